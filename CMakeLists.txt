@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.25)
+project(clockrace VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CLOCKRACE_TESTS "Define the test and benchmark targets" ${PROJECT_IS_TOP_LEVEL})
+set(CLOCKRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Only an explicit MulAdd may fuse, so that a path is the same at every vector width.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
+                    -fno-semantic-interposition)
+if(CLOCKRACE_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=${CLOCKRACE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${CLOCKRACE_SANITIZE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Boost CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(TBB CONFIG REQUIRED)
+find_package(xtensor CONFIG REQUIRED)
+
+# Makes the current folder the library clockrace::NAME, whose headers are <clockrace/NAME/...>.
+function(clockrace_layer name)
+  set(include ${PROJECT_BINARY_DIR}/include)
+  file(MAKE_DIRECTORY ${include}/clockrace)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include}/clockrace/${name} SYMBOLIC)
+  add_library(clockrace_${name} STATIC ${ARGN})
+  add_library(clockrace::${name} ALIAS clockrace_${name})
+  set_target_properties(clockrace_${name} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(clockrace_${name} PUBLIC cxx_std_20)
+  target_include_directories(clockrace_${name} PUBLIC $<BUILD_INTERFACE:${include}>)
+endfunction()
+
+add_subdirectory(components)
+add_subdirectory(systems)
+add_subdirectory(runtime)
+add_subdirectory(io)
+
+if(CLOCKRACE_TESTS)
+  enable_testing()
+  add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()

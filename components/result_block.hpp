@@ -1,0 +1,51 @@
+// What a simulator yields for a run of consecutive replicates.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace clockrace {
+
+// The values of /outcome/status.
+enum class Status : std::int8_t {
+  reached_until = 0,
+  stopped = 1,
+  bad_hazard = 2,
+  bad_count = 3,
+  endless_instant = 4,
+  too_many_events = 5,
+  hazard_too_high = 6,
+  bad_value = 7,  // such as a law's parameter out of range
+};
+
+inline bool failed(Status status) { return status > Status::stopped; }
+
+struct Failure {
+  std::uint64_t path = 0;
+  std::string message;  // names the cause, the transition, the time and the replicate
+};
+
+// One replicate's firings, in order.
+struct EventLog {
+  std::vector<double> time;
+  std::vector<std::uint32_t> transition;  // indexes ResultLayout::transitions
+  std::vector<std::uint32_t> instance;    // within that family
+  std::vector<std::int64_t> token;        // the rank, oldest first, of the token taken from a place with clocks; or -1
+};
+
+// A path is one replicate of one scenario, numbered scenario * replicates + replicate. A block holds any run of paths.
+// The caller sizes every column; the simulator overwrites every value, and appends to `logs` and `failures`.
+struct ResultBlock {
+  std::uint64_t first = 0;
+  std::size_t count = 0;
+  std::vector<std::vector<double>> paths;   // [variable][path, time, element]; NaN after a failure
+  std::vector<std::vector<double>> extras;  // [variable][path, element]
+  std::vector<Status> status;
+  std::vector<double> end_time;
+  std::vector<std::int64_t> events;
+  std::vector<EventLog> logs;  // one for each path, or none if events are not logged
+  std::vector<Failure> failures;
+};
+
+}  // namespace clockrace

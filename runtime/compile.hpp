@@ -1,0 +1,20 @@
+#pragma once
+
+#include <clockrace/runtime/model/description.hpp>
+#include <clockrace/runtime/simulator.hpp>
+
+#include <memory>
+#include <string>
+
+namespace clockrace {
+
+class CompiledModel : public Simulator {
+ public:
+  // What the model means: its sizes, each hazard and clock as used, and the method and driver that run it.
+  virtual std::string explain() const = 0;
+};
+
+// Checks a description and lowers it to columns. Throws InputError. It keeps no reference to the description.
+std::unique_ptr<CompiledModel> compile(const ModelDescription& description);
+
+}  // namespace clockrace

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <clockrace/components/error.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clockrace {
+
+// A rectangular table of text cells under a header, packed into one string so that millions of rows stay small.
+// What a column means is decided when the model is compiled.
+class Table {
+ public:
+  // With `decimal_comma`, "0,5" is a number.
+  Table(std::string file, std::vector<std::string> header, bool decimal_comma = false);
+
+  // Cells are added row by row: start_row, then add_cell once for each column.
+  void start_row(std::uint32_t line) { lines_.push_back(line); }
+  void add_cell(std::string_view text) {
+    text_ += text;
+    bounds_.push_back(static_cast<std::uint32_t>(text_.size()));
+  }
+
+  const std::string& file() const { return file_; }
+  const std::vector<std::string>& header() const { return header_; }
+  std::size_t rows() const { return lines_.size(); }
+  std::size_t columns() const { return header_.size(); }
+  Source source(std::size_t row) const { return {file_, lines_[row]}; }
+
+  std::string_view cell(std::size_t row, std::size_t column) const {
+    const std::size_t i = row * columns() + column;
+    return {text_.data() + bounds_[i], bounds_[i + 1] - bounds_[i]};
+  }
+
+  // Throws InputError, with the line, unless the cell is a finite number.
+  double number(std::size_t row, std::size_t column) const;
+
+ private:
+  std::string file_;
+  std::vector<std::string> header_;
+  bool decimal_comma_;
+  std::string text_;
+  std::vector<std::uint32_t> bounds_{0};
+  std::vector<std::uint32_t> lines_;
+};
+
+}  // namespace clockrace

@@ -1,0 +1,22 @@
+#include <clockrace/runtime/simulator.hpp>
+
+namespace clockrace {
+
+void shape_block(ResultBlock& block, const ResultLayout& layout, std::uint64_t first, std::size_t count,
+                 bool log_events) {
+  const auto shape = [](auto& columns, const std::vector<Variable>& variables, std::size_t rows) {
+    columns.resize(variables.size());
+    for (std::size_t v = 0; v < variables.size(); ++v) columns[v].resize(rows * variables[v].elements);
+  };
+  block.first = first;
+  block.count = count;
+  shape(block.paths, layout.paths, count * layout.times.size());
+  shape(block.extras, layout.extras, count);
+  block.status.resize(count);
+  block.end_time.resize(count);
+  block.events.resize(count);
+  block.logs.assign(log_events ? count : 0, {});
+  block.failures.clear();
+}
+
+}  // namespace clockrace

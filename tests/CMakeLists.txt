@@ -1,0 +1,16 @@
+find_package(Catch2 CONFIG REQUIRED)
+add_custom_target(tests)
+
+# One program for each layer, which links that layer alone.
+foreach(layer components systems runtime io)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(sources)
+  add_executable(test_${layer} ${sources})
+  target_include_directories(test_${layer} PRIVATE .)
+  target_compile_options(test_${layer} PRIVATE -O0)
+  target_compile_definitions(test_${layer} PRIVATE CLOCKRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(test_${layer} PRIVATE clockrace::${layer} Catch2::Catch2WithMain Boost::headers Eigen3::Eigen)
+  add_test(NAME ${layer} COMMAND test_${layer})
+  add_dependencies(tests test_${layer})
+  endif()
+endforeach()
