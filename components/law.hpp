@@ -1,0 +1,31 @@
+// The law of a delay, as data. systems/laws/law.hpp makes and evaluates it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <memory>
+
+namespace clockrace {
+
+// How a clock keeps the draw it has left: as a survival (Gibson and Bruck) or an integrated hazard (Anderson).
+enum class Space : std::uint8_t { linear, log };
+
+// Whatever does not fit in three numbers: a sample, a mixture's parts, matrices. Built once, then shared and constant.
+struct LawTable;
+
+// X = shift + (Y given lower <= Y <= upper), where Y follows the family. The default is never().
+// Laws with tables are equal only when one is a copy of the other.
+struct Law {
+  std::uint8_t family = 0;
+  bool truncated = false;
+  std::array<double, 3> parameters{};
+  double shift = 0;
+  double lower = -std::numeric_limits<double>::infinity();
+  double upper = std::numeric_limits<double>::infinity();
+  std::shared_ptr<const LawTable> table;
+
+  bool operator==(const Law&) const = default;
+};
+
+}  // namespace clockrace

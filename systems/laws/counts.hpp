@@ -1,0 +1,17 @@
+// Exact draws of counts, held in doubles, and of indices.
+#pragma once
+
+#include <clockrace/systems/variates.hpp>
+
+namespace clockrace {
+
+// For 0 <= mean <= 2^53, which the caller checks.
+double draw_poisson(double mean, Variates& variates);
+
+// For a whole 0 <= n <= 2^53 and 0 <= p <= 1, which the caller checks.
+double draw_binomial(double n, double p, Variates& variates);
+
+// An index, in proportion to weights that need not sum to 1. Throws InputError if one is negative or all are 0.
+std::size_t draw_index(std::span<const double> weights, Variates& variates);
+
+}  // namespace clockrace
