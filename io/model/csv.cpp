@@ -1,0 +1,264 @@
+#include <clockrace/io/model/csv.hpp>
+
+#include <clockrace/io/model/text.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <map>
+#include <optional>
+
+namespace clockrace {
+namespace {
+
+constexpr char no_separator = '\n';
+constexpr std::size_t sampled_rows = 64;
+
+// Splits text into rows of trimmed cells, by RFC 4180 with any separator and any line end.
+// (Boost's tokenizer drops doubled quotes, and allocates for each cell.)
+class RowReader {
+ public:
+  RowReader(const std::string& file, std::string_view text, char separator)
+      : file_(file), at_(text.data()), end_(text.data() + text.size()), separator_(separator) {
+    for (const char c : {separator, '\n', '\r'}) ends_cell_[static_cast<unsigned char>(c)] = true;
+  }
+
+  // Moves to the next row that holds something and is not a "# comment". The cells last until the next call.
+  bool next() {
+    follows_gap_ = false;
+    while (at_ != end_) {
+      if (end_ - at_ > 1 && at_[0] == '#' && (at_[1] == ' ' || at_[1] == '#')) {
+        while (at_ != end_ && *at_ != '\n' && *at_ != '\r') ++at_;
+        end_line();
+        continue;
+      }
+      read_row();
+      if (filled_ > 0) return true;
+      follows_gap_ = true;
+    }
+    return false;
+  }
+
+  const std::vector<std::string_view>& cells() const { return cells_; }
+  std::size_t filled() const { return filled_; }  // the cells up to the last that is not empty
+  bool follows_gap() const { return follows_gap_; }
+  std::uint32_t line() const { return row_line_; }
+
+ private:
+  bool ends_cell() const { return at_ == end_ || ends_cell_[static_cast<unsigned char>(*at_)]; }
+
+  void skip_spaces() {
+    while (at_ != end_ && (*at_ == ' ' || (*at_ == '\t' && separator_ != '\t'))) ++at_;
+  }
+
+  void end_line() {
+    if (at_ != end_ && *at_ == '\r') ++at_;
+    if (at_ != end_ && *at_ == '\n') ++at_;
+    ++line_;
+  }
+
+  void read_row() {
+    cells_.clear();
+    if (!unquoted_.empty()) unquoted_.clear();
+    filled_ = 0;
+    row_line_ = line_;
+    for (;; ++at_) {
+      skip_spaces();
+      cells_.push_back(trim(at_ != end_ && *at_ == '"' ? quoted_cell() : plain_cell()));
+      if (!cells_.back().empty()) filled_ = cells_.size();
+      if (at_ == end_ || *at_ == '\n' || *at_ == '\r') break;
+    }
+    end_line();
+  }
+
+  std::string_view plain_cell() {
+    const char* first = at_;
+    while (!ends_cell()) ++at_;
+    return {first, static_cast<std::size_t>(at_ - first)};
+  }
+
+  std::string_view quoted_cell() {
+    std::string& cell = unquoted_.emplace_back();
+    for (++at_;; ++at_) {
+      if (at_ == end_) throw InputError({file_, row_line_}, "a quote is never closed");
+      if (*at_ == '"' && (++at_ == end_ || *at_ != '"')) break;
+      line_ += *at_ == '\n';
+      cell += *at_;
+    }
+    cell += plain_cell();
+    return cell;
+  }
+
+  const std::string& file_;
+  const char* at_;
+  const char* end_;
+  char separator_;
+  std::array<bool, 256> ends_cell_{};
+  std::vector<std::string_view> cells_;
+  std::deque<std::string> unquoted_;
+  std::size_t filled_ = 0;
+  bool follows_gap_ = false;
+  std::uint32_t line_ = 1, row_line_ = 1;
+};
+
+bool is_digits(std::string_view text) { return !text.empty() && text.find_first_not_of("0123456789") == text.npos; }
+
+// With either decimal mark.
+bool is_number(std::string_view text) {
+  std::string pointed(text);
+  std::replace(pointed.begin(), pointed.end(), ',', '.');
+  return parse_number(pointed).has_value();
+}
+
+struct SampledRow {
+  std::vector<std::string> cells;  // without trailing empty ones
+  bool follows_gap = false;
+};
+
+// What the first rows show about a file under one separator.
+struct Layout {
+  char separator = no_separator;
+  std::size_t width = 0;   // of most rows
+  std::size_t titles = 0;  // rows above the header
+  std::size_t margin = 0;  // empty columns on the left
+  std::vector<SampledRow> rows;
+};
+
+std::size_t count_titles(const std::vector<SampledRow>& rows, std::size_t width) {
+  const auto is_title = [&](std::size_t i) {
+    const std::size_t size = rows[i].cells.size();
+    if (width == 1) return is_number(rows.back().cells.back()) && !is_number(rows[i + 1].cells.back());
+    return size == 1 || (size != width && rows[i + 1].follows_gap);
+  };
+  std::size_t titles = 0;
+  while (titles + 1 < rows.size() && !is_number(rows[titles].cells.front()) && is_title(titles)) ++titles;
+  return titles;
+}
+
+Layout sample(const std::string& file, std::string_view text, char separator) {
+  Layout layout{separator};
+  std::map<std::size_t, std::size_t> widths;
+  for (RowReader reader(file, text, separator); layout.rows.size() < sampled_rows && reader.next();) {
+    const auto first = reader.cells().begin();
+    layout.rows.push_back({{first, first + static_cast<std::ptrdiff_t>(reader.filled())}, reader.follows_gap()});
+    // Titles come first, so later rows count for more.
+    widths[reader.filled()] += layout.rows.size();
+  }
+  if (layout.rows.empty()) throw InputError({file}, "the table is empty; it needs at least a header");
+  const auto rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
+  layout.width = std::max_element(widths.rbegin(), widths.rend(), rarer)->first;
+  layout.titles = count_titles(layout.rows, layout.width);
+  const auto header = layout.rows.begin() + static_cast<std::ptrdiff_t>(layout.titles);
+  while (
+      std::all_of(header, layout.rows.end(), [&](const SampledRow& row) { return row.cells[layout.margin].empty(); }))
+    ++layout.margin;
+  return layout;
+}
+
+// A matrix may have numbers as its column labels, but then it has several, and its corner is not one.
+bool looks_like_data(const std::vector<std::string>& header) {
+  if (is_number(header.front())) return true;
+  if (!is_number(header.back()) || header.front().empty()) return false;
+  return header.size() == 2 || (!is_number(header[1]) && header.size() <= 3);
+}
+
+// "beta", "0,5", "0,25" is one column, because the other reading has no header.
+bool is_column_of_decimal_commas(const Layout& layout) {
+  return layout.separator == ',' && layout.width == 2 && layout.titles > 0 &&
+         is_number(layout.rows[layout.titles].cells.front());
+}
+
+Layout find_layout(const std::string& file, std::string_view text, std::size_t least_columns) {
+  for (const char separator : {';', '\t', ',', '|', ' '}) {
+    if (separator == ' ' && least_columns == 1) break;
+    Layout layout = sample(file, text, separator);
+    if (least_columns == 1 && is_column_of_decimal_commas(layout)) break;
+    const bool padded_column =
+        layout.width == 1 && separator != '\t' && text.find(separator) != text.npos && trim(text).ends_with(separator);
+    if (layout.width > 1 || padded_column) return layout;
+  }
+  return sample(file, text, no_separator);
+}
+
+// Watches the numbers of a table for the mark that they use, so that 1,234 and 1.234 are never guessed at.
+class DecimalMarks {
+ public:
+  void see(std::string_view cell, std::uint32_t line) {
+    const auto at = std::find_if(cell.begin(), cell.end(), [](char c) { return c == '.' || c == ','; });
+    if (at == cell.end()) return;
+    Use& use = *at == ',' ? comma_ : point_;
+    if (use.surely_decimal || !is_number(cell)) return;
+    if (use.line == 0) use = {std::string(cell), line};
+    use.surely_decimal = !could_be_thousands(cell, static_cast<std::size_t>(at - cell.begin()));
+  }
+
+  void check(const std::string& file, char separator) const {
+    if (comma_.line != 0 && point_.line != 0)
+      throw InputError({file, comma_.line},
+                       fmt::format("'{}' has a comma, but '{}' on line {} has a point; use one decimal mark, and no "
+                                   "thousands separators",
+                                   comma_.example, point_.example, point_.line));
+    const Use& unusual = separator == ';' ? point_ : comma_;
+    if (unusual.line != 0 && !unusual.surely_decimal)
+      throw InputError({file, unusual.line},
+                       fmt::format("'{}' could be a decimal or a number of thousands; add a 0 to a decimal, or remove "
+                                   "the thousands separator",
+                                   unusual.example));
+  }
+
+ private:
+  struct Use {
+    std::string example;
+    std::uint32_t line = 0;
+    bool surely_decimal = false;
+  };
+
+  static bool could_be_thousands(std::string_view cell, std::size_t mark) {
+    const std::size_t sign = cell.starts_with('-');
+    const std::string_view whole = cell.substr(sign, mark - sign), fraction = cell.substr(mark + 1);
+    return is_digits(whole) && whole.size() <= 3 && whole[0] != '0' && is_digits(fraction) && fraction.size() == 3;
+  }
+
+  Use comma_, point_;
+};
+
+}  // namespace
+
+Table read_csv(const std::string& file, std::string_view text, std::size_t least_columns) {
+  const Layout layout = find_layout(file, text, least_columns);
+  RowReader reader(file, text, layout.separator);
+  for (std::size_t row = 0; row <= layout.titles; ++row) reader.next();
+
+  const std::vector<std::string>& first_row = layout.rows[layout.titles].cells;
+  const std::size_t margin = layout.margin, width = first_row.size();
+  std::vector<std::string> header(first_row.begin() + static_cast<std::ptrdiff_t>(margin), first_row.end());
+  if (looks_like_data(header))
+    throw InputError({file, reader.line()}, "this row holds data; add a header above it that names the columns");
+  if (header.size() < least_columns)
+    throw InputError({file, reader.line()},
+                     fmt::format("the table needs at least {} columns, but has {}", least_columns, header.size()));
+
+  // A comma can be in a number only as its decimal mark, once DecimalMarks has passed the table.
+  Table table(file, std::move(header), true);
+  DecimalMarks marks;
+  while (reader.next()) {
+    const std::vector<std::string_view>& cells = reader.cells();
+    if (cells.size() < width || reader.filled() > width)
+      throw InputError({file, reader.line()}, fmt::format("this row has {} cells, but the header has {}",
+                                                          std::max(reader.filled(), margin) - margin, width - margin));
+    for (std::size_t column = 0; column < margin; ++column)
+      if (!cells[column].empty())
+        throw InputError({file, reader.line()}, fmt::format("'{}' is in a column that has no header", cells[column]));
+    table.start_row(reader.line());
+    for (std::size_t column = margin; column < width; ++column) {
+      table.add_cell(cells[column]);
+      marks.see(cells[column], reader.line());
+    }
+  }
+  marks.check(file, layout.separator);
+  return table;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <clockrace/io/model/read_model.hpp>
+
+#include <string_view>
+#include <vector>
+
+namespace clockrace {
+
+struct SourceFile {
+  std::string name;
+  std::string_view text;  // without its byte-order mark
+};
+
+// Where readers get their files: from the disk, keeping a copy of each, or from such copies alone.
+class ModelSource {
+ public:
+  static ModelSource disk(ModelFiles& kept) { return {kept, &kept}; }
+  static ModelSource stored(const ModelFiles& files) { return {files, nullptr}; }
+
+  // `wanted_at` is the line that names the file.
+  SourceFile open(const std::filesystem::path& path, const Source& wanted_at);
+
+  // Reads a model in the format that its name gives. `tokens_per_unit` is empty unless the importing file sets it.
+  ModelDescription read(const std::filesystem::path& path, const Source& wanted_at, const Text& tokens_per_unit = {});
+
+ private:
+  ModelSource(const ModelFiles& files, ModelFiles* kept) : files_(files), kept_(kept) {}
+
+  const ModelFiles& files_;
+  ModelFiles* kept_;
+  std::vector<std::string> importers_;  // the models being read, outermost first
+};
+
+ModelDescription read_toml(const SourceFile& file, ModelSource& source);
+ModelDescription read_sbml(const SourceFile& file, const Text& tokens_per_unit);
+ModelDescription read_bionetgen(const SourceFile& file, const Text& tokens_per_unit);
+
+}  // namespace clockrace

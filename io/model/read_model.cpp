@@ -1,0 +1,98 @@
+#include <clockrace/io/model/read_model.hpp>
+
+#include <clockrace/io/model/model_source.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+namespace clockrace {
+namespace {
+
+constexpr std::size_t largest_file = std::size_t{1} << 31;  // a Table's offsets have 32 bits
+constexpr std::size_t deepest_import = 16;
+
+std::string read_file(const std::filesystem::path& path, const Source& wanted_at) {
+  const auto refuse = [&](std::string_view cause) {
+    return InputError(wanted_at, fmt::format("cannot read '{}': {}", path.string(), cause));
+  };
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) throw refuse(std::strerror(errno));
+  std::string text;
+  std::error_code no_size;  // a pipe
+  const std::uintmax_t size = std::filesystem::file_size(path, no_size);
+  if (!no_size && size > largest_file) throw refuse("it is larger than 2 GiB");
+  if (!no_size) text.reserve(size);
+  std::array<char, 1 << 16> buffer;
+  while (stream.read(buffer.data(), buffer.size()) || stream.gcount() > 0) {
+    const std::string_view piece(buffer.data(), static_cast<std::size_t>(stream.gcount()));
+    if (piece.find('\0') != piece.npos) throw refuse("it is not UTF-8 text; save it as UTF-8");
+    text += piece;
+    if (text.size() > largest_file) throw refuse("it is larger than 2 GiB");
+  }
+  if (stream.bad()) throw refuse(std::strerror(errno));
+  return text;
+}
+
+std::string lower_case_extension(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
+
+std::string stored_name(const std::filesystem::path& path) { return path.lexically_normal().generic_string(); }
+
+}  // namespace
+
+SourceFile ModelSource::open(const std::filesystem::path& path, const Source& wanted_at) {
+  const std::string name = stored_name(path);
+  if (!files_.contents.contains(name)) {
+    if (!kept_) throw InputError(wanted_at, fmt::format("'{}' is not among the files stored with the model", name));
+    kept_->contents.emplace(name, read_file(path, wanted_at));
+  }
+  std::string_view text = files_.contents.at(name);
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return {name, text};
+}
+
+ModelDescription ModelSource::read(const std::filesystem::path& path, const Source& wanted_at,
+                                   const Text& tokens_per_unit) {
+  const SourceFile file = open(path, wanted_at);
+  const std::string extension = lower_case_extension(path);
+  if (extension == ".bngl")
+    throw InputError({file.name}, "BioNetGen rules are not read; give the .net file that generate_network() writes");
+  if (tokens_per_unit)
+    throw InputError(tokens_per_unit.source, "'tokens_per_unit' applies only to an imported SBML or BioNetGen model");
+  if (std::find(importers_.begin(), importers_.end(), file.name) != importers_.end())
+    throw InputError(wanted_at, fmt::format("'{}' imports itself", file.name));
+  if (importers_.size() == deepest_import)
+    throw InputError(wanted_at, fmt::format("imports are nested more than {} deep", deepest_import));
+  importers_.push_back(file.name);
+  ModelDescription model = read_toml(file, *this);
+  importers_.pop_back();
+  return model;
+}
+
+LoadedModel read_model(const std::filesystem::path& path) {
+  LoadedModel model;
+  model.files.main = stored_name(path);
+  model.description = ModelSource::disk(model.files).read(path, {});
+  return model;
+}
+
+ModelDescription read_model(const ModelFiles& files) { return ModelSource::stored(files).read(files.main, {}); }
+
+LoadedModel read_model_text(std::string toml, const std::filesystem::path& folder) {
+  LoadedModel model;
+  model.files.main = stored_name(folder / "<model>");
+  model.files.contents.emplace(model.files.main, std::move(toml));
+  model.description = ModelSource::disk(model.files).read(model.files.main, {});
+  return model;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,31 @@
+// Reads a model: SBML (.xml or .sbml), BioNetGen (.net) or otherwise TOML. Every function throws InputError.
+#pragma once
+
+#include <clockrace/runtime/model/description.hpp>
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace clockrace {
+
+// Every file that a model was read from, by name. A name is a path, and may hold slashes.
+struct ModelFiles {
+  std::string main;
+  std::map<std::string, std::string> contents;
+};
+
+struct LoadedModel {
+  ModelDescription description;
+  ModelFiles files;
+};
+
+LoadedModel read_model(const std::filesystem::path& path);
+
+// The same model again, without touching the disk.
+ModelDescription read_model(const ModelFiles& files);
+
+// TOML text, whose paths are relative to `folder`. Messages call it "<model>".
+LoadedModel read_model_text(std::string toml, const std::filesystem::path& folder = {});
+
+}  // namespace clockrace

@@ -1,0 +1,49 @@
+// Small pieces of text handling that the readers share.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clockrace {
+
+inline std::string_view trim(std::string_view text) {
+  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// The pieces between separators, without the empty ones.
+inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t at = text.find_first_not_of(separators); at < text.size();) {
+    const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
+    pieces.push_back(text.substr(at, end - at));
+    at = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
+// The finite number that the whole text is, if any.
+inline std::optional<double> parse_number(std::string_view text) {
+  double value = 0;
+  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (fault != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+// The shortest text in the model language that reads back as this very number.
+inline std::string expression_of(double value) {
+  if (std::isnan(value)) return "(0/0)";
+  if (std::isinf(value)) return value > 0 ? "(1/0)" : "(-1/0)";
+  return fmt::format("{}", value);
+}
+
+}  // namespace clockrace

@@ -1,0 +1,373 @@
+// Reads a model file. Keys and types are checked here; expressions and names are the compiler's.
+#include <clockrace/io/model/csv.hpp>
+#include <clockrace/io/model/model_source.hpp>
+#include <clockrace/io/model/overrides.hpp>
+#include <clockrace/io/model/text.hpp>
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+namespace clockrace {
+namespace {
+
+constexpr std::pair<std::string_view, Text TransitionDescription::*> transition_keys[] = {
+    {"for", &TransitionDescription::indices},
+    {"where", &TransitionDescription::where},
+    {"guard", &TransitionDescription::guard},
+    {"rate", &TransitionDescription::rate},
+    {"hazard", &TransitionDescription::hazard},
+    {"delay", &TransitionDescription::delay},
+    {"at", &TransitionDescription::at},
+    {"repeat", &TransitionDescription::repeat},
+    {"priority", &TransitionDescription::priority},
+    {"weight", &TransitionDescription::weight},
+    {"per", &TransitionDescription::per},
+    {"servers", &TransitionDescription::servers},
+    {"memory", &TransitionDescription::memory},
+    {"speed", &TransitionDescription::speed},
+    {"age", &TransitionDescription::age},
+    {"hazard_ratio", &TransitionDescription::hazard_ratio},
+    {"take", &TransitionDescription::take}};
+
+// A key and its value, either of which may be absent from the file.
+class Entry {
+ public:
+  Entry(std::string key, const toml::node* node, Source source)
+      : key_(std::move(key)), node_(node), source_(std::move(source)) {}
+
+  explicit operator bool() const { return node_ != nullptr; }
+  const std::string& key() const { return key_; }
+  const Source& source() const { return source_; }
+  Text name() const { return {key_, source_}; }
+  bool is_table() const { return node_ && node_->is_table(); }
+  bool is_list() const { return node_ && node_->is_array(); }
+  bool is_blank() const { return node_ && node_->is_string() && trim(node_->as_string()->get()).empty(); }
+
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw InputError(source_, fmt::format("'{}' {}", key_, cause));
+  }
+
+  Entry operator[](std::string_view key) const { return child(std::string(key), node_ ? table().get(key) : nullptr); }
+
+  Entry required(std::string_view key) const {
+    Entry entry = (*this)[key];
+    if (!entry) refuse(fmt::format("needs the key '{}'", key));
+    return entry;
+  }
+
+  // A table's entries, in the file's order.
+  std::vector<Entry> entries() const {
+    if (!node_) return {};
+    std::vector<std::pair<toml::source_position, Entry>> placed;
+    for (const auto& [key, node] : table())
+      placed.emplace_back(key.source().begin, child(std::string(key.str()), &node));
+    std::stable_sort(placed.begin(), placed.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::vector<Entry> ordered;
+    for (auto& pair : placed) ordered.push_back(std::move(pair.second));
+    return ordered;
+  }
+
+  // A list's items. One value stands for a list of one.
+  std::vector<Entry> items() const {
+    if (!node_) return {};
+    if (!is_list()) return {*this};
+    std::vector<Entry> all;
+    for (const toml::node& node : *node_->as_array()) all.push_back(child(key_, &node));
+    return all;
+  }
+
+  void allow(std::span<const std::string> known) const {
+    for (const Entry& entry : entries())
+      if (std::find(known.begin(), known.end(), entry.key_) == known.end())
+        throw InputError(entry.source_,
+                         fmt::format("unknown key '{}'{}{}", entry.key_,
+                                     key_.empty() ? "" : fmt::format(" in '{}'", key_), suggestion(entry.key_, known)));
+  }
+  void allow(std::initializer_list<std::string> known) const { allow(std::span(known.begin(), known.size())); }
+
+  void exclude(std::string_view one, std::string_view other) const {
+    if ((*this)[one] && (*this)[other]) refuse(fmt::format("cannot have both '{}' and '{}'", one, other));
+  }
+
+  // A number, an expression or a list of them, in the model language.
+  Text text() const {
+    if (!node_) return {};
+    if (is_blank()) refuse("is empty");
+    if (const auto* string = node_->as_string()) return {string->get(), source_};
+    if (const auto* integer = node_->as_integer()) return {std::to_string(integer->get()), source_};
+    if (const auto* boolean = node_->as_boolean()) return {boolean->get() ? "true" : "false", source_};
+    if (const auto* real = node_->as_floating_point()) {
+      if (std::isnan(real->get())) refuse("is not a number");
+      return {expression_of(real->get()), source_};
+    }
+    if (!is_list()) refuse("must be a number, an expression in quotes or a list");
+    std::string list;
+    for (const Entry& item : items()) list += (list.empty() ? "" : ", ") + item.text().text;
+    return {"[" + list + "]", source_};
+  }
+
+  Text string() const {
+    if (node_ && !node_->is_string()) refuse("must be text in quotes");
+    return text();
+  }
+
+  std::string label() const {
+    if (!node_->is_string() && !node_->is_number()) refuse("must list labels: text in quotes, or numbers");
+    return text().text;
+  }
+
+  std::vector<Text> strings() const {
+    std::vector<Text> all;
+    for (const Entry& item : items()) all.push_back(item.string());
+    return all;
+  }
+
+  bool flag() const {
+    if (node_ && !node_->is_boolean()) refuse("must be true or false");
+    return node_ && node_->as_boolean()->get();
+  }
+
+  std::vector<Assignment> assignments() const {
+    std::vector<Assignment> all;
+    for (const Entry& entry : entries()) all.push_back({entry.name(), entry.text()});
+    return all;
+  }
+
+ private:
+  const toml::table& table() const {
+    if (!is_table()) refuse("must be a table of keys, such as { key = value }");
+    return *node_->as_table();
+  }
+
+  Entry child(std::string key, const toml::node* node) const {
+    return {std::move(key), node, {source_.file, node ? node->source().begin.line : source_.line}};
+  }
+
+  std::string key_;
+  const toml::node* node_;
+  Source source_;
+};
+
+class TomlReader {
+ public:
+  TomlReader(const std::string& file, ModelSource& source)
+      : file_(file), folder_(std::filesystem::path(file).parent_path()), source_(source) {}
+
+  ModelDescription read(const Entry& root) {
+    root.allow({"import", "tokens_per_unit", "sets", "parameters", "series", "places", "transitions", "observables",
+                "run", "sweep", "proposal", "splitting"});
+    if (const Text path = root["import"].string())
+      model_ = source_.read(folder_ / path.text, path.source, root["tokens_per_unit"].text());
+    else if (root["tokens_per_unit"])
+      root["tokens_per_unit"].refuse("applies only to an imported SBML or BioNetGen model");
+    model_.file = file_;
+
+    declare(root["sets"], model_.sets, &TomlReader::set);
+    declare(root["parameters"], model_.parameters, &TomlReader::parameter);
+    declare(root["series"], model_.series, &TomlReader::series);
+    record_too(declare(root["places"], model_.places, &TomlReader::place));
+    declare(root["transitions"], model_.transitions, &TomlReader::transition);
+    record_too(declare(root["observables"], model_.observables, &TomlReader::observable));
+    read_run(root["run"]);
+    if (root["sweep"]) model_.sweep = sweep(root["sweep"]);
+    if (root["proposal"]) model_.proposal = root["proposal"].assignments();
+    if (root["splitting"]) model_.splitting = splitting(root["splitting"]);
+    for (const SharedTable& table : indexed_tables_) check_header(*table);
+    return std::move(model_);
+  }
+
+ private:
+  // An entry replaces the imported one of its name. Returns the names that are new.
+  template <class Description>
+  std::vector<Text> declare(const Entry& section, std::vector<Description>& all,
+                            Description (TomlReader::*describe)(const Entry&)) {
+    std::unordered_map<std::string, std::size_t> imported;
+    for (std::size_t i = 0; section && i < all.size(); ++i) imported.emplace(all[i].name.text, i);
+    std::vector<Text> added;
+    for (const Entry& entry : section.entries()) {
+      if (const auto old = imported.find(entry.key()); old != imported.end()) {
+        all[old->second] = (this->*describe)(entry);
+      } else {
+        all.push_back((this->*describe)(entry));
+        added.push_back(entry.name());
+      }
+    }
+    return added;
+  }
+
+  // An imported model's choice of what to record does not hide what this file adds.
+  void record_too(const std::vector<Text>& names) {
+    if (model_.run.record) model_.run.record->insert(model_.run.record->end(), names.begin(), names.end());
+  }
+
+  SharedTable table(const Entry& entry, std::size_t least_columns) {
+    const Text path = entry.string();
+    if (!path) return nullptr;
+    const SourceFile file = source_.open(folder_ / path.text, path.source);
+    return std::make_shared<Table>(read_csv(file.name, file.text, least_columns));
+  }
+
+  SharedTable indexed_table(const Entry& entry, std::size_t least_columns) {
+    return entry ? indexed_tables_.emplace_back(table(entry, least_columns)) : nullptr;
+  }
+
+  // Only the sets can tell a header from a first row of labels, which would otherwise be lost.
+  void check_header(const Table& table) const {
+    if (table.rows() == 0) return;
+    for (const SetDescription& set : model_.sets) {
+      const auto has = [&](std::string_view label) {
+        return std::count(set.labels.begin(), set.labels.end(), label) > 0;
+      };
+      if (has(table.header()[0]) && has(table.cell(0, 0)))
+        throw InputError({table.file()}, fmt::format("the first row holds data ('{}' is in the set '{}'); add a header "
+                                                     "above it that names the columns",
+                                                     table.header()[0], set.name.text));
+    }
+  }
+
+  SharedTable listed_rows(const Entry& entry, const std::vector<Text>& of) const {
+    const std::vector<Entry> rows = entry.items();
+    std::vector<std::string> header;
+    for (const Text& set : of) header.push_back(set.text);
+    while (!rows.empty() && header.size() < rows[0].items().size()) header.push_back(std::to_string(header.size() + 1));
+    auto table = std::make_shared<Table>(file_, header);
+    for (const Entry& row : rows) {
+      const std::vector<Entry> cells = row.items();
+      if (cells.size() != header.size())
+        row.refuse(fmt::format("has a row of {} cells, not {}", cells.size(), header.size()));
+      table->start_row(row.source().line);
+      for (const Entry& cell : cells) table->add_cell(cell.label());
+    }
+    return table;
+  }
+
+  SetDescription set(const Entry& entry) {
+    SetDescription set{entry.name()};
+    if (entry.is_list()) {
+      for (const Entry& item : entry.items()) set.labels.push_back(item.label());
+      if (set.labels.empty()) entry.refuse("has no members");
+      return set;
+    }
+    if (!entry.is_table()) {
+      set.range = entry.text();
+      return set;
+    }
+    entry.allow({"of", "file", "rows", "symmetric"});
+    entry.exclude("file", "rows");
+    set.of = (entry["rows"] || entry["symmetric"] ? entry.required("of") : entry["of"]).strings();
+    set.symmetric = entry["symmetric"].flag();
+    if (entry["of"] && set.of.empty()) entry["of"].refuse("names no set");
+    if (entry["rows"]) {
+      set.table = listed_rows(entry["rows"], set.of);
+    } else if (entry["of"]) {
+      set.table = indexed_table(entry.required("file"), set.of.size());
+    } else {
+      const SharedTable labels = table(entry.required("file"), 1);
+      for (std::size_t row = 0; row < labels->rows(); ++row) set.labels.emplace_back(labels->cell(row, 0));
+      if (set.labels.empty()) entry.refuse("has no members");
+    }
+    return set;
+  }
+
+  ParameterDescription parameter(const Entry& entry) {
+    if (!entry.is_table()) return {entry.name(), {}, entry.text()};
+    entry.allow({"for", "value", "draw", "file"});
+    if (bool(entry["value"]) + bool(entry["draw"]) + bool(entry["file"]) != 1)
+      entry.refuse("needs exactly one of 'value', 'draw' and 'file'");
+    return {entry.name(), entry["for"].string(), entry["value"].text(), entry["draw"].string(),
+            indexed_table(entry["file"], 2)};
+  }
+
+  SeriesDescription series(const Entry& entry) {
+    entry.allow({"times", "values", "file", "interpolate", "period"});
+    entry.exclude("file", "times");
+    entry.exclude("file", "values");
+    const auto column = [&](std::string_view key) { return entry["file"] ? Text() : entry.required(key).text(); };
+    return {entry.name(),
+            column("times"),
+            column("values"),
+            table(entry["file"], 2),
+            entry["interpolate"].string(),
+            entry["period"].text()};
+  }
+
+  PlaceDescription place(const Entry& entry) {
+    if (!entry.is_table()) return {entry.name(), {}, entry.text()};
+    entry.allow({"for", "initial", "file"});
+    entry.exclude("initial", "file");
+    return {entry.name(), entry["for"].string(), entry["initial"].text(), indexed_table(entry["file"], 2)};
+  }
+
+  TransitionDescription transition(const Entry& entry) {
+    static const std::vector<std::string> known = [] {
+      std::vector<std::string> all{"reaction", "immediate", "do"};
+      for (const auto& key : transition_keys) all.emplace_back(key.first);
+      return all;
+    }();
+    entry.allow(known);
+    TransitionDescription transition{entry.name()};
+    for (const auto& [key, member] : transition_keys) transition.*member = entry[key].text();
+    if (!entry["reaction"].is_blank()) transition.reaction = entry["reaction"].string();
+    transition.immediate = entry["immediate"].flag();
+    transition.actions = entry["do"].strings();
+    return transition;
+  }
+
+  ObservableDescription observable(const Entry& entry) {
+    if (!entry.is_table()) return {entry.name(), {}, entry.text()};
+    entry.allow({"for", "value"});
+    return {entry.name(), entry["for"].string(), entry.required("value").text()};
+  }
+
+  void read_run(const Entry& section) {
+    section.allow(run_keys());
+    section.exclude("every", "times");
+    for (const Entry& entry : section.entries()) set_run_key(model_.run, entry.key(), entry.text());
+  }
+
+  SweepDescription sweep(const Entry& section) {
+    section.allow({"grid", "table", "sobol"});
+    if (section.entries().size() != 1) section.refuse("needs exactly one of 'grid', 'table' and 'sobol'");
+    SweepDescription sweep{section["grid"].assignments(), table(section["table"], 1)};
+    if (const Entry sobol = section["sobol"]) {
+      sobol.allow({"points", "ranges"});
+      sweep.points = sobol.required("points").text();
+      sweep.ranges = sobol.required("ranges").assignments();
+    }
+    if (sweep.grid.empty() && sweep.ranges.empty() && !sweep.table) section.refuse("names no parameter");
+    return sweep;
+  }
+
+  static SplittingDescription splitting(const Entry& section) {
+    section.allow({"importance", "levels", "copies"});
+    return {section.required("importance").text(), section.required("levels").text(),
+            section.required("copies").text()};
+  }
+
+  const std::string& file_;
+  std::filesystem::path folder_;
+  ModelSource& source_;
+  ModelDescription model_;
+  std::vector<SharedTable> indexed_tables_;
+};
+
+toml::table parse(const SourceFile& file) {
+  try {
+    return toml::parse(file.text);
+  } catch (const toml::parse_error& error) {
+    throw InputError({file.name, error.source().begin.line}, error.description());
+  }
+}
+
+}  // namespace
+
+ModelDescription read_toml(const SourceFile& file, ModelSource& source) {
+  const toml::table root = parse(file);
+  return TomlReader(file.name, source).read({"", &root, {file.name}});
+}
+
+}  // namespace clockrace
