@@ -1,0 +1,57 @@
+// Clocks as entities: an index into each of these columns.
+#pragma once
+
+#include <clockrace/components/clock.hpp>
+
+#include <cstddef>
+#include <vector>
+
+namespace clockrace {
+
+// Most clocks are plain: they start at age 0, run at unit pace and never change. Two times say all about one, so it
+// leaves the columns below `plain` untouched, and out of the cache.
+struct ClockColumns {
+  struct Update {
+    double time, age, survival, firing_age;
+    Pace pace;
+    Kept kept;
+    bool can_tie;
+  };
+
+  std::vector<std::uint32_t> law;  // an index into the owner's laws
+  std::vector<double> enabling_time, firing_time;
+  std::vector<std::uint8_t> plain;
+  std::vector<Update> update;  // read and written whole; grown on first use
+
+  std::size_t size() const { return law.size(); }
+
+  void resize(std::size_t size) {
+    law.resize(size);
+    enabling_time.resize(size);
+    firing_time.resize(size, never_time);
+    plain.resize(size, 1);
+  }
+
+  Clock load(std::size_t i) const {
+    const double enabled = enabling_time[i], fires = firing_time[i];
+    if (plain[i] != 0) return {enabled, enabled, 0, 0, fires - enabled, fires, {}, Kept::firing_age, false};
+    const Update& u = update[i];
+    return {enabled, u.time, u.age, u.survival, u.firing_age, fires, u.pace, u.kept, u.can_tie};
+  }
+
+  void store_plain(std::size_t i, double enabled, double fires) {
+    enabling_time[i] = enabled;
+    firing_time[i] = fires;
+    plain[i] = 1;
+  }
+
+  void store(std::size_t i, const Clock& c) {
+    store_plain(i, c.enabling_time, c.firing_time);
+    if (c.kept == Kept::firing_age && c.age == 0 && c.update_time == c.enabling_time && c.pace == Pace{}) return;
+    plain[i] = 0;
+    if (i >= update.size()) update.resize(size());
+    update[i] = {c.update_time, c.age, c.survival, c.firing_age, c.pace, c.kept, c.can_tie};
+  }
+};
+
+}  // namespace clockrace
