@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <map>
+#include <exception>
 #include <optional>
 
 namespace clockrace {
@@ -103,8 +103,6 @@ class RowReader {
   std::uint32_t line_ = 1, row_line_ = 1;
 };
 
-bool is_digits(std::string_view text) { return !text.empty() && text.find_first_not_of("0123456789") == text.npos; }
-
 // With either decimal mark.
 bool is_number(std::string_view text) {
   std::string pointed(text);
@@ -120,39 +118,36 @@ struct SampledRow {
 // What the first rows show about a file under one separator.
 struct Layout {
   char separator = no_separator;
-  std::size_t width = 0;   // of most rows
-  std::size_t titles = 0;  // rows above the header
-  std::size_t margin = 0;  // empty columns on the left
-  std::vector<SampledRow> rows;
+  std::vector<SampledRow> rows;  // from the header on
+  std::size_t titles = 0;        // rows above the header
+  std::size_t margin = 0;        // empty columns on the left
 };
 
-std::size_t count_titles(const std::vector<SampledRow>& rows, std::size_t width) {
+// A title is a lone cell, or a row of another width that a gap sets apart.
+std::size_t count_titles(const std::vector<SampledRow>& rows) {
+  const auto lone = [](const SampledRow& row) { return row.cells.size() == 1; };
+  const bool one_column = std::all_of(rows.begin(), rows.end(), lone);
   const auto is_title = [&](std::size_t i) {
-    const std::size_t size = rows[i].cells.size();
-    if (width == 1) return is_number(rows.back().cells.back()) && !is_number(rows[i + 1].cells.back());
-    return size == 1 || (size != width && rows[i + 1].follows_gap);
+    if (one_column) return is_number(rows.back().cells[0]) && !is_number(rows[i + 1].cells[0]);
+    return lone(rows[i]) || (rows[i + 1].follows_gap && rows[i].cells.size() != rows[i + 1].cells.size() &&
+                             !is_number(rows[i + 1].cells.back()));
   };
   std::size_t titles = 0;
-  while (titles + 1 < rows.size() && !is_number(rows[titles].cells.front()) && is_title(titles)) ++titles;
+  while (titles + 1 < rows.size() && !is_number(rows[titles].cells[0]) && is_title(titles)) ++titles;
   return titles;
 }
 
 Layout sample(const std::string& file, std::string_view text, char separator) {
   Layout layout{separator};
-  std::map<std::size_t, std::size_t> widths;
-  for (RowReader reader(file, text, separator); layout.rows.size() < sampled_rows && reader.next();) {
+  std::vector<SampledRow>& rows = layout.rows;
+  for (RowReader reader(file, text, separator); rows.size() < sampled_rows && reader.next();) {
     const auto first = reader.cells().begin();
-    layout.rows.push_back({{first, first + static_cast<std::ptrdiff_t>(reader.filled())}, reader.follows_gap()});
-    // Titles come first, so later rows count for more.
-    widths[reader.filled()] += layout.rows.size();
+    rows.push_back({{first, first + static_cast<std::ptrdiff_t>(reader.filled())}, reader.follows_gap()});
   }
-  if (layout.rows.empty()) throw InputError({file}, "the table is empty; it needs at least a header");
-  const auto rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
-  layout.width = std::max_element(widths.rbegin(), widths.rend(), rarer)->first;
-  layout.titles = count_titles(layout.rows, layout.width);
-  const auto header = layout.rows.begin() + static_cast<std::ptrdiff_t>(layout.titles);
-  while (
-      std::all_of(header, layout.rows.end(), [&](const SampledRow& row) { return row.cells[layout.margin].empty(); }))
+  if (rows.empty()) throw InputError({file}, "the table is empty; it needs at least a header");
+  layout.titles = count_titles(rows);
+  rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(layout.titles));
+  while (std::all_of(rows.begin(), rows.end(), [&](const SampledRow& row) { return row.cells[layout.margin].empty(); }))
     ++layout.margin;
   return layout;
 }
@@ -161,25 +156,36 @@ Layout sample(const std::string& file, std::string_view text, char separator) {
 bool looks_like_data(const std::vector<std::string>& header) {
   if (is_number(header.front())) return true;
   if (!is_number(header.back()) || header.front().empty()) return false;
-  return header.size() == 2 || (!is_number(header[1]) && header.size() <= 3);
+  return header.size() == 2 || (header.size() == 3 && !is_number(header[1]));
 }
 
-// "beta", "0,5", "0,25" is one column, because the other reading has no header.
-bool is_column_of_decimal_commas(const Layout& layout) {
-  return layout.separator == ',' && layout.width == 2 && layout.titles > 0 &&
-         is_number(layout.rows[layout.titles].cells.front());
+// Whether the separator splits the header, and at least half of the rows under it.
+bool fits(const Layout& layout) {
+  const auto is_split = [](const SampledRow& row) { return row.cells.size() > 1; };
+  const auto split_rows = static_cast<std::size_t>(std::count_if(layout.rows.begin() + 1, layout.rows.end(), is_split));
+  return is_split(layout.rows[0]) && 2 * split_rows + 1 >= layout.rows.size() &&
+         (layout.rows.size() > 1 || layout.titles == 0);
 }
 
 Layout find_layout(const std::string& file, std::string_view text, std::size_t least_columns) {
+  std::exception_ptr first_fault;  // under the wrong separator, quotes need not pair up
   for (const char separator : {';', '\t', ',', '|', ' '}) {
     if (separator == ' ' && least_columns == 1) break;
-    Layout layout = sample(file, text, separator);
-    if (least_columns == 1 && is_column_of_decimal_commas(layout)) break;
-    const bool padded_column =
-        layout.width == 1 && separator != '\t' && text.find(separator) != text.npos && trim(text).ends_with(separator);
-    if (layout.width > 1 || padded_column) return layout;
+    std::optional<Layout> layout;
+    try {
+      layout = sample(file, text, separator);
+    } catch (const InputError&) {
+      if (!first_fault) first_fault = std::current_exception();
+      continue;
+    }
+    // "beta", "0,5", "0,25" is one column, because the other reading has no header.
+    if (least_columns == 1 && layout->titles > 0 && is_number(layout->rows[0].cells[0])) continue;
+    if (fits(*layout)) return *layout;
   }
-  return sample(file, text, no_separator);
+  if (first_fault) std::rethrow_exception(first_fault);
+  // One column. A spreadsheet may have padded it with separators.
+  const char last = trim(text).back();
+  return sample(file, text, last == ';' || last == ',' ? last : no_separator);
 }
 
 // Watches the numbers of a table for the mark that they use, so that 1,234 and 1.234 are never guessed at.
@@ -231,7 +237,7 @@ Table read_csv(const std::string& file, std::string_view text, std::size_t least
   RowReader reader(file, text, layout.separator);
   for (std::size_t row = 0; row <= layout.titles; ++row) reader.next();
 
-  const std::vector<std::string>& first_row = layout.rows[layout.titles].cells;
+  const std::vector<std::string>& first_row = layout.rows[0].cells;
   const std::size_t margin = layout.margin, width = first_row.size();
   std::vector<std::string> header(first_row.begin() + static_cast<std::ptrdiff_t>(margin), first_row.end());
   if (looks_like_data(header))

@@ -31,6 +31,17 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
   return pieces;
 }
 
+// Removes and returns what comes before the first of `ends`.
+inline std::string_view take_word(std::string_view& text, std::string_view ends = " \t") {
+  const std::string_view word = text.substr(0, text.find_first_of(ends));
+  text = trim(text.substr(word.size()));
+  return word;
+}
+
+inline bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == text.npos;
+}
+
 // The finite number that the whole text is, if any.
 inline std::optional<double> parse_number(std::string_view text) {
   double value = 0;
