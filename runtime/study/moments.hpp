@@ -1,0 +1,23 @@
+// Weighted means and sums of squares, joined two at a time (Chan, Golub and LeVeque 1983).
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace clockrace {
+
+// Of a run of paths in one scenario. A cell is one variable at one time and element: [variable][time, element].
+struct Moments {
+  std::uint64_t first = 0, paths = 0;
+  std::uint64_t count = 0;      // the paths that did not fail
+  double weight = 0;            // sum(w)
+  double concentration = 0;     // sum(w^2) / sum(w)^2, which does not underflow as sum(w^2) would
+  std::vector<double> mean;     // sum(w x) / sum(w) in each cell; meaningless while the weight is 0
+  std::vector<double> squares;  // sum(w (x - mean)^2); meaningless unless has_squares
+  bool has_squares = false;     // more than one path has weight
+};
+
+// Extends `left` by the paths that follow it. `right` is left with spare memory and no meaning.
+void join(Moments& left, Moments& right);
+
+}  // namespace clockrace

@@ -1,0 +1,72 @@
+#include <clockrace/runtime/study/pacing.hpp>
+
+#include <clockrace/components/error.hpp>
+
+#include <fmt/core.h>
+#include <oneapi/tbb/task_arena.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace clockrace {
+namespace {
+
+constexpr std::uint64_t mebibyte = 1 << 20;
+constexpr double brief_seconds = 0.1;     // long enough to hide a block's overhead
+constexpr std::uint64_t rounds = 8;       // of the lanes, so that few stand idle at the end of a block
+constexpr double growth = 4;              // from one block to the next, in case the last was unusually quick
+constexpr double log_bytes = 16 << 20;    // for a block's event logs
+constexpr double bytes_per_event = 24;    // the columns of EventLog
+constexpr std::uint64_t path_copies = 8;  // blocks in flight, their summaries and their chunks, for each thread
+
+}  // namespace
+
+std::uint64_t machine_memory() { return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
+
+std::uint64_t path_bytes(const ResultLayout& layout) {
+  std::uint64_t values = 3;
+  for (const Variable& variable : layout.paths) values += variable.elements * layout.times.size();
+  for (const Variable& variable : layout.extras) values += variable.elements;
+  return values * sizeof(double);
+}
+
+std::uint64_t cached_paths(const ResultLayout& layout) {
+  return std::clamp<std::uint64_t>(8 * mebibyte / path_bytes(layout), 1, 1 << 15);
+}
+
+unsigned study_threads(const ResultLayout& layout, unsigned requested) {
+  const std::uint64_t memory = machine_memory(), bytes = path_bytes(layout), room = memory / bytes;
+  if (room < 2)
+    throw InputError(
+        fmt::format("one replicate's samples take {} MiB, and this machine has {} MiB of memory; record "
+                    "fewer variables or fewer times",
+                    bytes / mebibyte, memory / mebibyte));
+  const std::uint64_t threads = requested ? requested : tbb::this_task_arena::max_concurrency();
+  return std::max<std::uint64_t>(1, std::min({threads, room / path_copies, layout.scenarios * layout.replicates}));
+}
+
+Pacer::Pacer(const Simulator& simulator, double longest_seconds, bool log_events)
+    : lanes_(simulator.lanes()), full_(lanes_ > 1 ? rounds * lanes_ : 1), longest_seconds_(longest_seconds) {
+  // Full lanes are worth more memory than the cache has.
+  const std::uint64_t bytes = path_bytes(simulator.layout());
+  most_ = std::max({cached_paths(simulator.layout()), std::min(full_, 32 * mebibyte / bytes),
+                    std::min(lanes_, 128 * mebibyte / bytes)});
+  wanted_ = log_events ? 1 : std::min(lanes_, most_);
+}
+
+void Pacer::record(const ResultBlock& block, double seconds) {
+  const auto paths = static_cast<double>(block.count);
+  const double rate = paths / std::max(seconds, 1e-9);
+  const double brief = rate * std::min(brief_seconds, longest_seconds_);
+  double wanted = std::max({brief, std::min<double>(full_, rate * longest_seconds_), static_cast<double>(lanes_)});
+  wanted = std::min({wanted, growth * std::max<double>(paths, wanted_), static_cast<double>(most_)});
+
+  double events = 0;
+  for (const EventLog& log : block.logs) events += static_cast<double>(log.time.size());
+  if (events > 0) wanted = std::min(wanted, paths * log_bytes / (events * bytes_per_event));
+
+  const auto whole = static_cast<std::uint64_t>(std::max(wanted, 1.0));
+  wanted_ = whole > lanes_ ? whole / lanes_ * lanes_ : whole;
+}
+
+}  // namespace clockrace

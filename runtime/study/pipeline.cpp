@@ -1,0 +1,207 @@
+#include <clockrace/runtime/study/pipeline.hpp>
+
+#include <clockrace/runtime/study/delivery_queue.hpp>
+#include <clockrace/runtime/study/pacing.hpp>
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_pipeline.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <future>
+
+namespace clockrace {
+namespace {
+
+// Lends the item that came back last, whose memory is the likeliest to be cached, and makes one only if none is idle.
+template <class Item>
+class Pool {
+ public:
+  template <class... Arguments>
+  Item& borrow(const Arguments&... arguments) {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return all_.emplace_back(arguments...);
+    Item& item = *idle_.back();
+    idle_.pop_back();
+    return item;
+  }
+
+  void give_back(Item& item) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(&item);
+  }
+
+  template <class Visit>
+  void for_each(Visit visit) {
+    const std::lock_guard lock(mutex_);
+    for (Item& item : all_) visit(item);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::deque<Item> all_;
+  std::vector<Item*> idle_;
+};
+
+// What one thread needs to fill a block.
+struct Station {
+  explicit Station(const ResultLayout& layout) : summariser(layout) {}
+
+  std::unique_ptr<Worker> worker;
+  Summariser summariser;
+  alignas(64) std::atomic<std::uint64_t> first = 0;  // of its block
+  std::atomic<std::uint64_t> progress = 0;
+  std::atomic<bool> cancel = false;
+};
+
+// A block on its way. Without one, its paths were cancelled or one of them failed.
+struct Job {
+  Range paths;
+  FinishedBlock* block = nullptr;
+};
+
+class Study {
+ public:
+  Study(const Simulator& simulator, PathSource& source, const Pipeline& pipeline)
+      : simulator_(simulator),
+        source_(source),
+        pipeline_(pipeline),
+        pacer_(simulator, pipeline.longest_block_seconds, pipeline.log_events),
+        next_event_(pipeline.first_event) {}
+
+  std::optional<Failure> run() {
+    std::future<void> producer = std::async(std::launch::async, [&] {
+      const std::unique_ptr<DeliveryQueue, void (*)(DeliveryQueue*)> closer(&queue_, [](auto* q) { q->close(); });
+      produce();
+    });
+    try {
+      consume();
+    } catch (...) {
+      abandon();
+      throw;
+    }
+    producer.get();
+    return failure_;
+  }
+
+ private:
+  void consume() {
+    while (const std::optional<Delivery> delivery = queue_.pop(pipeline_.period)) {
+      if (delivery->store) delivery->store();
+      std::uint64_t ended = 0;
+      stations_.for_each([&](const Station& station) { ended += station.progress; });
+      pipeline_.tick(ended);
+      cancel_unwanted();
+    }
+  }
+
+  void cancel_unwanted() {
+    stations_.for_each([&](Station& station) {
+      if (station.first >= source_.limit()) station.cancel = true;
+    });
+  }
+
+  void abandon() {
+    source_.stop_at(0);
+    cancel_unwanted();
+    queue_.close();
+  }
+
+  void produce() {
+    using Mode = tbb::filter_mode;
+    const auto take = tbb::make_filter<void, Job>(Mode::serial_in_order, [&](tbb::flow_control& flow) {
+      const Range paths = source_.take(pacer_.wanted());
+      if (paths.empty()) flow.stop();
+      return Job{paths};
+    });
+    auto filled = take & tbb::make_filter<Job, Job>(Mode::parallel, [&](Job job) { return fill(job); });
+    if (pipeline_.log_events)
+      filled = filled & tbb::make_filter<Job, Job>(Mode::serial_in_order, [&](Job job) { return number(job); });
+    // Only a log needs order. Otherwise one slow block would hold up every thread, and keep finished work unsaved.
+    const Mode order = pipeline_.log_events ? Mode::serial_in_order : Mode::parallel;
+    const auto all = filled & tbb::make_filter<Job, Delivery>(Mode::parallel, [&](Job job) { return pack(job); }) &
+                     tbb::make_filter<Delivery, void>(order, [&](Delivery packed) { queue_.push(std::move(packed)); });
+
+    const auto threads = static_cast<int>(pipeline_.threads);
+    std::optional<tbb::global_control> oversubscription;
+    if (threads > tbb::this_task_arena::max_concurrency())
+      oversubscription.emplace(tbb::global_control::max_allowed_parallelism, threads);
+    tbb::task_arena(threads).execute([&] { tbb::parallel_pipeline(2 * pipeline_.threads, all); });
+  }
+
+  Job fill(Job job) {
+    FinishedBlock& block = blocks_.borrow();
+    Station& station = stations_.borrow(simulator_.layout());
+    try {
+      if (simulate(station, job.paths, block.result)) job.block = &block;
+      if (job.block) station.summariser.reduce(block.result, block.summary, block.nodes);
+    } catch (...) {
+      source_.stop_at(0);
+      throw;
+    }
+    stations_.give_back(station);
+    if (!job.block) blocks_.give_back(block);
+    return job;
+  }
+
+  // A failure ends a block early, and which one comes first depends on where the block starts. So the paths before it
+  // are run again, until none of them fails.
+  bool simulate(Station& station, Range paths, ResultBlock& block) {
+    if (!station.worker) station.worker = simulator_.make_worker();
+    station.first = paths.first;
+    const BlockRequest request{pipeline_.seed, pipeline_.keep_going, &station.cancel, &station.progress};
+    while (true) {
+      station.cancel = false;  // it may have been meant for the station's last block
+      paths = overlap(paths, {0, source_.limit()});
+      if (paths.empty()) return false;
+      shape_block(block, simulator_.layout(), paths.first, paths.size(), pipeline_.log_events);
+      const auto start = std::chrono::steady_clock::now();
+      const bool filled = station.worker->run(request, block);
+      if (pipeline_.keep_going || block.failures.empty()) {
+        if (!filled) continue;
+        pacer_.record(block, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+        return true;
+      }
+      const std::lock_guard lock(failure_mutex_);
+      for (const Failure& failure : block.failures) keep_first(failure_, failure);
+      source_.stop_at(failure_->path);
+    }
+  }
+
+  Job number(Job job) {
+    if (!job.block) return job;
+    job.block->events.first = next_event_;
+    for (const EventLog& log : job.block->result.logs) next_event_ += log.time.size();
+    job.block->events.end = next_event_;
+    return job;
+  }
+
+  Delivery pack(Job job) {
+    if (!job.block) return {};
+    Delivery delivery = pipeline_.pack(*job.block);
+    blocks_.give_back(*job.block);
+    return delivery;
+  }
+
+  const Simulator& simulator_;
+  PathSource& source_;
+  const Pipeline& pipeline_;
+  Pacer pacer_;
+  Pool<Station> stations_;
+  Pool<FinishedBlock> blocks_;
+  DeliveryQueue queue_;
+  std::uint64_t next_event_;
+  std::mutex failure_mutex_;
+  std::optional<Failure> failure_;
+};
+
+}  // namespace
+
+void keep_first(std::optional<Failure>& first, const Failure& other) {
+  if (!first || other.path < first->path) first = other;
+}
+
+std::optional<Failure> run_pipeline(const Simulator& simulator, PathSource& source, const Pipeline& pipeline) {
+  return Study(simulator, source, pipeline).run();
+}
+
+}  // namespace clockrace
