@@ -1,0 +1,245 @@
+#include <clockrace/io/cluster/file_run.hpp>
+
+#include <clockrace/io/cluster/join.hpp>
+#include <clockrace/io/cluster/part_writer.hpp>
+#include <clockrace/io/cluster/ranks.hpp>
+#include <clockrace/io/result/metadata.hpp>
+#include <clockrace/systems/simd/instruction_set.hpp>
+
+#include <fmt/core.h>
+
+namespace clockrace {
+namespace {
+
+namespace fs = std::filesystem;
+using End = RunReport::End;
+
+class FileRun {
+ public:
+  FileRun(const Simulator& simulator, const RunOptions& options, const ResultColumns& columns, Pipeline pipeline)
+      : simulator_(simulator),
+        options_(options),
+        watch_(options.watch),
+        columns_(columns),
+        pipeline_(std::move(pipeline)),
+        record_{simulator.layout(), options.provenance, pipeline_.seed,   options.summary_only,
+                options.log_events, program_version(),  instruction_set()},
+        paths_(shard_paths(record_.layout, options.shard)),
+        folder_(options.output) {
+    use_seed(pipeline_.seed);
+    pipeline_.longest_block_seconds = std::min(1.0, options.checkpoint_seconds / 4);
+    if (options.messenger) pipeline_.period = message_period;
+  }
+
+  RunReport lead() {
+    Leader leader(options_.messenger);
+    std::vector<Range> missing;
+    try {
+      if (std::optional<RunReport> earlier = prepare()) return leader.dismiss(), std::move(*earlier);
+      missing = missing_paths(holdings_, paths_);
+    } catch (...) {
+      leader.dismiss();
+      throw;
+    }
+    leader.start({identity_, options_.output.string(), token_});
+    PathQueue queue(missing, path_tiles(record_.layout), simulator_.lanes(), pipeline_.threads * leader.ranks());
+    const Ending ending = work_with(leader, queue);
+    if (error_) std::rethrow_exception(error_);
+    if (!ending.error.empty()) throw RunError(ending.error);
+    if (ending.failure) throw RunError(ending.failure->message);
+    const std::uint64_t saved = resumed_.paths + ending.saved;
+    if (saved == paths_.size())
+      if (std::optional<Tally> tally = publish()) return {End::finished, identity_.seed, *tally};
+    return {End::cancelled, identity_.seed, {saved}};
+  }
+
+  RunReport follow() {
+    Follower follower(*options_.messenger, path_tiles(record_.layout), simulator_.lanes(), pipeline_.threads);
+    if (const std::optional<Plan> plan = follower.await_plan()) {
+      use_seed(plan->identity.seed);
+      token_ = plan->token;
+      Ending ending;
+      if (plan->identity == identity_ && plan->output == options_.output.string()) {
+        ending = work(follower, [&](std::uint64_t ended) { follower.exchange(ended); });
+      } else {
+        ending.error = "its model, settings or output are not rank 0's; if each rank has its own job, pass --no-mpi";
+        follower.stop_at(0);
+      }
+      follower.finish(ending);
+    }
+    return {End::left_to_rank_0, identity_.seed};
+  }
+
+ private:
+  void use_seed(std::uint64_t seed) {
+    pipeline_.seed = record_.seed = seed;
+    identity_ = {fingerprint(record_), seed, options_.shard};
+  }
+
+  // Claims the output and finds what is done already. Returns a report if that is everything.
+  std::optional<RunReport> prepare() {
+    folder_.claim(watch_);
+    if (!options_.resume) {
+      folder_.start_afresh(options_.force);
+    } else if (folder_.output_exists() && !folder_.may_replace()) {
+      return confirm_finished();
+    }
+    std::vector<fs::path> damaged;
+    for (const fs::path& part : folder_.parts()) resume_from(part, damaged);
+    for (const fs::path& part : damaged) fs::remove(part);
+    for (const Holding& holding : holdings_)
+      for (const Span& span : holding.ledger.spans) pipeline_.first_event += span.events.size();
+    const double share = static_cast<double>(paths_.size() - resumed_.paths) / record_.layout.scenarios /
+                         static_cast<double>(record_.layout.replicates);
+    folder_.check_room(share * columns_.bytes(), " before compression, which often saves nine tenths of counts",
+                       watch_);
+    return std::nullopt;
+  }
+
+  void adopt(const Identity& stored, const fs::path& path) {
+    if (!options_.seed && holdings_.empty()) use_seed(stored.seed);
+    if (stored == identity_) return;
+    const char* difference = stored.seed != identity_.seed     ? "its seed is different"
+                             : stored.shard != identity_.shard ? "it is of a different shard"
+                                                               : "the model, a table or a setting has changed";
+    throw InputError(fmt::format("cannot resume from {}: {}; --force starts again", path.string(), difference));
+  }
+
+  RunReport confirm_finished() {
+    RunReport report{End::already_finished};
+    try {
+      const h5::Handle file = h5::open_file(options_.output);
+      adopt(read_identity(file), options_.output);
+      report.tally.failed = h5::number_attribute(file, "failed_replicates");
+      if (report.tally.failed > 0) report.tally.first_failure = Failure{0, h5::text_attribute(file, "first_failure")};
+    } catch (const h5::Error& error) {
+      throw InputError(
+          fmt::format("cannot resume from {}: {}; --force replaces it", options_.output.string(), error.what()));
+    }
+    report.seed = identity_.seed;
+    folder_.discard_parts();
+    return report;
+  }
+
+  // Only the work of a damaged part is done again.
+  void resume_from(const fs::path& part, std::vector<fs::path>& damaged) {
+    try {
+      WorkFile file(part);
+      adopt(file.identity(), folder_.path());
+      Ledger ledger = file.ledger();
+      if (!watch_.cancelled()) file.verify(record_.layout, columns_, ledger);
+      resumed_.add(ledger.tally);
+      holdings_.push_back({part, std::move(ledger)});
+    } catch (const DamagedFile& damage) {
+      watch_.warn(fmt::format("{}; its replicates will be run again", damage.what()));
+      damaged.push_back(part);
+    }
+  }
+
+  // Runs what the source gives, and saves it, unless it is the whole result and so needs only a name.
+  Ending work(PathSource& source, const std::function<void(std::uint64_t)>& tick) {
+    const int rank = options_.messenger ? options_.messenger->rank() : 0;
+    PartWriter& parts = parts_.emplace(folder_, fmt::format("{}-{}", token_, rank), record_, columns_, identity_,
+                                       options_.checkpoint_seconds);
+    pipeline_.pack = [&](FinishedBlock& block) -> Delivery {
+      auto packed = std::make_shared<PackedBlock>(columns_, block);
+      std::size_t bytes = packed->parcel.bytes;
+      for (const Moments& node : packed->nodes) bytes += (node.mean.size() + node.squares.size()) * sizeof(double);
+      return {[&parts, packed] { parts.store(*packed); }, bytes};
+    };
+    pipeline_.tick = [&](std::uint64_t ended) {
+      if (watch_.cancelled()) source.stop_at(0);
+      tick(ended);
+      if (!parts.lone_part(paths_.size())) parts.checkpoint_if_due();
+    };
+    Ending ending;
+    try {
+      ending.failure = run_pipeline(simulator_, source, pipeline_);
+      // A model that fails at once will be mended and run again, and should leave nothing in the way.
+      const bool trifling = ending.failure && !parts.has_parts() && holdings_.empty();
+      if (!trifling && (rank > 0 || !parts.lone_part(paths_.size()))) parts.checkpoint();
+      ending.saved = parts.stored();
+    } catch (const std::exception& error) {
+      source.stop_at(0);
+      error_ = std::current_exception();
+      ending.error = error.what();
+    }
+    return ending;
+  }
+
+  Ending work_with(Leader& leader, PathQueue& queue) {
+    std::uint64_t ended_here = 0;
+    const auto tick = [&] {
+      if (watch_.cancelled()) queue.stop_at(0);
+      const std::uint64_t done = resumed_.paths + ended_here + leader.serve(queue);
+      if (watch_.progress && !error_) watch_.progress({std::min(done, paths_.size()), paths_.size(), resumed_.paths});
+    };
+    Ending ending = work(queue, [&](std::uint64_t ended) {
+      ended_here = ended;
+      tick();
+    });
+    // If a rank has died, the launcher kills this one before the wait below is over.
+    if (leader.ranks() > 1 && watch_.cancelled())
+      watch_.warn(fmt::format("stopping the ranks; --resume goes on from {}", folder_.path().string()));
+    leader.finish(queue, ending, tick);
+    return ending;
+  }
+
+  // Nothing, if it is cancelled.
+  std::optional<Tally> publish() {
+    if (DraftResult* lone = parts_->lone_part(paths_.size())) {
+      lone->write([&](ResultWriter& writer) { writer.finish(paths_); });
+      folder_.publish(lone->file());
+      return lone->tally();
+    }
+    for (const fs::path& part : folder_.parts())
+      if (part.filename().string().starts_with(token_)) holdings_.push_back({part, WorkFile(part).ledger()});
+    DraftResult draft(folder_.draft_path(token_), record_, columns_, identity_);
+    if (!join_files(holdings_, paths_, draft, watch_)) return std::nullopt;
+    folder_.publish(draft.file());
+    return draft.tally();
+  }
+
+  const Simulator& simulator_;
+  const RunOptions& options_;
+  const Watch& watch_;
+  const ResultColumns& columns_;
+  Pipeline pipeline_;
+  StudyRecord record_;
+  Identity identity_;
+  Range paths_;
+  WorkFolder folder_;
+  std::string token_ = fresh_token();
+  std::vector<Holding> holdings_;
+  Tally resumed_;
+  std::optional<PartWriter> parts_;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+Range shard_paths(const ResultLayout& layout, Shard shard) {
+  constexpr std::uint64_t many_tiles = 64;
+  const std::uint64_t total = layout.scenarios * layout.replicates;
+  if (shard.count == 0) return {0, total};
+  const Tiling tiles = path_tiles(layout);
+  const auto start = [&](std::uint64_t index) {
+    const std::uint64_t first = total / shard.count * index + std::min(index, total % shard.count);
+    return first < total && total / shard.count >= many_tiles * tiles.size ? tiles.tile(first).first : first;
+  };
+  return {start(shard.index), start(shard.index + 1)};
+}
+
+RunReport run_to_file(const Simulator& simulator, const RunOptions& options, const ResultColumns& columns,
+                      Pipeline pipeline) {
+  const Shard shard = options.shard;
+  if (shard.count > 0 && shard.index >= shard.count)
+    throw InputError(fmt::format("there is no shard {} of {}: they count from 0", shard.index, shard.count));
+  if (shard.count > 0 && !options.seed) throw InputError("shards need a seed, the same for all: pass --seed");
+  if (options.resume && options.force) throw InputError("--resume and --force exclude each other");
+  if (!(options.checkpoint_seconds > 0)) throw InputError("--checkpoint must be more than 0 seconds");
+  FileRun run(simulator, options, columns, std::move(pipeline));
+  return options.messenger && options.messenger->rank() > 0 ? run.follow() : run.lead();
+}
+
+}  // namespace clockrace

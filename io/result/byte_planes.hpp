@@ -1,0 +1,22 @@
+// The vector kernels of the chunk codec.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace clockrace {
+
+// The count that a double holds. A failed path's NaN is stored as -1.
+inline std::int64_t stored_count(double value) { return value == value ? static_cast<std::int64_t>(value) : -1; }
+
+// HDF5's shuffle for values of 8 bytes, which with `to_counts` first go through stored_count: byte k of value i goes to
+// planes[k * stride + i]. Returns a mask of the planes that are not all zero. The others are left unwritten.
+unsigned shuffle_words(const void* values, std::size_t count, bool to_counts, std::uint8_t* planes, std::size_t stride);
+
+// The reverse, for `count` values of `width` bytes whose planes follow one another.
+void unshuffle_planes(const std::uint8_t* planes, std::size_t count, std::size_t width, std::uint8_t* values);
+
+// HDF5's Fletcher32 checksum, of bytes that are not all zero.
+std::uint32_t fletcher32(const std::uint8_t* bytes, std::size_t count);
+
+}  // namespace clockrace

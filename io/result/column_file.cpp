@@ -1,0 +1,145 @@
+#include <clockrace/io/result/column_file.hpp>
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstring>
+
+namespace clockrace {
+namespace {
+
+using Position = std::array<hsize_t, H5S_MAX_RANK>;
+
+// All bits set: -1 in every signed type, and a NaN.
+constexpr std::uint8_t unwritten = 0xFF;
+
+Position position_of(const Column& column, std::uint64_t value) {
+  Position position{};
+  for (std::size_t axis = column.shape.size(); axis-- > 0; value /= column.shape[axis])
+    position[axis] = value % column.shape[axis];
+  return position;
+}
+
+h5::Handle storage_properties(const Column& column) {
+  Position chunk{};
+  for (std::size_t axis = 0; axis < column.shape.size(); ++axis)
+    chunk[axis] = axis < column.chunks.axis ? 1 : std::max<std::uint64_t>(column.shape[axis], 1);
+  chunk[column.chunks.axis] = column.chunks.extent;
+  std::array<std::uint8_t, 8> fill;
+  fill.fill(unwritten);
+
+  h5::Handle properties = h5::creation_properties(H5P_DATASET_CREATE);
+  h5::check(H5Pset_chunk(properties, static_cast<int>(column.shape.size()), chunk.data()));
+  h5::check(H5Pset_shuffle(properties));
+  h5::check(H5Pset_deflate(properties, 1));
+  h5::check(H5Pset_fletcher32(properties));
+  h5::check(H5Pset_fill_value(properties, hdf5_type(column.type), fill.data()));
+  return properties;
+}
+
+}  // namespace
+
+hid_t hdf5_type(Type type) {
+  switch (type) {
+    case Type::int8: return H5T_STD_I8LE;
+    case Type::uint8: return H5T_STD_U8LE;
+    case Type::int32: return H5T_STD_I32LE;
+    case Type::int64: return H5T_STD_I64LE;
+    case Type::float64: break;
+  }
+  return H5T_IEEE_F64LE;
+}
+
+void ColumnWriter::create(const Column& column) {
+  const hsize_t none = 0, unlimited = H5S_UNLIMITED;
+  const h5::Handle space =
+      column.rows == Rows::events ? h5::Handle(H5Screate_simple(1, &none, &unlimited)) : h5::simple_space(column.shape);
+  h5::create_parents(file_, column.name);
+  datasets_[&column] = h5::Handle(H5Dcreate2(file_, column.name.c_str(), hdf5_type(column.type), space, H5P_DEFAULT,
+                                             storage_properties(column), H5P_DEFAULT));
+  if (column.rows == Rows::events) event_datasets_.push_back(datasets_[&column]);
+}
+
+const Column& ColumnWriter::adopt(Column column) {
+  create(adopted_.emplace_back(std::move(column)));
+  return adopted_.back();
+}
+
+void ColumnWriter::put(const Parcel& parcel) {
+  for (const Parcel::Item& chunk : parcel.chunks) put_chunk(*chunk.column, chunk.first, chunk.bytes);
+  for (const Parcel::Item& piece : parcel.pieces) put_piece(*piece.column, piece.first, piece.bytes);
+}
+
+void ColumnWriter::put(const Slab& slab) {
+  Parcel parcel;
+  parcel.add(slab);
+  put(parcel);
+}
+
+void ColumnWriter::put_chunk(const Column& column, std::uint64_t first, const Bytes& chunk) {
+  h5::check(H5Dwrite_chunk(datasets_.at(&column), H5P_DEFAULT, 0, position_of(column, first).data(), chunk.size(),
+                           chunk.data()));
+  bytes_written_ += chunk.size();
+}
+
+void ColumnWriter::put_piece(const Column& column, std::uint64_t first, const Bytes& piece) {
+  const std::size_t width = width_of(column.type);
+  const Range tile = column.chunks.tile(first);
+  const auto [at, fresh] = open_chunks_.try_emplace({&column, tile.first});
+  OpenChunk& chunk = at->second;
+  if (fresh) chunk = {Bytes(tile.size() * width, unwritten), tile.size()};
+  std::memcpy(chunk.values.data() + (first - tile.first) * width, piece.data(), piece.size());
+  chunk.missing -= piece.size() / width;
+  if (chunk.missing > 0) return;
+  put_open_chunk(column, tile.first, chunk);
+  open_chunks_.erase(at);
+}
+
+void ColumnWriter::put_open_chunk(const Column& column, std::uint64_t first, const OpenChunk& chunk) {
+  const std::size_t width = width_of(column.type);
+  put_chunk(column, first, encode_chunk({chunk.values.data(), chunk.values.size() / width, width}, column.chunks.size));
+}
+
+void ColumnWriter::grow_events(std::uint64_t count) {
+  if (count <= events_) return;
+  const hsize_t length = events_ = count;
+  for (const hid_t dataset : event_datasets_) h5::check(H5Dset_extent(dataset, &length));
+}
+
+void ColumnWriter::close() {
+  for (const auto& [place, chunk] : open_chunks_) put_open_chunk(*place.first, place.second, chunk);
+  open_chunks_.clear();
+  for (auto& [column, dataset] : datasets_) dataset.close();
+  file_.close();
+}
+
+const Bytes& ColumnReader::chunk(const Column& column, std::uint64_t first) {
+  h5::Handle& dataset = datasets_[column.name];
+  if (!dataset.is_open()) dataset = h5::open_dataset(file_, column.name);
+  h5::read_raw_chunk(dataset, position_of(column, first).data(), chunk_);
+  if (!checksum_holds(chunk_)) throw h5::Error(fmt::format("a chunk of /{} fails its checksum", column.name));
+  return chunk_;
+}
+
+Values ColumnReader::piece(const Column& column, Range values) {
+  const std::size_t width = width_of(column.type);
+  const std::uint64_t first = column.chunks.tile(values.first).first;
+  if (decoded_.first != column.name || decoded_.second != first) {
+    decoded_ = {};
+    values_.resize(column.chunks.size * width);
+    if (!decode_chunk(chunk(column, first), width, values_))
+      throw h5::Error(fmt::format("a chunk of /{} cannot be decompressed", column.name));
+    decoded_ = {column.name, first};
+  }
+  return {values_.data() + (values.first - first) * width, values.size(), width};
+}
+
+void ColumnReader::read(const Column& column, Range values, void* out) {
+  for (Range left = values; !left.empty();) {
+    const Range held = overlap(left, column.chunks.tile(left.first));
+    piece(column, held).store(static_cast<std::uint8_t*>(out) + (held.first - values.first) * width_of(column.type));
+    left.first = held.end;
+  }
+}
+
+}  // namespace clockrace

@@ -1,0 +1,196 @@
+#include <clockrace/io/result/columns.hpp>
+
+#include <clockrace/components/error.hpp>
+#include <clockrace/runtime/study/pacing.hpp>
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+#include <set>
+
+namespace clockrace {
+namespace {
+
+constexpr std::uint64_t chunk_bytes = 1 << 20;
+constexpr std::uint64_t narrow_rows = 1 << 13;  // in a chunk of an array with about one value to a row
+constexpr std::uint64_t event_rows = 1 << 15;
+constexpr std::size_t most_axes = 32;  // HDF5's limit
+
+Type type_of(const Variable& variable) { return variable.whole ? Type::int64 : Type::float64; }
+
+std::uint64_t tile_rows(const ResultLayout& layout) {
+  std::uint64_t rows = cached_paths(layout);
+  for (const Variable& variable : layout.paths)
+    if (const std::uint64_t row_bytes = sizeof(double) * variable.elements * layout.times.size())
+      rows = std::min(rows, chunk_bytes / row_bytes);
+  return std::bit_floor(std::max<std::uint64_t>(rows, 1));
+}
+
+template <class Number>
+Slab slab(const Column& column, std::uint64_t row, const std::vector<Number>& numbers) {
+  const bool to_counts = std::is_same_v<Number, double> && column.type == Type::int64;
+  return {column, row * column.row_values, {numbers.data(), numbers.size(), sizeof(Number), to_counts}};
+}
+
+// One column of the block's event logs. `value` takes the path, its log and the event's place in that.
+template <class Number, class Value>
+void visit_flat(const FinishedBlock& block, const Column& column, const ResultColumns::Visit& visit, Value value) {
+  std::vector<Number> flat(block.events.size());
+  Number* out = flat.data();
+  for (std::size_t row = 0; row < block.result.count; ++row) {
+    const EventLog& log = block.result.logs[row];
+    for (std::size_t e = 0, events = log.time.size(); e < events; ++e)
+      *out++ = static_cast<Number>(value(block.result.first + row, log, e));
+  }
+  visit(slab(column, block.events.first, flat));
+}
+
+}  // namespace
+
+std::size_t width_of(Type type) { return type == Type::int32 ? 4 : type == Type::int8 || type == Type::uint8 ? 1 : 8; }
+
+Column::Column(std::string path, Type stored, std::vector<std::string> axes, std::vector<std::uint64_t> lengths,
+               std::uint64_t chunk_values, Rows leading)
+    : name(std::move(path)), type(stored), dimensions(std::move(axes)), shape(std::move(lengths)), rows(leading) {
+  if (shape.size() > most_axes) throw InputError(fmt::format("'{}' has more than {} axes", name, most_axes));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (__builtin_mul_overflow(size, shape[axis], &size) || size > unlimited)
+      throw InputError(fmt::format("'{}' would have more than 2^62 values", name));
+    if (axis >= (rows == Rows::paths ? 2 : 1)) row_values *= shape[axis];
+  }
+  chunks = tile_array(shape, std::clamp<std::uint64_t>(chunk_values, 1, chunk_bytes / width_of(type)));
+}
+
+Tiling path_tiles(const ResultLayout& layout) {
+  return tile_array(std::array{layout.scenarios, layout.replicates}, tile_rows(layout));
+}
+
+ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool log_events) : layout_(layout) {
+  if (layout.scenarios == 0 || layout.replicates == 0) throw InputError("a study needs at least one replicate");
+  const std::uint64_t rows = tile_rows(layout);
+  if (!summary_only)
+    for (const Variable& path : layout.paths) add(path.name, type_of(path), Rows::paths, rows, true, path);
+  extras_ = columns_.size();
+  for (const Variable& extra : layout.extras)
+    add(extra.name, type_of(extra), Rows::paths, extra.elements > 1 ? rows : narrow_rows, false, extra);
+  outcomes_ = columns_.size();
+  add("outcome/status", Type::int8, Rows::paths, narrow_rows, false);
+  add("outcome/end_time", Type::float64, Rows::paths, narrow_rows, false);
+  add("outcome/events", Type::int64, Rows::paths, narrow_rows, false);
+  summaries_ = columns_.size();
+  if (has_summary(layout)) add_summaries();
+  events_ = columns_.size();
+  if (log_events) add_events();
+  check_names();
+}
+
+void ResultColumns::add(std::string name, Type type, Rows rows, std::uint64_t chunk_rows, bool timed,
+                        const Variable& variable) {
+  std::vector<std::string> dimensions;
+  std::vector<std::uint64_t> shape;
+  const auto over = [&](std::string dimension, std::uint64_t length) {
+    dimensions.push_back(std::move(dimension));
+    shape.push_back(length);
+  };
+  over("scenario", layout_.scenarios);
+  if (rows == Rows::paths) over("replicate", layout_.replicates);
+  if (timed) over("time", layout_.times.size());
+  for (auto axis = variable.axes.begin(); axis != variable.axes.end(); ++axis)
+    over(add_set(*axis, std::count(variable.axes.begin(), axis, *axis)), layout_.axes[*axis].size);
+  const std::uint64_t row_values = variable.elements * (timed ? layout_.times.size() : 1);
+  columns_.emplace_back(std::move(name), type, std::move(dimensions), std::move(shape), chunk_rows * row_values, rows);
+}
+
+std::string ResultColumns::add_set(std::uint32_t axis, std::size_t earlier_uses) {
+  std::string name = layout_.axes[axis].name;
+  if (earlier_uses > 0) name += fmt::format("_{}", earlier_uses + 1);
+  const auto same = [&](const SetDimension& set) { return set.axis == axis && set.name == name; };
+  if (std::none_of(sets_.begin(), sets_.end(), same)) sets_.push_back({name, axis});
+  return name;
+}
+
+void ResultColumns::add_summaries() {
+  const std::uint64_t rows = std::max<std::uint64_t>(tile_rows(layout_) / layout_.replicates, 1);
+  for (const char* group : {"summary/mean/", "summary/sd/"})
+    for (const Variable& path : layout_.paths) add(group + path.name, Type::float64, Rows::scenarios, rows, true, path);
+  add("summary/count", Type::int64, Rows::scenarios, narrow_rows, false);
+  if (log_weight_index(layout_)) add("summary/effective_size", Type::float64, Rows::scenarios, narrow_rows, false);
+}
+
+void ResultColumns::add_events() {
+  const auto add_flat = [&](const std::string& name, Type type) {
+    columns_.push_back({"events/" + name, type, {"events/event"}, {Column::unlimited}, event_rows, Rows::events});
+  };
+  add_flat("scenario", Type::int64);
+  add_flat("replicate", Type::int64);
+  add_flat("time", Type::float64);
+  add_flat("transition", Type::int32);
+  add_flat("instance", Type::int64);
+  add_flat("token", Type::int64);
+  std::size_t indices = 0;
+  for (const TransitionLabels& family : layout_.transitions) {
+    indices = std::max(indices, family.axes.size());
+    for (const std::uint32_t axis : family.axes) add_set(axis, 0);
+  }
+  for (std::size_t i = 1; i <= indices; ++i) add_flat(fmt::format("index_{}", i), Type::int32);
+}
+
+void ResultColumns::check_names() const {
+  std::set<std::string_view> names{"scenario", "replicate", "time", "summary", "outcome", "events"};
+  const auto claim = [&](const std::string& name) {
+    if (name.empty()) throw InputError("a variable or set of the result has no name");
+    if (!names.insert(name).second)
+      throw InputError(fmt::format("the result file would have two things named '{}'; rename one", name));
+  };
+  for (const Column& column : columns_) claim(column.name);
+  for (const SetDimension& set : sets_) claim(set.name);
+  for (const SweptParameter& swept : layout_.swept) claim(swept.name);
+}
+
+double ResultColumns::bytes() const {
+  double bytes = 0;
+  for (std::size_t c = 0; c < events_; ++c) bytes += static_cast<double>(columns_[c].size) * width_of(columns_[c].type);
+  return bytes;
+}
+
+void ResultColumns::visit(const FinishedBlock& block, const Visit& visit) const {
+  const ResultBlock& result = block.result;
+  for (std::size_t c = 0; c < extras_; ++c) visit(slab(columns_[c], result.first, result.paths[c]));
+  for (std::size_t c = extras_; c < outcomes_; ++c) visit(slab(columns_[c], result.first, result.extras[c - extras_]));
+  visit(slab(columns_[outcomes_], result.first, result.status));
+  visit(slab(columns_[outcomes_ + 1], result.first, result.end_time));
+  visit(slab(columns_[outcomes_ + 2], result.first, result.events));
+  if (!block.summary.scenarios.empty()) this->visit(block.summary, visit);
+  if (!block.events.empty()) visit_events(block, visit);
+}
+
+void ResultColumns::visit(const SummaryBlock& summary, const Visit& visit) const {
+  std::size_t c = summaries_;
+  const auto next = [&](const std::vector<double>& values) {
+    if (c < events_) visit(slab(columns_[c++], summary.scenarios.first, values));
+  };
+  for (const std::vector<double>& mean : summary.mean) next(mean);
+  for (const std::vector<double>& sd : summary.sd) next(sd);
+  next(summary.count);
+  next(summary.effective_size);
+}
+
+void ResultColumns::visit_events(const FinishedBlock& block, const Visit& visit) const {
+  const std::uint64_t replicates = layout_.replicates;
+  const Column* column = &columns_[events_];
+  visit_flat<std::int64_t>(block, *column++, visit, [&](auto path, auto&, auto) { return path / replicates; });
+  visit_flat<std::int64_t>(block, *column++, visit, [&](auto path, auto&, auto) { return path % replicates; });
+  visit_flat<double>(block, *column++, visit, [](auto, auto& log, auto e) { return log.time[e]; });
+  visit_flat<std::int32_t>(block, *column++, visit, [](auto, auto& log, auto e) { return log.transition[e]; });
+  visit_flat<std::int64_t>(block, *column++, visit, [](auto, auto& log, auto e) { return log.instance[e]; });
+  visit_flat<std::int64_t>(block, *column++, visit, [](auto, auto& log, auto e) { return log.token[e]; });
+  for (std::size_t i = 0; column != columns_.data() + columns_.size(); ++i) {
+    visit_flat<std::int32_t>(block, *column++, visit, [&](auto, auto& log, auto e) -> std::int64_t {
+      const TransitionLabels& family = layout_.transitions[log.transition[e]];
+      return i < family.indices.size() ? std::int64_t{family.indices[i][log.instance[e]]} : -1;
+    });
+  }
+}
+
+}  // namespace clockrace

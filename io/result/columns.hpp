@@ -1,0 +1,85 @@
+// The arrays of a result: their names, types, axes and chunks, and which values of a block go where.
+#pragma once
+
+#include <clockrace/io/result/chunk_codec.hpp>
+#include <clockrace/runtime/study/pipeline.hpp>
+
+#include <functional>
+#include <string>
+
+namespace clockrace {
+
+enum class Type { int8, uint8, int32, int64, float64 };
+
+std::size_t width_of(Type type);
+
+// What an array's leading axes count.
+enum class Rows { paths, scenarios, events, other };
+
+struct Column {
+  // The length of the event axis, until the run is over.
+  static constexpr std::uint64_t unlimited = std::uint64_t{1} << 62;
+
+  // Chunks have at most `chunk_values` values, and at most 1 MiB.
+  Column(std::string name, Type type, std::vector<std::string> dimensions, std::vector<std::uint64_t> shape,
+         std::uint64_t chunk_values = unlimited, Rows rows = Rows::other);
+
+  std::string name;  // its path in the file, as are those of its dimensions
+  Type type;
+  std::vector<std::string> dimensions;
+  std::vector<std::uint64_t> shape;
+  Rows rows;
+  std::uint64_t size = 1;  // in values
+  std::uint64_t row_values = 1;
+  Tiling chunks;
+};
+
+// Consecutive values of a column, in row-major order.
+struct Slab {
+  const Column& column;
+  std::uint64_t first;
+  Values values;
+};
+
+// A set as a dimension: "<set>", or "<set>_2" where a variable uses it a second time.
+struct SetDimension {
+  std::string name;
+  std::uint32_t axis;
+};
+
+// The paths that share the chunks of the sampled variables.
+Tiling path_tiles(const ResultLayout& layout);
+
+// Every array that a run fills. The layout must outlive it.
+class ResultColumns {
+ public:
+  using Visit = std::function<void(const Slab&)>;
+
+  // Throws InputError if the study is empty or too large to number, or if two things would have one name.
+  ResultColumns(const ResultLayout& layout, bool summary_only, bool log_events);
+
+  const std::vector<Column>& all() const { return columns_; }
+  const std::vector<SetDimension>& sets() const { return sets_; }
+
+  // Before compression, without the events.
+  double bytes() const;
+
+  void visit(const FinishedBlock& block, const Visit& visit) const;
+  void visit(const SummaryBlock& summary, const Visit& visit) const;
+
+ private:
+  void add(std::string name, Type type, Rows rows, std::uint64_t chunk_rows, bool timed, const Variable& variable = {});
+  std::string add_set(std::uint32_t axis, std::size_t earlier_uses);
+  void add_summaries();
+  void add_events();
+  void check_names() const;
+  void visit_events(const FinishedBlock& block, const Visit& visit) const;
+
+  const ResultLayout& layout_;
+  std::vector<Column> columns_;
+  std::vector<SetDimension> sets_;
+  // Where each kind begins. The sampled variables come first.
+  std::size_t extras_ = 0, outcomes_ = 0, summaries_ = 0, events_ = 0;
+};
+
+}  // namespace clockrace

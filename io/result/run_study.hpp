@@ -1,0 +1,78 @@
+// Runs a study, to a file or in memory. The command line, the Python module and C++ programs all come through here.
+#pragma once
+
+#include <clockrace/io/result/columns.hpp>
+#include <clockrace/io/result/study_record.hpp>
+
+#include <filesystem>
+
+namespace clockrace {
+
+class Messenger;
+
+// In paths. `resumed` of those done were there at the start.
+struct Progress {
+  std::uint64_t done = 0, total = 0, resumed = 0;
+  bool joining = false;  // then it counts the paths copied into the result
+};
+
+// Both functions are called on the thread that started the work. If one throws, the work stops and it is thrown on.
+struct Watch {
+  std::function<void(const Progress&)> progress;   // many times a second
+  std::function<void(const std::string&)> notice;  // a warning
+  const std::atomic<bool>* cancel = nullptr;
+
+  bool cancelled() const { return cancel && *cancel; }
+  void warn(const std::string& text) const {
+    if (notice) notice(text);
+  }
+};
+
+struct RunOptions {
+  std::filesystem::path output;       // if empty, the result stays in memory
+  std::optional<std::uint64_t> seed;  // by default a fresh one, or on resuming the stored one
+  unsigned threads = 0;               // by default one for each processor of the affinity mask
+  bool summary_only = false, log_events = false, keep_going = false;
+  Watch watch;
+
+  // For a file alone.
+  Provenance provenance;
+  Shard shard;
+  bool resume = false, force = false;
+  double checkpoint_seconds = 60;
+  Messenger* messenger = nullptr;  // to the other ranks, each of which makes the same call
+};
+
+// An array of a result in memory. Its coordinates are in the ResultLayout.
+struct Array {
+  Column column;
+  std::unique_ptr<std::uint8_t[]> bytes;  // column.size values of column.type, in row-major order
+
+  template <class Number>
+  std::span<const Number> values() const {
+    return {reinterpret_cast<const Number*>(bytes.get()), static_cast<std::size_t>(column.size)};
+  }
+};
+
+struct RunReport {
+  enum class End {
+    finished,
+    already_finished,  // resuming found the result; of the tally, only `failed` and its message are known
+    cancelled,         // the tally counts the paths that were saved
+    left_to_rank_0,
+  };
+
+  End end = End::finished;
+  std::uint64_t seed = 0;
+  Tally tally;
+  std::vector<Array> arrays;  // in memory, under the names that they have in a file
+};
+
+// Throws InputError before anything is written, and RunError later, as when a replicate fails without keep_going.
+RunReport run_study(const Simulator& simulator, const RunOptions& options);
+
+// Joins all the shards of one study. Throws as run_study does.
+RunReport merge_shards(const std::vector<std::filesystem::path>& shards, const std::filesystem::path& output,
+                       bool force = false, const Watch& watch = {});
+
+}  // namespace clockrace
