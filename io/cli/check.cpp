@@ -1,0 +1,30 @@
+#include <clockrace/io/cli/command.hpp>
+#include <clockrace/io/result/columns.hpp>
+#include <clockrace/runtime/compile.hpp>
+
+#include <fmt/core.h>
+
+namespace clockrace::cli {
+namespace {
+
+constexpr const char* examples = R"(Examples:
+  clockrace check sir.toml
+  clockrace check sir.toml --set beta=2e-4 --method tau    what that run would do)";
+
+int check(const Arguments& arguments) {
+  const std::unique_ptr<CompiledModel> model = compile(load_model(arguments).description);
+  const ResultColumns refusals_of_a_run(model->layout(), false, false);
+  const std::string text = model->explain();
+  fmt::print("{}{}", text, text.ends_with('\n') ? "" : "\n");
+  return 0;
+}
+
+Command describe() {
+  return {"check", "Say what a model means: its sizes, each hazard and clock, and the method", examples,
+          with_model_options({}), check};
+}
+
+const Registration registration(describe);
+
+}  // namespace
+}  // namespace clockrace::cli
