@@ -1,0 +1,84 @@
+#include <clockrace/io/cli/result_options.hpp>
+
+#include <clockrace/io/cluster/work_folder.hpp>
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace clockrace::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string joined(const std::vector<std::string>& lists) {
+  std::string all;
+  for (const std::string& list : lists) all += (all.empty() ? "" : ",") + list;
+  return all;
+}
+
+}  // namespace
+
+std::vector<Option> with_selection_options(const std::vector<Option>& others) {
+  constexpr auto several = Option::Takes::several;
+  std::vector<Option> options{
+      required({"RESULT", "FILE", "A result file"}),
+      {"NAME", "NAME", "Places, observables, drawn parameters or outcomes", several},
+      {"--index", "SET=LABELS", "Members of a set, as in town=north,east or age=1..5", several},
+      {"--time", "TIMES", "Sample times, as in 10,20 or 10..20; or all, or last", several},
+      {"--scenario", "SCENARIOS", "Their numbers, as in 0,3..5; or their values, as in beta=0.1", several}};
+  options.insert(options.end(), others.begin(), others.end());
+  return options;
+}
+
+SelectionText selection_of(const Arguments& arguments) {
+  return {arguments.all("NAME"), arguments.all("index"), joined(arguments.all("time")),
+          joined(arguments.all("scenario")), joined(arguments.all("replicate"))};
+}
+
+std::vector<Option> with_table_options(std::vector<Option> others, const std::string& usual_format) {
+  others.insert(others.end(), {{"--format", "FORMAT",
+                                fmt::format("table, csv or json (default: by the file's ending, or {})", usual_format)},
+                               flag("--verbatim", "In CSV, put no apostrophe before labels such as +/+"),
+                               {"-o,--output", "FILE", "Write here, not to standard output"},
+                               flag("--force", "Replace FILE")});
+  return others;
+}
+
+RowFormat format_of(const Arguments& arguments, RowFormat usual) {
+  const fs::path ending = fs::path(arguments.text("output")).extension();
+  const std::string name = arguments.text("format", ending == ".csv"          ? "csv"
+                                                    : ending == ".json"       ? "json"
+                                                    : usual == RowFormat::csv ? "csv"
+                                                                              : "table");
+  if (name == "csv") return arguments.has("verbatim") ? RowFormat::verbatim_csv : RowFormat::csv;
+  if (name == "json") return RowFormat::json;
+  if (name == "table") return RowFormat::table;
+  throw InputError({"--format"}, fmt::format("'{}' is not one of table, csv and json", name));
+}
+
+void write_output(const Arguments& arguments, const std::function<void(std::FILE*)>& write) {
+  const fs::path path = arguments.text("output", "-");
+  if (path == "-") return write(stdout);
+  if (path.empty()) throw InputError({"--output"}, "the file's name is empty");
+  if (fs::exists(path)) {
+    if (!fs::is_regular_file(path))
+      throw InputError({path.string()}, "it is not a file; '-o -' writes to standard output");
+    if (fs::equivalent(path, arguments.text("RESULT"))) throw InputError({path.string()}, "it is the result itself");
+    if (!arguments.has("force")) throw InputError({path.string()}, "it exists already; --force replaces it");
+  }
+  const fs::path draft_path = fmt::format("{}.{}.draft", path.string(), fresh_token());
+  const auto cannot_write = [&] { return fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)); };
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(draft_path.c_str(), "wb"), close);
+  if (!file) throw InputError(cannot_write());
+  DraftFile draft(draft_path);
+  write(file.get());
+  if (std::fflush(file.get()) != 0 || std::ferror(file.get())) throw RunError(cannot_write());
+  draft.commit(path, arguments.has("force"));
+}
+
+void print_notice(const std::string& text) { std::fprintf(stderr, "%s\n", text.c_str()); }
+
+}  // namespace clockrace::cli

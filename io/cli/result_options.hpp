@@ -1,0 +1,26 @@
+// What the commands that read a result share.
+#pragma once
+
+#include <clockrace/io/cli/command.hpp>
+#include <clockrace/io/report/row_writer.hpp>
+#include <clockrace/io/report/selection.hpp>
+
+namespace clockrace::cli {
+
+// RESULT, the names, --index, --time and --scenario, followed by `others`.
+std::vector<Option> with_selection_options(const std::vector<Option>& others);
+SelectionText selection_of(const Arguments& arguments);
+
+// --format, --verbatim, --output and --force.
+std::vector<Option> with_table_options(std::vector<Option> others, const std::string& usual_format);
+
+// By --format, or else by the ending of --output.
+RowFormat format_of(const Arguments& arguments, RowFormat usual);
+
+// Writes to standard output, or to --output, which appears only once it is whole. A file that is there already needs
+// --force.
+void write_output(const Arguments& arguments, const std::function<void(std::FILE*)>& write);
+
+void print_notice(const std::string& text);
+
+}  // namespace clockrace::cli

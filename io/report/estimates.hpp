@@ -1,0 +1,76 @@
+// Estimates over the replicates of one scenario. Failed replicates are left out, and weights are applied.
+#pragma once
+
+#include <clockrace/io/report/sample.hpp>
+#include <clockrace/io/report/selection.hpp>
+
+namespace clockrace {
+
+// Each vector is [cell], and holds NaN where the result cannot say.
+struct Estimates {
+  std::uint64_t count = 0;
+  std::vector<double> mean, error, sd;  // `error` is the mean's standard error
+  std::vector<double> quantiles;        // [cell, level]
+};
+
+// What is estimated: a quantity's own value, or else its difference from a scenario or its gradient.
+struct Estimand {
+  std::optional<std::uint64_t> versus;
+  std::string score;  // the name of the outcome that holds it
+};
+
+// A cell is time * elements + element. Cells ascend.
+using Cells = std::span<const std::uint64_t>;
+
+class Estimator {
+ public:
+  explicit Estimator(ResultReader& reader);
+
+  bool weighted() const { return weighted_; }
+
+  // Whether each replicate's value was kept, and not just their mean and standard deviation.
+  bool has_values(const Quantity& quantity) const;
+
+  // The most cells to ask for at once.
+  std::size_t most_cells() const;
+
+  // The estimator and the arguments must outlive the sample.
+  Sample sample(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+
+  Estimates estimate(const Quantity& quantity, std::uint64_t scenario, Cells cells, std::span<const double> levels,
+                     const Estimand& estimand = {});
+
+  // Half the width of the 95% confidence interval, by Student's t.
+  double margin(const Estimates& estimates, std::size_t cell);
+
+  // As [row, cell], for consecutive rows of an array whose rows are paths or scenarios.
+  void read(const std::string& array, const Quantity& quantity, Range rows, Cells cells, std::vector<double>& out);
+
+  // The replicates that failed, and those that `stop` ended.
+  std::pair<std::uint64_t, std::uint64_t> failed_and_stopped(const Positions& scenarios);
+
+ private:
+  // Fills a batch with some replicates, and marks those to leave out.
+  using Load = std::function<void(Range replicates, Batch& batch, std::vector<bool>& dropped)>;
+
+  Sample batched(std::size_t cells, Load load) const;
+  Load values(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+  Load differences(const Quantity& quantity, std::uint64_t scenario, std::uint64_t versus, Cells cells);
+  Estimates stored(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+  Estimates gradient(const Quantity& quantity, std::uint64_t scenario, Cells cells, const std::string& score);
+  Estimates conditional_mean(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+  Range paths(std::uint64_t scenario, Range replicates) const;
+
+  ResultReader& reader_;
+  const ResultContents& contents_;
+  bool weighted_, has_summary_;
+  std::vector<Range> runs_;
+  std::map<std::uint64_t, double> t_quantiles_;  // by the number of replicates
+};
+
+// The cells of a quantity at the given times and elements, in groups of at most `most`.
+void for_each_cell_group(const Quantity& quantity, std::span<const std::uint64_t> times,
+                         std::span<const std::uint64_t> elements, std::size_t most,
+                         const std::function<void(Cells)>& visit);
+
+}  // namespace clockrace

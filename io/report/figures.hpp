@@ -1,0 +1,44 @@
+// The figures of a result. One with nothing to show has no panels.
+#pragma once
+
+#include <clockrace/io/report/chart.hpp>
+#include <clockrace/io/report/estimates.hpp>
+
+namespace clockrace {
+
+// A quantity, and those of its elements that get a panel.
+struct Subject {
+  Quantity quantity;
+  std::vector<std::uint64_t> elements;
+
+  std::vector<std::uint64_t> cells(std::span<const std::uint64_t> times) const;
+};
+
+// What the figures share. A page has room for only so many panels, scenarios and times.
+struct Scene {
+  Scene(ResultReader& result, const SelectionText& text);
+
+  // Such as "beta = 0.1, gamma = 2".
+  std::string scenario_name(std::uint64_t scenario) const;
+
+  // At the last selected time.
+  std::vector<std::uint64_t> final_cells(const Subject& subject) const;
+  std::string final_label(const Quantity& quantity) const;
+
+  ResultReader& reader;
+  Selection selection;
+  Estimator estimator;
+  std::vector<Subject> subjects;
+  std::vector<std::uint64_t> scenarios, times;
+  std::uint64_t failed = 0;
+  std::vector<std::string> omissions;  // what was selected but is not shown
+};
+
+Figure paths_figure(Scene& scene);
+Figure histograms_figure(Scene& scene);
+Figure sweep_figure(Scene& scene);
+
+// One page that needs no other file, with these figures, a table of final values and how the run was made.
+std::string html_report(Scene& scene);
+
+}  // namespace clockrace

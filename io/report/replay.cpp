@@ -1,0 +1,94 @@
+#include <clockrace/io/report/replay.hpp>
+
+#include <clockrace/io/result/run_study.hpp>
+#include <clockrace/runtime/compile.hpp>
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace clockrace {
+namespace {
+
+// A study whose only replicate has already been run.
+class FinishedPath : public Simulator {
+ public:
+  FinishedPath(ResultLayout layout, std::uint64_t scenario, const ResultBlock& block)
+      : layout_(std::move(layout)), block_(block) {
+    layout_.scenarios = layout_.replicates = 1;
+    for (SweptParameter& swept : layout_.swept) swept.values = {swept.values[scenario]};
+  }
+
+  const ResultLayout& layout() const override { return layout_; }
+  std::size_t lanes() const override { return 1; }
+  std::unique_ptr<Worker> make_worker() const override { return std::make_unique<Copier>(block_); }
+
+ private:
+  struct Copier : Worker {
+    explicit Copier(const ResultBlock& block) : finished(block) {}
+
+    bool run(const BlockRequest&, ResultBlock& block) override {
+      block = finished;
+      block.first = 0;
+      for (Failure& failure : block.failures) failure.path = 0;
+      return true;
+    }
+
+    const ResultBlock& finished;
+  };
+
+  ResultLayout layout_;
+  const ResultBlock& block_;
+};
+
+bool matches_stored(ResultReader& reader, const ResultLayout& layout, const ResultBlock& block) {
+  const auto same = [&](const std::string& array, const std::vector<double>& values) {
+    const bool whole = reader.shape(array).whole;
+    const std::vector<double> stored =
+        reader.read(array, {block.first * values.size(), (block.first + 1) * values.size()});
+    return std::equal(values.begin(), values.end(), stored.begin(), [&](double value, double kept) {
+      return std::isnan(value) ? (whole ? kept == -1 : std::isnan(kept)) : value == kept;
+    });
+  };
+  for (std::size_t v = 0; v < layout.paths.size() && !reader.contents().summary_only; ++v)
+    if (!same(layout.paths[v].name, block.paths[v])) return false;
+  return same("outcome/end_time", block.end_time) && same("outcome/events", {static_cast<double>(block.events[0])});
+}
+
+}  // namespace
+
+ReplayReport replay(ResultReader& reader, const ReplayOptions& options) {
+  const ResultContents& contents = reader.contents();
+  Provenance provenance = reader.provenance();
+  if (provenance.files.main.empty()) throw InputError({reader.file()}, "it holds no model file to run again");
+  ModelDescription description = read_model(provenance.files);
+  clockrace::apply(provenance.overrides, description);
+  const std::unique_ptr<CompiledModel> model = compile(description);
+  const ResultLayout& layout = model->layout();
+  if (layout.scenarios != contents.scenarios || layout.replicates != contents.replicates)
+    throw InputError({reader.file()},
+                     "it is not the whole of its study; replay from the file that holds all the replicates");
+
+  ResultBlock block;
+  shape_block(block, layout, options.scenario * layout.replicates + options.replicate, 1, true);
+  model->make_worker()->run({.seed = contents.seed, .keep_going = true}, block);
+  if (!matches_stored(reader, layout, block))
+    throw RunError(
+        fmt::format("the replay differs from the stored replicate, which clockrace {} ran on {}; replay it with "
+                    "that build, on such a processor",
+                    contents.version, contents.instruction_set));
+
+  provenance.command = options.command;
+  run_study(FinishedPath(layout, options.scenario, block), {.output = options.output,
+                                                            .seed = contents.seed,
+                                                            .threads = 1,
+                                                            .log_events = true,
+                                                            .keep_going = true,
+                                                            .provenance = std::move(provenance),
+                                                            .force = options.force});
+  ReplayReport report{block.logs[0].time.size()};
+  if (!block.failures.empty()) report.failure = block.failures[0].message;
+  return report;
+}
+
+}  // namespace clockrace

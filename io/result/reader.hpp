@@ -1,0 +1,67 @@
+// Reads a result file, touching only the chunks that hold what is asked for. reader_arrays.hpp adds xtensor arrays.
+#pragma once
+
+#include <clockrace/io/result/study_record.hpp>
+
+#include <filesystem>
+#include <map>
+#include <memory>
+
+namespace clockrace {
+
+struct ArrayShape {
+  std::vector<std::string> axes;
+  std::vector<std::uint64_t> lengths;
+  bool whole = false;  // stored as integers
+};
+
+// What a result holds, and how it was made.
+struct ResultContents {
+  std::uint64_t scenarios = 0, replicates = 0;
+  std::vector<double> times;
+  std::vector<std::string> sampled;   // places and observables
+  std::vector<std::string> swept;     // parameters with a value for each scenario
+  std::vector<std::string> drawn;     // parameters with a value for each replicate
+  std::vector<std::string> outcomes;  // the names under /outcome
+  std::uint64_t seed = 0;
+  std::string version, method, instruction_set, command;
+  bool approximate = false, summary_only = false;
+};
+
+// The part of each named axis to read. Other axes are read whole.
+using Slice = std::map<std::string, Range>;
+
+// An array's name is its path in the file: "S", "summary/mean/S", "outcome/status". Members throw InputError if there
+// is no such array, or if the file is damaged. Use a reader, like all of HDF5, from one thread at a time.
+class ResultReader {
+ public:
+  // Refuses a file that is cut short, foreign, a shard, or of a newer format.
+  explicit ResultReader(const std::filesystem::path& path);
+  ~ResultReader();
+
+  const std::string& file() const;
+  const ResultContents& contents() const;
+  bool has(const std::string& name) const;
+  const ArrayShape& shape(const std::string& name);
+
+  // The members of a set as text, or an array of strings such as "events/family".
+  const std::vector<std::string>& labels(const std::string& name);
+
+  // The model's files, the overrides and the command line.
+  Provenance provenance();
+
+  // The lengths of a slice, and its values' positions in the whole array, in row-major order.
+  std::vector<std::uint64_t> lengths(const std::string& name, const Slice& slice);
+  std::vector<Range> positions(const std::string& name, const Slice& slice);
+
+  // Fills `out` with the values at ascending positions. Chunks are decompressed in parallel.
+  void read(const std::string& name, std::span<const Range> positions, double* out);
+  void read(const std::string& name, std::span<const Range> positions, std::int64_t* out);
+  std::vector<double> read(const std::string& name, Range positions);
+
+ private:
+  class File;
+  std::unique_ptr<File> file_;
+};
+
+}  // namespace clockrace
