@@ -11,6 +11,16 @@ double draw_poisson(double mean, Variates& variates);
 // For a whole 0 <= n <= 2^53 and 0 <= p <= 1, which the caller checks.
 double draw_binomial(double n, double p, Variates& variates);
 
+// The index at which the running sum of the weights passes `point`. A weight that is not positive is never chosen.
+inline std::size_t index_at(std::span<const double> weights, double point) {
+  std::size_t chosen = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    chosen = (point >= 0) & (weights[i] > 0) ? i : chosen;
+    point -= weights[i];
+  }
+  return chosen;
+}
+
 // An index, in proportion to weights that need not sum to 1. Throws InputError if one is negative or all are 0.
 std::size_t draw_index(std::span<const double> weights, Variates& variates);
 

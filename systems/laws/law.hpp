@@ -23,11 +23,13 @@ double integrated_hazard(const Law& law, double age);
 double hazard(const Law& law, double age);
 // At an atom, the log of its mass.
 double log_density(const Law& law, double age);
-// The least age whose survival is at most this; infinity if there is none.
+// The least age whose survival is at most this, or infinity if there is none. A survival of 1 gives first_age.
 double inverse_survival(const Law& law, double survival);
 double inverse_integrated_hazard(const Law& law, double integrated);
 
 Space space(const Law& law);
+// Where the support starts.
+double first_age(const Law& law);
 // The law's end, or infinity.
 double last_age(const Law& law);
 // Whether it can tie with another clock.
@@ -36,7 +38,9 @@ bool has_atoms(const Law& law);
 std::optional<double> exponential_rate(const Law& law);
 // May be infinite. A truncated law's takes a quadrature.
 double mean(const Law& law);
-// As a model file would write it. A matrix law's descriptors follow on further lines.
+// As a model file would write it.
+std::string call_text(const Law& law);
+// The same, with a matrix law's descriptors on further lines.
 std::string describe(const Law& law);
 
 // The time to absorption from the entry vector `alpha` under the row-major subgenerator `A`.

@@ -1,0 +1,112 @@
+// A law in other terms: as text, and as stages.
+#include <clockrace/systems/laws/catalogue.hpp>
+#include <clockrace/systems/matrix/arrival_process.hpp>
+
+#include <fmt/core.h>
+
+namespace clockrace {
+namespace {
+
+using namespace families;
+
+template <class F>
+std::string arguments_of(const F& f) {
+  std::string text;
+  if constexpr (Plain<F>) {
+    const auto values = to_parameters<F, double>(f);
+    for (std::size_t i = 0; i < F::signatures[0].size(); ++i)
+      text += fmt::format("{}{}={}", i ? ", " : "", F::signatures[0].parameters[i].name, values[i]);
+  } else if constexpr (requires { f.arguments(); }) {
+    text = f.arguments();
+  }
+  return text;
+}
+
+std::string rounded(const std::vector<double>& values) {
+  std::string text;
+  for (const double value : values) text += fmt::format("{}{:.6g}", text.empty() ? "" : ", ", value);
+  return "[" + text + "]";
+}
+
+std::string descriptor_text(const Law& law) {
+  const matrix::Table& table = matrix::table_of(law);
+  if (table.after_arrival.empty()) return "\n  no descriptors: the stationary law is not unique";
+  const Descriptors d = descriptors(law);
+  std::string text = law.truncated || law.shift != 0 ? "\n  before truncation and shift:" : "";
+  text += fmt::format("\n  rate {:.6g}, mean {:.6g}, SCV {:.6g}, moments {}", d.rate, d.moments[0], d.scv,
+                      rounded(d.moments));
+  if (table.renewal) return text;
+  text += fmt::format("\n  autocorrelation at lags 1 to 3 {}, index of dispersion {:.6g}", rounded(d.autocorrelations),
+                      d.dispersion);
+  return text + fmt::format("\n  stationary law after an arrival {}, at any time {}", rounded(d.after_arrival),
+                            rounded(d.at_any_time));
+}
+
+std::optional<PhaseType> stages(double count, double rate) {
+  if (count > most_stages || count != std::floor(count) || rate == 0) return std::nullopt;
+  const auto n = static_cast<std::size_t>(count);
+  PhaseType chain{std::vector<double>(n), std::vector<double>(n * n)};
+  chain.alpha[0] = 1;
+  for (std::size_t i = 0; i < n; ++i) {
+    chain.A[i * n + i] = -rate;
+    if (i + 1 < n) chain.A[i * n + i + 1] = rate;
+  }
+  return chain;
+}
+
+std::optional<PhaseType> side_by_side(const Mixture& mixture) {
+  PhaseType whole;
+  std::vector<PhaseType> blocks;
+  for (std::size_t k = 0; k < mixture.parts.size(); ++k) {
+    auto block = phase_type(mixture.parts[k]);
+    if (!block || whole.alpha.size() + block->alpha.size() > most_stages) return std::nullopt;
+    for (const double entry : block->alpha) whole.alpha.push_back(mixture.weights[k] * entry);
+    blocks.push_back(std::move(*block));
+  }
+  const std::size_t n = whole.alpha.size();
+  whole.A.resize(n * n);
+  std::size_t corner = 0;
+  for (const PhaseType& block : blocks) {
+    const std::size_t m = block.alpha.size();
+    for (std::size_t i = 0; i < m; ++i) std::copy_n(&block.A[i * m], m, &whole.A[(corner + i) * n + corner]);
+    corner += m;
+  }
+  return whole;
+}
+
+}  // namespace
+
+bool matrix::has_table(const Law& law) {
+  return is<Renewal<true>, Renewal<false>, Arrivals<true>, Arrivals<false>>(law);
+}
+
+std::string call_text(const Law& law) {
+  const std::string_view name = visit(law, [](const auto& f) { return f.name; });
+  std::string text = visit(law, [](const auto& f) { return arguments_of(f); });
+  const auto add = [&](std::string_view key, double value) {
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", key, value);
+  };
+  if (law.lower > -infinity) add("lower", law.lower);
+  if (law.upper < infinity) add("upper", law.upper);
+  if (law.shift != 0) add("shift", law.shift);
+  if (is<Custom>(law)) return view<Custom>(law).law->describe() + (text.empty() ? "" : " with " + text);
+  return fmt::format("{}({})", name, text);
+}
+
+std::string describe(const Law& law) { return call_text(law) + (matrix::has_table(law) ? descriptor_text(law) : ""); }
+
+std::optional<PhaseType> phase_type(const Law& law) {
+  if (law.truncated || law.shift != 0) return std::nullopt;
+  if (const auto rate = exponential_rate(law)) return stages(1, *rate);
+  if (is<Gamma<double>, Erlang<double>>(law)) {
+    const auto gamma = view<Gamma<double>>(law);
+    return stages(gamma.shape, 1 / gamma.scale);
+  }
+  if (is<Mixture>(law)) return side_by_side(view<Mixture>(law));
+  if (!is<Renewal<true>, Renewal<false>>(law) || !matrix::table_of(law).markovian) return std::nullopt;
+  PhaseType chain{matrix::table_of(law).start};
+  for (const auto& row : matrix::table_of(law).D[0]) chain.A.insert(chain.A.end(), row.begin(), row.end());
+  return chain;
+}
+
+}  // namespace clockrace

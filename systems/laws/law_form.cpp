@@ -1,0 +1,150 @@
+#include <clockrace/systems/laws/law_form.hpp>
+
+#include <clockrace/systems/laws/catalogue.hpp>
+#include <clockrace/systems/laws/form_plan.hpp>
+
+#include <cassert>
+
+namespace clockrace {
+namespace {
+
+using namespace families;
+using Plan = LawForm::Plan;
+
+template <class F>
+void add_form(std::vector<Form>& all) {
+  if constexpr (requires { F::signatures; }) {
+    Form form{F::name, F::signatures, requires {F::can_tie;
+  }
+  , requires { F::carries_phase; }
+};
+if constexpr (Plain<F>) {
+  form.make_plain = make_plain<F>;
+  form.parameters = [](std::size_t signature, const Dual* given) {
+    return to_parameters<OverDuals<F>, Dual>(from_signature<OverDuals<F>>(signature, given));
+  };
+} else {
+  form.make_table = [](std::size_t signature, std::span<const Given> given, LawUse use) {
+    return with_table<F>(F::make(signature, given, use));
+  };
+}
+all.push_back(form);
+}  // namespace
+}  // namespace clockrace
+
+template <class... F>
+std::vector<Form> forms_of(List<F...>) {
+  std::vector<Form> all;
+  (add_form<F>(all), ...);
+  return all;
+}
+
+Law make_law(const Plan& plan, const double* values);
+
+Law make_with_table(const Plan& plan, const double* values) {
+  std::vector<Given> given;
+  for (const Plan::Slot& slot : plan.slots) {
+    const double* next = values + slot.first;
+    if (slot.parameter.range == Range::flag) check_range(plan.form->name, slot.parameter, *next);
+    Given& argument = given.emplace_back(Given{{next, next + slot.count}, slot.columns});
+    for (const Plan& part : slot.laws) {
+      argument.laws.push_back(make_law(part, next));
+      next += part.size;
+    }
+  }
+  return plan.form->make_table(plan.signature, given, plan.use);
+}
+
+Law make_family(const Plan& plan, const double* values) {
+  if (plan.form->make_table) return make_with_table(plan, values);
+  std::array<double, 3> given{};
+  std::size_t i = 0;
+  for (const Plan::Slot& slot : plan.slots) given[i++] = values[slot.first];
+  return plan.form->make_plain(plan.signature, given, plan.use);
+}
+
+Law make_law(const Plan& plan, const double* values) {
+  Law law = make_family(plan, values);
+  if (plan.lower || plan.upper)
+    law = laws::truncated(std::move(law), plan.lower ? values[*plan.lower] : -infinity,
+                          plan.upper ? values[*plan.upper] : infinity);
+  if (plan.shift) law = shifted(std::move(law), values[*plan.shift], plan.use);
+  return law;
+}
+
+// Neighbours that change no value by more than a few parts in a million, which leaves an error near 1e-10. If one side
+// is out of range, as for a weight of 0, the law itself stands in for it.
+void add_neighbours(const Plan& plan, std::span<const double> values, std::span<const double> direction,
+                    LawTangent& tangent) {
+  double reach = infinity;
+  for (std::size_t i = 0; i < values.size(); ++i)
+    if (direction[i] != 0) reach = std::min(reach, 4e-6 * std::abs((values[i] != 0 ? values[i] : 1e-2) / direction[i]));
+  tangent.below = tangent.above = tangent.law;
+  if (reach == infinity) {
+    tangent.step = 1e-6;  // only the age can move
+    return;
+  }
+  for (const double side : {-reach, reach}) {
+    std::vector<double> moved(values.begin(), values.end());
+    for (std::size_t i = 0; i < moved.size(); ++i) moved[i] += side * direction[i];
+    try {
+      (side < 0 ? tangent.below : tangent.above) = make_law(plan, moved.data());
+      tangent.step += reach;
+    } catch (const InputError&) {
+      if (side > 0 && tangent.step == 0) throw;
+    }
+  }
+}
+
+bool moves_support_in(const Plan& plan, std::size_t value) {
+  for (const Plan::Slot& slot : plan.slots) {
+    if (value < slot.first || value >= slot.first + slot.count) continue;
+    value -= slot.first;
+    for (const Plan& part : slot.laws) {
+      if (value < part.size) return moves_support_in(part, value);
+      value -= part.size;
+    }
+    return slot.parameter.moves_support || slot.parameter.range == Range::flag;
+  }
+  return true;  // lower, upper or shift
+}
+
+}  // namespace
+
+std::span<const Form> families::forms() {
+  static const std::vector<Form> all = forms_of(Catalogue());
+  return all;
+}
+
+LawForm::LawForm(const LawCall& call, LawUse use) : plan_(std::make_shared<Plan>(call, use)) {}
+
+Law LawForm::make(std::span<const double> values) const {
+  assert(values.size() >= size());
+  return make_law(*plan_, values.data());
+}
+
+LawTangent LawForm::tangent(std::span<const double> values, std::span<const double> direction) const {
+  const Plan& plan = *plan_;
+  LawTangent tangent{make(values)};
+  if (has_tables()) {
+    add_neighbours(plan, values.first(size()), direction, tangent);
+    return tangent;
+  }
+  std::array<Dual, 3> given{};
+  std::size_t i = 0;
+  for (const Plan::Slot& slot : plan.slots) given[i++] = {values[slot.first], direction[slot.first]};
+  const std::array<Dual, 3> parameters = plan.form->parameters(plan.signature, given.data());
+  for (i = 0; i < parameters.size(); ++i) tangent.parameters[i] = parameters[i].slope;
+  if (plan.lower && values[*plan.lower] == tangent.law.lower) tangent.lower = direction[*plan.lower];
+  if (plan.upper) tangent.upper = direction[*plan.upper];
+  if (plan.shift) tangent.shift = direction[*plan.shift];
+  return tangent;
+}
+
+std::size_t LawForm::size() const { return plan_->size; }
+bool LawForm::can_tie() const { return plan_->can_tie; }
+bool LawForm::carries_phase() const { return plan_->form->carries_phase; }
+bool LawForm::has_tables() const { return plan_->form->make_table != nullptr; }
+bool LawForm::moves_support(std::size_t value) const { return moves_support_in(*plan_, value); }
+
+}  // namespace clockrace
