@@ -118,7 +118,7 @@ bool can_reach(const Law& law, double age) { return age <= 0 || age < last_age(l
 Clock endless_clock(const Law& law, double now, double speed, Variates& variates) {
   Clock clock = undrawn_clock({speed, 1}, now);
   clock.kept = Kept::log;
-  clock.survival = integrated_hazard(law, never_time) + variates.exponential();
+  clock.survival = integrated_hazard(law, std::numeric_limits<double>::max()) + variates.exponential();
   return clock;
 }
 

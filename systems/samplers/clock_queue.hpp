@@ -81,10 +81,15 @@ class ClockQueue {
     return static_cast<std::uint64_t>(bits ^ (bits >> 63 | INT64_MIN));
   }
 
+  // Passes over the whole run, since stopping at the entry's place would be a mispredicted branch.
   void insert_in_run(const Entry& entry) {
-    std::uint32_t i = run_size_++;
-    for (; i > 0 && run_[i - 1].time < entry.time; --i) run_[i] = run_[i - 1];
-    run_[i] = entry;
+    std::size_t place = run_size_++;
+    for (std::size_t i = place; i > 0; --i) {
+      const std::size_t earlier = run_[i - 1].time < entry.time;
+      run_[i] = run_[i - earlier];
+      place -= earlier;
+    }
+    run_[place] = entry;
   }
 
   void place(const Entry& entry, std::uint64_t base) {

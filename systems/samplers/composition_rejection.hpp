@@ -26,7 +26,8 @@ class CompositionRejection {
   void set(std::size_t index, double weight);
 
   // The total must be positive.
-  std::uint32_t pick(Variates& variates) const {
+  template <class Uniforms>
+  std::uint32_t pick(Uniforms& variates) const {
     const std::vector<Member>& members = groups_[sums_.pick(variates)].members;
     const auto count = static_cast<double>(static_cast<std::int64_t>(members.size()));
     // One uniform names a member by its whole part, and tests it by its fraction.

@@ -57,7 +57,10 @@ class SumTree {
     return {static_cast<std::uint32_t>(index), target};
   }
 
-  std::uint32_t pick(Variates& variates) const { return find(variates.uniform() * total_).index; }
+  template <class Uniforms>
+  std::uint32_t pick(Uniforms& variates) const {
+    return find(variates.uniform() * total_).index;
+  }
 
  private:
   static constexpr std::size_t fan = 8;

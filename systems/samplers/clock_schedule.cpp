@@ -1,0 +1,60 @@
+#include <clockrace/systems/samplers/clock_schedule.hpp>
+
+namespace clockrace {
+
+void ClockSchedule::clear() {
+  queue_.clear();
+  later_.clear();
+  race_.clear();
+  stale_ = 0;
+}
+
+bool ClockSchedule::goes_after(const Ranked& a, const Ranked& b) {
+  if (a.time != b.time) return a.time > b.time;
+  if (a.rank.priority != b.rank.priority) return a.rank.priority < b.rank.priority;
+  return a.exponential / a.rank.weight > b.exponential / b.rank.weight;
+}
+
+void ClockSchedule::add_ranked(std::uint32_t clock, double time, Rank rank, double exponential, double now) {
+  if (time <= now) {
+    race_time_ = now;
+    return race_.push(clock, rank.priority, rank.weight, exponential, stamps_[clock]);
+  }
+  later_.push_back({time, rank, exponential, clock, stamps_[clock]});
+  std::push_heap(later_.begin(), later_.end(), goes_after);
+}
+
+void ClockSchedule::pop_later() {
+  std::pop_heap(later_.begin(), later_.end(), goes_after);
+  later_.pop_back();
+}
+
+void ClockSchedule::start_race(double now) {
+  race_time_ = now;
+  for (; !later_.empty() && later_.front().time <= now; pop_later()) {
+    const Ranked& due = later_.front();
+    race_.push(due.clock, due.rank.priority, due.rank.weight, due.exponential, due.stamp);
+  }
+  drop_stale();
+}
+
+void ClockSchedule::cancel(std::uint32_t clock) {
+  ++stamps_[clock];
+  ++stale_;
+  drop_stale();
+  if (stale_ < 16 || 2 * stale_ < queue_.size() + later_.size() + race_.size()) return;
+  const auto stale = [&](const auto& entry) { return entry.stamp != stamps_[entry.id]; };
+  queue_.erase_if(stale);
+  race_.erase_if(stale);
+  std::erase_if(later_, [&](const Ranked& entry) { return entry.stamp != stamps_[entry.clock]; });
+  std::make_heap(later_.begin(), later_.end(), goes_after);
+  stale_ = 0;
+}
+
+void ClockSchedule::drop_stale() {
+  for (; !queue_.empty() && queue_.top().stamp != stamps_[queue_.top().id]; --stale_) queue_.pop();
+  for (; !race_.empty() && race_.top().stamp != stamps_[race_.top().id]; --stale_) race_.pop();
+  for (; !later_.empty() && later_.front().stamp != stamps_[later_.front().clock]; --stale_) pop_later();
+}
+
+}  // namespace clockrace

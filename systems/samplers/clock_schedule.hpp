@@ -1,0 +1,68 @@
+// The clocks whose firing times are known, in the order in which they will fire.
+#pragma once
+
+#include <clockrace/systems/samplers/clock_queue.hpp>
+#include <clockrace/systems/samplers/sampler.hpp>
+#include <clockrace/systems/samplers/tie_race.hpp>
+
+namespace clockrace {
+
+// A clock has at most one live entry: the one that bears its present stamp. Stale entries are dropped as soon as they
+// come first, so first() only reads. Even a tie is settled by then, from variates given when its clocks were added.
+class ClockSchedule {
+ public:
+  struct Rank {
+    double priority = 0, weight = 1;
+    bool operator==(const Rank&) const = default;
+  };
+
+  void resize(std::size_t clocks) { stamps_.resize(clocks); }
+  void clear();
+
+  DueClock first() const {
+    const DueClock queued = queue_.empty() ? DueClock{} : DueClock{queue_.top().time, queue_.top().id};
+    if (!race_.empty()) [[unlikely]]
+      return {race_time_, race_.top().id};
+    if (!later_.empty() && later_.front().time <= queued.time) return {later_.front().time, later_.front().clock};
+    return queued;
+  }
+
+  // For a clock that cannot tie.
+  void add(std::uint32_t clock, double time) { queue_.push(time, clock, stamps_[clock]); }
+  // For one that can, with an Exp(1) variate for the tie.
+  void add_ranked(std::uint32_t clock, double time, Rank rank, double exponential, double now);
+
+  void remove(std::uint32_t clock) {
+    if (queue_.empty() || queue_.top().id != clock) return cancel(clock);
+    queue_.pop();
+    if (stale_ > 0) drop_stale();
+  }
+
+  // Time has moved on, no further than first().
+  void reach(double now) {
+    if (!later_.empty() && later_.front().time <= now) start_race(now);
+  }
+
+ private:
+  struct Ranked {
+    double time;
+    Rank rank;
+    double exponential;
+    std::uint32_t clock, stamp;
+  };
+
+  static bool goes_after(const Ranked& a, const Ranked& b);
+  void pop_later();
+  void start_race(double now);
+  void cancel(std::uint32_t clock);
+  void drop_stale();
+
+  std::vector<std::uint32_t> stamps_;
+  std::size_t stale_ = 0;
+  std::vector<Ranked> later_;  // a heap, in the order that the race of each instant will start with
+  TieRace race_;               // those due now
+  double race_time_ = 0;
+  ClockQueue queue_;
+};
+
+}  // namespace clockrace
