@@ -1,0 +1,294 @@
+// Competing clocks for a program that keeps its own model state. docs/library.md shows their use, and docs/contract.md
+// states what each call promises.
+#pragma once
+
+#include <clockrace/components/error.hpp>
+#include <clockrace/runtime/context/key_table.hpp>
+#include <clockrace/runtime/context/race.hpp>
+#include <clockrace/systems/clock_update.hpp>
+
+namespace clockrace {
+
+// False when no clock will ever fire.
+template <class Key>
+struct Firing {
+  double time = never_time;
+  Key key{};
+
+  explicit operator bool() const { return time < never_time; }
+  bool operator==(const Firing&) const = default;
+};
+
+// What a watcher is told, after the fact. The references last for the call.
+template <class Key>
+struct Notice {
+  enum Kind { enabled, changed, disabled, fired } kind;
+  double time;
+  const Key& key;
+  const Law& law;
+};
+
+// A function from the parameters to a Law or a PacedLaw.
+template <class Function>
+concept LawFunction = std::is_invocable_v<const Function&, std::span<const double>>;
+
+// A copy is independent of the original, and has the same future.
+template <class Key = std::int64_t, class Hash = KeyHash>
+class Context {
+ public:
+  using Rule = std::function<std::size_t(const Key&, const Law&)>;
+  using Watcher = std::function<void(const Notice<Key>&)>;
+  struct Enabled {
+    Key key;
+    double age;
+  };
+  struct Miss {
+    Key key;
+    std::uint64_t draws;
+  };
+
+  explicit Context(ContextSettings settings = {}) : race_(std::move(settings)) {}
+  explicit Context(std::uint64_t seed, Sampler sampler = Sampler::automatic)
+      : Context(ContextSettings{.address = {seed}, .samplers = {sampler}}) {}
+
+  // The rule returns an index into the settings' samplers, each time that a clock is enabled.
+  void route(Rule rule) { rule_ = std::move(rule); }
+  void watch(Watcher watcher) { watchers_.push_back(std::move(watcher)); }
+
+  // Starts a clock, or changes one that is enabled.
+  void enable(const Key& key, const Law& law) {
+    if (rule_ || !watchers_.empty() || settings().common_random || keys_.find(key) != none)
+      return enable(key, law, ClockOptions{});
+    race_.start(keys_.insert(key), law);
+  }
+  void enable(const Key& key, const Law& law, const ClockOptions& options) { enable_variants(key, law, options, {}); }
+
+  // The same for a law that depends on the parameters. The function is called now, once for each set of them.
+  template <LawFunction Function>
+  void enable(const Key& key, const Function& law_at, ClockOptions options = {}) {
+    variants_.clear();
+    about(key, [&] {
+      for (const std::vector<double>& parameters : race_.parameter_sets())
+        variants_.push_back(paced(law_at(std::span<const double>(parameters)), options.pace));
+    });
+    options.pace = variants_[0].pace;
+    enable_variants(key, variants_[0].law, options, variants_);
+  }
+
+  // A speed of 0 suspends the clock.
+  void set_pace(const Key& key, Pace pace) {
+    const std::uint32_t clock = index_of(key);
+    about(key, [&] { race_.set_pace(clock, pace); });
+    if (!watchers_.empty()) tell(Notice<Key>::changed, key, Law(race_.law(clock)));
+  }
+
+  void disable(const Key& key) {
+    const std::uint32_t clock = index_of(key);
+    end(clock, Notice<Key>::disabled, [&] { return race_.disable(clock), 0; });
+  }
+
+  // Disables the clock if it is enabled, and drops the phase of its arrival process if it has one.
+  void forget(const Key& key) {
+    if (is_enabled(key)) disable(key);
+    if (const std::uint32_t clock = keys_.find(key); clock != none) {
+      race_.forget_phase(clock);
+      keys_.erase(clock);
+    }
+  }
+
+  Firing<Key> next() const {
+    const DueClock first = race_.next();
+    return first.time < never_time ? Firing<Key>{first.time, keys_.key(first.clock)} : Firing<Key>{};
+  }
+
+  // Moves the time to a firing that next() gave, and ends its clock. Returns the mark of an arrival, or else 1.
+  int fire(const Firing<Key>& firing) { return fire(firing.key, firing.time); }
+  int fire(const Key& key, double time) {
+    const DueClock first = race_.next();
+    const bool is_first = time == first.time && time < never_time && keys_.key(first.clock) == key;
+    const std::uint32_t clock = is_first ? first.clock : tied_index_of(key, time);
+    return end(clock, Notice<Key>::fired, [&] { return race_.fire(clock, time); });
+  }
+
+  // Fires any enabled clock at any time from now on, given that no other fired first. The mark 0 asks for a draw.
+  int force(const Key& key, double time, int mark = 0) {
+    const std::uint32_t clock = index_of(key);
+    return end(clock, Notice<Key>::fired, [&] { return race_.force(clock, time, mark); });
+  }
+
+  // Moves the time on without a firing, no further than next().
+  void advance(double time) { race_.advance(time); }
+
+  const ContextSettings& settings() const { return race_.settings(); }
+  double time() const { return race_.time(); }
+  std::size_t size() const { return race_.size(); }
+  bool is_enabled(const Key& key) const { return race_.enabled(keys_.find(key)); }
+  // Negative until an enabling time in the future.
+  double age(const Key& key) const { return age_at(race_.state(index_of(key)), time()); }
+  Law law(const Key& key) const { return race_.law(index_of(key)); }
+  std::vector<Enabled> enabled() const {
+    std::vector<Enabled> clocks;
+    for (std::uint32_t clock = 0; clock < keys_.capacity(); ++clock)
+      if (race_.enabled(clock)) clocks.push_back({keys_.key(clock), age_at(race_.state(clock), time())});
+    return clocks;
+  }
+
+  // Starts again as a new context would, at the given address or at the next replicate.
+  void reset(const StreamAddress& address) {
+    race_.streams().forget_record();
+    restart(address);
+  }
+  void reset() {
+    StreamAddress address = settings().address;
+    ++address.replicate;
+    reset(address);
+  }
+  // Keeps the time and the clocks' ages, and draws their futures again from another stream.
+  void reseed(const StreamAddress& address) { race_.reseed(address); }
+
+  // Reseeded copies that share this context's weight.
+  std::vector<Context> split(std::size_t count) {
+    if (count == 0) throw InputError("a context cannot split into 0 copies");
+    std::vector<Context> copies(count, *this);
+    for (Context& copy : copies) {
+      copy.reseed(race_.branch());
+      copy.race_.divide_weight(count);
+    }
+    return copies;
+  }
+  double weight() const { return race_.weight(); }
+
+  // Records how many draws each clock has made, under common random numbers.
+  void freeze() {
+    if (!settings().common_random) throw InputError("only a context with `common_random` can freeze its draws");
+    race_.streams().freeze();
+  }
+  // Starts the same replicate again, and keeps the record.
+  void replay() { restart(StreamAddress(settings().address)); }
+  // The draws made since the last replay beyond those in the record.
+  std::vector<Miss> misses() const {
+    std::vector<Miss> found;
+    for (const auto& miss : race_.streams().misses()) found.push_back({stream_keys_.at(miss.stream), miss.draws});
+    return found;
+  }
+
+  // Of the path so far, with no further firing up to the horizon.
+  double log_likelihood(double horizon) const { return race_.log_likelihood(0, horizon); }
+  // Of this clock's being the next to fire, at this time.
+  double step_log_likelihood(const Key& key, double time) const {
+    return race_.step_log_likelihood(index_of(key), time);
+  }
+  // One for each alternative.
+  std::vector<double> log_likelihoods(double horizon) const {
+    return each(settings().alternatives.size(), [&](std::size_t i) { return race_.log_likelihood(1 + i, horizon); });
+  }
+  // What weights this path to each alternative, the share from splitting included.
+  std::vector<double> log_weights(double horizon) const {
+    return each(settings().alternatives.size(), [&](std::size_t i) { return race_.log_weight(i, horizon); });
+  }
+  std::vector<double> scores(double horizon) const {
+    return each(settings().scores.size(), [&](std::size_t i) { return race_.score(i, horizon); });
+  }
+
+ private:
+  static constexpr std::uint32_t none = detail::KeyTable<Key, Hash>::none;
+
+  static PacedLaw paced(Law law, Pace pace) { return {std::move(law), pace}; }
+  static PacedLaw paced(PacedLaw law, Pace) { return law; }
+
+  template <class Function>
+  static std::vector<double> each(std::size_t count, Function value) {
+    std::vector<double> values(count);
+    for (std::size_t i = 0; i < count; ++i) values[i] = value(i);
+    return values;
+  }
+
+  static std::string name(const Key& key) { return "clock " + key_name(key); }
+
+  // Runs the action, and adds the clock's name to any error.
+  template <class Action>
+  static auto about(const Key& key, Action action) {
+    try {
+      return action();
+    } catch (...) {
+      rethrow_about(key);
+    }
+  }
+  [[noreturn, gnu::cold]] static void rethrow_about(const Key& key) {
+    try {
+      throw;
+    } catch (const InputError& error) {
+      throw InputError(name(key) + ": " + error.what());
+    } catch (const RunError& error) {
+      throw RunError(name(key) + ": " + error.what());
+    }
+  }
+
+  std::uint32_t index_of(const Key& key) const {
+    const std::uint32_t clock = keys_.find(key);
+    if (!race_.enabled(clock)) throw InputError(name(key) + " is not enabled");
+    return clock;
+  }
+
+  std::uint32_t tied_index_of(const Key& key, double time) const {
+    if (time == never_time) throw InputError("nothing can fire at an infinite time; next() may have found no clock");
+    const std::uint32_t clock = index_of(key);
+    about(key, [&] { race_.require_due(clock, time); });
+    return clock;
+  }
+
+  void enable_variants(const Key& key, const Law& law, const ClockOptions& options,
+                       std::span<const PacedLaw> variants) {
+    const std::size_t sampler = rule_ ? rule_(key, law) : 0;
+    std::uint64_t stream = 0;
+    if (settings().common_random) {
+      stream = options.stream ? *options.stream : Hash{}(key);
+      stream_keys_.try_emplace(stream, key);
+    }
+    const std::uint32_t found = keys_.find(key), clock = found != none ? found : keys_.insert(key);
+    const bool is_new = !race_.enabled(clock);
+    try {
+      about(key, [&] { race_.enable(clock, {law, options, sampler, stream, variants}); });
+    } catch (...) {
+      if (found == none) keys_.erase(clock);
+      throw;
+    }
+    tell(is_new ? Notice<Key>::enabled : Notice<Key>::changed, key, law);
+  }
+
+  // Ends a clock by the action. Its key stays in the table only for the sake of a phase.
+  template <class Action>
+  int end(std::uint32_t clock, typename Notice<Key>::Kind kind, Action action) {
+    const auto finish = [&] {
+      const int mark = about(keys_.key(clock), action);
+      if (!race_.holds_phase(clock)) keys_.erase(clock);
+      return mark;
+    };
+    if (watchers_.empty()) [[likely]]
+      return finish();
+    const Key key = keys_.key(clock);
+    const Law law = race_.law(clock);
+    const int mark = finish();
+    tell(kind, key, law);
+    return mark;
+  }
+
+  void tell(typename Notice<Key>::Kind kind, const Key& key, const Law& law) const {
+    for (const Watcher& watcher : watchers_) watcher({kind, time(), key, law});
+  }
+
+  void restart(const StreamAddress& address) {
+    race_.reset(address);
+    keys_.clear();
+    stream_keys_.clear();
+  }
+
+  detail::KeyTable<Key, Hash> keys_;
+  Rule rule_;
+  std::vector<Watcher> watchers_;
+  std::vector<PacedLaw> variants_;
+  std::unordered_map<std::uint64_t, Key> stream_keys_;
+  detail::Race race_;
+};
+
+}  // namespace clockrace

@@ -1,0 +1,173 @@
+#include <clockrace/runtime/context/path_likelihood.hpp>
+
+#include <clockrace/runtime/context/law_store.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace clockrace::detail {
+
+namespace {
+
+constexpr double impossible = -never_time;
+
+// Whether the sampled law can fire wherever the other can, as far as their ends show.
+bool covers(const Law& sampled, const Law& other) {
+  const double first = inverse_integrated_hazard(other, 1e-12);
+  if (std::isinf(first)) return true;
+  return last_age(other) <= last_age(sampled) && log_density(sampled, first) > impossible &&
+         std::isinf(hazard(sampled, first)) == std::isinf(hazard(other, first));
+}
+
+}  // namespace
+
+// An age is a difference of times, so it finds an atom only to within their rounding.
+double PathLikelihood::Spell::slack(double time) const {
+  return has_atoms ? 0x1p-49 * (std::abs(time) * std::max(1.0, pace.speed) + age) : 0;
+}
+
+// The integrated hazard at the spell's start. An atom there is still to come.
+double PathLikelihood::Spell::spent(double time) const {
+  const double from = age - slack(time);
+  return from > 0 ? integrated_hazard(law, from) : 0;
+}
+
+// Up to `time`. An atom at that very time counts only if `inclusive`, and if it can be survived.
+double PathLikelihood::Spell::log_survival(double time, bool inclusive) const {
+  if (time <= begin || pace.speed == 0 || pace.hazard_ratio == 0) return 0;
+  double reached = inclusive && has_atoms ? integrated_hazard(law, age_at(time) + slack(time)) : never_time;
+  if (std::isinf(reached)) reached = integrated_hazard(law, std::max(0.0, age_at(time) - slack(time)));
+  return std::isinf(reached) ? impossible : -pace.hazard_ratio * (reached - spent(time));
+}
+
+// Of surviving up to `time` and firing then: a density, or at an atom a probability.
+double PathLikelihood::Spell::log_firing(double time) const {
+  if (time < begin || pace.speed == 0 || pace.hazard_ratio == 0) return impossible;
+  const double start = spent(time);
+  if (std::isinf(start)) return time == begin ? 0 : impossible;  // past the law's end, it fires at once
+  double reached = age_at(time);
+  if (has_atoms) {
+    const double low = reached - slack(time), before = low > 0 ? integrated_hazard(law, low) : 0;
+    if (std::isinf(before)) return impossible;
+    const double jump = integrated_hazard(law, reached + slack(time)) - before;
+    if (jump > 0 && std::isinf(hazard(law, inverse_integrated_hazard(law, before + std::min(jump, 1.0) / 2))))
+      return std::log(-std::expm1(-pace.hazard_ratio * jump)) - pace.hazard_ratio * (before - start);
+  } else if (reached == 0) {
+    reached = 0x1p-55 * std::abs(time);  // a duration that rounded away; the density at 0 may be 0 or infinite
+  }
+  if (pace.hazard_ratio == 1) return log_density(law, reached) + start + (pace.speed == 1 ? 0 : std::log(pace.speed));
+  const double survived = log_survival(time);
+  return std::isinf(survived) ? survived : survived + std::log(pace.speed * pace.hazard_ratio * hazard(law, reached));
+}
+
+void PathLikelihood::Spell::move_to(double now) {
+  age = age_at(now);
+  begin = std::max(begin, now);
+}
+
+void PathLikelihood::clear() {
+  spells_.clear();
+  phases_.clear();
+  std::fill(totals_.begin(), totals_.end(), 0);
+  std::fill(biased_.begin(), biased_.end(), 0);
+}
+
+void PathLikelihood::check_support(std::size_t set, const Spell& sampled, const Spell& other) {
+  const auto runs = [](const Spell& spell) { return spell.pace.speed > 0 && spell.pace.hazard_ratio > 0; };
+  if (!runs(other)) return;
+  if (!runs(sampled)) {
+    biased_[set] = 1;
+  } else if (sampled.pace.speed != other.pace.speed) {
+    // A speed moves any end or atom that the law has, in time.
+    biased_[set] |= other.has_atoms || std::isfinite(last_age(other.law)) || other.law.shift > 0 ||
+                    log_density(other.law, 0x1p-40 * inverse_survival(other.law, 0.5)) == impossible;
+  }
+  if (sampled.law == other.law || (exponential_rate(sampled.law).value_or(0) > 0 && exponential_rate(other.law)))
+    return;
+  Compared& known = compared_[set * remembered + short_hash(sampled.law) % remembered];
+  if (known.sampled == sampled.law && known.other == other.law) return;
+  if (covers(sampled.law, other.law)) {
+    known = {sampled.law, other.law};
+  } else {
+    biased_[set] = 1;
+  }
+}
+
+void PathLikelihood::enable(std::uint32_t clock, const Law& law, Pace pace, std::span<const PacedLaw> variants,
+                            double now, std::optional<double> enabling_time) {
+  const std::size_t first = clock * sets();
+  if (first >= spells_.size()) spells_.resize(first + sets());
+  for (std::size_t set = 0; set < sets(); ++set) {
+    Spell& spell = spells_[first + set];
+    if (spell.open) totals_[set] += spell.log_survival(now);
+    if (spell.open && !enabling_time) {
+      spell.move_to(now);
+    } else {
+      spell.begin = std::max(now, enabling_time.value_or(now));
+      spell.age = spell.begin - enabling_time.value_or(now);
+    }
+    const Law& own = variants.empty() ? law : variants[set].law;
+    if (own.table && phase_size(own) > 0) {
+      spell.law = phases_.enter_gap(first + set, own);
+    } else {
+      phases_.leave_gap(first + set);
+      spell.law = own;
+    }
+    spell.pace = variants.empty() ? pace : variants[set].pace;
+    spell.has_atoms = has_atoms(spell.law);
+    spell.open = true;
+    if (set > 0 && !variants.empty() && !biased(set)) check_support(set, spells_[first], spell);
+  }
+}
+
+void PathLikelihood::set_pace(std::uint32_t clock, Pace pace, double now) {
+  for (std::size_t set = 0; set < sets(); ++set) {
+    Spell& spell = spells_[clock * sets() + set];
+    totals_[set] += spell.log_survival(now);
+    spell.move_to(now);
+    spell.pace = pace;
+  }
+}
+
+void PathLikelihood::disable(std::uint32_t clock, double now) {
+  for (std::size_t set = 0; set < sets(); ++set) {
+    Spell& spell = spells_[clock * sets() + set];
+    totals_[set] += spell.log_survival(now);
+    spell.open = false;
+  }
+}
+
+void PathLikelihood::fire(std::uint32_t clock, double now, int mark) {
+  for (std::size_t set = 0, i = clock * sets(); set < sets(); ++set, ++i) {
+    Spell& spell = spells_[i];
+    const double term = spell.log_firing(now);
+    totals_[set] += term;
+    if (phases_.in_gap(i) && term > impossible) totals_[set] += phases_.observe(i, spell.age_at(now), mark);
+    spell.open = false;
+  }
+}
+
+void PathLikelihood::forget(std::uint32_t clock) {
+  for (std::size_t set = 0; set < sets(); ++set) phases_.forget(clock * sets() + set);
+}
+
+double PathLikelihood::total(std::size_t set, double horizon) const {
+  double sum = totals_[set];
+  for (std::size_t i = set; i < spells_.size(); i += sets())
+    if (spells_[i].open) sum += spells_[i].log_survival(horizon, true);
+  return sum;
+}
+
+double PathLikelihood::step(std::uint32_t clock, double now, double time) const {
+  double sum = 0;
+  for (std::size_t i = 0; i < spells_.size(); i += sets()) {
+    const Spell& spell = spells_[i];
+    if (!spell.open) continue;
+    const double term = i == clock * sets() ? spell.log_firing(time) : spell.log_survival(time);
+    if (term == impossible) return impossible;
+    sum += term - spell.log_survival(now);
+  }
+  return sum;
+}
+
+}  // namespace clockrace::detail

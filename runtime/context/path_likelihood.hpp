@@ -1,0 +1,62 @@
+// The log-likelihood of a path, under several sets of parameters at once.
+#pragma once
+
+#include <clockrace/runtime/context/phase_column.hpp>
+#include <clockrace/runtime/context/settings.hpp>
+
+namespace clockrace::detail {
+
+// A spell is a stretch of one clock's life under one law and pace. When it ends, it adds the log of its survival, and
+// the log of its hazard if it ends by firing. Set 0 is the one that is sampled.
+class PathLikelihood {
+ public:
+  explicit PathLikelihood(std::size_t sets = 0) : totals_(sets), biased_(sets), compared_(sets * remembered) {}
+
+  std::size_t sets() const { return totals_.size(); }
+  void clear();
+
+  // Ends the clock's spell, if it has one, and begins another. With no `variants`, each set has `law` and `pace`.
+  void enable(std::uint32_t clock, const Law& law, Pace pace, std::span<const PacedLaw> variants, double now,
+              std::optional<double> enabling_time);
+  void set_pace(std::uint32_t clock, Pace pace, double now);
+  void disable(std::uint32_t clock, double now);
+  void fire(std::uint32_t clock, double now, int mark);
+  void forget(std::uint32_t clock);
+
+  // Of the path so far, and of no further firing up to the horizon.
+  double total(std::size_t set, double horizon) const;
+  // Of this clock's firing at `time` while the others survive, given the path up to now.
+  double step(std::uint32_t clock, double now, double time) const;
+  // Whether the set has allowed a firing time that the sampled set rules out.
+  bool biased(std::size_t set) const { return biased_[set] != 0; }
+
+ private:
+  static constexpr std::size_t remembered = 16;
+
+  struct Spell {
+    Law law;
+    Pace pace;
+    double begin = 0, age = 0;  // its start, or the enabling time if that is later, and the age then
+    bool open = false, has_atoms = false;
+
+    double age_at(double time) const { return time > begin ? age + pace.speed * (time - begin) : age; }
+    double slack(double time) const;
+    double spent(double time) const;
+    double log_survival(double time, bool inclusive = false) const;
+    double log_firing(double time) const;
+    void move_to(double now);
+  };
+  struct Compared {
+    Law sampled, other;
+  };
+
+  void check_support(std::size_t set, const Spell& sampled, const Spell& other);
+
+  std::vector<Spell> spells_;  // by clock, then set
+  PhaseColumn phases_;         // likewise
+  std::vector<double> totals_;
+  std::vector<std::uint8_t> biased_;
+  std::vector<Compared> compared_;  // pairs of laws lately found sound
+};
+
+}  // namespace clockrace::detail

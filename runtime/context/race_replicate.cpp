@@ -1,0 +1,117 @@
+// A race as a whole: its settings, its streams, and what is estimated from its path.
+#include <clockrace/runtime/context/race.hpp>
+
+#include <clockrace/components/error.hpp>
+
+#include <fmt/core.h>
+
+namespace clockrace::detail {
+
+namespace {
+
+// Central differences with this relative step are good to about ten digits.
+constexpr double score_step = 1e-5;
+
+std::vector<std::vector<double>> sets_of(const ContextSettings& settings) {
+  const std::size_t count = settings.parameters.size();
+  std::vector<std::vector<double>> sets{settings.parameters};
+  for (const std::vector<double>& alternative : settings.alternatives) {
+    if (alternative.size() != count)
+      throw InputError(fmt::format("alternative {} has {} values, but there are {} parameters", sets.size() - 1,
+                                   alternative.size(), count));
+    sets.push_back(alternative);
+  }
+  for (const std::size_t index : settings.scores) {
+    if (index >= count)
+      throw InputError(fmt::format("a score is asked for parameter {}, but there are {} parameters", index, count));
+    const double value = settings.parameters[index], step = score_step * (value == 0 ? 1 : std::abs(value));
+    for (const double moved : {value + step, value - step}) sets.emplace_back(settings.parameters)[index] = moved;
+  }
+  return sets;
+}
+
+Sampler resolve(Sampler sampler, bool common_random) {
+  if (sampler == Sampler::automatic) return common_random ? Sampler::next_reaction : Sampler::direct;
+  if (common_random && sampler != Sampler::next_reaction && sampler != Sampler::first_to_fire)
+    throw InputError("common random numbers need a draw for each clock: use next_reaction or first_to_fire");
+  return sampler;
+}
+
+}  // namespace
+
+Race::Race(ContextSettings settings) : settings_(std::move(settings)), parameter_sets_(sets_of(settings_)) {
+  if (settings_.samplers.empty() || settings_.samplers.size() > 256)
+    throw InputError(fmt::format("a context takes 1 to 256 samplers, not {}", settings_.samplers.size()));
+  if (!std::isfinite(settings_.start_time))
+    throw InputError(fmt::format("the start time must be finite, but is {}", settings_.start_time));
+  for (const Sampler sampler : settings_.samplers) samplers_.emplace_back(resolve(sampler, settings_.common_random));
+  settings_.likelihood |= parameter_sets_.size() > 1;
+  if (settings_.likelihood) likelihood_ = PathLikelihood(parameter_sets_.size());
+  queues_fresh_draws_ =
+      !settings_.likelihood && !settings_.common_random && samplers_[0].method() != Sampler::first_reaction;
+  reset(settings_.address);
+}
+
+void Race::seed(const StreamAddress& address) {
+  settings_.address = address;
+  variates_.seed(derive_stream(address, Purpose::variates));
+  dice_seed_ = derive_stream(address, Purpose::race)[0];
+  streams_.seed(address);
+  streams_.rewind();
+  step_ = branches_ = 0;
+  next_.reset();
+}
+
+void Race::reset(const StreamAddress& address) {
+  seed(address);
+  now_ = settings_.start_time;
+  enabled_ = seated_ = at_this_instant_ = 0;
+  weight_ = 1;
+  // The columns keep their length, but must look no different from empty ones.
+  std::fill(rows_.begin(), rows_.end(), Row{});
+  phases_.clear();
+  for (StepwiseSampler& sampler : samplers_) sampler.clear();
+  schedule_.clear();
+  laws_.clear();
+  likelihood_.clear();
+}
+
+StreamAddress Race::branch() {
+  StreamAddress address = settings_.address;
+  address.seed = derive_stream(address, Purpose::copy, branches_++)[0];
+  return address;
+}
+
+void Race::require_likelihood() const {
+  if (!settings_.likelihood) throw InputError("this context keeps no likelihood: set `likelihood` in its settings");
+}
+
+double Race::log_likelihood(std::size_t set, double horizon) const {
+  require_likelihood();
+  check_time(horizon);
+  return likelihood_.total(set, horizon);
+}
+
+double Race::step_log_likelihood(std::uint32_t clock, double time) const {
+  require_likelihood();
+  check_time(time);
+  return likelihood_.step(clock, now_, time);
+}
+
+double Race::log_weight(std::size_t alternative, double horizon) const {
+  if (likelihood_.biased(1 + alternative))
+    throw InputError(fmt::format(
+        "the weight for alternative {} would be biased: a clock can fire under it when the sampled parameters forbid",
+        alternative));
+  return std::log(weight_) + log_likelihood(1 + alternative, horizon) - log_likelihood(0, horizon);
+}
+
+double Race::score(std::size_t which, double horizon) const {
+  const std::size_t index = settings_.scores[which], up = 1 + settings_.alternatives.size() + 2 * which, down = up + 1;
+  if (likelihood_.biased(up) || likelihood_.biased(down))
+    throw InputError(fmt::format("the score for parameter {} would be biased: it moves a law's support", index));
+  return (log_likelihood(up, horizon) - log_likelihood(down, horizon)) /
+         (parameter_sets_[up][index] - parameter_sets_[down][index]);
+}
+
+}  // namespace clockrace::detail
