@@ -40,24 +40,61 @@ double shape_derivative(double shape, double value, Function function) {
   return value * log(function(shape + step) / function(shape - step)) / (2 * step);
 }
 
-bool is_small_whole(double shape) { return shape <= 32 && shape == static_cast<int>(shape); }
+// The gamma law of scale 1. Ageing a clock takes several evaluations, so the common cases have short ways.
+class StandardGamma {
+ public:
+  explicit StandardGamma(double shape)
+      : shape_(shape),
+        few_stages_(shape <= 32 && shape == static_cast<int>(shape)),
+        log_gamma_(few_stages_ ? 0 : log_gamma(shape)) {}
 
-// The survival is exp(-x) times the first `shape` terms of the series of exp(x). The CDF has the other terms.
-Hazards erlang_hazards(int shape, double x) {
-  double head = 1, term = 1;
-  for (int k = 1; k < shape; ++k) head += term *= x / k;
-  const double integrated = x - log(head);
-  if (integrated > x / 64) return {integrated, term / head};
-  const double tail = term * x / shape * ratio_series([&](double k) { return x / (shape + k); });
-  return {log1p(tail / head), term / head};
+  Hazards operator()(double x) const {
+    if (std::isinf(x)) return {x, 1};
+    if (few_stages_) return x < 1e9 ? staged(x) : far(x);
+    if (x == 0) return {0, shape_ < 1 ? infinity : 0};
+    // The plain formula cancels for large shapes.
+    const double density =
+        shape_ < 100 ? exp((shape_ - 1) * log(x) - x - log_gamma_) : math::gamma_p_derivative(shape_, x, Policy());
+    if (shape_ < 100 && x < 1.5 * shape_ + 4) {
+      const double cdf = cdf_series(x, density);
+      if (cdf < 0.995) return {-log1p(-cdf), density / (1 - cdf)};
+    }
+    if (x < shape_ && shape_ >= 100) {
+      const double cdf = math::gamma_p(shape_, x, Policy());
+      return {-log1p(-cdf), density / (1 - cdf)};
+    }
+    const double survival = math::gamma_q(shape_, x, Policy());
+    return survival > far_survival || x < 100 ? Hazards{-log(survival), density / survival} : far(x);
+  }
+
+ private:
+  // The CDF, in the units of `density`.
+  double cdf_series(double x, double density) const {
+    return density * x / shape_ * ratio_series([&](double k) { return x / (shape_ + k); });
+  }
+
+  // The survival is exp(-x) times the first `shape` terms of the series of exp(x).
+  Hazards staged(double x) const {
+    double head = 1, term = 1;
+    for (int k = 1; k < shape_; ++k) head += term *= x / k;
+    const double integrated = x - log(head);
+    return {integrated > x / 64 ? integrated : log1p(cdf_series(x, term) / head), term / head};
+  }
+
+  // The asymptotic series of the survival over the density.
+  Hazards far(double x) const {
+    const double mills = ratio_series([&](double k) { return (shape_ - k) / x; });
+    return {x - (shape_ - 1) * log(x) + log_gamma(shape_) - log(mills), 1 / mills};
+  }
+
+  double shape_;
+  bool few_stages_;
+  double log_gamma_;
+};
+
+double beta_hazard(double a, double b, double log_norm, double x, double integrated) {
+  return exp((a - 1) * log(x) + (b - 1) * log1p(-x) - log_norm + integrated);
 }
-
-Hazards far_gamma_hazards(double shape, double x) {
-  const double mills = ratio_series([&](double k) { return (shape - k) / x; });
-  return {x - (shape - 1) * log(x) + log_gamma(shape) - log(mills), 1 / mills};
-}
-
-constexpr double largest_erlang_age = 1e9;  // beyond it x^31 nears overflow
 
 }  // namespace
 
@@ -95,23 +132,9 @@ double normal_inverse(double integrated) {
   });
 }
 
-double gamma_integrated_hazard(double shape, double x) {
-  if (std::isinf(x)) return x;
-  if (is_small_whole(shape) && x < largest_erlang_age) return erlang_hazards(static_cast<int>(shape), x).integrated;
-  if (x < shape) return -log1p(-math::gamma_p(shape, x, Policy()));
-  const double survival = math::gamma_q(shape, x, Policy());
-  return survival > far_survival || x < 100 ? -log(survival) : far_gamma_hazards(shape, x).integrated;
-}
+Hazards gamma_hazards(double shape, double x) { return StandardGamma(shape)(x); }
 
-Hazards gamma_hazards(double shape, double x) {
-  if (std::isinf(x)) return {x, 1};
-  if (is_small_whole(shape) && x < largest_erlang_age) return erlang_hazards(static_cast<int>(shape), x);
-  const double integrated = gamma_integrated_hazard(shape, x);
-  if (integrated > -log(far_survival) && x >= 100) return far_gamma_hazards(shape, x);
-  // The plain formula is quicker, and cancels only for large shapes.
-  if (shape < 100) return {integrated, exp(log_power(x, shape - 1) - x - log_gamma(shape) + integrated)};
-  return {integrated, math::gamma_p_derivative(shape, x, Policy()) * exp(integrated)};
-}
+double gamma_integrated_hazard(double shape, double x) { return gamma_hazards(shape, x).integrated; }
 
 Dual gamma_integrated_hazard(Dual shape, Dual x) {
   const Hazards at = gamma_hazards(shape.value, x.value);
@@ -126,7 +149,7 @@ double gamma_inverse(double shape, double integrated) {
   const double variance = 1 / (9 * shape), root = 1 - variance + normal_inverse(integrated) * sqrt(variance);
   const double guess =
       root > 0.5 ? shape * root * root * root : exp((log_gamma(shape + 1) - other_tail(integrated)) / shape);
-  return invert(integrated, 0, infinity, guess, [&](double x) { return gamma_hazards(shape, x); });
+  return invert(integrated, 0, infinity, guess, StandardGamma(shape));
 }
 
 double beta_integrated_hazard(double a, double b, double x) {
@@ -145,8 +168,19 @@ Dual beta_integrated_hazard(Dual a, Dual b, Dual x) {
   const auto by_b = [&] {
     return shape_derivative(q, integrated, [&](double v) { return beta_integrated_hazard(p, v, y); });
   };
-  const auto by_x = [&] { return exp((p - 1) * log(y) + (q - 1) * log1p(-y) - log_beta(p, q) + integrated); };
+  const auto by_x = [&] { return beta_hazard(p, q, log_beta(p, q), y, integrated); };
   return {integrated, along(a, by_a) + along(b, by_b) + along(x, by_x)};
+}
+
+double beta_inverse(double a, double b, double integrated) {
+  // The log odds are nearly normal.
+  const double log_odds = math::digamma(a, Policy()) - math::digamma(b, Policy()) +
+                          normal_inverse(integrated) * sqrt((a + 0.5) / (a * a) + (b + 0.5) / (b * b));
+  const double log_norm = log_beta(a, b);
+  return invert(integrated, 0, 1, 1 / (1 + exp(-log_odds)), [&](double x) {
+    const double reached = beta_integrated_hazard(a, b, x);
+    return Hazards{reached, beta_hazard(a, b, log_norm, x, reached)};
+  });
 }
 
 double integrate_unit(const std::function<double(double)>& function) {

@@ -39,6 +39,7 @@ double gamma_inverse(double shape, double integrated);
 // The beta law on (0, 1).
 double beta_integrated_hazard(double a, double b, double x);
 Dual beta_integrated_hazard(Dual a, Dual b, Dual x);
+double beta_inverse(double a, double b, double integrated);
 
 // The integral over (0, 1) of a function that may be singular at the ends.
 double integrate_unit(const std::function<double(double)>& function);

@@ -83,7 +83,7 @@ bool density_is_negative(const Table& table, const double* v) {
 }
 
 void check_densities(const Table& table) {
-  const std::size_t most_entries = table.renewal ? 1 : 10 + 3 * table.marks();
+  const std::size_t most_entries = table.renewal ? 1 : 10 + 3 * std::min(table.marks(), 10);
   std::vector<std::vector<double>> entries{table.start};
   for (std::size_t k = 0; k < std::min(entries.size(), most_entries); ++k) {
     if (const auto age = negative_age(table, entries[k].data()))

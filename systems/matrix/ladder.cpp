@@ -92,6 +92,10 @@ double advance_kernel(const Ladder& ladder, const double* entry, double age, dou
     cdf -= column(descent.vector(), level->minus_cdfs, digit - 1);
     descent.step(*level, digit);
   }
+  if (fraction == 0) {
+    std::copy_n(descent.vector(), ladder.order, out);
+    return cdf;
+  }
   descent.finish(fraction, out);
   return cdf + fraction * descent.leaving()(fraction);
 }

@@ -10,6 +10,7 @@ using families::refuse;
 
 // How far a sum may miss 0 or 1, relative to its terms. What is left is then moved to the diagonal.
 constexpr double tolerance = 1e-9;
+constexpr std::size_t most_marks = 1000;
 
 struct Sum {
   long double total = 0, size = 0;
@@ -170,6 +171,7 @@ std::shared_ptr<const Table> renewal_table(std::string_view name, bool must_be_m
 std::shared_ptr<const Table> arrival_table(std::string_view name, bool must_be_markovian, const std::vector<Matrix>& D,
                                            const laws::Start& start) {
   if (D.size() < 2) refuse(name, "it needs D0 and D1");
+  if (D.size() > most_marks + 1) refuse(name, fmt::format("there may be at most {} marks", most_marks));
   if (start.stationary && !start.alpha.empty()) refuse(name, "give alpha or stationary, not both");
   const auto table = std::make_shared<Table>();
   table->name = name;

@@ -9,8 +9,6 @@ namespace {
 
 constexpr int uniform_bits = 52, mark_shift = 32;
 
-std::uint64_t bits_of(double uniform) { return static_cast<std::int64_t>(uniform * 0x1p52); }
-
 }  // namespace
 
 Walk::Walk(const std::vector<Matrix>& D) {
@@ -33,7 +31,7 @@ void Walk::add_phase(const std::vector<Jump>& jumps) {
   for (const Jump& jump : jumps) total += jump.rate;
   const auto outcome = [&](std::size_t j) -> Outcome {
     const Jump& jump = jumps[std::min(j, jumps.size() - 1)];
-    return jump.mark << mark_shift | jump.phase << cell_bits_;
+    return jump.mark << mark_shift | row_of(jump.phase);
   };
   std::vector<double> mass(count);
   std::vector<std::size_t> alias(count, jumps.size() - 1), shorter, longer;
@@ -57,15 +55,22 @@ void Walk::add_phase(const std::vector<Jump>& jumps) {
   }
 }
 
+inline Walk::Outcome Walk::jump(std::uint32_t row, double uniform, double exponential, double& time) const {
+  const std::uint64_t bits = static_cast<std::int64_t>(uniform * 0x1p52);
+  const auto* column = reinterpret_cast<const std::byte*>(&cells_[bits >> (uniform_bits - cell_bits_)]);
+  const Cell& cell = *reinterpret_cast<const Cell*>(column + row);
+  const Outcome first = cell.first, second = cell.second;
+  time += cell.mean_stay * exponential;
+  return bits < cell.threshold ? first : second;
+}
+
 Walk::Gap Walk::gap(std::size_t phase, Variates& variates) const {
   Gap gap{.next_phase = phase};
   while (gap.mark == 0) {
     gap.last_phase = gap.next_phase;
-    const std::uint64_t bits = bits_of(variates.uniform());
-    const Cell& cell = cells_[(gap.last_phase << cell_bits_) + (bits >> (uniform_bits - cell_bits_))];
-    const Outcome first = cell.first, second = cell.second, outcome = bits < cell.threshold ? first : second;
-    gap.time += cell.mean_stay * variates.exponential();
-    gap.next_phase = static_cast<std::uint32_t>(outcome) >> cell_bits_;
+    const double uniform = variates.uniform();
+    const Outcome outcome = jump(row_of(gap.last_phase), uniform, variates.exponential(), gap.time);
+    gap.next_phase = phase_of(outcome);
     gap.mark = static_cast<int>(outcome >> mark_shift);
   }
   return gap;
@@ -78,9 +83,7 @@ std::size_t Walk::bulk(std::size_t phase, Variates& variates, std::span<double> 
   constexpr std::size_t most_jumps = 256;
   static constexpr double kept[] = {1, 0};
   alignas(64) std::array<double, most_jumps> choices, stays;
-  const Cell* const cells = cells_.data();
-  const int spare_bits = uniform_bits - cell_bits_;
-  auto row = static_cast<std::uint32_t>(phase << cell_bits_);
+  std::uint32_t row = row_of(phase);
   double time = 0;
   for (std::size_t done = 0;;) {
     const std::size_t wanted = gaps.size() - done + Variates::batch - 1;
@@ -88,16 +91,13 @@ std::size_t Walk::bulk(std::size_t phase, Variates& variates, std::span<double> 
     variates.uniforms({choices.data(), jumps});
     variates.exponentials({stays.data(), jumps});
     for (std::size_t k = 0; k < jumps; ++k) {
-      const std::uint64_t bits = bits_of(choices[k]);
-      const Cell& cell = (cells + (bits >> spare_bits))[row];
-      const Outcome first = cell.first, second = cell.second, outcome = bits < cell.threshold ? first : second;
+      const Outcome outcome = jump(row, choices[k], stays[k], time);
       const bool arrived = outcome >> mark_shift != 0;
-      time += cell.mean_stay * stays[k];
       gaps[done] = time;
       if constexpr (marked) marks[done] = static_cast<int>(outcome >> mark_shift);
       time *= kept[arrived];
       row = static_cast<std::uint32_t>(outcome);
-      if ((done += arrived) == gaps.size()) return row >> cell_bits_;
+      if ((done += arrived) == gaps.size()) return phase_of(row);
     }
   }
 }

@@ -24,7 +24,8 @@ class Walk {
   std::size_t gaps(std::size_t phase, Variates& variates, std::span<double> gaps, std::span<int> marks) const;
 
  private:
-  // The low half is the first cell of the next phase, and the high half the mark: 0 for a hidden jump.
+  // The high half is the mark, or 0 for a hidden jump. The low half is the next phase's row: where its cells start,
+  // in bytes, so that one addition leads from a jump to the next one's loads.
   using Outcome = std::uint64_t;
   struct Cell {
     // A uniform variate's 52 bits choose the cell by their top, and the first outcome if they are below this.
@@ -36,6 +37,15 @@ class Walk {
     double rate;
     std::size_t phase, mark;
   };
+
+  std::uint32_t row_of(std::size_t phase) const {
+    return static_cast<std::uint32_t>(phase * sizeof(Cell) << cell_bits_);
+  }
+  std::size_t phase_of(Outcome outcome) const {
+    return static_cast<std::uint32_t>(outcome) / sizeof(Cell) >> cell_bits_;
+  }
+  // Jumps from a row, and adds the stay there to `time`.
+  Outcome jump(std::uint32_t row, double uniform, double exponential, double& time) const;
 
   void add_phase(const std::vector<Jump>& jumps);
   template <bool marked>

@@ -25,6 +25,7 @@ struct Beta {
     return log_power(age / scale, alpha - 1) + log_power((scale - age) / scale, beta - 1) - log_beta(alpha, beta) -
            log(scale);
   }
+  double inverse(double integrated) const { return scale * beta_inverse(alpha, beta, integrated); }
   double mean() const { return scale * alpha / (alpha + beta); }
 
   // X / (X + Y) for gamma variates. Small shapes' powers are combined as logarithms, since both might underflow.
