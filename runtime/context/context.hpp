@@ -57,9 +57,9 @@ class Context {
 
   // Starts a clock, or changes one that is enabled.
   void enable(const Key& key, const Law& law) {
-    if (rule_ || !watchers_.empty() || settings().common_random || keys_.find(key) != none)
-      return enable(key, law, ClockOptions{});
-    race_.start(keys_.insert(key), law);
+    if (rule_ || !watchers_.empty() || settings().common_random) return enable(key, law, ClockOptions{});
+    const std::uint32_t clock = keys_.find(key);
+    clock == none ? race_.start(keys_.insert(key), law) : race_.change_law(clock, law);
   }
   void enable(const Key& key, const Law& law, const ClockOptions& options) { enable_variants(key, law, options, {}); }
 
@@ -230,7 +230,7 @@ class Context {
     return clock;
   }
 
-  std::uint32_t tied_index_of(const Key& key, double time) const {
+  [[gnu::noinline]] std::uint32_t tied_index_of(const Key& key, double time) const {
     if (time == never_time) throw InputError("nothing can fire at an infinite time; next() may have found no clock");
     const std::uint32_t clock = index_of(key);
     about(key, [&] { race_.require_due(clock, time); });
@@ -259,16 +259,21 @@ class Context {
   // Ends a clock by the action. Its key stays in the table only for the sake of a phase.
   template <class Action>
   int end(std::uint32_t clock, typename Notice<Key>::Kind kind, Action action) {
-    const auto finish = [&] {
-      const int mark = about(keys_.key(clock), action);
-      if (!race_.holds_phase(clock)) keys_.erase(clock);
-      return mark;
-    };
-    if (watchers_.empty()) [[likely]]
-      return finish();
+    return watchers_.empty() ? end_quietly(clock, action) : end_and_tell(clock, kind, action);
+  }
+
+  template <class Action>
+  int end_quietly(std::uint32_t clock, Action action) {
+    const int mark = about(keys_.key(clock), action);
+    if (!race_.holds_phase(clock)) keys_.erase(clock);
+    return mark;
+  }
+
+  template <class Action>
+  [[gnu::noinline]] int end_and_tell(std::uint32_t clock, typename Notice<Key>::Kind kind, Action action) {
     const Key key = keys_.key(clock);
     const Law law = race_.law(clock);
-    const int mark = finish();
+    const int mark = end_quietly(clock, action);
     tell(kind, key, law);
     return mark;
   }

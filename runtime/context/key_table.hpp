@@ -116,7 +116,7 @@ class KeyTable {
     head = index;
   }
 
-  std::uint32_t append(const Key& key) {
+  [[gnu::noinline]] std::uint32_t append(const Key& key) {
     const auto index = static_cast<std::uint32_t>(rows_.size());
     rows_.push_back({key, none});
     if (2 * rows_.size() > heads_.size()) {

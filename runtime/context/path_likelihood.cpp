@@ -1,7 +1,5 @@
 #include <clockrace/runtime/context/path_likelihood.hpp>
 
-#include <clockrace/runtime/context/law_store.hpp>
-
 #include <algorithm>
 #include <cmath>
 
@@ -10,14 +8,6 @@ namespace clockrace::detail {
 namespace {
 
 constexpr double impossible = -never_time;
-
-// Whether the sampled law can fire wherever the other can, as far as their ends show.
-bool covers(const Law& sampled, const Law& other) {
-  const double first = inverse_integrated_hazard(other, 1e-12);
-  if (std::isinf(first)) return true;
-  return last_age(other) <= last_age(sampled) && log_density(sampled, first) > impossible &&
-         std::isinf(hazard(sampled, first)) == std::isinf(hazard(other, first));
-}
 
 }  // namespace
 
@@ -34,7 +24,7 @@ double PathLikelihood::Spell::spent(double time) const {
 
 // Up to `time`. An atom at that very time counts only if `inclusive`, and if it can be survived.
 double PathLikelihood::Spell::log_survival(double time, bool inclusive) const {
-  if (time <= begin || pace.speed == 0 || pace.hazard_ratio == 0) return 0;
+  if (time <= begin || !runs()) return 0;
   double reached = inclusive && has_atoms ? integrated_hazard(law, age_at(time) + slack(time)) : never_time;
   if (std::isinf(reached)) reached = integrated_hazard(law, std::max(0.0, age_at(time) - slack(time)));
   return std::isinf(reached) ? impossible : -pace.hazard_ratio * (reached - spent(time));
@@ -42,7 +32,7 @@ double PathLikelihood::Spell::log_survival(double time, bool inclusive) const {
 
 // Of surviving up to `time` and firing then: a density, or at an atom a probability.
 double PathLikelihood::Spell::log_firing(double time) const {
-  if (time < begin || pace.speed == 0 || pace.hazard_ratio == 0) return impossible;
+  if (time < begin || !runs()) return impossible;
   const double start = spent(time);
   if (std::isinf(start)) return time == begin ? 0 : impossible;  // past the law's end, it fires at once
   double reached = age_at(time);
@@ -72,25 +62,14 @@ void PathLikelihood::clear() {
   std::fill(biased_.begin(), biased_.end(), 0);
 }
 
-void PathLikelihood::check_support(std::size_t set, const Spell& sampled, const Spell& other) {
-  const auto runs = [](const Spell& spell) { return spell.pace.speed > 0 && spell.pace.hazard_ratio > 0; };
-  if (!runs(other)) return;
-  if (!runs(sampled)) {
-    biased_[set] = 1;
-  } else if (sampled.pace.speed != other.pace.speed) {
-    // A speed moves any end or atom that the law has, in time.
-    biased_[set] |= other.has_atoms || std::isfinite(last_age(other.law)) || other.law.shift > 0 ||
-                    log_density(other.law, 0x1p-40 * inverse_survival(other.law, 0.5)) == impossible;
-  }
-  if (sampled.law == other.law || (exponential_rate(sampled.law).value_or(0) > 0 && exponential_rate(other.law)))
-    return;
-  Compared& known = compared_[set * remembered + short_hash(sampled.law) % remembered];
-  if (known.sampled == sampled.law && known.other == other.law) return;
-  if (covers(sampled.law, other.law)) {
-    known = {sampled.law, other.law};
-  } else {
-    biased_[set] = 1;
-  }
+// Whether this spell can end wherever the other can, as far as the ends of their laws show.
+bool PathLikelihood::Spell::covers(const Spell& other) const {
+  if (!other.runs() || (pace == other.pace && law == other.law)) return true;
+  if (!runs() || has_atoms != other.has_atoms || (exponential_rate(law) == 0.0 && law != other.law)) return false;
+  const double first = first_age(law), last = last_age(law);
+  // A speed moves any end or atom that the law has, in time.
+  if (pace.speed != other.pace.speed && (has_atoms || first > 0 || last < never_time)) return false;
+  return first <= first_age(other.law) && last_age(other.law) <= last;
 }
 
 void PathLikelihood::enable(std::uint32_t clock, const Law& law, Pace pace, std::span<const PacedLaw> variants,
@@ -116,7 +95,7 @@ void PathLikelihood::enable(std::uint32_t clock, const Law& law, Pace pace, std:
     spell.pace = variants.empty() ? pace : variants[set].pace;
     spell.has_atoms = has_atoms(spell.law);
     spell.open = true;
-    if (set > 0 && !variants.empty() && !biased(set)) check_support(set, spells_[first], spell);
+    if (set > 0 && !variants.empty() && !spells_[first].covers(spell)) biased_[set] = 1;
   }
 }
 
@@ -138,12 +117,14 @@ void PathLikelihood::disable(std::uint32_t clock, double now) {
 }
 
 void PathLikelihood::fire(std::uint32_t clock, double now, int mark) {
-  for (std::size_t set = 0, i = clock * sets(); set < sets(); ++set, ++i) {
+  const std::size_t first = clock * sets();
+  const double sampled = spells_[first].log_firing(now);
+  for (std::size_t set = 0, i = first; set < sets(); ++set, ++i) {
     Spell& spell = spells_[i];
-    const double term = spell.log_firing(now);
+    spell.open = false;
+    const double term = set == 0 || spell == spells_[first] ? sampled : spell.log_firing(now);
     totals_[set] += term;
     if (phases_.in_gap(i) && term > impossible) totals_[set] += phases_.observe(i, spell.age_at(now), mark);
-    spell.open = false;
   }
 }
 

@@ -10,7 +10,7 @@ namespace clockrace::detail {
 // the log of its hazard if it ends by firing. Set 0 is the one that is sampled.
 class PathLikelihood {
  public:
-  explicit PathLikelihood(std::size_t sets = 0) : totals_(sets), biased_(sets), compared_(sets * remembered) {}
+  explicit PathLikelihood(std::size_t sets = 0) : totals_(sets), biased_(sets) {}
 
   std::size_t sets() const { return totals_.size(); }
   void clear();
@@ -31,14 +31,15 @@ class PathLikelihood {
   bool biased(std::size_t set) const { return biased_[set] != 0; }
 
  private:
-  static constexpr std::size_t remembered = 16;
-
   struct Spell {
     Law law;
     Pace pace;
     double begin = 0, age = 0;  // its start, or the enabling time if that is later, and the age then
     bool open = false, has_atoms = false;
 
+    bool operator==(const Spell&) const = default;
+    bool runs() const { return pace.speed > 0 && pace.hazard_ratio > 0; }
+    bool covers(const Spell& other) const;
     double age_at(double time) const { return time > begin ? age + pace.speed * (time - begin) : age; }
     double slack(double time) const;
     double spent(double time) const;
@@ -46,17 +47,11 @@ class PathLikelihood {
     double log_firing(double time) const;
     void move_to(double now);
   };
-  struct Compared {
-    Law sampled, other;
-  };
-
-  void check_support(std::size_t set, const Spell& sampled, const Spell& other);
 
   std::vector<Spell> spells_;  // by clock, then set
   PhaseColumn phases_;         // likewise
   std::vector<double> totals_;
   std::vector<std::uint8_t> biased_;
-  std::vector<Compared> compared_;  // pairs of laws lately found sound
 };
 
 }  // namespace clockrace::detail

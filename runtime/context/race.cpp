@@ -6,9 +6,13 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace clockrace::detail {
 
 namespace {
+
+constexpr ClockOptions default_options;
 
 void check_amount(const char* name, double value) {
   if (!(value >= 0 && value < never_time))
@@ -63,7 +67,7 @@ void Race::check(const Request& request, bool is_new) const {
     if (!std::isfinite(age))
       throw InputError(fmt::format("its enabling time must be finite, but is {}", *options.enabling_time));
     if (is_new && !can_reach(request.law, age))
-      throw InputError(fmt::format("its age {} is past the end of {}", age, describe(request.law)));
+      throw InputError(fmt::format("its age {} is past the end of {}", age, call_text(request.law)));
   }
   if (!options.bound && options.pace == Pace{}) return;
   const double rate = rate_at(exponential_rate(request.law).value_or(0), options.pace);
@@ -139,24 +143,38 @@ inline void Race::take_out(std::uint32_t clock) {
   }
 }
 
+// Short cuts for the commonest calls: a fresh continuous clock, and a new rate for an exponential one.
 void Race::start(std::uint32_t clock, const Law& law) {
   const std::uint32_t index = laws_.find_or_add(law);
   const LawStore::Entry& entry = laws_[index];
-  if (!queues_fresh_draws_ || entry.has_atoms || entry.has_phase ||
-      (entry.rate >= 0 && takes_seat(0, entry, undrawn_clock({}, now_)))) {
-    static constexpr ClockOptions defaults;
-    return enable(clock, {law, defaults, 0, 0, {}});
-  }
+  if (!queues_fresh_draws_ || entry.has_atoms || entry.has_phase) return enable(clock, {law, default_options});
   if (clock >= rows_.size()) make_room(clock);
   next_.reset();
   ++enabled_;
   laws_.hold(clocks_.law[clock] = index);
   rows_[clock] = {Place::queued};
+  if (likelihood_.sets() > 0) likelihood_.enable(clock, law, {}, {}, now_, std::nullopt);
+  if (entry.rate >= 0 && takes_seat(0, entry, undrawn_clock({}, now_)))
+    return put(clock, undrawn_clock({}, now_), true);
   const double time = now_ + laws_.draw(index, variates_);
   if (time == never_time) [[unlikely]]
     return put(clock, endless_clock(law, now_, 1, variates_), false);
   clocks_.store_plain(clock, now_, time);
   schedule_.add(clock, time);
+}
+
+void Race::change_law(std::uint32_t clock, const Law& law) {
+  const Row& row = rows_[clock];
+  const std::uint32_t index = laws_.find_or_add(law);
+  const double rate = laws_[index].rate;
+  if (rate < 0 || row.place != Place::seated || row.sampler != 0 || row.has_extra || phases_.in_gap(clock) ||
+      clocks_.update[clock].pace != Pace{})
+    return enable(clock, {law, default_options});
+  next_.reset();
+  if (likelihood_.sets() > 0) likelihood_.enable(clock, law, {}, {}, now_, std::nullopt);
+  laws_.hold(index);
+  laws_.release(std::exchange(clocks_.law[clock], index));
+  samplers_[0].set_rate(row.seat, rate, Extra{}.bound);
 }
 
 void Race::enable(std::uint32_t clock, const Request& request) {
@@ -302,7 +320,8 @@ inline void Race::count_firing_at(double time) {
     throw RunError(fmt::format("it is in an endless loop: {} firings at time {}", at_this_instant_, time));
 }
 
-int Race::arrive(std::uint32_t clock, double gap, int mark) {
+int Race::arrive(std::uint32_t clock, double time, int mark) {
+  const double gap = std::max(0.0, age_at(state(clock), time));
   if (mark > 0) {
     phases_.observe(clock, gap, mark);
     return mark;
@@ -312,8 +331,8 @@ int Race::arrive(std::uint32_t clock, double gap, int mark) {
   return phases_.arrive(clock, gap, own);
 }
 
-inline int Race::complete(std::uint32_t clock, double time, int mark) {
-  mark = phases_.in_gap(clock) ? arrive(clock, std::max(0.0, age_at(state(clock), time)), mark) : 1;
+[[gnu::always_inline]] inline int Race::complete(std::uint32_t clock, double time, int mark) {
+  mark = phases_.in_gap(clock) ? arrive(clock, time, mark) : 1;
   if (likelihood_.sets() > 0) likelihood_.fire(clock, time, mark);
   retire(clock);
   return mark;

@@ -17,9 +17,9 @@ class Race {
   struct Request {
     const Law& law;
     const ClockOptions& options;
-    std::size_t sampler;
-    std::uint64_t stream;
-    std::span<const PacedLaw> variants;  // one for each parameter set, or none
+    std::size_t sampler = 0;
+    std::uint64_t stream = 0;
+    std::span<const PacedLaw> variants{};  // one for each parameter set, or none
   };
 
   explicit Race(ContextSettings settings);
@@ -39,8 +39,9 @@ class Race {
   void require_due(std::uint32_t clock, double time) const;
 
   void enable(std::uint32_t clock, const Request& request);
-  // The same for a key just added, with the default options, the first sampler and no keyed stream.
+  // The same with the default options, the first sampler and no keyed stream: for a key just added, and for any other.
   void start(std::uint32_t clock, const Law& law);
+  void change_law(std::uint32_t clock, const Law& law);
   void set_pace(std::uint32_t clock, Pace pace);
   void disable(std::uint32_t clock);
   void forget_phase(std::uint32_t clock);
@@ -95,7 +96,7 @@ class Race {
   void move_to(double time);
   void count_firing_at(double time);
   int complete(std::uint32_t clock, double time, int mark);
-  int arrive(std::uint32_t clock, double gap, int mark);
+  int arrive(std::uint32_t clock, double time, int mark);
   void seed(const StreamAddress& address);
   DueClock next_of_all() const;
 
@@ -103,7 +104,7 @@ class Race {
   std::size_t enabled_ = 0, seated_ = 0;
   std::uint64_t step_ = 0, dice_seed_ = 0;  // the stepwise samplers' draws are a function of these
   std::uint64_t at_this_instant_ = 0, allowed_at_this_instant_ = 0, branches_ = 0;
-  bool queues_fresh_draws_ = false;  // nothing else need hear of a fresh continuous clock
+  bool queues_fresh_draws_ = false;  // by the first sampler, from the shared stream
   mutable std::optional<DueClock> next_;
   double weight_ = 1;
 

@@ -47,8 +47,7 @@ Race::Race(ContextSettings settings) : settings_(std::move(settings)), parameter
   for (const Sampler sampler : settings_.samplers) samplers_.emplace_back(resolve(sampler, settings_.common_random));
   settings_.likelihood |= parameter_sets_.size() > 1;
   if (settings_.likelihood) likelihood_ = PathLikelihood(parameter_sets_.size());
-  queues_fresh_draws_ =
-      !settings_.likelihood && !settings_.common_random && samplers_[0].method() != Sampler::first_reaction;
+  queues_fresh_draws_ = !settings_.common_random && samplers_[0].method() != Sampler::first_reaction;
   reset(settings_.address);
 }
 

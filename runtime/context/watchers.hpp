@@ -37,7 +37,7 @@ auto record_notices(std::vector<NoticeRecord<Key>>& history) {
 inline auto print_notices(std::ostream& out) {
   return [&out](const auto& notice) {
     static constexpr std::array words{" enabled ", " changed ", " disabled ", " fired "};
-    out << notice.time << words[notice.kind] << key_name(notice.key) << ' ' << describe(notice.law) << '\n';
+    out << notice.time << words[notice.kind] << key_name(notice.key) << ' ' << call_text(notice.law) << '\n';
   };
 }
 

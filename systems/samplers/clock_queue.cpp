@@ -51,7 +51,7 @@ void ClockQueue::clear() {
   base_ = no_wheel;
 }
 
-void ClockQueue::push_crowded(const Entry& entry) {
+void ClockQueue::push_crowded(Entry entry) {
   const auto to_heap = [&](const Entry& surplus) {
     heap_.push_back(surplus);
     std::push_heap(heap_.begin(), heap_.end(), later);
@@ -128,7 +128,7 @@ void ClockQueue::cascade(std::uint32_t level, std::uint32_t digit) {
       for (std::uint32_t i = 0; i < n; ++i) base_ = std::min(base_, key_of(pool_[current * chunk + i].time));
   }
   drain(level, digit, [this, base = base_](std::uint32_t slot, std::uint32_t n) {
-    for (std::uint32_t i = 0; i < n; ++i) place(Entry(pool_[slot + i]), base);
+    for (std::uint32_t i = slot; i < slot + n; ++i) place(pool_[i].time, pool_[i].id, pool_[i].stamp, base);
   });
 }
 
@@ -190,7 +190,7 @@ void ClockQueue::rebuild() {
       pool_.resize(older_.size() * chunk);
     }
     for (const Entry& entry : loose_) base_ = std::min(base_, key_of(entry.time));
-    for (const Entry& entry : loose_) place(entry, base_);
+    for (const Entry& entry : loose_) place(entry.time, entry.id, entry.stamp, base_);
     wheel_size_ = loose_.size();
     refill();
   }

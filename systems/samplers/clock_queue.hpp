@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cassert>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -41,15 +42,14 @@ class ClockQueue {
   }
 
   void push(double time, std::uint32_t id, std::uint32_t stamp = 0) {
-    assert(time == time);
-    const Entry entry{time, id, stamp};
+    assert(!std::isnan(time));
     if (key_of(time) >= base_) {
-      place(entry, base_);
+      place(time, id, stamp, base_);
       ++wheel_size_;
     } else if (run_size_ < run_capacity && heap_.empty()) [[likely]] {
-      insert_in_run(entry);
+      insert_in_run({time, id, stamp});
     } else {
-      push_crowded(entry);
+      push_crowded({time, id, stamp});
     }
   }
 
@@ -82,7 +82,7 @@ class ClockQueue {
   }
 
   // Passes over the whole run, since stopping at the entry's place would be a mispredicted branch.
-  void insert_in_run(const Entry& entry) {
+  void insert_in_run(Entry entry) {
     std::size_t place = run_size_++;
     for (std::size_t i = place; i > 0; --i) {
       const std::size_t earlier = run_[i - 1].time < entry.time;
@@ -92,14 +92,15 @@ class ClockQueue {
     run_[place] = entry;
   }
 
-  void place(const Entry& entry, std::uint64_t base) {
-    const std::uint64_t key = key_of(entry.time);
+  // Takes the fields apart: an entry built on the stack and copied whole would stall on store forwarding.
+  void place(double time, std::uint32_t id, std::uint32_t stamp, std::uint64_t base) {
+    const std::uint64_t key = key_of(time);
     const auto level = static_cast<std::uint32_t>(63 - std::countl_zero((key ^ base) | 1)) * 43 >> 8;  // / 6
     const auto digit = static_cast<std::uint32_t>(key >> level * digit_bits) % fan;
     Bucket& bucket = buckets_[level * fan + digit];
     // A bucket always owns a chunk with room in it, so this branch is taken once in `chunk` times.
     const std::uint32_t slot = bucket.end++;
-    pool_[slot] = entry;
+    pool_[slot] = {time, id, stamp};
     ++bucket.size;
     occupied_[level] |= std::uint64_t{1} << digit;
     if (slot % chunk == chunk - 1) [[unlikely]]
@@ -109,7 +110,7 @@ class ClockQueue {
   void extend(Bucket& bucket);
   template <class Visit>
   void drain(std::uint32_t level, std::uint32_t digit, Visit visit);
-  void push_crowded(const Entry& entry);
+  void push_crowded(Entry entry);
   void refill();
   void refill_from_wheel();
   void cascade(std::uint32_t level, std::uint32_t digit);

@@ -57,6 +57,19 @@ double context_fleet(int machines, const ContextSettings& settings, Enable enabl
   return context.time();
 }
 
+// Births and deaths: two exponential clocks, whose rates change at every firing.
+double changing_rates(Sampler sampler) {
+  Context<int> context(1, sampler);
+  for (int i = 0, population = 0; i < firings; ++i) {
+    context.enable(0, laws::exponential(1000));
+    context.enable(1, laws::exponential(population));
+    const Firing<int> firing = context.next();
+    context.fire(firing);
+    population += 1 - 2 * firing.key;
+  }
+  return context.time();
+}
+
 struct Timing {
   double nanoseconds = never_time, outcome = 0;
 
@@ -92,4 +105,10 @@ int main() {
   compare(", common random", 1000, {.common_random = true}, plainly);
   compare(", likelihood", 1000, {.likelihood = true}, plainly);
   compare(", one score", 1000, {.parameters = {10}, .scores = {0}}, by_scale);
+
+  for (const auto& method : {std::pair{"direct", Sampler::direct}, {"next_reaction", Sampler::next_reaction}}) {
+    Timing timing;
+    for (int round = 0; round < rounds; ++round) timing.take([&] { return changing_rates(method.second); });
+    std::printf("rates, %-17s %12.1f\n", method.first, timing.nanoseconds);
+  }
 }

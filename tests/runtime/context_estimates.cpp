@@ -207,6 +207,7 @@ TEST_CASE("a parameter that moves a law's support has likelihoods, but no weight
       [](Parameters p) { return PacedLaw{laws::uniform(0, 1 / p[0])}; },
       [](Parameters p) { return PacedLaw{laws::pareto(2, p[0])}; },
       [](Parameters p) { return PacedLaw{laws::fixed(p[0])}; },
+      [](Parameters p) { return PacedLaw{laws::exponential(std::abs(p[0] - 2))}; },
       [](Parameters p) { return PacedLaw{laws::shifted(laws::exponential(1), p[0])}; },
       [](Parameters p) {
         return PacedLaw{laws::uniform(1, 2), {p[0], 1}};

@@ -85,7 +85,9 @@ class Trial {
     ClockOptions options{.pace = account.pace, .redraw = choose(4) == 0};
     if (choose(5) == 0) options.enabling_time = context_.time() - (account.age = 0.5);
     if (fault_ == Fault::change_forgets_age) options.enabling_time = context_.time();
-    if (fault_ != Fault::change_ignored) context_.enable(key, account.law, options);
+    if (fault_ == Fault::change_ignored) return;
+    const bool defaults = options.pace == Pace{} && !options.redraw && !options.enabling_time;
+    defaults ? context_.enable(key, account.law) : context_.enable(key, account.law, options);
   }
 
   // The hazard integrated between firings is Exp(1) (Doob and Meyer), and each clock fires by its share of the hazard.
