@@ -2,7 +2,7 @@
 #include <clockrace/systems/laws/catalogue.hpp>
 #include <clockrace/systems/matrix/arrival_process.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace {
 namespace {

@@ -1,6 +1,6 @@
 #include <clockrace/systems/laws/family.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include <clockrace/systems/laws/form_plan.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -2,7 +2,7 @@
 #include <clockrace/systems/decimal_time.hpp>
 #include <clockrace/systems/laws/catalogue.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace {
 namespace {

@@ -156,8 +156,8 @@ double beta_integrated_hazard(double a, double b, double x) {
   const double survival = math::ibetac(a, b, x, Policy());
   if (survival > 0.9) return -log1p(-math::ibeta(a, b, x, Policy()));
   if (survival > far_survival || x >= 1) return -log(survival);
-  const double series = ratio_series([&](double k) { return (a + b + k - 1) / (b + k) * (1 - x); });
-  return log_beta(a, b) - a * log(x) - b * log1p(-x) - log(series / b);
+  const double series = ratio_series([&](double k) { return (a - k) / (b + k) * (1 - x) / x; });
+  return log_beta(a, b) - (a - 1) * log(x) - b * log1p(-x) - log(series / b);
 }
 
 Dual beta_integrated_hazard(Dual a, Dual b, Dual x) {

@@ -3,7 +3,7 @@
 #include <clockrace/systems/matrix/arrival_process.hpp>
 #include <clockrace/systems/matrix/table.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <Eigen/LU>
 
 namespace clockrace {

@@ -1,7 +1,7 @@
 // No finite test shows that a matrix-exponential density is never negative, so it is searched for a place where it is.
 #include <clockrace/systems/matrix/table.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace::matrix {
 namespace {

@@ -2,7 +2,7 @@
 #include <clockrace/systems/laws/counts.hpp>
 #include <clockrace/systems/matrix/table.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace::matrix {
 namespace {

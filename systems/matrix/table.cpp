@@ -1,7 +1,7 @@
 // Checks a matrix law's input and assembles its table.
 #include <clockrace/systems/matrix/table.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace::matrix {
 namespace {

@@ -1,7 +1,7 @@
 // The cost of drawing from laws, and of matrix laws by order, in CPU time and relative to a plain scalar loop.
 #include <clockrace/systems/matrix/arrival_process.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <ctime>
