@@ -21,7 +21,7 @@ struct Firing {
 
 // What a watcher is told, after the fact. The references last for the call.
 template <class Key>
-struct Notice {
+struct ClockNotice {
   enum Kind { enabled, changed, disabled, fired } kind;
   double time;
   const Key& key;
@@ -37,7 +37,7 @@ template <class Key = std::int64_t, class Hash = KeyHash>
 class Context {
  public:
   using Rule = std::function<std::size_t(const Key&, const Law&)>;
-  using Watcher = std::function<void(const Notice<Key>&)>;
+  using Watcher = std::function<void(const ClockNotice<Key>&)>;
   struct Enabled {
     Key key;
     double age;
@@ -79,12 +79,12 @@ class Context {
   void set_pace(const Key& key, Pace pace) {
     const std::uint32_t clock = index_of(key);
     about(key, [&] { race_.set_pace(clock, pace); });
-    if (!watchers_.empty()) tell(Notice<Key>::changed, key, Law(race_.law(clock)));
+    if (!watchers_.empty()) tell(ClockNotice<Key>::changed, key, Law(race_.law(clock)));
   }
 
   void disable(const Key& key) {
     const std::uint32_t clock = index_of(key);
-    end(clock, Notice<Key>::disabled, [&] { return race_.disable(clock), 0; });
+    end(clock, ClockNotice<Key>::disabled, [&] { return race_.disable(clock), 0; });
   }
 
   // Disables the clock if it is enabled, and drops the phase of its arrival process if it has one.
@@ -107,13 +107,13 @@ class Context {
     const DueClock first = race_.next();
     const bool is_first = time == first.time && time < never_time && keys_.key(first.clock) == key;
     const std::uint32_t clock = is_first ? first.clock : tied_index_of(key, time);
-    return end(clock, Notice<Key>::fired, [&] { return race_.fire(clock, time); });
+    return end(clock, ClockNotice<Key>::fired, [&] { return race_.fire(clock, time); });
   }
 
   // Fires any enabled clock at any time from now on, given that no other fired first. The mark 0 asks for a draw.
   int force(const Key& key, double time, int mark = 0) {
     const std::uint32_t clock = index_of(key);
-    return end(clock, Notice<Key>::fired, [&] { return race_.force(clock, time, mark); });
+    return end(clock, ClockNotice<Key>::fired, [&] { return race_.force(clock, time, mark); });
   }
 
   // Moves the time on without a firing, no further than next().
@@ -253,12 +253,12 @@ class Context {
       if (found == none) keys_.erase(clock);
       throw;
     }
-    tell(is_new ? Notice<Key>::enabled : Notice<Key>::changed, key, law);
+    tell(is_new ? ClockNotice<Key>::enabled : ClockNotice<Key>::changed, key, law);
   }
 
   // Ends a clock by the action. Its key stays in the table only for the sake of a phase.
   template <class Action>
-  int end(std::uint32_t clock, typename Notice<Key>::Kind kind, Action action) {
+  int end(std::uint32_t clock, typename ClockNotice<Key>::Kind kind, Action action) {
     return watchers_.empty() ? end_quietly(clock, action) : end_and_tell(clock, kind, action);
   }
 
@@ -270,7 +270,7 @@ class Context {
   }
 
   template <class Action>
-  [[gnu::noinline]] int end_and_tell(std::uint32_t clock, typename Notice<Key>::Kind kind, Action action) {
+  [[gnu::noinline]] int end_and_tell(std::uint32_t clock, typename ClockNotice<Key>::Kind kind, Action action) {
     const Key key = keys_.key(clock);
     const Law law = race_.law(clock);
     const int mark = end_quietly(clock, action);
@@ -278,7 +278,7 @@ class Context {
     return mark;
   }
 
-  void tell(typename Notice<Key>::Kind kind, const Key& key, const Law& law) const {
+  void tell(typename ClockNotice<Key>::Kind kind, const Key& key, const Law& law) const {
     for (const Watcher& watcher : watchers_) watcher({kind, time(), key, law});
   }
 

@@ -4,7 +4,7 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/systems/clock_update.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -3,7 +3,7 @@
 
 #include <clockrace/components/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace::detail {
 

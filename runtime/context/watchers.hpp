@@ -8,27 +8,27 @@
 namespace clockrace {
 
 template <class Key>
-struct NoticeRecord {
-  typename Notice<Key>::Kind kind;
+struct ClockNoticeRecord {
+  typename ClockNotice<Key>::Kind kind;
   double time;
   Key key;
   Law law;
 
-  bool operator==(const NoticeRecord&) const = default;
+  bool operator==(const ClockNoticeRecord&) const = default;
 };
 
 // Each writes to something of the caller's, which must outlive the context and its copies.
 
 template <class Key>
 auto record_firings(std::vector<Firing<Key>>& path) {
-  return [&path](const Notice<Key>& notice) {
-    if (notice.kind == Notice<Key>::fired) path.push_back({notice.time, notice.key});
+  return [&path](const ClockNotice<Key>& notice) {
+    if (notice.kind == ClockNotice<Key>::fired) path.push_back({notice.time, notice.key});
   };
 }
 
 template <class Key>
-auto record_notices(std::vector<NoticeRecord<Key>>& history) {
-  return [&history](const Notice<Key>& notice) {
+auto record_notices(std::vector<ClockNoticeRecord<Key>>& history) {
+  return [&history](const ClockNotice<Key>& notice) {
     history.push_back({notice.kind, notice.time, notice.key, notice.law});
   };
 }

@@ -175,7 +175,7 @@ TEST_CASE("keys of any hashable type are watched and named") {
   Context<Key> context;
   std::ostringstream log;
   std::vector<Firing<Key>> path;
-  std::vector<NoticeRecord<Key>> history;
+  std::vector<ClockNoticeRecord<Key>> history;
   context.watch(print_notices(log));
   context.watch(record_firings(path));
   context.watch(record_notices(history));
@@ -186,7 +186,7 @@ TEST_CASE("keys of any hashable type are watched and named") {
   context.disable({"fail", 2});
   CHECK(path == std::vector<Firing<Key>>{{2, {"fail", 1}}});
   REQUIRE(history.size() == 5);
-  CHECK(history[2] == NoticeRecord<Key>{Notice<Key>::changed, 0, {"fail", 1}, laws::fixed(2)});
+  CHECK(history[2] == ClockNoticeRecord<Key>{ClockNotice<Key>::changed, 0, {"fail", 1}, laws::fixed(2)});
   CHECK_THAT(log.str(), ContainsSubstring("2 disabled ('fail', 2) fixed("));
   CHECK_THROWS_WITH(context.disable({"fail", 2}), "clock ('fail', 2) is not enabled");
 }
