@@ -1,0 +1,110 @@
+// Expressions as data.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace clockrace {
+
+// Ordered by the number of operands: see arity().
+enum class Op : std::uint8_t {
+  constant,
+  column,  // a number for each row of a family
+  load,    // a slot of the replicate's state
+
+  negate,
+  abs,
+  exp,
+  log,
+  sqrt,
+  sin,
+  cos,
+  tan,
+  floor,
+  ceil,
+  checked,  // a, or NaN if it is negative
+  series,
+  series_slope,
+
+  add,
+  subtract,
+  multiply,
+  divide,
+  power,
+  min,
+  max,
+  less,
+  less_equal,
+  equal,
+  not_equal,
+  both,
+  either,
+  choose,      // the binomial coefficient C(a, b), which is 0 for a < b
+  series_low,  // the least value of a series on [a, b]
+  series_high,
+
+  select,  // b if a is not 0, else c
+};
+
+constexpr int arity(Op op) { return op < Op::negate ? 0 : op < Op::add ? 1 : op < Op::select ? 2 : 3; }
+
+// What a value depends on, as a set of bits.
+using Uses = std::uint16_t;
+namespace uses {
+constexpr Uses time = 1;
+constexpr Uses marking = 2;  // places and firing counts
+constexpr Uses swept = 4;
+constexpr Uses tuned = 8;  // a parameter that is scored, or has a proposal
+constexpr Uses drawn = 16;
+constexpr Uses assigned = 32;
+constexpr Uses history = 64;  // integral() and change()
+constexpr Uses local = 128;   // `let`, `waited` and `mark`
+constexpr Uses row = 256;     // it differs among the rows of a family
+constexpr Uses parameters = swept | tuned | drawn | assigned;
+constexpr Uses changing = time | marking | assigned | history | local;  // within one replicate
+}  // namespace uses
+
+// A function of time given at knots. It is constant beyond them, unless it has a period.
+struct Series {
+  std::vector<double> times, values;
+  bool linear = false;
+  double period = 0;
+};
+
+struct Node {
+  Op op = Op::constant;
+  Uses uses = 0;
+  // The operands. A load has its block in `a`, and reads slot b + indices[row], or b if it has no indices.
+  std::uint32_t a = 0, b = 0, c = 0;
+  union {
+    double value = 0;
+    const double* numbers;
+    const std::uint32_t* indices;
+    const Series* series;
+  };
+};
+
+// Nodes in an order in which they can be evaluated; the last is the result. One formula serves a whole family.
+// The columns and series that it points to belong to the net.
+struct Formula {
+  std::vector<Node> nodes;
+
+  bool empty() const { return nodes.empty(); }
+  const Node& root() const { return nodes.back(); }
+  Uses uses() const { return empty() ? 0 : root().uses; }
+  bool is_constant() const { return !empty() && root().op == Op::constant; }
+};
+
+using Numbers = std::shared_ptr<const std::vector<double>>;
+using Indices = std::shared_ptr<const std::vector<std::uint32_t>>;
+
+// One replicate's slots: alone, or as a lane of `stride` replicates.
+struct State {
+  double* values = nullptr;
+  std::size_t stride = 1;
+
+  double& operator[](std::size_t slot) const { return values[slot * stride]; }
+};
+
+}  // namespace clockrace

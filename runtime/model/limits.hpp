@@ -1,0 +1,16 @@
+// The sizes past which a model is refused. docs/models.md states them.
+#pragma once
+
+#include <cstddef>
+
+namespace clockrace::limits {
+
+constexpr std::size_t nesting = 200;            // brackets within one expression
+constexpr std::size_t definition_depth = 2000;  // brackets and names that lead to further names
+constexpr std::size_t rows = 100'000'000;       // of one set, family, table or sum, before `where`
+constexpr std::size_t total_rows = 1'000'000'000;
+constexpr std::size_t sample_times = 10'000'000;
+constexpr std::size_t scenarios = 100'000'000;
+constexpr double paths = 1e15;  // scenarios times replicates
+
+}  // namespace clockrace::limits

@@ -1,0 +1,184 @@
+#include <clockrace/systems/expression/bounds.hpp>
+
+#include <cmath>
+#include <numbers>
+
+namespace clockrace {
+namespace {
+
+class IntervalRules {
+ public:
+  explicit IntervalRules(Graph& graph) : g_(graph) {}
+
+  Bounds apply(const Node& node, const Bounds& a, const Bounds& b, const Bounds& c) {
+    const int count = arity(node.op);
+    Bounds result;
+    if (a.exact() && (count < 2 || b.exact()) && (count < 3 || c.exact())) {
+      result.low = result.high = g_.remake(node, a.low, b.low, c.low);
+    } else {
+      result = widened(node, a, b, c);
+    }
+    result.non_negative = is_non_negative(node, a, b, c);
+    return result;
+  }
+
+ private:
+  NodeId number(double value) { return g_.constant(value); }
+  NodeId op(Op which, NodeId a, NodeId b = 0, NodeId c = 0) { return g_.make(which, a, b, c); }
+
+  static bool is_non_negative(const Node& node, const Bounds& a, const Bounds& b, const Bounds& c) {
+    switch (node.op) {
+      case Op::multiply:
+        if (node.a == node.b) return true;
+        [[fallthrough]];
+      case Op::add:
+      case Op::divide:
+      case Op::min: return a.non_negative && b.non_negative;
+      case Op::max: return a.non_negative || b.non_negative;
+      case Op::floor:
+      case Op::ceil:
+      case Op::power: return a.non_negative;
+      case Op::select: return b.non_negative && c.non_negative;
+      case Op::abs:
+      case Op::exp:
+      case Op::sqrt:
+      case Op::checked:
+      case Op::choose: return true;
+      default: return is_condition(node.op);
+    }
+  }
+
+  Bounds widened(const Node& node, const Bounds& a, const Bounds& b, const Bounds& c) {
+    switch (node.op) {
+      case Op::negate: return {op(Op::negate, a.high), op(Op::negate, a.low)};
+      case Op::abs: return magnitude(a);
+      case Op::checked: return {floored(a), op(Op::checked, a.high)};
+      case Op::log:
+      case Op::sqrt: return {op(node.op, floored(a)), op(node.op, a.high)};
+      case Op::sin:
+      case Op::cos: return wave(node.op, a);
+      case Op::tan: return tangent(a);
+      case Op::series:
+        return {g_.make(Op::series_low, a.low, a.high, 0, node.series),
+                g_.make(Op::series_high, a.low, a.high, 0, node.series)};
+      case Op::subtract: return {op(Op::subtract, a.low, b.high), op(Op::subtract, a.high, b.low)};
+      case Op::multiply: return node.a == node.b ? product(magnitude(a), magnitude(a)) : product(a, b);
+      case Op::divide: return quotient(a, b);
+      case Op::power: return power(a, b);
+      case Op::less:
+      case Op::less_equal: return {op(node.op, a.high, b.low), op(node.op, a.low, b.high)};
+      case Op::equal: return equality(a, b);
+      case Op::not_equal: return opposite(equality(a, b));
+      case Op::both:
+      case Op::either: return {op(node.op, truth(a).low, truth(b).low), op(node.op, truth(a).high, truth(b).high)};
+      case Op::select: return selection(truth(a), b, c);
+      case Op::exp:
+      case Op::floor:
+      case Op::ceil:
+      case Op::add:
+      case Op::min:
+      case Op::max:
+      case Op::choose: return {op(node.op, a.low, b.low), op(node.op, a.high, b.high)};
+      default: return {number(-HUGE_VAL), number(HUGE_VAL)};
+    }
+  }
+
+  NodeId floored(const Bounds& a) { return a.non_negative ? a.low : op(Op::max, a.low, number(0)); }
+
+  Bounds magnitude(const Bounds& a) {
+    if (a.non_negative) return a;
+    return {op(Op::max, floored(a), op(Op::negate, a.high)), op(Op::max, a.high, op(Op::negate, a.low)), true};
+  }
+
+  Bounds corners(Op which, const Bounds& a, const Bounds& b) {
+    const NodeId w = op(which, a.low, b.low), x = op(which, a.low, b.high);
+    const NodeId y = op(which, a.high, b.low), z = op(which, a.high, b.high);
+    return {op(Op::min, op(Op::min, w, x), op(Op::min, y, z)), op(Op::max, op(Op::max, w, x), op(Op::max, y, z))};
+  }
+
+  bool is_positive_constant(const Bounds& a) { return a.exact() && g_.value_of(a.low) > 0.0; }
+
+  Bounds product(const Bounds& a, const Bounds& b) {
+    if ((a.non_negative && b.non_negative) || is_positive_constant(a) || is_positive_constant(b))
+      return {op(Op::multiply, a.low, b.low), op(Op::multiply, a.high, b.high)};
+    return corners(Op::multiply, a, b);
+  }
+
+  // `bounds` where `holds`, and no bound elsewhere.
+  Bounds only_if(NodeId holds, const Bounds& bounds) {
+    return {op(Op::select, holds, bounds.low, number(-HUGE_VAL)), op(Op::select, holds, bounds.high, number(HUGE_VAL))};
+  }
+
+  Bounds quotient(const Bounds& a, const Bounds& b) {
+    if ((a.non_negative && b.non_negative) || is_positive_constant(b))
+      return {op(Op::divide, a.low, b.high), op(Op::divide, a.high, b.low)};
+    return only_if(truth(b).low, corners(Op::divide, a, b));
+  }
+
+  // For a base that is not negative, x^y is monotone in each of x and y. A negative base has a power only if the
+  // exponent is whole: its size is then that of the power of its magnitude.
+  Bounds power(const Bounds& a, const Bounds& b) {
+    if (a.non_negative && is_positive_constant(b)) return {op(Op::power, a.low, b.low), op(Op::power, a.high, b.low)};
+    const Bounds size = corners(Op::power, magnitude(a), b);
+    if (a.non_negative) return size;
+    const NodeId half = op(Op::multiply, b.low, number(0.5));
+    const NodeId even = b.exact() ? op(Op::equal, half, op(Op::floor, half)) : number(0);
+    const NodeId positive = op(Op::either, even, op(Op::less_equal, number(0), a.low));
+    const Bounds odd = only_if(op(Op::less, a.high, number(0)), {op(Op::negate, size.high), op(Op::negate, size.low)});
+    const NodeId high = b.exact() ? op(Op::min, odd.high, size.high) : size.high;
+    return {op(Op::select, positive, size.low, op(Op::negate, size.high)), op(Op::select, positive, size.high, high)};
+  }
+
+  // The slope of a sine is at most 1, so one sine at the middle gives both bounds.
+  Bounds wave(Op which, const Bounds& a) {
+    const NodeId half = op(Op::multiply, op(Op::subtract, a.high, a.low), number(0.5));
+    const NodeId middle = op(which, op(Op::add, a.low, half));
+    return {op(Op::max, op(Op::subtract, middle, half), number(-1)), op(Op::min, op(Op::add, middle, half), number(1))};
+  }
+
+  Bounds tangent(const Bounds& a) {
+    const Bounds ends{op(Op::tan, a.low), op(Op::tan, a.high)};
+    const NodeId short_span = op(Op::less, op(Op::subtract, a.high, a.low), number(std::numbers::pi / 2));
+    return only_if(op(Op::both, short_span, op(Op::less_equal, ends.low, ends.high)), ends);
+  }
+
+  // For conditions, `low` says that it surely holds, and `high` that it may.
+  Bounds equality(const Bounds& a, const Bounds& b) {
+    return {op(Op::both, op(Op::equal, a.low, b.high), op(Op::equal, a.high, b.low)),
+            op(Op::both, op(Op::less_equal, a.low, b.high), op(Op::less_equal, b.low, a.high))};
+  }
+  Bounds opposite(const Bounds& a) { return {op(Op::equal, a.high, number(0)), op(Op::equal, a.low, number(0))}; }
+  Bounds truth(const Bounds& a) {
+    if (is_condition(g_[a.low].op) && is_condition(g_[a.high].op)) return a;
+    if (a.exact()) return {op(Op::not_equal, a.low, number(0)), op(Op::not_equal, a.low, number(0))};
+    return opposite(equality(a, {number(0), number(0)}));
+  }
+
+  Bounds selection(const Bounds& condition, const Bounds& b, const Bounds& c) {
+    const auto pick = [&](Op outer, NodeId yes, NodeId no) {
+      if (condition.exact()) return op(Op::select, condition.low, yes, no);
+      return op(Op::select, condition.low, yes, op(Op::select, condition.high, op(outer, yes, no), no));
+    };
+    return {pick(Op::min, b.low, c.low), pick(Op::max, b.high, c.high)};
+  }
+
+  Graph& g_;
+};
+
+}  // namespace
+
+Bounds add_bounds(Graph& graph, const Formula& formula, const std::function<Bounds(const Node&)>& leaf) {
+  IntervalRules rules(graph);
+  std::vector<Bounds> bounds(formula.nodes.size());
+  for (std::size_t i = 0; i < bounds.size(); ++i) {
+    const Node& node = formula.nodes[i];
+    if (node.op == Op::constant) {
+      bounds[i] = {graph.constant(node.value), graph.constant(node.value), node.value >= 0};
+    } else {
+      bounds[i] = arity(node.op) == 0 ? leaf(node) : rules.apply(node, bounds[node.a], bounds[node.b], bounds[node.c]);
+    }
+  }
+  return bounds.back();
+}
+
+}  // namespace clockrace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <clockrace/systems/expression/graph.hpp>
+
+namespace clockrace {
+
+// Nodes between which a value is sure to lie. They are one node where the value is known.
+struct Bounds {
+  NodeId low = 0, high = 0;
+  bool non_negative = false;  // known without evaluating `low`
+
+  bool exact() const { return low == high; }
+};
+
+// Interval arithmetic, done once on the expression: `leaf` bounds each column and load of the formula, and the result
+// bounds the formula. Where it has no finite bound, or may be NaN, a bound may be infinite or NaN. The bounds close in
+// on the value as those of the leaves do.
+Bounds add_bounds(Graph& graph, const Formula& formula, const std::function<Bounds(const Node&)>& leaf);
+
+}  // namespace clockrace

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <clockrace/components/formula.hpp>
+
+#include <utility>
+
+namespace clockrace {
+
+double series_value(const Series& series, double time);
+double series_slope(const Series& series, double time);
+
+// The least and greatest values on [from, to].
+std::pair<double, double> series_range(const Series& series, double from, double to);
+
+}  // namespace clockrace
