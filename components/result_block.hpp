@@ -31,7 +31,15 @@ struct EventLog {
   std::vector<double> time;
   std::vector<std::uint32_t> transition;  // indexes ResultLayout::transitions
   std::vector<std::uint32_t> instance;    // within that family
-  std::vector<std::int64_t> token;        // the rank, oldest first, of the token taken from a place with clocks; or -1
+  // Whose clock fired, or else the token taken from a place with clocks, by its order of arrival there from 0; or -1.
+  std::vector<std::int64_t> token;
+
+  void add(double at, std::uint32_t family, std::uint32_t row, std::int64_t which) {
+    time.push_back(at);
+    transition.push_back(family);
+    instance.push_back(row);
+    token.push_back(which);
+  }
 };
 
 // A path is one replicate of one scenario, numbered scenario * replicates + replicate. A block holds any run of paths.

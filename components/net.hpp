@@ -1,0 +1,183 @@
+// The compiled model: immutable, and shared by all threads.
+//
+// A replicate's numbers are one array of slots: the time, places, firing counts, the parameters that are not constants,
+// and values derived from those. Whatever has indices is a family with one row for each instance.
+#pragma once
+
+#include <clockrace/components/error.hpp>
+#include <clockrace/components/formula.hpp>
+#include <clockrace/components/law.hpp>
+#include <clockrace/components/result_layout.hpp>
+
+#include <limits>
+#include <optional>
+
+namespace clockrace {
+
+class LawForm;
+
+constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// Every whole number up to this is a double, and so is the next.
+constexpr double largest_count = 0x1p53 - 1;
+
+// The slots of block 0.
+namespace slot {
+constexpr std::uint32_t time = 0;
+constexpr std::uint32_t window_end = 1;  // hazards in t are bounded from the time to here
+constexpr std::uint32_t waited = 2;
+constexpr std::uint32_t mark = 3;
+constexpr std::uint32_t fixed_count = 4;
+}  // namespace slot
+
+// Consecutive slots that belong to one name.
+struct Block {
+  enum class Kind { fixed, place, counter, parameter, derived, local };
+
+  Kind kind = Kind::fixed;
+  std::string name;
+  std::uint32_t first = 0, size = 0;
+  std::vector<std::uint32_t> axes;
+  Uses uses = 0;
+  std::vector<std::uint32_t> derived;  // what computes these slots
+};
+
+// A slot for each row of a family.
+struct SlotColumn {
+  std::uint32_t block = 0;
+  std::uint32_t base = 0;
+  const std::uint32_t* indices = nullptr;
+
+  std::uint32_t operator[](std::size_t row) const { return indices ? base + indices[row] : base; }
+  bool operator==(const SlotColumn&) const = default;
+};
+
+// A number for each row of a family.
+struct NumberColumn {
+  double constant = 0;
+  const double* numbers = nullptr;
+
+  double operator[](std::size_t row) const { return numbers ? numbers[row] : constant; }
+  bool is(double value) const { return !numbers && constant == value; }
+};
+
+// Slots first, first + 1, ... computed from other slots. Each reads only what comes before it in Net::derived.
+struct Derived {
+  enum class Kind { value, sum, integral, change };
+
+  Kind kind = Kind::value;
+  std::uint32_t block = 0, first = 0, count = 0;
+  Formula body;
+  Indices offsets;                // sum k adds the body's rows from offsets[k] up to offsets[k + 1]
+  std::uint32_t total_of = none;  // the block that a sum adds up whole, if that is all it does
+  std::uint32_t previous = 0;     // the first slot in which a change keeps the values at the last sample
+};
+
+// A law whose numbers are formulas.
+struct LawFormula {
+  std::shared_ptr<const LawForm> form;
+  std::vector<Formula> values;
+  Uses uses = 0;
+  std::optional<Law> constant;  // if it uses nothing
+};
+
+// A line of `do`, or part of setting up a replicate.
+struct Step {
+  enum class Kind { assign, draw_law, draw_binomial, draw_poisson, loop };
+
+  Kind kind = Kind::assign;
+  SlotColumn target;
+  Formula value;    // what is assigned; for a draw, whether the `if` around it needs it
+  LawFormula law;   // a binomial has the values n and p, and a Poisson its mean
+  Indices offsets;  // for row r, a loop runs its body on the rows from offsets[r] up to offsets[r + 1]
+  std::vector<Step> body;
+  std::vector<std::uint32_t> needs;  // the derived values that it reads
+};
+
+// Gives the slots of one name their values at time 0.
+struct Setup {
+  std::string name;
+  Source source;
+  std::uint32_t rows = 0;
+  std::vector<Step> steps;
+};
+
+// In one row, no two arcs of a family that need or change anything share a place.
+struct Arc {
+  SlotColumn place;
+  NumberColumn need, change;
+};
+
+enum class Timing { hazard, delay, at, immediate };
+enum class Memory { restart, resume, repeat, continued };
+enum class Take { random, oldest, newest };
+
+struct Family {
+  std::string name;
+  Source source;
+  std::uint32_t rows = 0;
+  Timing timing = Timing::hazard;
+  std::vector<Arc> arcs;  // those of firing counts too
+  Formula guard;
+  std::vector<Step> actions;
+  Take take = Take::random;
+  bool reads_waited = false, reads_mark = false;
+  Formula priority, weight;
+
+  // The hazard is `rate`, times the product of C(tokens, need) under mass action. `rate` is NaN where it is negative.
+  Formula rate, unchecked_rate;
+  bool mass_action = false;
+
+  LawFormula law;
+  std::uint32_t per = none;  // the arc whose tokens own the clocks
+  Formula servers, speed, hazard_ratio, age;
+  Memory memory = Memory::restart;
+
+  std::vector<Formula> at;
+  Formula repeat;
+};
+
+// What the result stores of one place or observable.
+struct Recorded {
+  Formula value;
+  std::uint32_t rows = 0;
+};
+
+enum class Method {
+  automatic,
+  direct,
+  first_reaction,
+  first_to_fire,
+  next_reaction,
+  composition_rejection,
+  rssa,
+  tau,
+  langevin,
+  ode
+};
+
+struct Net {
+  ResultLayout layout;
+  std::vector<Block> blocks;
+  std::vector<double> initial;  // every slot, before the setups run
+  std::vector<Derived> derived;
+  std::vector<std::uint32_t> swept_slots;  // beside layout.swept
+  std::vector<Setup> setups;
+  std::vector<Family> families;             // beside layout.transitions, in order of name
+  std::vector<Recorded> recorded;           // beside layout.paths
+  std::vector<std::uint32_t> drawn_blocks;  // the first of layout.extras
+
+  Method method = Method::automatic;
+  double dt = 0;
+  Formula stop;
+  double max_events = infinity, max_hazard = std::numeric_limits<double>::max();
+  bool common_random = false;
+
+  std::vector<std::shared_ptr<const void>> owned;  // the columns and series that formulas point to
+
+  double until() const { return layout.times.back(); }
+  bool whole_counts() const { return method != Method::langevin && method != Method::ode; }
+};
+
+}  // namespace clockrace

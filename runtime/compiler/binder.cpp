@@ -1,0 +1,222 @@
+#include <clockrace/runtime/compiler/binder.hpp>
+
+#include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/functions.hpp>
+#include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/sums.hpp>
+#include <clockrace/runtime/model/limits.hpp>
+#include <clockrace/systems/naming.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numbers>
+
+namespace clockrace {
+namespace {
+
+using Kind = Syntax::Kind;
+
+Term index_value(const Compilation& c, const Index& index) {
+  if (index.numbers) return index.numbers->size() > 1 ? Term{.column = index.numbers} : column_term(*index.numbers);
+  const Axis& axis = c.axis(index.axis);
+  std::vector<double> values(index.members->begin(), index.members->end());
+  for (double& value : values) value += static_cast<double>(axis.first);
+  Term term = column_term(std::move(values));
+  if (!axis.labels.empty()) term.axis = index.axis;
+  return term;
+}
+
+// The same labels as positions in another set; -1 where it lacks them.
+Term relabelled(const Compilation& c, const Term& label, std::uint32_t axis, std::size_t rows) {
+  if (label.axis == axis) return label;
+  std::vector<double> positions(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto found = c.label_positions[axis].find(c.axis(label.axis).labels[static_cast<std::size_t>(label[row])]);
+    positions[row] = found == c.label_positions[axis].end() ? -1.0 : found->second;
+  }
+  return column_term(std::move(positions));
+}
+
+Positions bind_index(Compilation& c, const Scope& scope, const Syntax& syntax, std::uint32_t axis,
+                     std::string_view owner) {
+  const Index* bare = syntax.kind == Kind::name && syntax.children.empty() ? scope.domain->find(syntax.name) : nullptr;
+  if (bare && bare->axis == axis)
+    return scope.domain->rows > 1 ? Positions{0, bare->members} : column_positions(*bare->members);
+  const Term given = bind(c, scope, syntax, axis);
+  const Axis& set = c.axis(axis);
+  if (!given.known())
+    scope.fail(
+        fmt::format("an index of '{}' must be known before the run, so it may not use the marking, or a "
+                    "parameter that is swept, drawn or assigned",
+                    owner));
+  if ((given.axis == none) != set.labels.empty())
+    scope.fail(fmt::format("this index of '{}' must be a {} of the set {}", owner,
+                           set.labels.empty() ? "number" : "label", describe_set(set)));
+  const Term value = given.axis == none ? given : relabelled(c, given, axis, scope.domain->rows);
+  std::vector<std::uint32_t> positions(scope.domain->rows);
+  for (std::size_t row = 0; row < positions.size(); ++row) {
+    const auto position = position_of_number(set, value[row]);
+    if (position) {
+      positions[row] = *position;
+    } else if (scope.active[row] != 0) {
+      scope.fail(fmt::format("the index {} of '{}' is outside the set {}{}",
+                             given.axis == none ? fmt::format("{}", given[row])
+                                                : member_name(c.axis(given.axis), static_cast<std::size_t>(given[row])),
+                             owner, describe_set(set), describe_row(c, *scope.domain, row)));
+    }
+  }
+  return column_positions(std::move(positions));
+}
+
+Term bind_name(Compilation& c, const Scope& scope, const Syntax& syntax) {
+  const std::string& name = syntax.name;
+  if (syntax.children.empty()) {
+    const auto local =
+        std::find_if(scope.locals.rbegin(), scope.locals.rend(), [&](auto& x) { return x.first == name; });
+    if (local != scope.locals.rend()) return local->second;
+    if (const Index* index = scope.domain->find(name)) return index_value(c, *index);
+    if (name == "pi") return {std::numbers::pi};
+    if (name == "t") {
+      require_allowed(scope, uses::time, "it");
+      return {.node = c.graph.load(0, slot::time, uses::time)};
+    }
+  }
+  Symbol& symbol = defined(c, name, scope);
+  if (symbol.kind == Symbol::Kind::set) scope.fail(fmt::format("'{}' is a set, not a number", name));
+  if (symbol.kind == Symbol::Kind::series) scope.fail(fmt::format("'{0}' is a series: write {0}(t)", name));
+  if (symbol.list)
+    scope.fail(fmt::format("'{}' is a list, not a number; to index it, declare it with `for` over a set", name));
+  return value_of(c, scope, symbol, bind_indices(c, scope, syntax, symbol.axes));
+}
+
+Term bind_equality(Compilation& c, const Scope& scope, const Syntax& syntax) {
+  const bool quoted_first = syntax.children[0].kind == Kind::label;
+  const Term a = bind(c, scope, syntax.children[quoted_first]);
+  const Term b = bind(c, scope, syntax.children[!quoted_first], a.axis);
+  if ((a.axis == none) != (b.axis == none)) scope.fail("a label cannot be compared with a number");
+  return c.apply(syntax.op, a, a.axis == none ? b : relabelled(c, b, a.axis, scope.domain->rows));
+}
+
+Term bind_chain(Compilation& c, const Scope& scope, const Syntax& syntax) {
+  Term result = bind_number(c, scope, syntax.children[0]);
+  for (auto part = syntax.children.begin() + 1; part != syntax.children.end(); ++part) {
+    const bool logical = part->joint == Op::both || part->joint == Op::either;
+    const Term next = logical ? bind_number(c, given(c, scope, result, part->joint == Op::both), *part)
+                              : bind_number(c, scope, *part);
+    result = c.apply(part->joint, result, next);
+  }
+  return result;
+}
+
+Term bind_kind(Compilation& c, const Scope& scope, const Syntax& syntax, std::uint32_t axis) {
+  switch (syntax.kind) {
+    case Kind::number: return {syntax.number};
+    case Kind::label:
+      if (axis == none)
+        scope.fail(fmt::format("the label '{}' can only be an index, or be compared with one", syntax.name));
+      return {.constant = static_cast<double>(position_of_label(c, axis, syntax.name, scope)), .axis = axis};
+    case Kind::name: return bind_name(c, scope, syntax);
+    case Kind::call: return bind_call(c, scope, syntax, axis);
+    case Kind::chain: return bind_chain(c, scope, syntax);
+    case Kind::sum: return bind_sum(c, scope, syntax);
+    case Kind::list: scope.fail("a number is needed here, not a list");
+    case Kind::operation: break;
+  }
+  if (syntax.op == Op::equal || syntax.op == Op::not_equal) return bind_equality(c, scope, syntax);
+  const Term a = bind_number(c, scope, syntax.children[0]);
+  return c.apply(syntax.op, a, arity(syntax.op) > 1 ? bind_number(c, scope, syntax.children[1]) : Term{});
+}
+
+}  // namespace
+
+Term bind(Compilation& c, const Scope& scope, const Syntax& syntax, std::uint32_t axis) {
+  if (++c.depth > limits::definition_depth)
+    scope.fail(fmt::format("its definition nests more than {} deep", limits::definition_depth));
+  Term term = bind_kind(c, scope, syntax, axis);
+  --c.depth;
+  return term;
+}
+
+Term bind_number(Compilation& c, const Scope& scope, const Syntax& syntax) {
+  Term term = bind(c, scope, syntax);
+  if (term.axis != none) scope.fail(fmt::format("a label of the set '{}' is not a number", c.axis(term.axis).name));
+  return term;
+}
+
+Term bind_key(Compilation& c, const Scope& scope, const Text& text, std::string_view key, Uses allowed) {
+  return bind_number(c, scope.with(text, key, allowed), parse_expression(text));
+}
+
+List bind_list(Compilation& c, const Scope& scope, const Syntax& syntax) {
+  if (syntax.kind == Kind::name && syntax.children.empty() && !scope.domain->find(syntax.name) &&
+      c.symbols.contains(syntax.name)) {
+    Symbol& symbol = defined(c, syntax.name, scope);
+    List list = symbol.list.value_or(List{});
+    for (const Term& entry : list.entries) require_allowed(scope, c.uses(entry), fmt::format("'{}'", syntax.name));
+    if (symbol.list) return list;
+    std::size_t size = 1;
+    for (const std::uint32_t axis : symbol.axes) size *= list.shape.emplace_back(c.axis(axis).size);
+    for (std::uint32_t element = 0; element < size && !symbol.axes.empty(); ++element)
+      list.entries.push_back(value_of(c, scope, symbol, {element}));
+    if (!symbol.axes.empty()) return list;
+  }
+  if (syntax.kind != Kind::list) return {{}, {bind_number(c, scope, syntax)}};
+  List list{{syntax.children.size()}};
+  for (const Syntax& child : syntax.children) {
+    const List part = bind_list(c, scope, child);
+    if (&child == &syntax.children.front()) list.shape.insert(list.shape.end(), part.shape.begin(), part.shape.end());
+    if (!std::equal(part.shape.begin(), part.shape.end(), list.shape.begin() + 1, list.shape.end()))
+      scope.fail("the rows of the list differ in length");
+    c.require_room(static_cast<double>(list.shape[0] * part.entries.size()), scope.source, scope.subject,
+                   NetBuilder::Room::passing);
+    list.entries.insert(list.entries.end(), part.entries.begin(), part.entries.end());
+  }
+  return list;
+}
+
+Positions bind_indices(Compilation& c, const Scope& scope, const Syntax& syntax,
+                       const std::vector<std::uint32_t>& axes) {
+  if (syntax.children.size() != axes.size())
+    scope.fail(fmt::format("'{}' has {} {}, not {}{}", syntax.name, axes.size(), axes.size() == 1 ? "index" : "indices",
+                           syntax.children.size(),
+                           syntax.children.empty() ? fmt::format("; its total is sum({})", syntax.name) : ""));
+  Positions element;
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    const Positions member = bind_index(c, scope, syntax.children[a], axes[a], syntax.name);
+    const auto size = static_cast<std::uint32_t>(c.axis(axes[a]).size);
+    if (element.column) {
+      std::vector<std::uint32_t> combined(scope.domain->rows);
+      for (std::size_t row = 0; row < combined.size(); ++row) combined[row] = element[row] * size + member[row];
+      element = column_positions(std::move(combined));
+    } else {
+      element = {element.constant * size + member.constant, member.column};
+    }
+  }
+  return element;
+}
+
+Term value_of(Compilation& c, const Scope& scope, Symbol& symbol, const Positions& at) {
+  const bool initial = scope.at_start && symbol.kind == Symbol::Kind::place;
+  if (initial) define_marking(c, symbol, scope);
+  const bool in_slots = symbol.block != none && !(initial && symbol.value.known());
+  const Uses used = in_slots ? c.net.blocks[symbol.block].uses : c.uses(symbol.value);
+  if (!initial && (used & ~(scope.allowed | uses::row)))
+    require_allowed(scope, used, fmt::format("'{}'", symbol.name->text));
+  return in_slots ? c.load(symbol.block, at) : c.reindex(symbol.value, at);
+}
+
+void require_allowed(const Scope& scope, Uses used, std::string_view what) {
+  static constexpr std::pair<Uses, std::string_view> reasons[]{
+      {uses::history, "integral() or change(), which are for recorded observables only"},
+      {uses::time, "the time t, which is not allowed here (to act at a time, change a parameter with `at`)"},
+      {uses::marking, "the marking, which is not allowed here"},
+      {uses::assigned, "a parameter that `do` assigns, which is not allowed here"},
+      {uses::drawn, "a drawn parameter, which is not allowed here"},
+      {uses::swept, "a swept parameter, but this must be the same in every scenario"},
+      {uses::tuned, "a parameter with a score or proposal, which would then be biased"}};
+  for (const auto& [use, reason] : reasons)
+    if (used & use & ~scope.allowed) scope.fail(fmt::format("{} depends on {}", what, reason));
+}
+
+}  // namespace clockrace

@@ -1,0 +1,97 @@
+// The state of one compile(). Names are declared first, and each is given its meaning when it is first used.
+#pragma once
+
+#include <clockrace/runtime/compiler/net_builder.hpp>
+#include <clockrace/runtime/language/syntax.hpp>
+
+#include <map>
+
+namespace clockrace {
+
+enum class Progress { waiting, started, done };
+
+// A table of members, sorted. `origins` are the rows of the file that they came from.
+struct Relation {
+  std::vector<std::uint32_t> axes;
+  std::vector<Indices> members;
+  std::vector<std::uint32_t> origins;
+  SharedTable table;
+};
+
+// A nested list, flattened in row-major order.
+struct List {
+  std::vector<std::size_t> shape;
+  std::vector<Term> entries;
+};
+
+struct Symbol {
+  enum class Kind { set, parameter, series, place, observable };
+
+  Kind kind = Kind::parameter;
+  const Text* name = nullptr;
+  std::size_t declaration = 0;  // within the description's list of its kind
+  Uses roles = 0;               // whether a parameter is swept, tuned or assigned
+  Progress progress = Progress::waiting;
+
+  // A value has `axes`, and is in a `block`, or is a `value` with a row for each element, or is a `list`.
+  std::vector<std::uint32_t> axes;
+  std::uint32_t block = none;
+  Term value;
+  std::optional<List> list;
+
+  std::uint32_t axis = none;
+  std::optional<Relation> relation;
+
+  std::vector<std::pair<const Series*, Term>> series;  // the sum of each series times its factor
+
+  Progress marking = Progress::waiting;  // of a place's initial marking, which is `value` if it is known
+};
+
+struct FamilySymbol {
+  const TransitionDescription* description = nullptr;
+  std::vector<Statement> statements;
+  std::vector<const Source*> statement_sources;
+  Progress progress = Progress::waiting;
+  Domain domain;
+  bool where_varies = false;                // `where` uses a swept parameter, and so is also a guard
+  std::uint32_t total = none, each = none;  // the blocks that count its firings
+};
+
+struct Compilation : NetBuilder {
+  explicit Compilation(const ModelDescription& model) : description(model) {}
+
+  const ModelDescription& description;
+  std::map<std::string, Symbol, std::less<>> symbols;
+  std::map<std::string, FamilySymbol, std::less<>> families;
+  std::vector<std::unordered_map<std::string_view, std::uint32_t>> label_positions;  // beside net.layout.axes
+  std::map<std::string, Term> sums;  // those with no free index, by their text
+  std::vector<std::string_view> being_defined;
+  std::size_t depth = 0;
+
+  const Axis& axis(std::uint32_t id) const { return net.layout.axes[id]; }
+};
+
+// Where an expression stands, and what it may use there.
+struct Scope {
+  static constexpr Uses anything = 0xFFFF;
+
+  const Domain* domain = nullptr;
+  Source source;
+  std::string subject;  // such as "transition 'grow'"
+  std::string_view key;
+  Uses allowed = 0;
+  bool at_start = false;               // places stand for their initial markings
+  Term needed{1};                      // the conditions of the `if`s around it
+  Term active{1};                      // those of them that are known: other rows may have any index
+  std::vector<Step>* steps = nullptr;  // where random draws go, if they are allowed
+  std::vector<std::pair<std::string, Term>> locals;
+
+  [[noreturn]] void fail(std::string_view cause) const;
+  Scope with(const Text& text, std::string_view new_key, Uses now_allowed) const;
+  Scope over(const Domain& rows) const;
+};
+
+// A scope with no indices.
+Scope scope_of(std::string subject, const Source& source);
+
+}  // namespace clockrace

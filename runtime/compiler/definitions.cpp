@@ -1,0 +1,264 @@
+#include <clockrace/runtime/compiler/definitions.hpp>
+
+#include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/functions.hpp>
+#include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/tables.hpp>
+#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/steps.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace clockrace {
+namespace {
+
+using Kind = Symbol::Kind;
+
+std::string_view kind_name(Kind kind) {
+  constexpr std::string_view names[]{"set", "parameter", "series", "place", "observable"};
+  return names[static_cast<int>(kind)];
+}
+
+Scope scope_for(const Symbol& symbol) {
+  return scope_of(fmt::format("{} '{}'", kind_name(symbol.kind), symbol.name->text), symbol.name->source);
+}
+
+template <class Descriptions>
+void declare(Compilation& c, const Descriptions& all, Kind kind) {
+  static constexpr std::string_view reserved[]{"t",         "pi",      "time",    "scenario",
+                                               "replicate", "summary", "outcome", "events"};
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const std::string& name = all[i].name.text;
+    const Symbol symbol{kind, &all[i].name, i};
+    if (!is_identifier(name))
+      scope_for(symbol).fail("a name is made of letters, digits and _, and starts with no digit");
+    if (is_keyword(name) || std::count(std::begin(reserved), std::end(reserved), name))
+      scope_for(symbol).fail("the name is reserved");
+    if (const auto [other, added] = c.symbols.emplace(name, symbol); !added)
+      scope_for(symbol).fail(fmt::format("the name is also that of a {}, at line {}", kind_name(other->second.kind),
+                                         other->second.name->source.line));
+  }
+}
+
+// The elements of an indexed name, in row-major order. This sets its axes.
+Domain elements_of(Compilation& c, Symbol& symbol, const Text& indices) {
+  const Scope scope = scope_for(symbol).with(indices, "for", 0);
+  const std::vector<Binding> bindings = parse_bindings(indices);
+  symbol.axes.clear();
+  for (const Binding& binding : bindings) {
+    const Symbol& set = defined(c, binding.set, Kind::set, scope);
+    if (set.relation)
+      scope.fail(fmt::format("only transitions, sums and loops range over a relation such as '{}'", binding.set));
+    symbol.axes.push_back(set.axis);
+  }
+  return expand(c, scope, bindings).domain;
+}
+
+std::uint32_t add_named_block(Compilation& c, const Symbol& symbol, Block::Kind kind, std::size_t size, Uses uses) {
+  c.require_room(static_cast<double>(size), symbol.name->source, scope_for(symbol).subject);
+  const std::uint32_t block = c.add_block(kind, symbol.name->text, size, uses);
+  c.net.blocks[block].axes = symbol.axes;
+  return block;
+}
+
+// A list with one entry for each element, as a term. Entries that are not constants are computed into slots.
+Term elements_from_list(Compilation& c, const Scope& scope, const Symbol& symbol, const List& list) {
+  for (std::size_t a = 0; a < symbol.axes.size(); ++a) {
+    const Axis& axis = c.axis(symbol.axes[a]);
+    if (list.shape.size() != symbol.axes.size() || list.shape[a] != axis.size)
+      scope.fail(fmt::format("the list must have {} level{}, with {} entries for the set '{}'", symbol.axes.size(),
+                             symbol.axes.size() == 1 ? "" : "s", axis.size, axis.name));
+  }
+  std::vector<double> values(list.entries.size());
+  Uses used = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (list.entries[i].known()) values[i] = list.entries[i][i];
+    used |= c.uses(list.entries[i]);
+  }
+  if (used == 0) return column_term(std::move(values));
+  if (used & (uses::time | uses::local)) scope.fail("a list's entries may not use t or random draws");
+  const std::uint32_t block = add_named_block(c, symbol, Block::Kind::derived, values.size(), used);
+  const std::uint32_t first = c.net.blocks[block].first;
+  std::copy(values.begin(), values.end(), c.net.initial.begin() + first);
+  for (std::uint32_t i = 0; i < values.size(); ++i) {
+    if (list.entries[i].known()) continue;
+    c.net.blocks[block].derived.push_back(static_cast<std::uint32_t>(c.net.derived.size()));
+    c.net.derived.push_back({Derived::Kind::value, block, first + i, 1, c.formula(c.reindex(list.entries[i], {i}))});
+  }
+  return c.load(block, {0, iota_column(values.size())});
+}
+
+// An expression, or a list with an entry for each element.
+Term bind_elements(Compilation& c, const Scope& scope, const Symbol& symbol, const Text& text) {
+  const Syntax syntax = parse_expression(text);
+  if (symbol.axes.empty()) return bind_number(c, scope, syntax);
+  const List list = bind_list(c, scope, syntax);
+  return list.shape.empty() ? list.entries[0] : elements_from_list(c, scope, symbol, list);
+}
+
+// Gives the symbol's block its values at time 0. The scope's steps hold any draws that the value needs.
+void initialise(Compilation& c, const Scope& scope, const Symbol& symbol, const Term& value) {
+  const std::uint32_t first = c.net.blocks[symbol.block].first, size = c.net.blocks[symbol.block].size;
+  if (value.known()) {
+    for (std::uint32_t i = 0; i < size; ++i) c.net.initial[first + i] = value[i];
+    return;
+  }
+  add_step(c, scope,
+           {.target = c.slots(symbol.block, {0, size > 1 ? iota_column(size) : nullptr}), .value = c.formula(value)});
+  c.net.setups.push_back({symbol.name->text, scope.source, size, std::move(*scope.steps)});
+}
+
+// Keeps a value that changes in slots of its own, so that it is computed once for all that read it.
+void store(Compilation& c, Symbol& symbol, const Term& value, std::size_t rows) {
+  symbol.value = value;
+  if (value.known() || arity(c.graph[value.node].op) == 0) return;
+  if ((c.uses(value) & (uses::time | uses::history)) == uses::time) return;
+  c.require_room(static_cast<double>(rows), symbol.name->source, scope_for(symbol).subject);
+  symbol.block =
+      c.add_derived({.count = static_cast<std::uint32_t>(rows), .body = c.formula(value)}, symbol.name->text);
+  c.net.blocks[symbol.block].axes = symbol.axes;
+}
+
+void define_parameter(Compilation& c, Symbol& symbol) {
+  const ParameterDescription& parameter = c.description.parameters[symbol.declaration];
+  const Domain domain = elements_of(c, symbol, parameter.indices);
+  const Text& text = parameter.draw ? parameter.draw : parameter.value;
+  Scope scope = scope_for(symbol).over(domain).with(text, parameter.draw ? "draw" : "", uses::parameters);
+  if (!text && !parameter.table) scope.fail("it has no value");
+  if ((symbol.roles & (uses::swept | uses::tuned)) && (!symbol.axes.empty() || parameter.draw))
+    scope.fail("only a plain number can be swept or scored, or have a proposal; let this one depend on such a number");
+  std::vector<Step> steps;
+  if (parameter.draw) scope.steps = &steps;
+  Term value;
+  if (parameter.table) {
+    value = read_table(c, *parameter.table, symbol, domain);
+  } else if (symbol.axes.empty()) {
+    List list = bind_list(c, scope, parse_expression(text));
+    if (!list.shape.empty()) {
+      if (symbol.roles || parameter.draw)
+        scope.fail("a list cannot be drawn, swept, scored or assigned, but its entries may be parameters that are");
+      symbol.list = std::move(list);
+      return;
+    }
+    value = list.entries[0];
+  } else {
+    value = bind_elements(c, scope, symbol, text);
+  }
+  if (value.is_constant() && std::isnan(value.constant)) scope.fail("its value is not a number");
+  if (!symbol.roles && !parameter.draw) return store(c, symbol, value, domain.rows);
+  if ((symbol.roles & uses::tuned) && !(symbol.roles & uses::swept))
+    require_allowed(scope.with(text, "", uses::swept), c.uses(value), "its value");
+  if (symbol.roles & uses::swept) value = {};
+  const Uses inherited = c.uses(value) & uses::parameters & ~uses::assigned;
+  symbol.block = add_named_block(c, symbol, Block::Kind::parameter, domain.rows,
+                                 symbol.roles | inherited | (parameter.draw ? uses::drawn : 0));
+  scope.steps = &steps;
+  initialise(c, scope, symbol, value);
+  if (parameter.draw) c.net.drawn_blocks.push_back(symbol.block);
+}
+
+void define_observable(Compilation& c, Symbol& symbol) {
+  const ObservableDescription& observable = c.description.observables[symbol.declaration];
+  const Domain domain = elements_of(c, symbol, observable.indices);
+  const Scope scope = scope_for(symbol).over(domain).with(observable.value, "", Scope::anything);
+  if (!observable.value) scope.fail("it has no value");
+  store(c, symbol, bind_elements(c, scope, symbol, observable.value), domain.rows);
+}
+
+void define(Compilation& c, Symbol& symbol) {
+  switch (symbol.kind) {
+    case Kind::set: return define_set(c, symbol);
+    case Kind::parameter: return define_parameter(c, symbol);
+    case Kind::series: return define_series(c, symbol, scope_for(symbol));
+    case Kind::observable: return define_observable(c, symbol);
+    case Kind::place: break;
+  }
+  const std::size_t size = elements_of(c, symbol, c.description.places[symbol.declaration].indices).rows;
+  symbol.block = add_named_block(c, symbol, Block::Kind::place, size, uses::marking);
+}
+
+void bind_marking(Compilation& c, Symbol& symbol) {
+  const PlaceDescription& place = c.description.places[symbol.declaration];
+  if (!place.initial && !place.table) return;
+  const Domain domain = elements_of(c, symbol, place.indices);
+  std::vector<Step> steps;
+  Scope scope = scope_for(symbol).over(domain).with(place.initial, "", uses::parameters);
+  scope.at_start = true;
+  scope.steps = &steps;
+  symbol.value =
+      place.table ? read_table(c, *place.table, symbol, domain) : bind_elements(c, scope, symbol, place.initial);
+  initialise(c, scope, symbol, symbol.value);
+  const Block& block = c.net.blocks[symbol.block];
+  try {
+    for (std::uint32_t slot = block.first; slot < block.first + block.size; ++slot)
+      c.net.initial[slot] = valid_count(c.net, symbol.block, slot, c.net.initial[slot]);
+  } catch (const PathFailure& fault) {
+    throw InputError(scope.source, fault.what());
+  }
+}
+
+}  // namespace
+
+void declare_names(Compilation& c) {
+  declare(c, c.description.sets, Kind::set);
+  declare(c, c.description.parameters, Kind::parameter);
+  declare(c, c.description.series, Kind::series);
+  declare(c, c.description.places, Kind::place);
+  declare(c, c.description.observables, Kind::observable);
+}
+
+Symbol& declared(Compilation& c, const std::string& name, const Scope& scope) {
+  if (const auto found = c.symbols.find(name); found != c.symbols.end()) return found->second;
+  if (c.families.contains(name)) scope.fail(fmt::format("'{0}' is a transition; its firings are count({0})", name));
+  if (name == "time") scope.fail("the time is written t");
+  std::vector<std::string> known;
+  for (const auto& entry : c.symbols) known.push_back(entry.first);
+  for (const Index& index : scope.domain->indices) known.push_back(index.name);
+  for (const auto& local : scope.locals) known.push_back(local.first);
+  scope.fail(fmt::format("unknown name '{}'{}", name, suggestion(name, known)));
+}
+
+Symbol& declared(Compilation& c, const std::string& name, Kind kind, const Scope& scope) {
+  Symbol& symbol = declared(c, name, scope);
+  if (symbol.kind != kind)
+    scope.fail(fmt::format("a {} is needed here, not the {} '{}'", kind_name(kind), kind_name(symbol.kind), name));
+  return symbol;
+}
+
+Symbol& defined(Compilation& c, const std::string& name, const Scope& scope) {
+  Symbol& symbol = declared(c, name, scope);
+  if (symbol.progress != Progress::done)
+    define_once(c, symbol.progress, symbol.name->text, scope, [&] { define(c, symbol); });
+  return symbol;
+}
+
+Symbol& defined(Compilation& c, const std::string& name, Kind kind, const Scope& scope) {
+  declared(c, name, kind, scope);
+  return defined(c, name, scope);
+}
+
+void define_marking(Compilation& c, Symbol& place, const Scope& scope) {
+  define_once(c, place.marking, place.name->text, scope, [&] { bind_marking(c, place); });
+}
+
+void define_once(Compilation& c, Progress& progress, std::string_view name, const Scope& scope,
+                 const std::function<void()>& define) {
+  if (progress == Progress::done) return;
+  if (progress == Progress::started) {
+    std::string cycle;
+    for (auto link = std::find(c.being_defined.begin(), c.being_defined.end(), name); link != c.being_defined.end();
+         ++link)
+      cycle += fmt::format("{} -> ", *link);
+    scope.fail(fmt::format("'{}' depends on itself, through the cycle {}{}", name, cycle, name));
+  }
+  progress = Progress::started;
+  c.being_defined.push_back(name);
+  define();
+  c.being_defined.pop_back();
+  progress = Progress::done;
+}
+
+}  // namespace clockrace

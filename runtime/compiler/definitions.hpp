@@ -1,0 +1,24 @@
+// The model's one namespace: parameters, places, observables, series and sets.
+#pragma once
+
+#include <clockrace/runtime/compiler/compilation.hpp>
+
+namespace clockrace {
+
+void declare_names(Compilation& c);
+
+// A declared name, not yet defined. An unknown one fails in the scope, with the nearest match.
+Symbol& declared(Compilation& c, const std::string& name, const Scope& scope);
+Symbol& declared(Compilation& c, const std::string& name, Symbol::Kind kind, const Scope& scope);
+
+// The same, defined now if this is its first use.
+Symbol& defined(Compilation& c, const std::string& name, const Scope& scope);
+Symbol& defined(Compilation& c, const std::string& name, Symbol::Kind kind, const Scope& scope);
+
+void define_marking(Compilation& c, Symbol& place, const Scope& scope);
+
+// Runs `define` unless it has run, and fails if it is running: the name then depends on itself.
+void define_once(Compilation& c, Progress& progress, std::string_view name, const Scope& scope,
+                 const std::function<void()>& define);
+
+}  // namespace clockrace

@@ -1,0 +1,218 @@
+#include <clockrace/runtime/compiler/explain.hpp>
+
+#include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/firing.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/start.hpp>
+#include <clockrace/systems/steps.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace clockrace {
+namespace {
+
+// Text, and how tightly its outermost operator binds.
+struct Phrase {
+  std::string text;
+  int binding = 9;
+
+  std::string within(int outer) const { return binding < outer ? "(" + text + ")" : text; }
+};
+
+Phrase phrase_of(const Net& net, const Formula& formula, std::uint32_t row, int depth);
+
+Phrase load_phrase(const Net& net, const Node& load, std::uint32_t row, int depth) {
+  constexpr int deepest = 8;
+  const Block& block = net.blocks[load.a];
+  const std::uint32_t slot = slot_of(load, row);
+  if (load.a == 0) return {slot == slot::time ? "t" : slot == slot::waited ? "waited" : "mark"};
+  if (!block.name.empty() || block.derived.empty() || depth > deepest) return {slot_name(net, load.a, slot)};
+  const Derived& derived = net.derived[block.derived[0]];
+  const Phrase body = phrase_of(net, derived.body, slot - derived.first, depth + 1);
+  if (derived.kind == Derived::Kind::value) return body;
+  return {fmt::format("{}({})", derived.kind == Derived::Kind::change ? "change" : "integral", body.text)};
+}
+
+Phrase operation_phrase(Op op, const Phrase& a, const Phrase& b, const Phrase& c) {
+  const auto infix = [&](std::string_view symbol, int binding, bool groups = false) {
+    return Phrase{fmt::format("{} {} {}", a.within(binding), symbol, b.within(groups ? binding : binding + 1)),
+                  binding};
+  };
+  const auto call = [&](std::string_view name) {
+    return Phrase{fmt::format("{}({}{}{})", name, a.text, arity(op) > 1 ? ", " + b.text : "",
+                              arity(op) > 2 ? ", " + c.text : "")};
+  };
+  switch (op) {
+    case Op::checked: return a;
+    case Op::negate: return {"-" + a.within(7), 6};
+    case Op::power: return {a.within(9) + "^" + b.within(9), 7};
+    case Op::multiply: return infix("*", 5, true);
+    case Op::divide: return infix("/", 5);
+    case Op::add: return infix("+", 4, true);
+    case Op::subtract: return infix("-", 4);
+    case Op::less: return infix("<", 3);
+    case Op::less_equal: return infix("<=", 3);
+    case Op::equal: return infix("==", 3);
+    case Op::not_equal: return infix("!=", 3);
+    case Op::both: return infix("and", 2, true);
+    case Op::either: return infix("or", 1, true);
+    case Op::abs: return call("abs");
+    case Op::exp: return call("exp");
+    case Op::log: return call("log");
+    case Op::sqrt: return call("sqrt");
+    case Op::sin: return call("sin");
+    case Op::cos: return call("cos");
+    case Op::tan: return call("tan");
+    case Op::floor: return call("floor");
+    case Op::ceil: return call("ceil");
+    case Op::min: return call("min");
+    case Op::max: return call("max");
+    case Op::select: return call("if");
+    default: return call("series");
+  }
+}
+
+Phrase phrase_of(const Net& net, const Formula& formula, std::uint32_t row, int depth) {
+  constexpr std::size_t longest = 400;
+  std::vector<Phrase> phrases(formula.nodes.size());
+  for (std::size_t i = 0; i < phrases.size(); ++i) {
+    const Node& node = formula.nodes[i];
+    if (node.op == Op::load) {
+      phrases[i] = load_phrase(net, node, row, depth);
+    } else if (arity(node.op) == 0) {
+      const double value = leaf_value(node, {}, row);
+      phrases[i] = {fmt::format("{:.10g}", value), value < 0 ? 6 : 9};
+    } else {
+      phrases[i] = operation_phrase(node.op, phrases[node.a], phrases[node.b], phrases[node.c]);
+    }
+    if (phrases[i].text.size() > longest) phrases[i].text.replace(longest - 3, std::string::npos, "...");
+  }
+  return phrases.back();
+}
+
+std::string reaction_text(const Net& net, const Family& family) {
+  std::string sides[2];
+  for (const Arc& arc : family.arcs) {
+    if (net.blocks[arc.place.block].kind != Block::Kind::place) continue;
+    for (const int side : {0, 1}) {
+      const double count = arc.need[0] + side * arc.change[0];
+      if (count == 0) continue;
+      sides[side] +=
+          fmt::format("{}{}{}", sides[side].empty() ? "" : " + ", count == 1 ? "" : fmt::format("{} ", count),
+                      slot_name(net, arc.place.block, arc.place[0]));
+    }
+  }
+  return sides[0] + (sides[0].empty() ? "->" : " ->") + (sides[1].empty() ? "" : " ") + sides[1];
+}
+
+std::string hazard_text(const Net& net, const Family& family) {
+  std::string text = phrase_of(net, family.unchecked_rate, 0, 0).within(family.mass_action ? 5 : 0);
+  for (const Arc& arc : family.arcs) {
+    if (!family.mass_action || arc.need[0] == 0) continue;
+    const std::string place = slot_name(net, arc.place.block, arc.place[0]);
+    text += arc.need[0] == 1 ? " * " + place
+                             : fmt::format(fmt::runtime(net.whole_counts() ? " * C({0}, {1})" : " * {0}^{1} / {1}!"),
+                                           place, arc.need[0]);
+  }
+  return text;
+}
+
+// As it is at the start of the first replicate.
+std::string law_text(const Net& net, const Family& family) {
+  try {
+    if (family.law.constant) return describe(*family.law.constant);
+    Starter starter(net);
+    starter.start(0, 0);
+    std::vector<double> values = starter.values();
+    refresh(net, derived_needed(net, timing_formulas(family)), {values.data()});
+    return describe(current_law(family.law, {values.data()}, 0)) + (family.law.uses & ~uses::row ? ", at first" : "");
+  } catch (const PathFailure& failure) {
+    return fmt::format("(not valid at first: {})", failure.what());
+  }
+}
+
+std::string family_text(const Net& net, std::uint32_t id) {
+  const Family& family = net.families[id];
+  if (family.rows == 0) return fmt::format("  {}: no instances\n", family.name);
+  std::string text = fmt::format("  {}: {}{}\n", instance_name(net, id, 0), reaction_text(net, family),
+                                 family.rows > 1 ? fmt::format("   (the first of {})", family.rows) : "");
+  const auto line = [&](std::string_view key, std::string value) {
+    for (std::size_t at = 0; (at = value.find('\n', at)) != std::string::npos;) value.insert(++at, 19, ' ');
+    text += fmt::format("      {:<13}{}\n", key, value);
+  };
+  if (family.timing == Timing::hazard) line("hazard", hazard_text(net, family));
+  if (family.timing == Timing::immediate) line("fires", "at once");
+  if (family.timing == Timing::delay) {
+    constexpr std::string_view memories[]{"restart", "resume", "repeat", "continue"};
+    line("delay", law_text(net, family));
+    const SlotColumn* owner = family.per == none ? nullptr : &family.arcs[family.per].place;
+    line("clocks", fmt::format("{}; memory: {}",
+                               owner ? "one for each token of " + slot_name(net, owner->block, (*owner)[0]) : "one",
+                               memories[static_cast<int>(family.memory)]));
+  }
+  std::string times;
+  for (const Formula& time : family.at) times += (times.empty() ? "" : ", ") + formula_text(net, time, 0);
+  if (!times.empty()) line("at", times);
+  const std::pair<std::string_view, const Formula*> keys[]{{"repeat", &family.repeat},
+                                                           {"guard", &family.guard},
+                                                           {"servers", &family.servers},
+                                                           {"speed", &family.speed},
+                                                           {"hazard_ratio", &family.hazard_ratio},
+                                                           {"age", &family.age},
+                                                           {"priority", &family.priority},
+                                                           {"weight", &family.weight}};
+  for (const auto& [key, formula] : keys)
+    if (!formula->empty()) line(key, formula_text(net, *formula, 0));
+  std::string targets;
+  for_each_step(family.actions, [&](const Step& step) {
+    const Block& block = net.blocks[step.target.block];
+    if (block.kind != Block::Kind::local) targets += (targets.empty() ? "" : ", ") + block.name;
+  });
+  if (!targets.empty()) line("assigns", targets);
+  return text;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::string formula_text(const Net& net, const Formula& formula, std::uint32_t row) {
+  return phrase_of(net, formula, row, 0).text;
+}
+
+std::string explain(const Net& net) {
+  std::uint64_t places = 0, instances = 0;
+  std::string text = "Places\n";
+  for (const Block& block : net.blocks) {
+    if (block.kind != Block::Kind::place) continue;
+    places += block.size;
+    std::string sets;
+    for (const std::uint32_t axis : block.axes) sets += (sets.empty() ? "[" : ", ") + net.layout.axes[axis].name;
+    const bool computed =
+        std::any_of(net.setups.begin(), net.setups.end(), [&](const Setup& x) { return x.name == block.name; });
+    const double tokens = std::accumulate(&net.initial[block.first], &net.initial[block.first] + block.size, 0.0);
+    text += fmt::format("  {}{}: {} at the start\n", block.name, sets.empty() ? "" : sets + "]",
+                        computed ? "computed" : fmt::format("{:.15g} token{}", tokens, tokens == 1 ? "" : "s"));
+  }
+  text += "Transitions\n";
+  for (std::uint32_t id = 0; id < net.families.size(); ++id) {
+    instances += net.families[id].rows;
+    text += family_text(net, id);
+  }
+  std::string recorded;
+  for (const Variable& variable : net.layout.paths) recorded += (recorded.empty() ? "" : ", ") + variable.name;
+  text += fmt::format("Study\n  {} and {}\n  {} of {}, until {}, with {}\n", counted(places, "place"),
+                      counted(instances, "transition"), counted(net.layout.scenarios, "scenario"),
+                      counted(net.layout.replicates, "replicate"), net.until(),
+                      counted(net.layout.times.size(), "sample time"));
+  if (!net.stop.empty()) text += fmt::format("  stops when {}\n", formula_text(net, net.stop, 0));
+  return text + fmt::format("  records {}\n", recorded.empty() ? "outcomes only" : recorded);
+}
+
+}  // namespace clockrace

@@ -1,0 +1,205 @@
+#include <clockrace/runtime/compiler/functions.hpp>
+
+#include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/sums.hpp>
+#include <clockrace/runtime/compiler/transitions.hpp>
+#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/steps.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace clockrace {
+namespace {
+
+const std::map<std::string, Op, std::less<>> operations{
+    {"abs", Op::abs}, {"exp", Op::exp},     {"log", Op::log},   {"sqrt", Op::sqrt}, {"sin", Op::sin}, {"cos", Op::cos},
+    {"tan", Op::tan}, {"floor", Op::floor}, {"ceil", Op::ceil}, {"min", Op::min},   {"max", Op::max}};
+
+void require_arguments(const Scope& scope, const Syntax& call, std::size_t count) {
+  if (call.children.size() != count)
+    scope.fail(
+        fmt::format("{}() takes {} argument{}, not {}", call.name, count, count == 1 ? "" : "s", call.children.size()));
+}
+
+Term bind_operation(Compilation& c, const Scope& scope, const Syntax& call, Op op) {
+  if (arity(op) == 1 || call.children.size() < 2) require_arguments(scope, call, arity(op));
+  Term result = bind_number(c, scope, call.children[0]);
+  if (arity(op) == 1) return c.apply(op, result);
+  for (std::size_t i = 1; i < call.children.size(); ++i)
+    result = c.apply(op, result, bind_number(c, scope, call.children[i]));
+  return result;
+}
+
+Term bind_if(Compilation& c, const Scope& scope, const Syntax& call, std::uint32_t axis) {
+  require_arguments(scope, call, 3);
+  const Term condition = bind_number(c, scope, call.children[0]);
+  const Term yes = bind(c, given(c, scope, condition, true), call.children[1], axis);
+  const Term no = bind(c, given(c, scope, condition, false), call.children[2], axis == none ? yes.axis : axis);
+  if (yes.axis != no.axis) scope.fail("the two values of if() must both be numbers, or labels of one set");
+  if (yes.axis != none && !condition.known()) scope.fail("a choice between labels must be known before the run");
+  Term result = c.apply(Op::select, condition, yes, no);
+  result.axis = yes.axis;
+  return result;
+}
+
+Term bind_modulo(Compilation& c, const Scope& scope, const Syntax& call) {
+  require_arguments(scope, call, 2);
+  const Term a = bind_number(c, scope, call.children[0]), b = bind_number(c, scope, call.children[1]);
+  return c.apply(Op::subtract, a, c.apply(Op::multiply, b, c.apply(Op::floor, c.apply(Op::divide, a, b))));
+}
+
+Term bind_history(Compilation& c, const Scope& scope, const Syntax& call) {
+  require_arguments(scope, call, 1);
+  require_allowed(scope, uses::history, "it");
+  const bool integral = call.name == "integral";
+  const Term body = bind_number(c, scope, call.children[0]);
+  if (integral && (c.uses(body) & uses::history)) scope.fail("integral() cannot contain integral() or change()");
+  Derived derived{.kind = integral ? Derived::Kind::integral : Derived::Kind::change, .body = c.formula(body)};
+  const bool by_row = derived.body.uses() & uses::row;
+  derived.count = static_cast<std::uint32_t>(by_row ? scope.domain->rows : 1);
+  return c.load(c.add_derived(std::move(derived)), {0, by_row ? iota_column(scope.domain->rows) : nullptr});
+}
+
+Term bind_series(Compilation& c, const Scope& scope, const Syntax& call) {
+  require_arguments(scope, call, 1);
+  const Term time = bind_number(c, scope, call.children[0]);
+  Term total;
+  for (const auto& [series, factor] : defined(c, call.name, scope).series) {
+    require_allowed(scope, c.uses(factor), fmt::format("'{}'", call.name));
+    total = c.apply(Op::add, total, c.apply(Op::multiply, factor, c.apply(Op::series, time, {}, {}, series)));
+  }
+  return total;
+}
+
+// The arguments of binomial() or poisson(), in the order of `names`.
+LawFormula bind_count_law(Compilation& c, const Scope& scope, const Syntax& call, std::vector<std::string> names) {
+  LawFormula law;
+  for (const std::string& name : names) {
+    const auto named =
+        std::find_if(call.children.begin(), call.children.end(), [&](auto& x) { return x.keyword == name; });
+    const bool lone = names.size() == 1 && call.children.size() == 1 && call.children[0].keyword.empty();
+    if (call.children.size() != names.size() || (named == call.children.end() && !lone))
+      scope.fail(names.size() == 1 ? "write poisson(mean=...)" : "write binomial(n=..., p=...)");
+    law.uses |= law.values.emplace_back(c.formula(bind_number(c, scope, lone ? call.children[0] : *named))).uses();
+  }
+  return law;
+}
+
+Term bind_draw(Compilation& c, const Scope& scope, const Syntax& call) {
+  if (!scope.steps)
+    scope.fail(
+        fmt::format("{}() is a random draw, which is allowed only in `do`, `draw` and initial markings, and "
+                    "outside sums",
+                    call.name));
+  Step step{.value = c.formula(scope.needed)};
+  if (call.name == "binomial") {
+    step.kind = Step::Kind::draw_binomial;
+    step.law = bind_count_law(c, scope, call, {"n", "p"});
+  } else if (call.name == "poisson") {
+    step.kind = Step::Kind::draw_poisson;
+    step.law = bind_count_law(c, scope, call, {"mean"});
+  } else {
+    step.kind = Step::Kind::draw_law;
+    step.law = bind_law(c, scope, call, LawUse::value);
+  }
+  const SlotColumn result = step.target = c.slots(c.add_block(Block::Kind::local, call.name, 1, uses::local));
+  add_step(c, scope, std::move(step));
+  return c.load(result);
+}
+
+bool is_law_call(const Syntax& syntax) { return syntax.kind == Syntax::Kind::call && is_law_name(syntax.name); }
+
+LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& call, LawFormula& law) {
+  if (call.kind != Syntax::Kind::call) scope.fail("a law is needed, such as fixed(4) or gamma(shape=3, scale=2)");
+  LawCall result{call.name};
+  for (const Syntax& child : call.children) {
+    LawCall::Argument& argument = result.arguments.emplace_back(LawCall::Argument{child.keyword});
+    if (child.kind == Syntax::Kind::list && std::any_of(child.children.begin(), child.children.end(), is_law_call)) {
+      for (const Syntax& part : child.children) argument.laws.push_back(bind_law_arguments(c, scope, part, law));
+      continue;
+    }
+    const List list = bind_list(c, scope, child);
+    if (list.shape.size() > 2 || list.entries.empty())
+      scope.fail(fmt::format("'{}' must be a number, or a vector or matrix that is not empty", child.keyword));
+    if (!list.shape.empty()) argument.columns = list.shape.back();
+    if (list.shape.size() == 2) argument.rows = list.shape.front();
+    for (const Term& entry : list.entries) law.uses |= law.values.emplace_back(c.formula(entry)).uses();
+  }
+  return result;
+}
+
+[[noreturn]] void fail_unknown(const Compilation& c, const Scope& scope, const std::string& name) {
+  std::vector<std::string> known = law_names();
+  known.insert(known.end(), {"if", "mod", "sum", "count", "integral", "change", "binomial", "poisson"});
+  for (const auto& entry : operations) known.push_back(entry.first);
+  for (const SeriesDescription& series : c.description.series) known.push_back(series.name.text);
+  scope.fail(
+      fmt::format("unknown function '{}'{}", name, name == "ln" ? "; log() is natural" : suggestion(name, known)));
+}
+
+}  // namespace
+
+Term bind_call(Compilation& c, const Scope& scope, const Syntax& call, std::uint32_t axis) {
+  const std::string& name = call.name;
+  const auto symbol = c.symbols.find(name);
+  const bool series = symbol != c.symbols.end() && symbol->second.kind == Symbol::Kind::series;
+  if (!series && (name == "binomial" || name == "poisson" || is_law_name(name))) return bind_draw(c, scope, call);
+  for (const Syntax& child : call.children)
+    if (!child.keyword.empty() && (series || operations.contains(name)))
+      scope.fail(fmt::format("{}() takes no named argument", name));
+  if (series) return bind_series(c, scope, call);
+  if (const auto found = operations.find(name); found != operations.end())
+    return bind_operation(c, scope, call, found->second);
+  if (name == "if") return bind_if(c, scope, call, axis);
+  if (name == "mod") return bind_modulo(c, scope, call);
+  if (name == "integral" || name == "change") return bind_history(c, scope, call);
+  if (name != "sum" && name != "count") fail_unknown(c, scope, name);
+  if (call.children.size() != 1 || call.children[0].kind != Syntax::Kind::name)
+    scope.fail(name == "sum" ? "write sum(X), or sum(X[i] for i in set)" : "count() takes the name of a transition");
+  return name == "sum" ? bind_total(c, scope, call.children[0]) : bind_count(c, scope, call.children[0]);
+}
+
+LawFormula bind_law(Compilation& c, const Scope& scope, const Syntax& call, LawUse use) {
+  LawFormula law;
+  const LawCall written = bind_law_arguments(c, scope, call, law);
+  std::size_t row = 0;
+  try {
+    law.form = std::make_shared<const LawForm>(written, use);
+    if (law.uses & ~uses::row || !scope.needed.known()) return law;
+    std::vector<double> values;
+    for (; row < scope.domain->rows; ++row) {
+      if (scope.active[row] == 0) continue;
+      evaluate_values(law, {}, row, values);
+      const Law made = law.form->make(values);
+      if (law.uses == 0) {
+        law.constant = made;
+        break;
+      }
+    }
+  } catch (const InputError& fault) {
+    scope.fail(fault.what() + (law.form && law.uses ? describe_row(c, *scope.domain, row) : ""));
+  }
+  return law;
+}
+
+Scope given(Compilation& c, const Scope& scope, const Term& condition, bool truth) {
+  Scope inner = scope;
+  if (!condition.known() && !scope.steps) return inner;
+  const Term holds = c.apply(truth ? Op::not_equal : Op::equal, condition, {0});
+  if (holds.known()) inner.active = c.apply(Op::both, scope.active, holds);
+  if (scope.steps) inner.needed = c.apply(Op::both, scope.needed, holds);
+  return inner;
+}
+
+void add_step(Compilation& c, const Scope& scope, Step step) {
+  std::vector<const Formula*> read{&step.value};
+  for (const Formula& value : step.law.values) read.push_back(&value);
+  step.needs = derived_needed(c.net, read);
+  scope.steps->push_back(std::move(step));
+}
+
+}  // namespace clockrace

@@ -1,0 +1,85 @@
+#include <clockrace/runtime/compiler/lower.hpp>
+
+#include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/study_keys.hpp>
+#include <clockrace/runtime/compiler/transitions.hpp>
+#include <clockrace/systems/start.hpp>
+#include <clockrace/systems/steps.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace clockrace {
+namespace {
+
+bool by_scenario(Uses used) { return (used & ~uses::row) && !(used & ~(uses::swept | uses::tuned | uses::row)); }
+
+void check_family(const Net& net, std::uint32_t id, State state) {
+  const Family& family = net.families[id];
+  const Uses used = family.unchecked_rate.uses() | family.law.uses;
+  if (!by_scenario(used) || (family.guard.uses() & ~(uses::swept | uses::row))) return;
+  for (std::uint32_t row = 0;
+       row < ((used | family.guard.uses()) & uses::row ? family.rows : std::min(family.rows, 1U)); ++row) {
+    if (evaluate_or(1, family.guard, state, row) == 0) continue;
+    const double rate = evaluate_or(0, family.unchecked_rate, state, row);
+    if (!(rate >= 0 && rate < infinity)) fail_hazard(net, {id, row}, rate);
+    try {
+      if (family.law.form) current_law(family.law, state, row);
+    } catch (const PathFailure& failure) {
+      throw blame(net, {id, row}, failure);
+    }
+  }
+}
+
+// Finds a bad point of a sweep before anything runs, as far as a fraction of a second allows. The run finds any other.
+void check_scenarios(const Net& net) {
+  if (net.swept_slots.empty() && net.setups.empty() &&
+      !std::any_of(net.blocks.begin(), net.blocks.end(), [](const Block& x) { return x.uses & uses::tuned; }))
+    return;
+  Starter starter(net);
+  if (starter.random()) return;
+  double cost = static_cast<double>(net.initial.size());
+  for (const Family& family : net.families)
+    cost += family.rows * (1.0 + 100.0 * static_cast<double>(family.law.values.size()));
+  const auto affordable = std::min(net.layout.scenarios, static_cast<std::uint64_t>(1 + 2e7 / cost));
+  for (std::uint64_t scenario = 0; scenario < affordable; ++scenario) {
+    try {
+      starter.start(0, scenario * net.layout.replicates);
+      const State state{const_cast<double*>(starter.values().data())};
+      for (std::uint32_t id = 0; id < net.families.size(); ++id) check_family(net, id, state);
+    } catch (const PathFailure& failure) {
+      std::string point;
+      for (const SweptParameter& swept : net.layout.swept)
+        point += fmt::format(", {} = {}", swept.name, swept.values[scenario]);
+      throw InputError(point.empty() ? failure.what()
+                                     : fmt::format("{}, in scenario {}{}", failure.what(), scenario, point));
+    }
+  }
+}
+
+}  // namespace
+
+Net lower(const ModelDescription& description) {
+  Compilation c(description);
+  declare_names(c);
+  declare_transitions(c);
+  declare_study(c);
+  const Scope model = scope_of("the model", {description.file});
+  // Parameters go in the order written, in which a long chain of them needs no deep recursion. All that a path depends
+  // on goes in order of name.
+  for (const ParameterDescription& parameter : description.parameters) defined(c, parameter.name.text, model);
+  lower_sweep(c);
+  for (auto& [name, symbol] : c.symbols)
+    if (symbol.kind == Symbol::Kind::place) defined(c, name, model);
+  for (auto& [name, symbol] : c.symbols)
+    if (symbol.kind == Symbol::Kind::place) define_marking(c, symbol, model);
+  lower_transitions(c);
+  for (const auto& entry : c.symbols) defined(c, entry.first, model);
+  lower_run(c);
+  add_counting_arcs(c);
+  check_scenarios(c.net);
+  return std::move(c.net);
+}
+
+}  // namespace clockrace

@@ -1,0 +1,137 @@
+#include <clockrace/runtime/compiler/net_builder.hpp>
+
+#include <clockrace/runtime/model/limits.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <numeric>
+
+namespace clockrace {
+namespace {
+
+double memory_bytes() {
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  return std::min(physical, static_cast<double>(limit.rlim_cur));
+}
+
+}  // namespace
+
+Indices iota_column(std::size_t size) {
+  std::vector<std::uint32_t> rows(size);
+  std::iota(rows.begin(), rows.end(), 0);
+  return share(std::move(rows));
+}
+
+NetBuilder::NetBuilder() { add_block(Block::Kind::fixed, "", slot::fixed_count, uses::local); }
+
+void NetBuilder::require_room(double rows, const Source& source, std::string_view subject, Room room) {
+  constexpr double bytes_per_row = 96;  // its columns in the net, the driver and one worker
+  static const double memory = memory_bytes();
+  if (rows > limits::rows)
+    throw InputError(source, fmt::format("{} expands to {:.0f} rows; the limit is {}", subject, rows, limits::rows));
+  const double total = total_rows_ + rows;
+  if (room == Room::kept) total_rows_ = total;
+  if (total > limits::total_rows)
+    throw InputError(source, fmt::format("with {}, the model expands to over {} rows", subject, limits::total_rows));
+  if (total * bytes_per_row > memory)
+    throw InputError(source, fmt::format("with the {:.0f} rows of {}, the model needs about {:.1f} GiB of memory, and "
+                                         "there are {:.1f}",
+                                         rows, subject, total * bytes_per_row / 0x1p30, memory / 0x1p30));
+}
+
+std::uint32_t NetBuilder::add_block(Block::Kind kind, std::string name, std::size_t size, Uses uses) {
+  const auto first = static_cast<std::uint32_t>(net.initial.size());
+  net.blocks.push_back(
+      {kind, std::move(name), first, static_cast<std::uint32_t>(size), {}, static_cast<Uses>(uses & ~uses::row)});
+  net.initial.resize(first + size);
+  return static_cast<std::uint32_t>(net.blocks.size() - 1);
+}
+
+std::uint32_t NetBuilder::add_derived(Derived derived, std::string name) {
+  const bool remembers = derived.kind == Derived::Kind::integral || derived.kind == Derived::Kind::change;
+  if (derived.kind == Derived::Kind::change)
+    derived.previous = net.blocks[add_block(Block::Kind::local, {}, derived.count, uses::history)].first;
+  const std::uint32_t block =
+      add_block(Block::Kind::derived, std::move(name), derived.count, remembers ? uses::history : derived.body.uses());
+  derived.block = block;
+  derived.first = net.blocks[block].first;
+  net.blocks[block].derived.push_back(static_cast<std::uint32_t>(net.derived.size()));
+  net.derived.push_back(std::move(derived));
+  return block;
+}
+
+NodeId NetBuilder::node(const Term& term) {
+  if (!term.known()) return term.node;
+  return term.column ? graph.column(keep(term.column)) : graph.constant(term.constant);
+}
+
+Term NetBuilder::term(NodeId id) const {
+  const auto value = graph.value_of(id);
+  return value ? Term{*value} : Term{.node = id};
+}
+
+SlotColumn NetBuilder::slots(std::uint32_t block, const Positions& at) {
+  return {block, net.blocks[block].first + at.constant, keep(at.column)};
+}
+
+Term NetBuilder::load(const SlotColumn& slots) {
+  return {.node = graph.load(slots.block, slots.base, net.blocks[slots.block].uses, slots.indices)};
+}
+
+Term NetBuilder::apply(Op op, const Term& a, const Term& b, const Term& c, const Series* series) {
+  if (op == Op::select && a.is_constant()) return a.constant != 0 ? b : c;
+  if (!a.known() || !b.known() || !c.known()) return term(graph.make(op, node(a), node(b), node(c), series));
+  Node operation{op};
+  operation.series = series;
+  const Numbers& column = a.column ? a.column : b.column ? b.column : c.column;
+  if (!column) return {operate(operation, a.constant, b.constant, c.constant)};
+  std::vector<double> values(column->size());
+  for (std::size_t row = 0; row < values.size(); ++row) values[row] = operate(operation, a[row], b[row], c[row]);
+  return column_term(std::move(values));
+}
+
+Term NetBuilder::reindex(const Term& original, const Positions& rows) {
+  const auto numbers_at = [&](const double* numbers) {
+    return rows.column ? column_term(gather(numbers + rows.constant, *rows.column)) : Term{numbers[rows.constant]};
+  };
+  if (original.known()) return original.column ? numbers_at(original.column->data()) : original;
+  return term(graph.add(graph.extract(original.node), [&](const Node& leaf) -> std::optional<NodeId> {
+    if (leaf.op == Op::column) return node(numbers_at(leaf.numbers));
+    if (!leaf.indices) return std::nullopt;
+    const Positions at = rows.column ? column_positions(gather(leaf.indices + rows.constant, *rows.column))
+                                     : Positions{leaf.indices[rows.constant]};
+    return graph.load(leaf.a, leaf.b + at.constant, leaf.uses, keep(at.column));
+  }));
+}
+
+Formula NetBuilder::hoisted(const Term& original, std::size_t rows) {
+  constexpr std::size_t most_rows = 1 << 16;  // beyond this, the slots cost more than the arithmetic
+  const auto hoist = [&](NodeId id) {
+    const Node part = graph[id];
+    const bool by_row = part.uses & uses::row;
+    if (arity(part.op) == 0 || (part.uses & ~(uses::parameters | uses::row)) || (by_row && rows > most_rows)) return id;
+    if (!by_row && hoisted_.contains(id)) return hoisted_[id];
+    const auto count = static_cast<std::uint32_t>(by_row ? rows : 1);
+    const std::uint32_t block = add_derived({.count = count, .body = graph.extract(id)});
+    return hoisted_[id] = load(block, {0, by_row ? iota_column(rows) : nullptr}).node;
+  };
+  const Formula whole = formula(original);
+  std::vector<NodeId> ids(whole.nodes.size());
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const Node& part = whole.nodes[i];
+    std::array<NodeId, 3> inputs{};
+    for (int k = 0; k < arity(part.op); ++k) {
+      inputs[k] = ids[operands(part)[k]];
+      if (part.uses & ~(uses::parameters | uses::row)) inputs[k] = hoist(inputs[k]);
+    }
+    ids[i] = arity(part.op) == 0 ? graph.add_leaf(part) : graph.remake(part, inputs[0], inputs[1], inputs[2]);
+  }
+  return graph.extract(hoist(ids.back()));
+}
+
+}  // namespace clockrace

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <clockrace/runtime/compiler/term.hpp>
+
+namespace clockrace {
+
+// A net under construction, with the graph that its formulas are cut from.
+class NetBuilder {
+ public:
+  NetBuilder();
+
+  Net net;
+  Graph graph;
+
+  // Refuses, before anything is built, `rows` more rows than the limits or this machine's memory allow.
+  enum class Room { passing, kept };
+  void require_room(double rows, const Source& source, std::string_view subject, Room room = Room::kept);
+
+  std::uint32_t add_block(Block::Kind kind, std::string name, std::size_t size, Uses uses);
+
+  // Adds a block for the derived value, whose `kind`, `count` and `body` are set, and returns the block.
+  std::uint32_t add_derived(Derived derived, std::string name = {});
+
+  Uses uses(const Term& term) const { return term.known() ? 0 : graph[term.node].uses; }
+  NodeId node(const Term& term);
+  Term term(NodeId id) const;
+  Formula formula(const Term& term) { return graph.extract(node(term)); }
+  NumberColumn numbers(const Term& known) { return {known.constant, keep(known.column)}; }
+  SlotColumn slots(std::uint32_t block, const Positions& at = {});
+  Term load(const SlotColumn& slots);
+  Term load(std::uint32_t block, const Positions& at = {}) { return load(slots(block, at)); }
+
+  // Folds what is known, column by column.
+  Term apply(Op op, const Term& a, const Term& b = {}, const Term& c = {}, const Series* series = nullptr);
+
+  // The term for other rows: row r of the result is row rows[r] of the original.
+  Term reindex(const Term& term, const Positions& rows);
+
+  // Moves the parts that depend on parameters alone into slots, so that events do not compute them again.
+  Formula hoisted(const Term& term, std::size_t rows);
+
+  template <class T>
+  const T* keep(const std::shared_ptr<const std::vector<T>>& column) {
+    if (!column) return nullptr;
+    if (net.owned.empty() || net.owned.back() != column) net.owned.push_back(column);
+    return column->data();
+  }
+
+ private:
+  double total_rows_ = 0;
+  std::unordered_map<NodeId, NodeId> hoisted_;
+};
+
+Indices iota_column(std::size_t size);
+
+}  // namespace clockrace

@@ -1,0 +1,178 @@
+#include <clockrace/runtime/compiler/reaction.hpp>
+
+#include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/functions.hpp>
+#include <clockrace/runtime/compiler/sets.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace clockrace {
+namespace {
+
+struct RawArc {
+  SlotColumn place;
+  Term need, change;
+};
+
+SlotColumn bind_place(Compilation& c, const Scope& scope, const Syntax& syntax) {
+  if (syntax.kind != Syntax::Kind::name) scope.fail("a place is needed here");
+  const Symbol& place = defined(c, syntax.name, Symbol::Kind::place, scope);
+  return c.slots(place.block, bind_indices(c, scope, syntax, place.axes));
+}
+
+// 1 in the rows in which the two are one place.
+Term coincidence(const SlotColumn& x, const SlotColumn& y, std::size_t rows) {
+  if (x == y || x.block != y.block) return {x == y ? 1.0 : 0.0};
+  std::size_t same = 0;
+  for (std::size_t row = 0; row < rows; ++row) same += x[row] == y[row];
+  if (same == 0 || same == rows) return {same == rows ? 1.0 : 0.0};
+  std::vector<double> column(rows);
+  for (std::size_t row = 0; row < rows; ++row) column[row] = x[row] == y[row];
+  return column_term(std::move(column));
+}
+
+void require_whole(Compilation& c, const Scope& scope, const Term& count) {
+  for (std::size_t row = 0; row < (count.column ? scope.domain->rows : 1); ++row) {
+    const bool whole = count[row] == std::floor(count[row]) || !c.net.whole_counts();
+    if (!(count[row] >= 0 && count[row] <= largest_count && whole))
+      scope.fail(fmt::format("{} is not a whole number of tokens", count[row]));
+  }
+}
+
+// Moves the arc whose tokens own the clocks to the front, where merging leaves it whole.
+void put_owner_first(Compilation& c, const Scope& scope, const Text& per, std::vector<RawArc>& inputs) {
+  if (!per && inputs.empty()) return;
+  const Scope key = scope.with(per, per ? "per" : "", 0);
+  const SlotColumn owner = per ? bind_place(c, key, parse_expression(per)) : inputs[0].place;
+  const auto is_owner = [&](const RawArc& arc) {
+    const Term same = coincidence(arc.place, owner, scope.domain->rows);
+    return scope.domain->rows == 0 || (same.is_constant() && same.constant != 0);
+  };
+  if (!per && !std::all_of(inputs.begin(), inputs.end(), is_owner))
+    key.fail("a delay with several input places needs `per`, to say whose tokens the clocks belong to");
+  const auto found = std::find_if(inputs.begin(), inputs.end(), is_owner);
+  if (found == inputs.end()) key.fail(fmt::format("'{}' is not one of the reaction's inputs", per.text));
+  std::rotate(inputs.begin(), found, found + 1);
+}
+
+// Wherever two arcs meet at one place, the earlier takes over the later's need and change.
+void merge_arcs(Compilation& c, std::vector<RawArc>& arcs, std::size_t rows) {
+  for (std::size_t i = 0; i < arcs.size(); ++i) {
+    for (std::size_t j = i + 1; j < arcs.size(); ++j) {
+      const Term same = coincidence(arcs[i].place, arcs[j].place, rows);
+      if (same.is_constant() && same.constant == 0) continue;
+      for (Term RawArc::*part : {&RawArc::need, &RawArc::change}) {
+        arcs[i].*part = c.apply(Op::add, arcs[i].*part, c.apply(Op::select, same, arcs[j].*part, {0}));
+        arcs[j].*part = c.apply(Op::select, same, {0}, arcs[j].*part);
+      }
+    }
+  }
+}
+
+bool mentions(const Syntax& syntax, std::string_view name) {
+  return (syntax.kind == Syntax::Kind::name && syntax.name == name) ||
+         std::any_of(syntax.children.begin(), syntax.children.end(),
+                     [&](const Syntax& x) { return mentions(x, name); });
+}
+
+bool mentions(const std::vector<Statement>& statements, std::string_view name) {
+  return std::any_of(statements.begin(), statements.end(),
+                     [&](const Statement& x) { return mentions(x.value, name) || mentions(x.body, name); });
+}
+
+SlotColumn bind_target(Compilation& c, Scope& scope, const Statement& statement) {
+  const std::string& name = statement.target.name;
+  const auto local = std::find_if(scope.locals.rbegin(), scope.locals.rend(), [&](auto& x) { return x.first == name; });
+  if (statement.kind == Statement::Kind::let) {
+    if (c.symbols.contains(name) || scope.domain->find(name) || name == "t" || name == "pi" ||
+        !statement.target.children.empty())
+      scope.fail(fmt::format("`let` needs a new name without indices, and '{}' is not one", name));
+    const SlotColumn target = c.slots(c.add_block(Block::Kind::local, name, 1, uses::local));
+    scope.locals.emplace_back(name, c.load(target));
+    return target;
+  }
+  if (local != scope.locals.rend()) return {c.graph[local->second.node].a, c.graph[local->second.node].b};
+  const Symbol& symbol = defined(c, name, scope);
+  if (symbol.kind != Symbol::Kind::place && symbol.kind != Symbol::Kind::parameter)
+    scope.fail(fmt::format("only places and parameters can be assigned, and '{}' is neither", name));
+  return c.slots(symbol.block, bind_indices(c, scope, statement.target, symbol.axes));
+}
+
+void bind_statement(Compilation& c, Scope& scope, const Statement& statement) {
+  if (statement.kind != Statement::Kind::loop) {
+    Formula value = c.formula(bind_number(c, scope, statement.value));
+    add_step(c, scope, {.target = bind_target(c, scope, statement), .value = std::move(value)});
+    return;
+  }
+  const Expansion turns = expand(c, scope, statement.bindings);
+  c.require_room(static_cast<double>(turns.domain.rows), scope.source, scope.subject);
+  Step loop{.kind = Step::Kind::loop, .offsets = turns.offsets(scope.domain->rows)};
+  Scope inner = scope.over(turns.domain);
+  inner.steps = &loop.body;
+  for (const Statement& part : statement.body) bind_statement(c, inner, part);
+  scope.steps->push_back(std::move(loop));
+}
+
+}  // namespace
+
+void bind_reaction(Compilation& c, const Scope& outer, const TransitionDescription& transition, Family& family) {
+  const ReactionSyntax reaction = parse_reaction(transition.reaction);
+  Scope scope = outer.with(transition.reaction, "reaction", 0);
+  std::vector<RawArc> arcs;
+  for (const ReactionTerm& term : reaction.inputs) {
+    const Term count = bind_number(c, scope, term.count);
+    require_whole(c, scope, count);
+    arcs.push_back({bind_place(c, scope, term.place), count, c.apply(Op::subtract, {0}, count)});
+  }
+  if (family.timing == Timing::delay) put_owner_first(c, outer, transition.per, arcs);
+  const bool has_inputs = !arcs.empty();
+  scope.allowed = uses::parameters;
+  scope.steps = &family.actions;
+  for (const ReactionTerm& term : reaction.outputs) {
+    const Term count = bind_number(c, scope, term.count);
+    const SlotColumn place = bind_place(c, scope, term.place);
+    if (count.known()) {
+      require_whole(c, scope, count);
+      arcs.push_back({place, {0}, count});
+    } else {
+      add_step(c, scope, {.target = place, .value = c.formula(c.apply(Op::add, c.load(place), count))});
+    }
+  }
+  merge_arcs(c, arcs, family.rows);
+  for (const RawArc& raw : arcs) {
+    const Arc arc{raw.place, c.numbers(raw.need), c.numbers(raw.change)};
+    if (!arc.need.is(0) || !arc.change.is(0)) family.arcs.push_back(arc);
+  }
+  if (family.timing != Timing::delay || !has_inputs) return;
+  for (std::size_t row = 0; row < (arcs[0].need.column ? family.rows : 1); ++row)
+    if (arcs[0].need[row] == 0) scope.fail("the place whose tokens own the clocks must be needed at least once");
+  family.per = 0;
+}
+
+void bind_actions(Compilation& c, const Scope& outer, const FamilySymbol& symbol, Family& family) {
+  Scope scope = outer.with({}, "do", Scope::anything & ~uses::history);
+  scope.steps = &family.actions;
+  const auto provide = [&](const std::string& name, std::uint32_t slot) {
+    if (c.symbols.contains(name) || scope.domain->find(name) || !mentions(symbol.statements, name)) return false;
+    scope.locals.emplace_back(name, c.load(SlotColumn{0, slot}));
+    return true;
+  };
+  family.reads_waited = provide("waited", slot::waited);
+  family.reads_mark = provide("mark", slot::mark);
+  if (family.reads_mark && !(family.law.form && family.law.form->carries_phase()))
+    scope.fail("`mark` belongs to the arrivals of a map or rap");
+  const auto takes = [](const Arc& arc) { return !arc.change.is(0) && arc.change[0] <= 0; };
+  if (family.reads_waited && family.per == none && family.rows > 0 &&
+      std::count_if(family.arcs.begin(), family.arcs.end(), takes) == 0)
+    scope.fail("`waited` is about the token that the reaction takes, and it takes none");
+  for (std::size_t k = 0; k < symbol.statements.size(); ++k) {
+    if (!symbol.statement_sources[k]->file.empty()) scope.source = *symbol.statement_sources[k];
+    bind_statement(c, scope, symbol.statements[k]);
+  }
+}
+
+}  // namespace clockrace

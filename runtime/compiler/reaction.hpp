@@ -1,0 +1,13 @@
+// What a firing does: its reaction and its `do`.
+#pragma once
+
+#include <clockrace/runtime/compiler/compilation.hpp>
+
+namespace clockrace {
+
+// Sets the family's arcs and, for a delay, `per`. An output whose count is not known before the run becomes an action.
+void bind_reaction(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family);
+
+void bind_actions(Compilation& c, const Scope& scope, const FamilySymbol& symbol, Family& family);
+
+}  // namespace clockrace

@@ -1,0 +1,314 @@
+#include <clockrace/runtime/compiler/sets.hpp>
+
+#include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/systems/naming.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace clockrace {
+namespace {
+
+// Rows in order of a key below `keys`: those of key k are rows[offsets[k]] up to rows[offsets[k + 1]].
+struct Grouping {
+  std::vector<std::uint32_t> offsets, rows;
+};
+
+Grouping group_by(const std::vector<std::uint32_t>& key, std::size_t keys) {
+  Grouping groups{std::vector<std::uint32_t>(keys + 1), std::vector<std::uint32_t>(key.size())};
+  for (const std::uint32_t k : key) ++groups.offsets[k];
+  std::partial_sum(groups.offsets.begin(), groups.offsets.end(), groups.offsets.begin());
+  for (auto row = static_cast<std::uint32_t>(key.size()); row-- > 0;) groups.rows[--groups.offsets[key[row]]] = row;
+  return groups;
+}
+
+std::uint32_t add_axis(Compilation& c, Axis axis, const Scope& scope) {
+  const Axis& added = c.net.layout.axes.emplace_back(std::move(axis));
+  auto& positions = c.label_positions.emplace_back();
+  for (const std::string& label : added.labels)
+    if (!positions.emplace(label, positions.size()).second) scope.fail(fmt::format("'{}' is listed twice", label));
+  return static_cast<std::uint32_t>(c.label_positions.size() - 1);
+}
+
+Axis range_axis(Compilation& c, const SetDescription& set, const Scope& scope) {
+  const auto ends = parse_range(set.range);
+  const double first = bind_number(c, scope, ends.first).constant, last = bind_number(c, scope, ends.second).constant;
+  if (first != std::floor(first) || last != std::floor(last) || std::abs(first) > largest_count)
+    scope.fail(fmt::format("the range {}..{} does not run between whole numbers", first, last));
+  if (last < first) scope.fail(fmt::format("the range {}..{} is empty", first, last));
+  c.require_room(last - first + 1, scope.source, scope.subject, NetBuilder::Room::passing);
+  return {set.name.text, static_cast<std::size_t>(last - first + 1), {}, static_cast<std::int64_t>(first)};
+}
+
+// The table's members as columns. A symmetric relation gets each pair the other way round as well.
+struct RelationRows {
+  std::vector<std::vector<std::uint32_t>> members;
+  std::vector<std::uint32_t> origins;
+};
+
+RelationRows read_rows(const Compilation& c, const Relation& relation, bool symmetric) {
+  const Table& table = *relation.table;
+  RelationRows rows{std::vector<std::vector<std::uint32_t>>(relation.axes.size()), *iota_column(table.rows())};
+  for (std::size_t column = 0; column < rows.members.size(); ++column) {
+    rows.members[column].reserve(table.rows() * (symmetric ? 2 : 1));
+    for (std::size_t row = 0; row < table.rows(); ++row)
+      rows.members[column].push_back(member_in_cell(c, relation.axes[column], table, row, column));
+  }
+  for (std::uint32_t row = 0; symmetric && row < table.rows(); ++row) {
+    if (rows.members[0][row] == rows.members[1][row]) continue;
+    rows.members[0].push_back(rows.members[1][row]);
+    rows.members[1].push_back(rows.members[0][row]);
+    rows.origins.push_back(row);
+  }
+  return rows;
+}
+
+// Two rows with the same members are a fault, unless a symmetric relation lists a pair both ways with the same values.
+void check_repeat(const Relation& relation, const RelationRows& rows, std::uint32_t x, std::uint32_t y) {
+  const Table& table = *relation.table;
+  const auto [first, second] = std::minmax(rows.origins[x], rows.origins[y]);
+  const bool mirrored = (x < table.rows()) != (y < table.rows());
+  bool same = true;
+  for (std::size_t column = relation.axes.size(); column < table.columns(); ++column)
+    same &= table.cell(first, column) == table.cell(second, column);
+  if (mirrored && same) return;
+  throw InputError(table.source(second),
+                   fmt::format(fmt::runtime(mirrored ? "this row gives other values to the symmetric pair of line {}"
+                                                     : "this row repeats the members of line {}"),
+                               table.source(first).line));
+}
+
+Relation read_relation(Compilation& c, const SetDescription& set, const Scope& scope) {
+  Relation relation{.table = set.table};
+  for (const Text& name : set.of) {
+    const Symbol& part = defined(c, name.text, Symbol::Kind::set, scope);
+    if (part.relation) scope.fail(fmt::format("`of` lists plain sets, and '{}' is a relation", name.text));
+    relation.axes.push_back(part.axis);
+  }
+  if (!set.table || set.table->columns() < set.of.size())
+    scope.fail(fmt::format("it needs a file with at least {} columns", set.of.size()));
+  if (set.symmetric && (set.of.size() != 2 || relation.axes[0] != relation.axes[1]))
+    scope.fail("a symmetric relation is `of` one set twice");
+  const RelationRows rows = read_rows(c, relation, set.symmetric);
+  // Sorting makes the order of the file's rows irrelevant, and puts a node's edges side by side.
+  const auto compare = [&](std::uint32_t x, std::uint32_t y) {
+    for (std::size_t column = 1; column < rows.members.size(); ++column)
+      if (rows.members[column][x] != rows.members[column][y])
+        return rows.members[column][x] <=> rows.members[column][y];
+    return std::strong_ordering::equal;
+  };
+  Grouping groups = group_by(rows.members[0], c.axis(relation.axes[0]).size);
+  std::vector<std::uint32_t> order;
+  order.reserve(groups.rows.size());
+  for (std::size_t key = 0; key + 1 < groups.offsets.size(); ++key) {
+    const auto begin = groups.rows.begin() + groups.offsets[key], end = groups.rows.begin() + groups.offsets[key + 1];
+    std::sort(begin, end, [&](auto x, auto y) { return compare(x, y) == 0 ? x < y : compare(x, y) < 0; });
+    for (auto row = begin; row != end; ++row) {
+      if (row == begin || compare(row[-1], *row) != 0) {
+        order.push_back(*row);
+      } else {
+        check_repeat(relation, rows, row[-1], *row);
+      }
+    }
+  }
+  for (const auto& column : rows.members) relation.members.push_back(share(gather(column.data(), order)));
+  if (set.table->columns() > set.of.size()) relation.origins = gather(rows.origins.data(), order);
+  return relation;
+}
+
+// The rows of a set or relation as a domain with the binding's names.
+Domain rows_of(const Compilation& c, const Symbol& set, const Binding& binding, const Scope& scope) {
+  const std::size_t least = set.relation ? set.relation->axes.size() : 1;
+  const std::size_t most = set.relation ? set.relation->table->columns() : 1;
+  if (binding.variables.size() < least || binding.variables.size() > most)
+    scope.fail(fmt::format("'{}' gives {} {} to a row, not {}", binding.set,
+                           least == most ? fmt::format("{}", least) : fmt::format("{} to {}", least, most),
+                           most == 1 ? "name" : "names", binding.variables.size()));
+  if (!set.relation)
+    return {c.axis(set.axis).size, {{binding.variables[0], set.axis, iota_column(c.axis(set.axis).size)}}};
+  const Relation& relation = *set.relation;
+  Domain domain{relation.members[0]->size()};
+  for (std::size_t column = 0; column < binding.variables.size(); ++column) {
+    if (column < least) {
+      domain.indices.push_back({binding.variables[column], relation.axes[column], relation.members[column]});
+      continue;
+    }
+    std::vector<double> numbers(relation.table->rows());
+    for (std::size_t row = 0; row < numbers.size(); ++row) numbers[row] = relation.table->number(row, column);
+    domain.indices.push_back(
+        {binding.variables[column], none, nullptr, share(gather(numbers.data(), relation.origins))});
+  }
+  return domain;
+}
+
+// The pairs of an outer row and an inner one that agree on the indices they share, which leave `inner`.
+std::pair<std::vector<std::uint32_t>, std::vector<std::uint32_t>> matching_rows(Compilation& c, const Domain& outer,
+                                                                                Domain& inner, bool join,
+                                                                                const Scope& scope) {
+  std::vector<std::pair<Indices, Indices>> shared;
+  std::size_t keys = 1;
+  std::erase_if(inner.indices, [&](const Index& index) {
+    const Index* bound = join ? outer.find(index.name) : nullptr;
+    if (!bound) return false;
+    if (index.axis == none || bound->axis != index.axis)
+      scope.fail(fmt::format("'{}' is already an index, of another set", index.name));
+    if (shared.empty()) keys = c.axis(index.axis).size;
+    shared.emplace_back(bound->members, index.members);
+    return true;
+  });
+  const Grouping groups = group_by(shared.empty() ? std::vector<std::uint32_t>(inner.rows) : *shared[0].second, keys);
+  const auto key_of = [&](std::size_t row) { return shared.empty() ? 0 : (*shared[0].first)[row]; };
+  double size = 0;
+  for (std::size_t row = 0; row < outer.rows; ++row)
+    size += groups.offsets[key_of(row) + 1] - groups.offsets[key_of(row)];
+  c.require_room(size, scope.source, scope.subject, NetBuilder::Room::passing);
+  std::vector<std::uint32_t> outer_rows, inner_rows;
+  for (std::uint32_t row = 0; row < outer.rows; ++row) {
+    for (std::uint32_t k = groups.offsets[key_of(row)]; k < groups.offsets[key_of(row) + 1]; ++k) {
+      const auto agrees = [&](const auto& pair) { return (*pair.first)[row] == (*pair.second)[groups.rows[k]]; };
+      if (!std::all_of(shared.begin(), shared.end(), agrees)) continue;
+      outer_rows.push_back(row);
+      inner_rows.push_back(groups.rows[k]);
+    }
+  }
+  return {std::move(outer_rows), std::move(inner_rows)};
+}
+
+void check_index_names(const Compilation& c, const std::vector<Binding>& bindings, const Scope& scope) {
+  std::vector<std::string> names;
+  for (const Binding& binding : bindings) {
+    const auto set = c.symbols.find(binding.set);
+    const bool joins = set != c.symbols.end() && set->second.relation;
+    const std::size_t before = names.size();
+    for (const std::string& name : binding.variables) {
+      if (name == "t" || name == "pi") scope.fail(fmt::format("'{}' is reserved, and cannot be an index", name));
+      if (std::find(names.begin() + (joins ? before : 0), names.end(), name) != names.end())
+        scope.fail(fmt::format("the index '{}' is bound twice", name));
+      names.push_back(name);
+    }
+  }
+}
+
+}  // namespace
+
+void define_set(Compilation& c, Symbol& symbol) {
+  const SetDescription& set = c.description.sets[symbol.declaration];
+  const Scope scope = scope_of(fmt::format("set '{}'", set.name.text), set.name.source);
+  if (!set.of.empty()) {
+    symbol.relation = read_relation(c, set, scope);
+  } else if (set.range) {
+    symbol.axis = add_axis(c, range_axis(c, set, scope), scope);
+  } else {
+    if (set.labels.empty()) scope.fail("it has no members");
+    symbol.axis = add_axis(c, {set.name.text, set.labels.size(), set.labels}, scope);
+  }
+}
+
+std::uint32_t position_of_label(const Compilation& c, std::uint32_t axis, std::string_view label, const Scope& scope) {
+  const auto found = c.label_positions[axis].find(label);
+  if (found != c.label_positions[axis].end()) return found->second;
+  scope.fail(fmt::format("'{}' is not a label of the set '{}'{}", label, c.axis(axis).name,
+                         suggestion(label, c.axis(axis).labels)));
+}
+
+std::optional<std::uint32_t> position_of_number(const Axis& axis, double number) {
+  const double position = number - static_cast<double>(axis.first);
+  if (!(position >= 0 && position < static_cast<double>(axis.size))) return std::nullopt;
+  const auto whole = static_cast<std::uint32_t>(position);
+  return whole == position ? std::optional(whole) : std::nullopt;
+}
+
+std::optional<std::uint32_t> find_member(const Compilation& c, std::uint32_t axis, std::string_view text) {
+  const Axis& set = c.axis(axis);
+  if (set.labels.empty()) {
+    std::int64_t number = 0;
+    const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (fault != std::errc() || end != text.data() + text.size()) return std::nullopt;
+    return position_of_number(set, static_cast<double>(number));
+  }
+  if (const auto found = c.label_positions[axis].find(text); found != c.label_positions[axis].end())
+    return found->second;
+  const auto matches = [&](const std::string& label) { return same_but_for_case(label, text); };
+  const auto first = std::find_if(set.labels.begin(), set.labels.end(), matches);
+  if (first == set.labels.end() || std::any_of(first + 1, set.labels.end(), matches)) return std::nullopt;
+  return static_cast<std::uint32_t>(first - set.labels.begin());
+}
+
+std::uint32_t member_in_cell(const Compilation& c, std::uint32_t axis, const Table& table, std::size_t row,
+                             std::size_t column) {
+  const Axis& set = c.axis(axis);
+  const std::string_view text = table.cell(row, column);
+  auto position = find_member(c, axis, text);
+  if (!position && set.labels.empty()) position = position_of_number(set, table.number(row, column));
+  if (position) return *position;
+  throw InputError(table.source(row),
+                   fmt::format("'{}' in column '{}' is not in the set {}{}", text, table.header()[column],
+                               describe_set(set), suggestion(text, set.labels)));
+}
+
+void Expansion::keep_rows(const std::vector<std::uint32_t>& rows) {
+  if (rows.size() == domain.rows) return;
+  domain = domain.select(rows);
+  if (parents.column) parents.column = share(gather(parents.column->data(), rows));
+}
+
+Indices Expansion::offsets(std::size_t outer_rows) const {
+  std::vector<std::uint32_t> result(outer_rows + 1);
+  for (std::size_t row = 0; row < domain.rows; ++row) ++result[parents[row] + 1];
+  std::partial_sum(result.begin(), result.end(), result.begin());
+  return share(std::move(result));
+}
+
+Expansion expand(Compilation& c, const Scope& scope, const std::vector<Binding>& bindings) {
+  Expansion result{*scope.domain, {0, scope.domain->rows > 1 ? iota_column(scope.domain->rows) : nullptr}};
+  double product = static_cast<double>(scope.domain->rows);
+  for (const Binding& binding : bindings) {
+    const Symbol& set = defined(c, binding.set, Symbol::Kind::set, scope);
+    product *= set.relation ? 1 : static_cast<double>(c.axis(set.axis).size);
+  }
+  c.require_room(product, scope.source, scope.subject, NetBuilder::Room::passing);
+  check_index_names(c, bindings, scope);
+  for (const Binding& binding : bindings) {
+    const Symbol& set = c.symbols.at(binding.set);
+    Domain inner = rows_of(c, set, binding, scope);
+    if (result.domain.indices.empty() && result.domain.rows == 1) {
+      result.domain = std::move(inner);
+      continue;
+    }
+    const auto [outer_rows, inner_rows] = matching_rows(c, result.domain, inner, set.relation.has_value(), scope);
+    result.domain = result.domain.select(outer_rows);
+    if (result.parents.column) result.parents.column = share(gather(result.parents.column->data(), outer_rows));
+    for (Index& index : inner.select(inner_rows).indices) result.domain.indices.push_back(std::move(index));
+  }
+  return result;
+}
+
+Domain product_of(const Compilation& c, const std::vector<std::uint32_t>& axes) {
+  Domain domain;
+  for (const std::uint32_t axis : axes) domain.rows *= c.axis(axis).size;
+  std::size_t stride = domain.rows;
+  for (const std::uint32_t axis : axes) {
+    const std::size_t size = c.axis(axis).size;
+    stride /= size;
+    std::vector<std::uint32_t> members(domain.rows);
+    for (std::size_t row = 0; row < domain.rows; ++row) members[row] = static_cast<std::uint32_t>(row / stride % size);
+    domain.indices.push_back({"", axis, share(std::move(members))});
+  }
+  return domain;
+}
+
+std::string describe_row(const Compilation& c, const Domain& domain, std::size_t row) {
+  std::string text;
+  for (const Index& index : domain.indices)
+    if (index.members)
+      text += fmt::format("{} {} = {}", text.empty() ? " for" : ",", index.name,
+                          member_name(c.axis(index.axis), (*index.members)[row]));
+  return text;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,149 @@
+#include <clockrace/runtime/compiler/tables.hpp>
+
+#include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/systems/naming.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace clockrace {
+namespace {
+
+std::optional<std::size_t> column_named(const Table& table, std::string_view name) {
+  const auto& header = table.header();
+  auto found = std::find(header.begin(), header.end(), name);
+  if (found == header.end())
+    found =
+        std::find_if(header.begin(), header.end(), [&](const std::string& x) { return same_but_for_case(x, name); });
+  return found == header.end() ? std::nullopt : std::optional<std::size_t>(found - header.begin());
+}
+
+// The column of each index, then that of the value. The header decides if it names every index or its set.
+std::vector<std::size_t> long_columns(const Compilation& c, const Table& table, const Symbol& symbol,
+                                      const Domain& domain) {
+  std::vector<std::size_t> columns;
+  for (const Index& index : domain.indices) {
+    auto column = column_named(table, c.axis(index.axis).name);
+    if (!column || std::count(symbol.axes.begin(), symbol.axes.end(), index.axis) > 1)
+      column = column_named(table, index.name);
+    if (column && !std::count(columns.begin(), columns.end(), *column)) columns.push_back(*column);
+  }
+  if (columns.size() != symbol.axes.size()) {
+    columns.resize(symbol.axes.size());
+    std::iota(columns.begin(), columns.end(), 0);
+  }
+  const auto is_index = [&](std::size_t column) { return std::count(columns.begin(), columns.end(), column) > 0; };
+  auto value = column_named(table, symbol.name->text);
+  for (std::size_t column = 0; table.columns() == columns.size() + 1 && column < table.columns(); ++column)
+    if (!is_index(column)) value = column;
+  if (!value || is_index(*value) || table.columns() <= columns.size())
+    throw InputError({table.file()},
+                     fmt::format("'{0}' needs a column for each of its {1} indices and one for the value "
+                                 "(named '{0}' if there are more); this table has {2}",
+                                 symbol.name->text, columns.size(), table.columns()));
+  columns.push_back(*value);
+  return columns;
+}
+
+// The members that head a matrix's columns, or nothing if the table is long.
+std::vector<std::uint32_t> matrix_columns(const Compilation& c, const Table& table, const Symbol& symbol) {
+  std::vector<std::uint32_t> members;
+  if (symbol.axes.size() != 2) return members;
+  const std::string* stranger = nullptr;
+  for (std::size_t column = 1; column < table.columns(); ++column) {
+    const auto member = find_member(c, symbol.axes[1], table.header()[column]);
+    if (member && std::count(members.begin(), members.end(), *member))
+      throw InputError({table.file()}, fmt::format("two columns are headed '{}'", table.header()[column]));
+    member ? members.push_back(*member) : void(stranger = &table.header()[column]);
+  }
+  if (stranger && members.size() > 1) {
+    const Axis& axis = c.axis(symbol.axes[1]);
+    throw InputError({table.file()}, fmt::format("the column '{}' is not in the set {}{}", *stranger,
+                                                 describe_set(axis), suggestion(*stranger, axis.labels)));
+  }
+  return stranger ? std::vector<std::uint32_t>() : members;
+}
+
+void read_knots(Compilation& c, const SeriesDescription& given, const Scope& scope, Series& series, List& values) {
+  if (given.table) {
+    const Table& table = *given.table;
+    const auto time = column_named(table, "time").value_or(column_named(table, "t").value_or(0));
+    const auto value = table.columns() == 2 ? 1 - time : column_named(table, given.name.text);
+    if (!value)
+      scope.fail(fmt::format("its file needs two columns, or one named '{}' after the times", given.name.text));
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      series.times.push_back(table.number(row, time));
+      values.entries.push_back({table.number(row, *value)});
+      if (row > 0 && series.times[row] <= series.times[row - 1])
+        throw InputError(table.source(row), "the times must rise");
+    }
+    return;
+  }
+  if (!given.times || !given.values) scope.fail("it needs `times` and `values`, or a `file`");
+  for (const Term& time : bind_list(c, scope.with(given.times, "times", 0), parse_expression(given.times)).entries) {
+    if (!std::isfinite(time.constant) || (!series.times.empty() && time.constant <= series.times.back()))
+      scope.fail("its times must be finite and rise");
+    series.times.push_back(time.constant);
+  }
+  values = bind_list(c, scope.with(given.values, "values", uses::parameters), parse_expression(given.values));
+}
+
+}  // namespace
+
+Term read_table(const Compilation& c, const Table& table, const Symbol& symbol, const Domain& domain) {
+  const std::vector<std::uint32_t> matrix = matrix_columns(c, table, symbol);
+  const std::vector<std::size_t> columns =
+      matrix.empty() ? long_columns(c, table, symbol, domain) : std::vector<std::size_t>{0, 0};
+  std::vector<double> values(domain.rows);
+  std::vector<std::uint32_t> filled_by(domain.rows, none);
+  for (std::uint32_t row = 0; row < table.rows(); ++row) {
+    std::size_t element = 0;
+    for (std::size_t a = 0; a + 1 < columns.size(); ++a)
+      element = element * c.axis(symbol.axes[a]).size + member_in_cell(c, symbol.axes[a], table, row, columns[a]);
+    if (filled_by[element] != none)
+      throw InputError(table.source(row),
+                       fmt::format("this row repeats the members of line {}", table.source(filled_by[element]).line));
+    filled_by[element] = row;
+    if (matrix.empty()) values[element] = table.number(row, columns.back());
+    for (std::size_t k = 0; k < matrix.size(); ++k)
+      values[element * c.axis(symbol.axes[1]).size + matrix[k]] = table.number(row, k + 1);
+  }
+  return column_term(std::move(values));
+}
+
+void define_series(Compilation& c, Symbol& symbol, const Scope& scope) {
+  const SeriesDescription& given = c.description.series[symbol.declaration];
+  Series shape;
+  List values;
+  read_knots(c, given, scope, shape, values);
+  if (shape.times.empty() || shape.times.size() != values.entries.size())
+    scope.fail(fmt::format("it has {} times and {} values", shape.times.size(), values.entries.size()));
+  shape.linear = same_but_for_case(given.interpolate.text, "linear");
+  if (given.interpolate && !shape.linear && !same_but_for_case(given.interpolate.text, "step"))
+    scope.fail(fmt::format("`interpolate` is \"step\" or \"linear\", not \"{}\"", given.interpolate.text));
+  if (given.period) {
+    shape.period = bind_key(c, scope, given.period, "period", 0).constant;
+    if (!(shape.period > 0 && shape.period < infinity && shape.period >= shape.times.back() - shape.times.front()))
+      scope.fail("`period` must be positive, and at least the span of the times");
+  }
+  // A series is linear in its values, so one that depends on a parameter is a factor on a series of 0s and 1s.
+  std::map<NodeId, std::shared_ptr<Series>> parts;
+  for (std::size_t k = 0; k < values.entries.size(); ++k) {
+    const Term& value = values.entries[k];
+    if (value.known() && !std::isfinite(value.constant)) scope.fail("its values must be finite");
+    std::shared_ptr<Series>& part = parts[value.node];
+    if (!part) {
+      part = std::make_shared<Series>(shape);
+      part->values.resize(shape.times.size());
+      c.net.owned.push_back(part);
+      symbol.series.emplace_back(part.get(), value.known() ? Term{1} : value);
+    }
+    part->values[k] = value.known() ? value.constant : 1;
+  }
+}
+
+}  // namespace clockrace

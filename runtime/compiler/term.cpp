@@ -1,0 +1,46 @@
+#include <clockrace/runtime/compiler/term.hpp>
+
+#include <algorithm>
+
+namespace clockrace {
+namespace {
+
+template <class T>
+bool uniform(const std::vector<T>& values) {
+  return std::adjacent_find(values.begin(), values.end(), std::not_equal_to<>()) == values.end();
+}
+
+}  // namespace
+
+Term column_term(std::vector<double> values) {
+  if (uniform(values)) return {values.empty() ? 0 : values.front()};
+  return {.column = share(std::move(values))};
+}
+
+Positions column_positions(std::vector<std::uint32_t> values) {
+  if (uniform(values)) return {values.empty() ? 0 : values.front()};
+  return {.column = share(std::move(values))};
+}
+
+const Index* Domain::find(std::string_view name) const {
+  const auto found = std::find_if(indices.rbegin(), indices.rend(), [&](const Index& x) { return x.name == name; });
+  return found == indices.rend() ? nullptr : &*found;
+}
+
+Domain Domain::select(const std::vector<std::uint32_t>& chosen) const {
+  Domain result{chosen.size(), indices};
+  for (Index& index : result.indices) {
+    if (index.members) index.members = share(gather(index.members->data(), chosen));
+    if (index.numbers) index.numbers = share(gather(index.numbers->data(), chosen));
+  }
+  return result;
+}
+
+std::vector<std::uint32_t> rows_where(const Term& condition, std::size_t rows) {
+  std::vector<std::uint32_t> chosen;
+  for (std::uint32_t row = 0; row < rows; ++row)
+    if (condition[row] != 0) chosen.push_back(row);
+  return chosen;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,176 @@
+#include <clockrace/runtime/compiler/timing.hpp>
+
+#include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/functions.hpp>
+#include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/naming.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace clockrace {
+namespace {
+
+constexpr Uses of_state = uses::parameters | uses::marking;
+constexpr Uses at_start = uses::swept | uses::tuned | uses::drawn;
+
+struct Range {
+  std::string_view words;
+  bool (*holds)(double);
+};
+constexpr Range finite{"finite", [](double x) { return std::isfinite(x); }};
+constexpr Range not_negative{"finite and not negative", [](double x) { return x >= 0 && x < infinity; }};
+constexpr Range positive{"positive", [](double x) { return x > 0; }};
+constexpr Range from_zero{"at least 0", [](double x) { return x >= 0; }};
+constexpr Range whole{"a whole number, and not negative", [](double x) { return x >= 0 && x == std::floor(x); }};
+
+void require(const Compilation& c, const Scope& scope, const Term& value, Range range) {
+  for (std::size_t row = 0; value.known() && row < scope.domain->rows; ++row) {
+    if (scope.active[row] == 0) continue;
+    if (!range.holds(value[row]))
+      scope.fail(fmt::format("it must be {}, but is {}{}", range.words, value[row],
+                             value.column ? describe_row(c, *scope.domain, row) : ""));
+    if (!value.column) break;
+  }
+}
+
+// Empty if the key is absent.
+Formula bind_optional(Compilation& c, const Scope& scope, const Text& text, std::string_view key, Uses allowed,
+                      Range range) {
+  if (!text) return {};
+  const Term value = bind_key(c, scope, text, key, allowed);
+  require(c, scope.with(text, key, allowed), value, range);
+  return c.hoisted(value, scope.domain->rows);
+}
+
+template <class Choice>
+Choice bind_word(const Scope& scope, const Text& text, std::string_view key, const std::vector<std::string>& words) {
+  const auto found = std::find_if(words.begin(), words.end(), [&](auto& x) { return same_but_for_case(x, text.text); });
+  if (found != words.end()) return static_cast<Choice>(found - words.begin());
+  std::string all;
+  for (const std::string& word : words) all += fmt::format("{}\"{}\"", all.empty() ? "" : ", ", word);
+  scope.with(text, key, 0).fail(fmt::format("\"{}\" is not one of {}{}", text.text, all, suggestion(text.text, words)));
+}
+
+struct Factors {
+  std::vector<NodeId> above, below;
+};
+
+void collect_factors(const Graph& graph, NodeId id, Factors& factors, int depth = 0) {
+  constexpr int deepest = 12;
+  const Node& node = graph[id];
+  if (depth == deepest || of_parameters(node.uses) || (node.op != Op::multiply && node.op != Op::divide)) {
+    factors.above.push_back(id);
+    return;
+  }
+  collect_factors(graph, node.a, factors, depth + 1);
+  node.op == Op::multiply ? collect_factors(graph, node.b, factors, depth + 1) : factors.below.push_back(node.b);
+}
+
+// The rate of a hazard that is mass action in disguise, such as beta * S * I / N. Drivers are fastest on mass action.
+std::optional<Term> rate_within(Compilation& c, const Term& hazard, const Family& family) {
+  Factors factors;
+  collect_factors(c.graph, c.node(hazard), factors);
+  for (const Arc& arc : family.arcs) {
+    if (arc.need.is(0)) continue;
+    const auto input = std::find_if(factors.above.begin(), factors.above.end(), [&](NodeId id) {
+      const Node& node = c.graph[id];
+      if (node.op != Op::load || node.a != arc.place.block) return false;
+      for (std::size_t row = 0; row < family.rows; ++row)
+        if (SlotColumn{node.a, node.b, node.indices}[row] != arc.place[row]) return false;
+      return true;
+    });
+    if (!arc.need.is(1) || input == factors.above.end()) return std::nullopt;
+    factors.above.erase(input);
+  }
+  NodeId rate = c.graph.constant(1);
+  for (const bool fixed : {true, false}) {
+    for (const NodeId id : factors.above)
+      if (of_parameters(c.graph[id].uses) == fixed) rate = c.graph.make(Op::multiply, rate, id);
+    for (const NodeId id : factors.below)
+      if (of_parameters(c.graph[id].uses) == fixed) rate = c.graph.make(Op::divide, rate, id);
+  }
+  return c.term(rate);
+}
+
+void bind_hazard(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
+  const Text& text = transition.rate ? transition.rate : transition.hazard;
+  const std::string_view key = transition.rate ? "rate" : "hazard";
+  Term rate = bind_key(c, scope, text, key, of_state | uses::time);
+  family.mass_action = static_cast<bool>(transition.rate);
+  if (const auto within = family.mass_action ? std::nullopt : rate_within(c, rate, family)) {
+    family.mass_action = true;
+    rate = *within;
+  }
+  require(c, scope.with(text, key, 0), rate, not_negative);
+  family.unchecked_rate = c.formula(rate);
+  family.rate = c.hoisted(rate.known() ? rate : c.apply(Op::checked, rate), family.rows);
+}
+
+void bind_delay(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
+  const Scope key = scope.with(transition.delay, "delay", of_state);
+  family.law = bind_law(c, key, parse_expression(transition.delay), LawUse::delay);
+  family.servers = bind_optional(c, scope, transition.servers, "servers", of_state, whole);
+  family.speed = bind_optional(c, scope, transition.speed, "speed", of_state, not_negative);
+  family.hazard_ratio = bind_optional(c, scope, transition.hazard_ratio, "hazard_ratio", of_state, not_negative);
+  family.age = bind_optional(c, scope, transition.age, "age", of_state, finite);
+  if (transition.memory)
+    family.memory = bind_word<Memory>(scope, transition.memory, "memory", {"restart", "resume", "repeat", "continue"});
+  if (family.law.form->carries_phase()) {
+    if (family.per != none && !(family.servers.is_constant() && family.servers.root().value <= 1))
+      key.fail("a map or rap has one phase, so it needs no inputs or servers = 1");
+    if (family.memory == Memory::continued) key.fail("a map or rap cannot have memory = \"continue\"");
+  }
+  if (family.law.constant && family.age.is_constant() && family.age.root().value > last_age(*family.law.constant))
+    scope.with(transition.age, "age", 0)
+        .fail(fmt::format("{} is past the law's end, {}", family.age.root().value, last_age(*family.law.constant)));
+}
+
+void bind_times(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
+  const Scope key = scope.with(transition.at, "at", at_start | uses::assigned);
+  const List times = bind_list(c, key, parse_expression(transition.at));
+  if (times.shape.size() > 1) key.fail("it is a time, or a list of times");
+  c.require_room(static_cast<double>(times.entries.size() * family.rows), key.source, key.subject);
+  for (const Term& time : times.entries) {
+    require_allowed(scope.with(transition.at, "at", at_start), c.uses(time), "it");
+    require(c, key, time, from_zero);
+    family.at.push_back(c.formula(time));
+  }
+  family.repeat = bind_optional(c, scope, transition.repeat, "repeat", at_start, positive);
+}
+
+}  // namespace
+
+Timing timing_of(const TransitionDescription& t, const Scope& scope) {
+  const int timings = !!t.rate + !!t.hazard + !!t.delay + !!t.at + t.immediate;
+  if (timings != 1)
+    scope.fail(
+        fmt::format("it needs exactly one of `rate`, `hazard`, `delay`, `at` and `immediate`, and has {}", timings));
+  const std::pair<const Text*, std::string_view> of_delays[]{
+      {&t.per, "per"},     {&t.servers, "servers"},           {&t.memory, "memory"},
+      {&t.speed, "speed"}, {&t.hazard_ratio, "hazard_ratio"}, {&t.age, "age"}};
+  for (const auto& [text, key] : of_delays)
+    if (*text && !t.delay) scope.with(*text, "", 0).fail(fmt::format("`{}` goes only with `delay`", key));
+  if (t.repeat && !t.at) scope.with(t.repeat, "", 0).fail("`repeat` goes only with `at`");
+  return t.delay ? Timing::delay : t.at ? Timing::at : t.immediate ? Timing::immediate : Timing::hazard;
+}
+
+void bind_timing(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
+  if (family.timing == Timing::hazard) bind_hazard(c, scope, transition, family);
+  if (family.timing == Timing::delay) bind_delay(c, scope, transition, family);
+  if (family.timing == Timing::at) bind_times(c, scope, transition, family);
+  if (transition.weight && (family.timing == Timing::hazard || (family.law.form && !family.law.form->can_tie())))
+    scope.with(transition.weight, "", 0)
+        .fail(
+            "a `weight` only settles ties, and this transition cannot tie; to branch, lead into immediate transitions "
+            "that have the weights");
+  family.priority = bind_optional(c, scope, transition.priority, "priority", of_state, finite);
+  family.weight = bind_optional(c, scope, transition.weight, "weight", of_state, not_negative);
+  family.take = family.timing == Timing::immediate ? Take::oldest : Take::random;
+  if (transition.take) family.take = bind_word<Take>(scope, transition.take, "take", {"random", "oldest", "newest"});
+}
+
+}  // namespace clockrace

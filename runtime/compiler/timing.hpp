@@ -1,0 +1,14 @@
+// When a transition fires: the keys that go with a rate, hazard, delay, `at` or `immediate`.
+#pragma once
+
+#include <clockrace/runtime/compiler/compilation.hpp>
+
+namespace clockrace {
+
+// Also refuses keys that do not go with the timing.
+Timing timing_of(const TransitionDescription& transition, const Scope& scope);
+
+// The family's arcs are already bound.
+void bind_timing(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family);
+
+}  // namespace clockrace

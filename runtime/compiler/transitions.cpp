@@ -1,0 +1,173 @@
+#include <clockrace/runtime/compiler/transitions.hpp>
+
+#include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/reaction.hpp>
+#include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/timing.hpp>
+#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace clockrace {
+namespace {
+
+Scope scope_for(const TransitionDescription& transition) {
+  return scope_of(fmt::format("transition '{}'", transition.name.text), transition.name.source);
+}
+
+void mark_assigned(Compilation& c, const std::vector<Statement>& statements) {
+  for (const Statement& statement : statements) {
+    mark_assigned(c, statement.body);
+    const auto target = c.symbols.find(statement.target.name);
+    if (statement.kind == Statement::Kind::assign && target != c.symbols.end() &&
+        target->second.kind == Symbol::Kind::parameter)
+      target->second.roles |= uses::assigned;
+  }
+}
+
+// The rows in which a condition on swept parameters holds in some scenario.
+Term in_any_scenario(Compilation& c, const Term& condition, std::size_t rows) {
+  const Formula formula = c.formula(condition);
+  const std::vector<std::uint32_t> needs = derived_needed(c.net, {&formula});
+  std::vector<double> values = c.net.initial, holds(rows);
+  const State state{values.data()};
+  std::vector<std::uint32_t> undecided = *iota_column(rows);
+  for (std::uint64_t scenario = 0; scenario < c.net.layout.scenarios && !undecided.empty(); ++scenario) {
+    for (std::size_t k = 0; k < c.net.swept_slots.size(); ++k)
+      state[c.net.swept_slots[k]] = c.net.layout.swept[k].values[scenario];
+    refresh(c.net, needs, state);
+    std::erase_if(undecided, [&](std::uint32_t row) { return (holds[row] = evaluate(formula, state, row)) != 0; });
+  }
+  return column_term(std::move(holds));
+}
+
+void find_instances(Compilation& c, FamilySymbol& symbol, const Scope& user) {
+  const TransitionDescription& transition = *symbol.description;
+  define_once(c, symbol.progress, transition.name.text, user, [&] {
+    const Scope scope = scope_for(transition);
+    Expansion instances = expand(c, scope.with(transition.indices, "for", 0), parse_bindings(transition.indices));
+    if (transition.where) {
+      Term keep = bind_key(c, scope.over(instances.domain), transition.where, "where", uses::swept);
+      symbol.where_varies = !keep.known();
+      if (symbol.where_varies) keep = in_any_scenario(c, keep, instances.domain.rows);
+      instances.keep_rows(rows_where(keep, instances.domain.rows));
+    }
+    c.require_room(static_cast<double>(instances.domain.rows), scope.source, scope.subject);
+    symbol.domain = std::move(instances.domain);
+  });
+}
+
+TransitionLabels labels_of(Compilation& c, const FamilySymbol& symbol) {
+  TransitionLabels labels{symbol.description->name.text};
+  for (const Index& index : symbol.domain.indices) {
+    if (!index.members) continue;
+    labels.axes.push_back(index.axis);
+    labels.indices.push_back(c.keep(index.members));
+  }
+  return labels;
+}
+
+Family lower(Compilation& c, FamilySymbol& symbol) {
+  const TransitionDescription& transition = *symbol.description;
+  find_instances(c, symbol, scope_for(transition));
+  const Scope scope = scope_for(transition).over(symbol.domain);
+  Family family{transition.name.text, transition.name.source, static_cast<std::uint32_t>(symbol.domain.rows),
+                timing_of(transition, scope)};
+  bind_reaction(c, scope, transition, family);
+  Term guard{1};
+  if (transition.guard) guard = bind_key(c, scope, transition.guard, "guard", uses::parameters | uses::marking);
+  if (symbol.where_varies) guard = c.apply(Op::both, guard, bind_key(c, scope, transition.where, "where", uses::swept));
+  if (!guard.is_constant() || guard.constant == 0) family.guard = c.hoisted(guard, family.rows);
+  // A known guard, like an `if`, excuses the rows in which it fails from having a valid law or rate.
+  Scope guarded = scope;
+  if (guard.known()) guarded.active = guard;
+  bind_timing(c, guarded, transition, family);
+  bind_actions(c, scope, symbol, family);
+  return family;
+}
+
+// The slot of each instance that `name` indexes. An instance that `where` left out has the last slot, which stays 0.
+Positions counted_instances(Compilation& c, const Scope& scope, const FamilySymbol& symbol, const Syntax& name) {
+  const TransitionLabels labels = labels_of(c, symbol);
+  if (name.children.size() != labels.axes.size())
+    scope.fail(
+        fmt::format("the transition '{}' has {} indices, not {}", name.name, labels.axes.size(), name.children.size()));
+  std::vector<std::uint64_t> wanted(scope.domain->rows), codes(symbol.domain.rows);
+  double combinations = 1;
+  for (std::size_t a = 0; a < labels.axes.size(); ++a) {
+    const Syntax one{.kind = Syntax::Kind::name, .name = name.name, .children = {name.children[a]}};
+    const Positions member = bind_indices(c, scope, one, {labels.axes[a]});
+    const std::size_t size = c.axis(labels.axes[a]).size;
+    if ((combinations *= static_cast<double>(size)) > 0x1p63)
+      scope.fail("its indices have too many combinations to count");
+    for (std::size_t row = 0; row < wanted.size(); ++row) wanted[row] = wanted[row] * size + member[row];
+    for (std::size_t row = 0; row < codes.size(); ++row) codes[row] = codes[row] * size + labels.indices[a][row];
+  }
+  // Instances are in order of their indices, as sets and relations are.
+  std::vector<std::uint32_t> rows(wanted.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const auto found = std::lower_bound(codes.begin(), codes.end(), wanted[row]);
+    rows[row] = static_cast<std::uint32_t>((found != codes.end() && *found == wanted[row] ? found : codes.end()) -
+                                           codes.begin());
+  }
+  return column_positions(std::move(rows));
+}
+
+}  // namespace
+
+void declare_transitions(Compilation& c) {
+  for (const TransitionDescription& transition : c.description.transitions) {
+    if (!is_identifier(transition.name.text))
+      scope_for(transition).fail("a name is made of letters, digits and _, and starts with no digit");
+    const auto [entry, added] = c.families.emplace(transition.name.text, FamilySymbol{&transition});
+    if (!added) scope_for(transition).fail("it is declared twice");
+    FamilySymbol& symbol = entry->second;
+    for (const Text& line : transition.actions) {
+      for (Statement& statement : parse_statements(line)) {
+        symbol.statements.push_back(std::move(statement));
+        symbol.statement_sources.push_back(&line.source);
+      }
+    }
+    mark_assigned(c, symbol.statements);
+  }
+}
+
+void lower_transitions(Compilation& c) {
+  for (auto& entry : c.families) {
+    c.net.families.push_back(lower(c, entry.second));
+    c.net.layout.transitions.push_back(labels_of(c, entry.second));
+  }
+}
+
+Term bind_count(Compilation& c, const Scope& scope, const Syntax& name) {
+  const auto found = c.families.find(name.name);
+  if (found == c.families.end()) {
+    std::vector<std::string> known;
+    for (const auto& entry : c.families) known.push_back(entry.first);
+    scope.fail(fmt::format("unknown transition '{}'{}", name.name, suggestion(name.name, known)));
+  }
+  require_allowed(scope, uses::marking, "count()");
+  FamilySymbol& symbol = found->second;
+  const std::string text = fmt::format("count({})", name.name);
+  if (name.children.empty()) {
+    if (symbol.total == none) symbol.total = c.add_block(Block::Kind::counter, text, 1, uses::marking);
+    return c.load(symbol.total);
+  }
+  find_instances(c, symbol, scope);
+  if (symbol.each == none) symbol.each = c.add_block(Block::Kind::counter, text, symbol.domain.rows + 1, uses::marking);
+  return c.load(symbol.each, counted_instances(c, scope, symbol, name));
+}
+
+void add_counting_arcs(Compilation& c) {
+  for (Family& family : c.net.families) {
+    const FamilySymbol& symbol = c.families.at(family.name);
+    if (symbol.total != none) family.arcs.push_back({c.slots(symbol.total), {0}, {1}});
+    if (symbol.each != none) family.arcs.push_back({c.slots(symbol.each, {0, iota_column(family.rows)}), {0}, {1}});
+  }
+}
+
+}  // namespace clockrace

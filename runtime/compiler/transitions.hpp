@@ -1,0 +1,18 @@
+#pragma once
+
+#include <clockrace/runtime/compiler/compilation.hpp>
+
+namespace clockrace {
+
+// Declares the families, and marks the parameters that their `do` assigns.
+void declare_transitions(Compilation& c);
+
+void lower_transitions(Compilation& c);
+
+// count(name) or count(name[...]).
+Term bind_count(Compilation& c, const Scope& scope, const Syntax& name);
+
+// Once every expression is bound: gives the families the arcs that count their firings.
+void add_counting_arcs(Compilation& c);
+
+}  // namespace clockrace

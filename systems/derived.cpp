@@ -1,0 +1,53 @@
+#include <clockrace/systems/derived.hpp>
+
+#include <clockrace/systems/expression/evaluate.hpp>
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace clockrace {
+
+std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<const Formula*>& formulas,
+                                          bool integrands) {
+  std::vector<std::uint32_t> ids;
+  std::unordered_set<std::uint32_t> blocks;
+  const auto visit = [&](const Formula& formula) {
+    for (const Node& node : formula.nodes) {
+      if (node.op != Op::load || net.blocks[node.a].derived.empty() || !blocks.insert(node.a).second) continue;
+      ids.insert(ids.end(), net.blocks[node.a].derived.begin(), net.blocks[node.a].derived.end());
+    }
+  };
+  for (const Formula* formula : formulas) visit(*formula);
+  for (std::size_t next = 0; next < ids.size(); ++next)
+    if (const Derived& derived = net.derived[ids[next]]; integrands || derived.kind != Derived::Kind::integral)
+      visit(derived.body);
+  std::sort(ids.begin(), ids.end());
+  return ids;
+}
+
+std::vector<std::uint32_t> derived_parameters(const Net& net, Uses changed) {
+  std::vector<std::uint32_t> ids;
+  for (std::uint32_t id = 0; id < net.derived.size(); ++id) {
+    const Uses used = net.blocks[net.derived[id].block].uses;
+    if (of_parameters(used) && (used & changed)) ids.push_back(id);
+  }
+  return ids;
+}
+
+double derived_value(const Derived& derived, State state, std::uint32_t k) {
+  if (derived.kind != Derived::Kind::sum) return evaluate(derived.body, state, k);
+  double sum = 0;
+  for (std::uint32_t row = (*derived.offsets)[k]; row < (*derived.offsets)[k + 1]; ++row)
+    sum += evaluate(derived.body, state, row);
+  return sum;
+}
+
+void refresh(const Net& net, std::span<const std::uint32_t> ids, State state) {
+  for (const std::uint32_t id : ids) {
+    const Derived& derived = net.derived[id];
+    if (derived.kind != Derived::Kind::value && derived.kind != Derived::Kind::sum) continue;
+    for (std::uint32_t k = 0; k < derived.count; ++k) state[derived.first + k] = derived_value(derived, state, k);
+  }
+}
+
+}  // namespace clockrace

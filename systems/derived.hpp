@@ -1,0 +1,26 @@
+// Values that are computed from other slots.
+#pragma once
+
+#include <clockrace/components/net.hpp>
+
+#include <span>
+
+namespace clockrace {
+
+// All that the formulas read, directly or not, in the order in which to compute them. The bodies of integrals are left
+// out unless `integrands` is set: they are needed between samples, not at them.
+std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<const Formula*>& formulas,
+                                          bool integrands = false);
+
+inline bool of_parameters(Uses used) { return !(used & ~(uses::parameters | uses::row)); }
+
+// The derived values that depend on parameters alone, and on one of `changed`.
+std::vector<std::uint32_t> derived_parameters(const Net& net, Uses changed);
+
+// Element k of a value or sum, from scratch.
+double derived_value(const Derived& derived, State state, std::uint32_t k);
+
+// Computes those that are values or sums.
+void refresh(const Net& net, std::span<const std::uint32_t> ids, State state);
+
+}  // namespace clockrace

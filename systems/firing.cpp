@@ -1,0 +1,55 @@
+#include <clockrace/systems/firing.hpp>
+
+#include <clockrace/systems/decimal_time.hpp>
+
+namespace clockrace {
+
+double written_hazard(const Family& family, State state, std::size_t row) {
+  if (!is_enabled(family, state, row)) return 0;
+  double hazard = evaluate(family.unchecked_rate, state, row);
+  if (family.mass_action)
+    for (const Arc& arc : family.arcs) hazard *= choose(state[arc.place[row]], arc.need[row]);
+  return hazard;
+}
+
+TieRank tie_rank(const Net& net, Instance instance, State state) {
+  const Family& family = net.families[instance.family];
+  const TieRank rank{evaluate_or(0, family.priority, state, instance.row),
+                     evaluate_or(1, family.weight, state, instance.row)};
+  if (!std::isfinite(rank.priority)) fail_value(net, instance, "priority", rank.priority, "finite");
+  if (!(rank.weight >= 0 && rank.weight < infinity))
+    fail_value(net, instance, "weight", rank.weight, "finite and not negative");
+  return rank;
+}
+
+double scheduled_time(const Net& net, Instance instance, std::size_t k, double fired, State state) {
+  const Family& family = net.families[instance.family];
+  const double first = evaluate(family.at[k], state, instance.row);
+  if (!(first >= 0)) fail_value(net, instance, "at", first, "at least 0");
+  if (fired == 0) return decimal_time(first);
+  const double repeat = evaluate_or(infinity, family.repeat, state, instance.row);
+  if (!(repeat > 0)) fail_value(net, instance, "repeat", repeat, "positive");
+  return decimal_time(first + fired * repeat);
+}
+
+void require_room_to_fire(const Net& net, Instance instance, State state) {
+  for (const Arc& arc : net.families[instance.family].arcs) {
+    const double count = state[arc.place[instance.row]] + arc.change[instance.row];
+    if (count <= largest_count) continue;
+    try {
+      fail_count(net, arc.place.block, arc.place[instance.row], count);
+    } catch (const PathFailure& failure) {
+      throw blame(net, instance, failure);
+    }
+  }
+}
+
+std::vector<const Formula*> timing_formulas(const Family& family) {
+  std::vector<const Formula*> formulas{&family.guard,    &family.rate,         &family.unchecked_rate,
+                                       &family.priority, &family.weight,       &family.servers,
+                                       &family.speed,    &family.hazard_ratio, &family.age};
+  for (const Formula& value : family.law.values) formulas.push_back(&value);
+  return formulas;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <clockrace/components/net.hpp>
+#include <clockrace/components/result_block.hpp>
+#include <clockrace/systems/variates.hpp>
+
+namespace clockrace {
+
+// Whose draws a path has. With common random numbers, every scenario has those of the first.
+StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path);
+
+// Makes the slots of a replicate at time 0. One for each worker.
+class Starter {
+ public:
+  explicit Starter(const Net& net);
+
+  // Whether the start differs among the replicates of a scenario.
+  bool random() const { return random_; }
+
+  // Brings values() to the start of this path, and says whether they may have changed. Values that are derived from the
+  // marking are left to the driver. Throws PathFailure.
+  bool start(std::uint64_t seed, std::uint64_t path);
+  const std::vector<double>& values() const { return values_; }
+
+  // Stores the drawn parameters as the block's first extras.
+  void record_draws(ResultBlock& block, std::size_t path) const;
+
+ private:
+  const Net& net_;
+  std::vector<double> values_;
+  std::vector<std::uint32_t> derived_parameters_;
+  bool random_ = false;
+  std::optional<std::uint64_t> scenario_;
+  Variates variates_;
+};
+
+}  // namespace clockrace

@@ -1,0 +1,72 @@
+#include <clockrace/systems/steps.hpp>
+
+#include <clockrace/systems/laws/counts.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
+
+#include <fmt/format.h>
+
+namespace clockrace {
+
+void evaluate_values(const LawFormula& law, State state, std::size_t row, std::vector<double>& values) {
+  values.resize(law.values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = evaluate(law.values[i], state, row);
+}
+
+Law current_law(const LawFormula& law, State state, std::size_t row) {
+  if (law.constant) return *law.constant;
+  thread_local std::vector<double> values;
+  evaluate_values(law, state, row, values);
+  try {
+    return law.form->make(values);
+  } catch (const InputError& fault) {
+    throw PathFailure(Status::bad_value, fault.what());
+  }
+}
+
+const Law& LawCache::current(const LawFormula& law, State state, std::size_t row) {
+  if (law.constant) return *law.constant;
+  evaluate_values(law, state, row, fresh_);
+  if (fresh_ != values_) {
+    law_ = current_law(law, state, row);
+    std::swap(values_, fresh_);
+  }
+  return law_;
+}
+
+std::vector<bool> assigned_blocks(const Net& net) {
+  std::vector<bool> assigned(net.blocks.size());
+  for (const Family& family : net.families)
+    for_each_step(family.actions, [&](const Step& step) { assigned[step.target.block] = true; });
+  return assigned;
+}
+
+double draw_for(const Step& step, State state, std::size_t row, Variates& variates) {
+  if (step.kind == Step::Kind::draw_law)
+    return step.law.constant ? draw(*step.law.constant, variates) : draw(current_law(step.law, state, row), variates);
+  const double size = evaluate(step.law.values[0], state, row);
+  const bool in_range = size >= 0 && size <= largest_count;
+  if (step.kind == Step::Kind::draw_poisson) {
+    if (!in_range) throw PathFailure(Status::bad_value, fmt::format("poisson() has the mean {}", size));
+    return draw_poisson(size, variates);
+  }
+  const double p = evaluate(step.law.values[1], state, row);
+  if (size == 0) return 0;
+  if (!in_range || size != std::floor(size) || !(p >= 0 && p <= 1))
+    throw PathFailure(
+        Status::bad_value,
+        fmt::format("binomial() has n = {} and p = {}, but n is a count and p lies from 0 to 1", size, p));
+  return draw_binomial(size, p, variates);
+}
+
+double valid_count(const Net& net, std::uint32_t block, std::uint32_t slot, double value) {
+  if (!net.whole_counts()) {
+    if (!(value >= 0 && value < infinity)) fail_count(net, block, slot, value);
+    return value;
+  }
+  const double whole = std::rint(value) + 0.0;  // never -0
+  if (!(whole >= 0 && whole <= largest_count && std::abs(value - whole) <= 1e-9 + 0x1p-50 * whole))
+    fail_count(net, block, slot, value);
+  return whole;
+}
+
+}  // namespace clockrace
