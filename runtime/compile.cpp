@@ -1,0 +1,43 @@
+#include <clockrace/runtime/compile.hpp>
+
+#include <clockrace/runtime/compiler/explain.hpp>
+#include <clockrace/runtime/compiler/lower.hpp>
+#include <clockrace/runtime/compiler/study_keys.hpp>
+#include <clockrace/runtime/lanes/lane_worker.hpp>
+
+#include <fmt/format.h>
+
+namespace clockrace {
+namespace {
+
+// A net and the plan of the one driver that runs it. The model and the method alone choose the driver.
+class PlannedNet final : public CompiledModel {
+ public:
+  explicit PlannedNet(Net net) : net_(std::move(net)) {
+    std::string why_not = "the method asks for it";
+    if (net_.method == Method::automatic || net_.method == Method::direct) lanes_ = plan_lanes(net_, why_not);
+    if (!lanes_) throw InputError(why_not);
+    net_.layout.method = method_name(Method::direct);
+    driver_ = "on SIMD lanes";
+  }
+
+  const ResultLayout& layout() const override { return net_.layout; }
+  std::size_t lanes() const override { return lanes_ ? lane_kernels(lanes_->lanes).width : 1; }
+  std::unique_ptr<Worker> make_worker() const override { return make_lane_worker(net_, *lanes_); }
+  std::string explain() const override {
+    return clockrace::explain(net_) + fmt::format("  method {}, {}\n", net_.layout.method, driver_);
+  }
+
+ private:
+  Net net_;
+  std::unique_ptr<LanePlan> lanes_;
+  std::string driver_;
+};
+
+}  // namespace
+
+std::unique_ptr<CompiledModel> compile(const ModelDescription& description) {
+  return std::make_unique<PlannedNet>(lower(description));
+}
+
+}  // namespace clockrace

@@ -1,0 +1,86 @@
+#include <clockrace/runtime/lanes/clock_bounds.hpp>
+
+#include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/steps.hpp>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace clockrace {
+namespace {
+
+std::string obstacle_in(const Family& family) {
+  if (family.reads_waited || family.reads_mark) return "reads `waited` or `mark`";
+  if (family.timing != Timing::delay) return "";
+  if (family.law.form->can_tie()) return "has a law that can tie";
+  if (family.law.uses & uses::changing) return "has a law that changes";
+  if (!family.speed.empty() || !family.hazard_ratio.empty() || !family.age.empty() || family.memory != Memory::restart)
+    return "has `speed`, `hazard_ratio`, `age` or `memory`";
+  if (family.law.form->carries_phase() && (family.per != none || !family.guard.empty() || !family.servers.empty()))
+    return "has an arrival process that can be suspended";
+  return "";
+}
+
+// The places that start known and that only reactions change.
+std::vector<bool> predictable_blocks(const Net& net) {
+  std::vector<bool> predictable = assigned_blocks(net);
+  predictable.flip();
+  for (const Setup& setup : net.setups) predictable[setup.steps.back().target.block] = false;
+  return predictable;
+}
+
+// Grows a set of places around the given one until no transition adds to their total, which is then a bound.
+double most_tokens(const Net& net, std::uint32_t block, std::uint32_t place) {
+  const std::vector<bool> predictable = predictable_blocks(net);
+  if (!predictable[block]) return infinity;
+  std::set<std::uint32_t> places{place};
+  for (std::size_t before = 0; std::exchange(before, places.size()) != places.size();) {
+    for (const Family& family : net.families) {
+      for (std::uint32_t row = 0; row < family.rows; ++row) {
+        double gain = 0;
+        for (const Arc& arc : family.arcs) gain += places.contains(arc.place[row]) ? arc.change[row] : 0;
+        for (const Arc& arc : family.arcs)
+          if (gain > 0 && arc.change[row] < 0 && predictable[arc.place.block] && places.insert(arc.place[row]).second)
+            gain += arc.change[row];
+        if (gain > 0) return infinity;
+      }
+    }
+  }
+  double total = 0;
+  for (const std::uint32_t slot : places) total += net.initial[slot];
+  return total;
+}
+
+}  // namespace
+
+std::string obstacle_to_lane_clocks(const Net& net) {
+  std::vector<bool> clocked(net.blocks.size());
+  const std::vector<bool> assigned = assigned_blocks(net);
+  for (const Family& family : net.families) {
+    if (const std::string obstacle = obstacle_in(family); !obstacle.empty()) return "'" + family.name + "' " + obstacle;
+    if (family.per == none) continue;
+    const std::uint32_t block = family.arcs[family.per].place.block;
+    clocked[block] = true;
+    if (assigned[block]) return "`do` assigns '" + net.blocks[block].name + "', whose tokens have clocks";
+  }
+  for (const Family& family : net.families)
+    for (const Arc& arc : family.arcs)
+      for (std::uint32_t row = 0; row < family.rows && clocked[arc.place.block]; ++row)
+        if (arc.change[row] < (family.timing == Timing::at ? 0 : -1))
+          return "'" + family.name + "' takes tokens that have clocks, on schedule or several at once";
+  return "";
+}
+
+double most_clocks(const Net& net, const Family& delay, std::uint32_t row) {
+  double most = delay.per == none ? 1 : infinity;
+  if (!delay.servers.empty() && !(delay.servers.uses() & ~uses::row))
+    most = std::min(most, evaluate(delay.servers, {}, row));
+  for (const Arc& arc : delay.arcs)
+    if (most > 1 && arc.need[row] > 0)
+      most = std::min(most, std::floor(most_tokens(net, arc.place.block, arc.place[row]) / arc.need[row]));
+  return most;
+}
+
+}  // namespace clockrace

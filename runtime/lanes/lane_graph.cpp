@@ -1,0 +1,118 @@
+#include <clockrace/runtime/lanes/lane_graph.hpp>
+
+#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
+
+#include <algorithm>
+
+namespace clockrace {
+
+bool LaneGraph::fits(const Net& net) {
+  constexpr std::size_t most_slots = 1 << 13, most_nodes = 1 << 17;
+  std::size_t nodes = 0;
+  for (const Derived& derived : net.derived)
+    nodes += derived.body.nodes.size() * (derived.offsets ? derived.offsets->back() : derived.count);
+  for (const Family& family : net.families)
+    nodes += family.rows * (1 + family.rate.nodes.size() + family.guard.nodes.size() + 32 * family.at.size());
+  return net.initial.size() <= most_slots && nodes <= most_nodes;
+}
+
+LaneGraph::LaneGraph(const Net& net) : layout{static_cast<Row>(net.initial.size())}, net_(net) {}
+
+NodeId LaneGraph::instance(const Formula& formula, std::uint32_t row) {
+  return add(formula, [&](const Node& leaf) {
+    return leaf.op == Op::column ? constant(leaf.numbers[row]) : slot(leaf.a, slot_of(leaf, row));
+  });
+}
+
+NodeId LaneGraph::slot(std::uint32_t block, std::uint32_t slot) {
+  const Block& owner = net_.blocks[block];
+  if (block == 0 && slot == slot::time) return time();
+  if (owner.kind != Block::Kind::derived || of_parameters(owner.uses)) return load(block, slot, owner.uses);
+  if (const auto found = inlined_.find(slot); found != inlined_.end()) return found->second;
+  NodeId value = constant(net_.initial[slot]);
+  for (const std::uint32_t id : owner.derived) {
+    const Derived& derived = net_.derived[id];
+    const std::uint32_t k = slot - derived.first;
+    if (k >= derived.count) continue;
+    if (derived.kind == Derived::Kind::value) {
+      value = instance(derived.body, k);
+    } else if (derived.kind == Derived::Kind::sum) {
+      for (std::uint32_t term = (*derived.offsets)[k]; term < (*derived.offsets)[k + 1]; ++term)
+        value = make(Op::add, value, instance(derived.body, term));
+    } else {
+      value = load(block, slot, owner.uses);
+    }
+  }
+  return inlined_[slot] = value;
+}
+
+Row LaneGraph::leaf_row(const Node& leaf) {
+  if (leaf.op == Op::load) return leaf.b;
+  const auto [entry, added] = constant_rows_.try_emplace(std::bit_cast<std::uint64_t>(leaf.value), layout.count);
+  if (added) layout.constants.emplace_back(add_rows(), leaf.value);
+  return entry->second;
+}
+
+Row LaneGraph::output(NodeId node, bool exact) {
+  if (arity((*this)[node].op) == 0) return leaf_row((*this)[node]);
+  if (exact) exact_.push_back(node);
+  const auto [entry, added] = outputs_.try_emplace(node, layout.count);
+  if (added) add_rows();
+  return entry->second;
+}
+
+void LaneGraph::assign(Row row, NodeId node) { assignments_.emplace_back(row, node); }
+
+LaneProgram LaneGraph::program() {
+  std::vector<NodeId> roots;
+  for (const auto& entry : outputs_) roots.push_back(entry.first);
+  for (const auto& entry : assignments_) roots.push_back(entry.second);
+  const std::vector<NodeId> ids = reachable(roots);
+
+  // Whatever decides a condition is exact, so that scalar code, which checks the same condition, agrees.
+  std::unordered_map<NodeId, NodeId> last_reader;
+  for (const NodeId id : ids) {
+    const Node& node = (*this)[id];
+    for (int i = 0; i < arity(node.op); ++i) last_reader[operands(node)[i]] = id;
+    if (is_condition(node.op) || node.op == Op::floor || node.op == Op::ceil) exact_.push_back(id);
+  }
+  for (const auto& entry : assignments_) last_reader[entry.second] = none;
+  const std::vector<NodeId> exact = reachable(exact_);
+
+  LaneProgram program;
+  std::unordered_map<NodeId, Row> rows;
+  std::vector<Row> free(temporaries_.rbegin(), temporaries_.rend());
+  for (const NodeId id : ids) {
+    const Node& node = (*this)[id];
+    if (arity(node.op) == 0) {
+      rows[id] = leaf_row(node);
+      continue;
+    }
+    std::array<Row, 3> inputs{};
+    for (int i = 0; i < arity(node.op); ++i) {
+      const NodeId input = operands(node)[i];
+      inputs[i] = rows[input];
+      if (last_reader[input] != id || arity((*this)[input].op) == 0 || outputs_.contains(input)) continue;
+      last_reader[input] = none;
+      free.push_back(inputs[i]);
+    }
+    if (const auto kept = outputs_.find(id); kept != outputs_.end()) {
+      rows[id] = kept->second;
+    } else {
+      if (free.empty()) free.push_back(temporaries_.emplace_back(add_rows()));
+      rows[id] = free.back();
+      free.pop_back();
+    }
+    program.push_back({node.op, std::binary_search(exact.begin(), exact.end(), id), rows[id], inputs[0], inputs[1],
+                       inputs[2], node.series});
+  }
+  for (const auto& [row, node] : assignments_)
+    if (row != rows[node]) program.push_back({Op::load, true, row, rows[node]});
+  outputs_.clear();
+  exact_.clear();
+  assignments_.clear();
+  return program;
+}
+
+}  // namespace clockrace

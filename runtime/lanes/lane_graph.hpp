@@ -1,0 +1,54 @@
+#pragma once
+
+#include <clockrace/components/net.hpp>
+#include <clockrace/systems/expression/graph.hpp>
+#include <clockrace/systems/lanes/lane_table.hpp>
+
+#include <map>
+#include <utility>
+
+namespace clockrace {
+
+// The net's formulas written out instance by instance over rows, and the programs that compute them. Values derived
+// from the marking are inlined; those derived from parameters alone stay in their slots.
+class LaneGraph : public Graph {
+ public:
+  // Whether a net is small enough to be written out at all.
+  static bool fits(const Net& net);
+
+  explicit LaneGraph(const Net& net);
+
+  RowLayout layout;
+
+  NodeId instance(const Formula& formula, std::uint32_t row);
+  NodeId instance_or(double absent, const Formula& formula, std::uint32_t row) {
+    return formula.empty() ? constant(absent) : instance(formula, row);
+  }
+  NodeId slot(std::uint32_t block, std::uint32_t slot);
+  NodeId tokens(const Arc& arc, std::uint32_t row) { return slot(arc.place.block, arc.place[row]); }
+  NodeId time() { return load(0, slot::time, uses::time); }
+
+  // A row that a kernel or the driver writes.
+  Row add_rows(Row count = 1) { return std::exchange(layout.count, layout.count + count); }
+  NodeId row(Row row) { return load(0, row, uses::local); }
+
+  // The row in which a node's value will be once the next program has run. It stays there until that program runs
+  // again. Unless it is `exact`, it may come from the faster vector forms of exp, log, sin, cos and ^.
+  Row output(NodeId node, bool exact = true);
+  // The next program ends by setting the row. All that it reads is read first.
+  void assign(Row row, NodeId node);
+  LaneProgram program();
+
+ private:
+  Row leaf_row(const Node& leaf);
+
+  const Net& net_;
+  std::unordered_map<std::uint32_t, NodeId> inlined_;
+  std::map<std::uint64_t, Row> constant_rows_;
+  std::map<NodeId, Row> outputs_;
+  std::vector<NodeId> exact_;
+  std::vector<std::pair<Row, NodeId>> assignments_;
+  std::vector<Row> temporaries_;
+};
+
+}  // namespace clockrace

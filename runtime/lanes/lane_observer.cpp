@@ -1,0 +1,94 @@
+#include <clockrace/runtime/lanes/lane_observer.hpp>
+
+#include <clockrace/runtime/lanes/lane_graph.hpp>
+#include <clockrace/systems/derived.hpp>
+
+#include <algorithm>
+
+namespace clockrace {
+
+ObserverPlan::ObserverPlan(const Net& net) {
+  LaneGraph graph(net);
+  std::vector<const Formula*> formulas;
+  for (const Recorded& recorded : net.recorded) formulas.push_back(&recorded.value);
+  std::vector<NodeId> roots;
+  for (const std::uint32_t id : derived_needed(net, formulas)) {
+    const Derived& derived = net.derived[id];
+    if (derived.kind == Derived::Kind::integral) integrals.push_back(id);
+    if (derived.kind != Derived::Kind::change) continue;
+    Stage& stage = stages.emplace_back();
+    for (std::uint32_t k = 0; k < derived.count; ++k)
+      stage.changes.push_back({graph.output(roots.emplace_back(graph.instance(derived.body, k))), derived.first + k});
+    stage.program = graph.program();
+    changes += derived.count;
+  }
+  for (std::uint32_t v = 0; v < net.recorded.size(); ++v) {
+    for (std::uint32_t element = 0; element < net.recorded[v].rows; ++element) {
+      const NodeId value = graph.instance(net.recorded[v].value, element);
+      const bool copy = graph[value].op == Op::load && !(graph[value].uses & (uses::time | uses::history));
+      (copy ? copied : computed).push_back({graph.output(value), v, element});
+      if (!copy) roots.push_back(value);
+    }
+  }
+  stages.push_back({graph.program()});
+  for (const NodeId id : graph.reachable(roots))
+    if (graph[id].op == Op::load) inputs.push_back(graph[id].b);
+  layout = graph.layout;
+}
+
+LaneObserver::LaneObserver(const Net& net, const ObserverPlan& plan)
+    : net_(net),
+      plan_(plan),
+      reads_time_(!plan.integrals.empty() || std::count(plan.inputs.begin(), plan.inputs.end(), slot::time)),
+      table_(plan.layout),
+      previous_(plan.changes * most_lanes) {
+  if (!plan.computed.empty()) table_.reset(most_lanes);
+}
+
+void LaneObserver::begin(ResultBlock& block) {
+  const auto aim = [&](const std::vector<ObserverPlan::Output>& outputs, std::vector<Target>& targets) {
+    targets.clear();
+    for (const ObserverPlan::Output& output : outputs)
+      targets.push_back(
+          {output.row, block.paths[output.variable].data() + output.element, net_.recorded[output.variable].rows});
+  };
+  aim(plan_.copied, copied_);
+  aim(plan_.computed, computed_);
+  queued_.clear();
+}
+
+void LaneObserver::queue(State state, std::size_t seat, std::size_t first, std::size_t last) {
+  // Samples of one state are alike, but for the changes that the first few of them show.
+  for (std::size_t apart = 0; first < last; ++apart) {
+    const std::size_t end = apart + 1 < plan_.stages.size() ? first + 1 : last;
+    for (const Row input : plan_.inputs) table_.at(input, queued_.size()) = state[input];
+    queued_.push_back({seat, first, end});
+    if (queued_.size() == table_.width()) flush();
+    first = end;
+  }
+}
+
+void LaneObserver::flush() {
+  if (queued_.empty()) return;
+  double* previous = previous_.data();
+  for (const ObserverPlan::Stage& stage : plan_.stages) {
+    table_.run(stage.program);
+    for (const ObserverPlan::Change& change : stage.changes) {
+      for (std::size_t lane = 0; lane < queued_.size(); ++lane) {
+        const double value = table_.at(change.value, lane), before = std::exchange(previous[queued_[lane].seat], value);
+        table_.at(change.slot, lane) = queued_[lane].first % net_.layout.times.size() == 0 ? 0 : value - before;
+      }
+      previous += most_lanes;
+    }
+  }
+  for (const Target& target : computed_) {
+    const double* values = table_.row(target.row);
+    for (const Queued& samples : queued_) {
+      for (std::size_t at = samples.first; at < samples.last; ++at) target.values[at * target.stride] = *values;
+      ++values;
+    }
+  }
+  queued_.clear();
+}
+
+}  // namespace clockrace

@@ -1,0 +1,434 @@
+#include <clockrace/runtime/lanes/lane_worker.hpp>
+
+#include <clockrace/runtime/lanes/lane_clocks.hpp>
+#include <clockrace/systems/firing.hpp>
+#include <clockrace/systems/random.hpp>
+#include <clockrace/systems/samplers/tie_race.hpp>
+#include <clockrace/systems/start.hpp>
+
+namespace clockrace {
+namespace {
+
+// What a replicate keeps outside the rows. It stays put when its lane moves.
+struct Seat {
+  explicit Seat(const LanePlan& plan) : durations(plan), appointments(plan.appointments.size()) {}
+
+  struct Due {
+    double time, fired;
+  };
+
+  Durations durations;
+  std::vector<Due> appointments;
+  InstantWatch instant;
+  TokenNumbers tokens;
+  Variates variates;
+};
+
+struct Lane {
+  std::size_t sample = 0;        // the next
+  std::size_t first_sample = 0;  // path * times
+  std::size_t path = 0, seat = 0;
+};
+
+class LaneWorker final : public Worker {
+ public:
+  LaneWorker(const Net& net, const LanePlan& plan)
+      : net_(net),
+        plan_(plan),
+        table_(plan.layout),
+        observer_(net, plan.observer),
+        starter_(net),
+        times_(net.layout.times),
+        laws_(plan.delays.size()) {
+    times_.push_back(infinity);
+  }
+
+  bool run(const BlockRequest& request, ResultBlock& block) override {
+    request_ = &request;
+    block_ = &block;
+    next_path_ = 0;
+    table_.reset(std::min(block.count, plan_.lanes));
+    observer_.begin(block);
+    while (seats_.size() < table_.width()) seats_.emplace_back(plan_);
+    live_ = 0;
+    vacant_ = first_lanes(table_.width());
+    for (std::size_t lane = 0; lane < table_.width(); ++lane) lanes_[lane].seat = lane;
+    for (std::size_t steps = 0;; ++steps) {
+      if (vacant_) fill_vacant();
+      if (!live_ || (!block.failures.empty() && !request.keep_going)) break;
+      if (steps % 1024 == 0 && request.cancel && request.cancel->load(std::memory_order_relaxed)) return false;
+      step();
+    }
+    observer_.flush();
+    return true;
+  }
+
+ private:
+  void step() {
+    const LaneKernels& kernels = table_.kernels();
+    double* rows = table_.rows();
+    table_.run(plan_.before);
+    if (!plan_.delays.empty()) review_clocks();
+    if (plan_.instant) kernels.sum_hazards(plan_.immediates, plan_.immediate_race.sums, rows);
+    if (!plan_.hazards.empty()) {
+      kernels.sum_hazards(plan_.hazards, plan_.hazard_race.sums, rows);
+      kernels.draw(plan_.draw, rows);
+    } else if (plan_.instant) {
+      kernels.draw_uniform(plan_.draw.stream, plan_.draw.uniform, rows);
+    }
+    table_.run(plan_.after_draw);
+    if (plan_.window) {
+      kernels.sum_hazards(plan_.thinned, plan_.hazard_race.total() - static_cast<Row>(plan_.thinned.size()), rows);
+      table_.run(plan_.after_thinning);
+    }
+    Attention attention = kernels.watch(plan_.watch, rows);
+    if (plan_.integrates_in_time) attention.trouble = live_;
+    for_each_lane(attention.trouble & live_, [&](std::size_t lane) { guarded(lane, [&] { attend(lane); }); });
+    for_each_lane(attention.sampling & ~attention.trouble & live_,
+                  [&](std::size_t lane) { pass_samples(lane, at(slot::time, lane)); });
+    kernels.apply(block_->logs.empty() ? plan_.changes : plan_.logged_changes, rows);
+    for (const Row spare : plan_.spares) kernels.draw_uniform(plan_.draw.stream, spare, rows);
+    table_.run(plan_.after_firing);
+    if (!plan_.delays.empty()) move_clocks();
+    if (!block_->logs.empty())
+      for_each_lane(live_ & ~kernels.equal(plan_.outcome, 0, rows), [&](std::size_t lane) { log_outcome(lane); });
+    if (plan_.acts)
+      for_each_lane(live_ & kernels.equal(plan_.acts, 1, rows),
+                    [&](std::size_t lane) { guarded(lane, [&] { act(lane, outcome_in(plan_.outcome, lane)); }); });
+  }
+
+  double& at(Row row, std::size_t lane) { return table_.at(row, lane); }
+  Seat& seat(std::size_t lane) { return seats_[lanes_[lane].seat]; }
+  Instance outcome_in(Row row, std::size_t lane) { return plan_.outcomes[static_cast<std::size_t>(at(row, lane))]; }
+
+  // Runs scalar code for a lane. If it fails, the path ends at the lane's time.
+  template <class Code>
+  void guarded(std::size_t lane, Code code) {
+    try {
+      code();
+    } catch (const PathFailure& failure) {
+      observer_.flush();
+      record_failure(net_, *block_, lanes_[lane].path, failure, at(slot::time, lane), lanes_[lane].sample);
+      end(lane, failure.status, at(slot::time, lane));
+    }
+  }
+
+  // Starting and ending.
+
+  void fill_vacant() {
+    while (vacant_ && next_path_ < block_->count && (block_->failures.empty() || request_->keep_going)) {
+      const auto lane = static_cast<std::size_t>(std::countr_zero(vacant_));
+      vacant_ &= vacant_ - 1;
+      live_ |= LaneMask{1} << lane;
+      guarded(lane, [&] { start(lane, next_path_++); });
+    }
+    if (!vacant_) return;
+    if (live_ && lane_kernels(std::popcount(live_)).width < table_.width()) {
+      table_.narrow(live_);
+      std::size_t to = 0;
+      for_each_lane(live_, [&](std::size_t from) { lanes_[to++] = lanes_[from]; });
+      live_ = first_lanes(to);
+      vacant_ = first_lanes(table_.width()) & ~live_;
+    }
+    for_each_lane(std::exchange(vacant_, 0), [&](std::size_t lane) { park(lane); });
+  }
+
+  // An empty lane goes on computing, unheeded. This keeps it from asking for attention, and on the fast paths of sin
+  // and exp.
+  void park(std::size_t lane) {
+    at(slot::time, lane) = 0;
+    at(plan_.watch.next_sample, lane) = at(plan_.watch.review_at, lane) = infinity;
+    if (plan_.window) at(plan_.window, lane) = 0;
+  }
+
+  void start(std::size_t lane, std::size_t path) {
+    lanes_[lane] = {0, path * (times_.size() - 1), path, lanes_[lane].seat};
+    const State state = table_.state(lane);
+    state[slot::time] = state[plan_.watch.events] = 0;
+    starter_.start(request_->seed, block_->first + path);
+    starter_.record_draws(*block_, path);
+    for (std::size_t slot = 0; slot < net_.initial.size(); ++slot) state[slot] = starter_.values()[slot];
+    const StreamAddress address = address_of(net_, request_->seed, block_->first + path);
+    const Stream stream = derive_stream(address, Purpose::race);
+    for (Row word = 0; word < stream.size(); ++word)
+      state[plan_.draw.stream + word] = std::bit_cast<double>(stream[word]);
+    state[plan_.watch.next_sample] = times_[0];
+    if (plan_.window) state[plan_.window] = 1;
+    seat(lane).instant = {};
+    plan_review(lane);
+    if (!plan_.draws_variates) return;
+    seat(lane).variates.seed(derive_stream(address, Purpose::variates));
+    seat(lane).durations.reset();
+    if (!block_->logs.empty()) seat(lane).tokens.reset(plan_.clocked.size());
+    for (Row r = 0; r < plan_.clock_count; ++r) state[plan_.clock_rows + r] = infinity;
+    for (const LaneDelay& delay : plan_.delays) state[delay.clocks.running] = 0;
+    for (std::size_t k = 0; k < plan_.appointments.size(); ++k) schedule(lane, k, 0);
+    if (plan_.next_at) find_next_appointment(lane);
+  }
+
+  void end(std::size_t lane, Status status, double time) {
+    const std::size_t path = lanes_[lane].path;
+    block_->status[path] = status;
+    block_->end_time[path] = time;
+    block_->events[path] = static_cast<std::int64_t>(at(plan_.watch.events, lane));
+    live_ &= ~(LaneMask{1} << lane);
+    vacant_ |= LaneMask{1} << lane;
+    if (request_->progress) request_->progress->fetch_add(1, std::memory_order_relaxed);
+  }
+
+  // Samples.
+
+  // Stores the samples before `time`, and ends the path if that is all of them. Returns whether it goes on.
+  bool pass_samples(std::size_t lane, double time) {
+    Lane& own = lanes_[lane];
+    std::size_t last = own.sample;
+    while (times_[last] < time) ++last;
+    if (observer_.reads_time()) {
+      for (std::size_t k = own.sample; k < last; ++k) sample_as_of(lane, times_[k], k, k + 1);
+    } else {
+      observer_.sample(table_.state(lane), own.seat, own.first_sample + own.sample, own.first_sample + last);
+    }
+    own.sample = last;
+    at(plan_.watch.next_sample, lane) = times_[last];
+    if (times_[last] < infinity) return true;
+    end(lane, Status::reached_until, net_.until());
+    return false;
+  }
+
+  void sample_as_of(std::size_t lane, double time, std::size_t first, std::size_t last) {
+    const State state = table_.state(lane);
+    const double now = std::exchange(state[slot::time], time);
+    totals_.clear();
+    for (const LaneIntegral& integral : plan_.integrals) {
+      totals_.push_back(state[integral.slot]);
+      state[integral.slot] += area(lane, integral, time);
+    }
+    observer_.sample(state, lanes_[lane].seat, lanes_[lane].first_sample + first, lanes_[lane].first_sample + last);
+    for (std::size_t k = 0; k < totals_.size(); ++k) state[plan_.integrals[k].slot] = totals_[k];
+    state[slot::time] = now;
+  }
+
+  double area(std::size_t lane, const LaneIntegral& integral, double to) {
+    const double from = at(plan_.draw.previous_time, lane);
+    if (integral.in_time) return integral.in_time->over(from, to, table_.state(lane), integral.element);
+    return to > from ? at(integral.integrand, lane) * (to - from) : 0;
+  }
+
+  // Lanes in trouble. The time is that of the step's end, and the marking still that of its start.
+
+  void attend(std::size_t lane) {
+    const State state = table_.state(lane);
+    if (plan_.stop && state[plan_.stop] != 0) {
+      const double time = state[plan_.draw.previous_time];
+      sample_as_of(lane, time, lanes_[lane].sample, times_.size() - 1);
+      return end(lane, Status::stopped, time);
+    }
+    refresh(net_, plan_.scalar_needs, state);
+    if (!(state[plan_.watch.total] <= net_.max_hazard) || (plan_.window && state[plan_.window] < narrowest_window))
+      diagnose(lane);
+    const double time = state[slot::time];
+    if (!pass_samples(lane, time)) return;
+    for (const LaneIntegral& integral : plan_.integrals)
+      if (integral.in_time) state[integral.slot] += area(lane, integral, time);
+    if (plan_.next_at && state[plan_.next_at] == time && !(plan_.instant && state[plan_.instant] != 0))
+      return keep_appointment(lane);
+    if (state[plan_.watch.events] >= state[plan_.watch.review_at]) review(lane, pending_outcome(lane));
+  }
+
+  // Throws for a bad weight or hazard, unless the fault lies after the horizon.
+  void diagnose(std::size_t lane) {
+    const State state = table_.state(lane);
+    const double step_end = state[slot::time], from = state[plan_.draw.previous_time];
+    const bool instant = plan_.instant && state[plan_.instant] != 0;
+    for (const double time : {from, plan_.window ? std::min(step_end, net_.until()) : from}) {
+      if (time > from) pass_samples(lane, time);
+      state[slot::time] = time;
+      Instance largest;
+      double total = 0, most = -1;
+      for (const Instance instance : std::span(plan_.outcomes).subspan(1)) {
+        const Family& family = net_.families[instance.family];
+        if (instant && family.timing == Timing::immediate && is_enabled(family, state, instance.row))
+          tie_rank(net_, instance, state);
+        if (instant || family.timing != Timing::hazard) continue;
+        const double hazard = written_hazard(family, state, instance.row);
+        if (!(hazard >= 0)) fail_hazard(net_, instance, hazard);
+        total += hazard;
+        if (hazard > most) std::tie(most, largest) = std::pair(hazard, instance);
+      }
+      if (total > net_.max_hazard) fail_total_hazard(net_, largest, total);
+      if (plan_.window && state[plan_.window] < narrowest_window)
+        fail_hazard(net_, plan_.outcomes[plan_.hazards.size()], 0);
+      // The vector and scalar forms of a function can differ in the last digit, and so in the sign of a hazard near 0.
+      if (time == from && std::isnan(step_end)) fail_hazard(net_, largest, NAN);
+    }
+    state[slot::time] = step_end;
+  }
+
+  Instance pending_outcome(std::size_t lane) {
+    for (const Race& race : plan_.changes.races)
+      for (std::uint32_t j = 0; j < race.count; ++j)
+        if (at(race.target, lane) < at(race.sums + 1 + j, lane)) return plan_.outcomes[race.first + j];
+    return plan_.delays.empty() ? Instance{} : outcome_in(plan_.changes.forced, lane);
+  }
+
+  // The kernels check no limit. A review comes before the first firing that could pass one.
+  void review(std::size_t lane, Instance next) {
+    if (next.family == none) return;
+    const State state = table_.state(lane);
+    if (state[plan_.watch.events] >= net_.max_events) fail_max_events(net_, next);
+    require_room_to_fire(net_, next, state);
+    if (seat(lane).instant.endless(net_, state, state[slot::time], state[plan_.watch.events]))
+      fail_endless_instant(net_, next);
+    plan_review(lane);
+  }
+
+  void plan_review(std::size_t lane) {
+    at(plan_.watch.review_at, lane) = infinity;
+    bring_review_forward(lane);
+  }
+
+  void bring_review_forward(std::size_t lane) {
+    double most = 0;
+    for (const std::uint32_t slot : plan_.growing) most = std::max(most, at(slot, lane));
+    const double safe = std::min(InstantWatch::interval, std::floor((largest_count - most) / plan_.largest_gain));
+    double& review_at = at(plan_.watch.review_at, lane);
+    review_at = std::min({review_at, at(plan_.watch.events, lane) + safe, net_.max_events});
+  }
+
+  // Scheduled firings and `do`.
+
+  void schedule(std::size_t lane, std::size_t k, double fired) {
+    const Appointment& appointment = plan_.appointments[k];
+    seat(lane).appointments[k] = {
+        scheduled_time(net_, appointment.instance, appointment.entry, fired, table_.state(lane)), fired};
+  }
+
+  void find_next_appointment(std::size_t lane) {
+    double next = infinity;
+    for (const Seat::Due& due : seat(lane).appointments) next = std::min(next, due.time);
+    at(plan_.next_at, lane) = next;
+  }
+
+  // Fires one of those that are due and enabled. When none is, the rest have missed their turn.
+  void keep_appointment(std::size_t lane) {
+    const State state = table_.state(lane);
+    std::vector<Seat::Due>& appointments = seat(lane).appointments;
+    ties_.clear();
+    for (std::uint32_t k = 0; k < appointments.size(); ++k) {
+      const Instance instance = plan_.appointments[k].instance;
+      if (appointments[k].time != state[slot::time] || !is_enabled(net_.families[instance.family], state, instance.row))
+        continue;
+      const TieRank rank = tie_rank(net_, instance, state);
+      ties_.push(k, rank.priority, rank.weight, seat(lane).variates);
+    }
+    if (ties_.empty()) {
+      for (std::size_t k = 0; k < appointments.size(); ++k)
+        if (appointments[k].time == state[slot::time]) schedule(lane, k, appointments[k].fired + 1);
+      return find_next_appointment(lane);
+    }
+    const std::uint32_t k = ties_.pop();
+    const Instance instance = plan_.appointments[k].instance;
+    require_room_to_fire(net_, instance, state);
+    if (state[plan_.watch.events] >= state[plan_.watch.review_at]) review(lane, instance);
+    for (const Arc& arc : net_.families[instance.family].arcs)
+      state[arc.place[instance.row]] += arc.change[instance.row];
+    ++state[plan_.watch.events];
+    if (!block_->logs.empty())
+      block_->logs[lanes_[lane].path].add(state[slot::time], instance.family, instance.row, -1);
+    schedule(lane, k, appointments[k].fired + 1);
+    find_next_appointment(lane);
+    act(lane, instance);
+  }
+
+  void act(std::size_t lane, Instance instance) {
+    PlainEffects effects{net_, table_.state(lane)};
+    try {
+      run_steps(net_, net_.families[instance.family].actions, instance.row, effects.state, seat(lane).variates,
+                effects);
+    } catch (const PathFailure& failure) {
+      throw blame(net_, instance, failure);
+    }
+    if (effects.assigned_parameter) refresh(net_, plan_.reassigned, effects.state);
+    bring_review_forward(lane);
+  }
+
+  // Clocks.
+
+  void start_clock(std::size_t lane, std::size_t delay, Row row) {
+    Seat& own = seat(lane);
+    if (!own.durations.has(delay)) [[unlikely]] {
+      guarded(lane, [&] {
+        own.durations.refill(delay, net_, plan_.delays[delay].instance, table_.state(lane), laws_[delay], own.variates);
+      });
+      if (!own.durations.has(delay)) return;
+    }
+    at(row, lane) = at(slot::time, lane) + own.durations.take(delay);
+  }
+
+  void review_clocks() {
+    const LaneKernels& kernels = table_.kernels();
+    for (std::size_t d = 0; d < plan_.delays.size(); ++d) {
+      const ClockRows& clocks = plan_.delays[d].clocks;
+      if (plan_.delays[d].can_suspend) kernels.trim_clocks(clocks, table_.rows());
+      while (const LaneMask lacking = live_ & kernels.less(clocks.running, clocks.wanted, table_.rows()))
+        for_each_lane(lacking, [&](std::size_t lane) {
+          start_clock(lane, d, clocks.first + static_cast<Row>(at(clocks.running, lane)++));
+        });
+    }
+    kernels.earliest(plan_.clock_rows, plan_.clock_count, plan_.clock_time, plan_.clock_position, table_.rows());
+  }
+
+  void move_clocks() {
+    const LaneKernels& kernels = table_.kernels();
+    for (std::size_t d = 0; d < plan_.delays.size(); ++d) {
+      const LaneDelay& delay = plan_.delays[d];
+      if (delay.place != none) kernels.remove_clock(delay.clocks, plan_.clocked[delay.place].rank, table_.rows());
+      if (!delay.keeps_token) continue;
+      for_each_lane(live_ & kernels.equal(plan_.changes.forced, delay.outcome, table_.rows()), [&](std::size_t lane) {
+        start_clock(lane, d, plan_.clock_rows + static_cast<Row>(at(plan_.clock_position, lane)));
+      });
+    }
+  }
+
+  void log_outcome(std::size_t lane) {
+    const auto outcome = static_cast<std::uint32_t>(at(plan_.outcome, lane));
+    const LaneDelay* delay =
+        outcome >= plan_.changes.first_forced ? &plan_.delays[outcome - plan_.changes.first_forced] : nullptr;
+    std::int64_t token = -1;
+    for (std::size_t p = 0; p < plan_.clocked.size(); ++p) {
+      const bool own = delay && delay->place == p, taken = at(plan_.clocked[p].rank, lane) < infinity;
+      if (!own && !taken) continue;
+      const double rank = taken ? at(plan_.clocked[p].rank, lane)
+                                : at(plan_.clock_position, lane) - (delay->clocks.first - plan_.clock_rows);
+      const std::int64_t number = seat(lane).tokens.number(p, rank, taken);
+      if (own || token < 0) token = number;
+    }
+    const Instance instance = plan_.outcomes[outcome];
+    block_->logs[lanes_[lane].path].add(at(slot::time, lane), instance.family, instance.row, token);
+  }
+
+  const Net& net_;
+  const LanePlan& plan_;
+  LaneTable table_;
+  LaneObserver observer_;
+  Starter starter_;
+  std::vector<double> times_;  // ends with infinity
+  std::vector<LawCache> laws_;
+  std::vector<Seat> seats_;
+  std::array<Lane, most_lanes> lanes_{};
+  LaneMask live_ = 0, vacant_ = 0;
+  std::vector<double> totals_;
+  TieRace ties_;
+
+  const BlockRequest* request_ = nullptr;
+  ResultBlock* block_ = nullptr;
+  std::size_t next_path_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Worker> make_lane_worker(const Net& net, const LanePlan& plan) {
+  return std::make_unique<LaneWorker>(net, plan);
+}
+
+}  // namespace clockrace

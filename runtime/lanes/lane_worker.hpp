@@ -1,0 +1,12 @@
+#pragma once
+
+#include <clockrace/runtime/lanes/lane_plan.hpp>
+#include <clockrace/runtime/simulator.hpp>
+
+namespace clockrace {
+
+// Runs one replicate in each SIMD lane. A lane takes the block's next path as soon as its own has ended, and the table
+// narrows when none are left.
+std::unique_ptr<Worker> make_lane_worker(const Net& net, const LanePlan& plan);
+
+}  // namespace clockrace

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <clockrace/systems/lanes/kernels.hpp>
+
+#include <bit>
+
+namespace clockrace {
+
+// How many rows there are, and which of them hold constants.
+struct RowLayout {
+  Row count = 0;
+  std::vector<std::pair<Row, double>> constants;
+};
+
+// The memory of up to 64 replicates side by side, and the kernels of its present width.
+class LaneTable {
+ public:
+  explicit LaneTable(const RowLayout& layout) : layout_(layout) {}
+
+  // Makes room for `lanes`, or as many as the instruction set takes. All rows but the constants are then 0.
+  void reset(std::size_t lanes);
+
+  // Moves the lanes in `live` to the front of the narrowest table that holds them.
+  void narrow(LaneMask live);
+
+  const LaneKernels& kernels() const { return *kernels_; }
+  std::size_t width() const { return width_; }
+  double* rows() { return rows_; }
+  double* row(Row row) { return rows_ + row * width_; }
+  double& at(Row row, std::size_t lane) { return rows_[row * width_ + lane]; }
+  State state(std::size_t lane) { return {rows_ + lane, width_}; }
+
+  void run(const LaneProgram& program) {
+    if (!program.empty()) kernels_->run(program, rows_);
+  }
+
+ private:
+  struct alignas(64) Line {
+    double values[8];
+  };
+
+  const RowLayout& layout_;
+  const LaneKernels* kernels_ = nullptr;
+  std::size_t width_ = 0;
+  std::vector<Line> memory_, spare_;
+  double* rows_ = nullptr;
+};
+
+template <class Visit>
+void for_each_lane(LaneMask lanes, Visit visit) {
+  for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<std::size_t>(std::countr_zero(lanes)));
+}
+
+inline LaneMask first_lanes(std::size_t count) {
+  return count >= most_lanes ? ~LaneMask{0} : (LaneMask{1} << count) - 1;
+}
+
+}  // namespace clockrace
