@@ -156,7 +156,8 @@ class FileRun {
     try {
       ending.failure = run_pipeline(simulator_, source, pipeline_);
       // A model that fails at once will be mended and run again, and should leave nothing in the way.
-      const bool trifling = ending.failure && !parts.has_parts() && holdings_.empty();
+      const bool failed = ending.failure || (source.limit() > 0 && source.limit() != PathSource::no_limit);
+      const bool trifling = failed && !parts.has_parts() && holdings_.empty();
       if (!trifling && (rank > 0 || !parts.lone_part(paths_.size()))) parts.checkpoint();
       ending.saved = parts.stored();
     } catch (const std::exception& error) {
@@ -219,7 +220,7 @@ class FileRun {
 }  // namespace
 
 Range shard_paths(const ResultLayout& layout, Shard shard) {
-  constexpr std::uint64_t many_tiles = 64;
+  constexpr std::uint64_t many_tiles = 16;
   const std::uint64_t total = layout.scenarios * layout.replicates;
   if (shard.count == 0) return {0, total};
   const Tiling tiles = path_tiles(layout);

@@ -4,7 +4,7 @@
 
 namespace clockrace {
 
-// An even share of the paths. Shares of many chunks start where a chunk does, which moves them by under 2%.
+// An even share of the paths. Shares of many chunks start where a chunk does, which moves them by under a sixteenth.
 Range shard_paths(const ResultLayout& layout, Shard shard);
 
 // run_study, where there is an output file: checkpoints, resumption, a shard, ranks.

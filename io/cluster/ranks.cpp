@@ -13,7 +13,6 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto report_period = 1s;
-constexpr auto lease_time = 1s;  // a lease that is used up sooner is doubled
 constexpr auto patience = 120s;  // with a silent rank; its file system may stall for a while
 
 struct Note {
@@ -115,7 +114,7 @@ void Leader::finish(PathQueue& queue, Ending& ending, const std::function<void()
 std::optional<Plan> Follower::await_plan() {
   std::optional<Messenger::Message> message;
   while (!(message = messenger_.receive())) std::this_thread::sleep_for(message_period);
-  heard_ = Clock::now();
+  started_ = heard_ = Clock::now();
   const Note note = from_bytes<Note>(message->bytes);
   if (note.kind == Note::Kind::plan) return note.plan;
   messenger_.finish();
@@ -125,7 +124,9 @@ std::optional<Plan> Follower::await_plan() {
 Range Follower::take(std::uint64_t wanted) {
   std::unique_lock lock(mutex_);
   if (lease_.empty() && !exhausted_) {
-    const bool brief = Clock::now() < leased_ + lease_time;
+    // Each lease costs the join a visit to a file, so leases grow with the run: to a second, then an eighth of its age.
+    const Clock::time_point now = Clock::now();
+    const bool brief = now - leased_ < std::max<Clock::duration>(1s, (now - started_) / 8);
     to_ask_ = std::max(wanted, brief ? 2 * lease_size_ : lease_size_ / 2);
     // The wait is timed because a stop does not notify.
     while (lease_.empty() && !exhausted_ && limit() > 0) answered_.wait_for(lock, 50ms);

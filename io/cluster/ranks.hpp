@@ -78,7 +78,7 @@ class Follower : public PathSource {
   Messenger& messenger_;
   Tiling tiles_;
   std::uint64_t lanes_, threads_;
-  std::chrono::steady_clock::time_point heard_, reported_;
+  std::chrono::steady_clock::time_point started_, heard_, reported_;
   std::uint64_t told_limit_ = no_limit;
   bool lost_leader_ = false;
 

@@ -31,7 +31,9 @@ std::uint64_t path_bytes(const ResultLayout& layout) {
 }
 
 std::uint64_t cached_paths(const ResultLayout& layout) {
-  return std::clamp<std::uint64_t>(8 * mebibyte / path_bytes(layout), 1, 1 << 15);
+  // Each variable's share of a block is a chunk, which costs as much to begin as 16 KiB do to compress.
+  const std::uint64_t budget = std::clamp<std::uint64_t>(layout.paths.size() * (32 << 10), 8 * mebibyte, 64 * mebibyte);
+  return std::clamp<std::uint64_t>(budget / path_bytes(layout), 1, 1 << 15);
 }
 
 unsigned study_threads(const ResultLayout& layout, unsigned requested) {

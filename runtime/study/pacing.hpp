@@ -13,7 +13,7 @@ std::uint64_t machine_memory();
 // The memory of one path in a block, its event log aside.
 std::uint64_t path_bytes(const ResultLayout& layout);
 
-// The paths of a block that is small enough to stay in the processor's cache.
+// The paths of a block that is small enough to stay in the processor's cache, unless it has hundreds of variables.
 std::uint64_t cached_paths(const ResultLayout& layout);
 
 // `requested`, or for 0 the processors of the affinity mask, but no more than the paths and the memory allow.

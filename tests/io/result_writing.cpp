@@ -238,7 +238,7 @@ TEST_CASE("Shards are even, and cover the study") {
     for (std::uint64_t index = 0; index < 7; ++index) {
       const Range paths = shard_paths(model.shape, {index, 7});
       CHECK(paths.first == std::exchange(next, paths.end));
-      CHECK(paths.size() == Approx(3.0 * replicates / 7).epsilon(0.02).margin(1));
+      CHECK(paths.size() == Approx(3.0 * replicates / 7).epsilon(0.0625).margin(1));
     }
     CHECK(next == 3 * replicates);
   }
