@@ -62,7 +62,7 @@ class Scale {
       low_ -= low_ == 0 ? 0 : room;
       high_ += room;
     }
-    const double rough = (high_ - low_) / std::max(std::abs(to - from) / 42, 2.0),
+    const double rough = (high_ - low_) / std::max(std::abs(to - from) / 36, 2.0),
                  power = std::pow(10, std::floor(std::log10(rough)));
     step_ = power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
     if (logarithmic) step_ = std::ceil(step_);
@@ -199,6 +199,7 @@ class Canvas {
       up.add(series.y_high);
     }
     if (up.low > 0 && up.low < up.high / 3) up.low = 0;
+    if (!panel.log_x && across.low > 0 && across.low < across.high / 20) across.low = 0;
     const bool has_points = std::any_of(panel.series.begin(), panel.series.end(),
                                         [](const Series& s) { return s.style.mark == Mark::points; });
     const double inset = has_points ? 10 : 0;

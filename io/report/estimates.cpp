@@ -137,7 +137,9 @@ Estimator::Load Estimator::differences(const Quantity& quantity, std::uint64_t s
 }
 
 Sample Estimator::sample(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
-  return batched(cells.size(), values(quantity, scenario, cells));
+  Sample sample = batched(cells.size(), values(quantity, scenario, cells));
+  sample.plain_counts = quantity.whole && !weighted_;
+  return sample;
 }
 
 Estimates Estimator::stored(const Quantity& quantity, std::uint64_t scenario, Cells cells) {

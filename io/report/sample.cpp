@@ -17,12 +17,24 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t search_bytes = std::size_t{96} << 20;  // for all the windows of one pass
 constexpr std::size_t fewest_bins = 32, most_bins = 4096;
 
-// Cells that share a cache line go to one thread, and a small batch stays on this one.
+using CellValues = std::span<const double>;
+
+// Calls work(cell, its values). Cells that share a cache line are gathered together, on one thread.
 template <class Work>
 void for_each_cell(const Batch& batch, Work work) {
-  constexpr std::size_t line = 8, worth_sharing = 1 << 15;
+  constexpr std::size_t line = 8, rows_ahead = 16, worth_sharing = 1 << 15;
   const auto some = [&](std::size_t group) {
-    for (std::size_t cell = group * line; cell < std::min(batch.cells, (group + 1) * line); ++cell) work(cell);
+    const std::size_t first = group * line, width = std::min(line, batch.cells - first);
+    const std::size_t rows = batch.rows, cells = batch.cells;
+    thread_local std::vector<double> scratch;
+    if (scratch.size() < width * rows) scratch.resize(width * rows);
+    double* columns = scratch.data();
+    for (std::size_t row = 0; row < rows; ++row) {
+      const double* values = batch.values.data() + row * cells + first;
+      if (row + rows_ahead < rows) __builtin_prefetch(values + rows_ahead * cells + width - 1);
+      for (std::size_t i = 0; i < width; ++i) columns[i * rows + row] = values[i];
+    }
+    for (std::size_t i = 0; i < width; ++i) work(first + i, CellValues(columns + i * rows, rows));
   };
   const std::size_t groups = (batch.cells + line - 1) / line;
   if (batch.values.size() >= worth_sharing) return tbb::parallel_for(std::size_t{0}, groups, some);
@@ -33,8 +45,8 @@ Moments batch_moments(const Batch& batch) {
   Moments moments{.count = batch.rows, .weight = static_cast<double>(batch.rows), .has_squares = true};
   moments.mean.resize(batch.cells);
   moments.squares.resize(batch.cells);
-  for_each_cell(batch, [&](std::size_t cell) {
-    const auto value = [&](std::size_t row) { return batch.values[row * batch.cells + cell] * batch.weight(row); };
+  for_each_cell(batch, [&](std::size_t cell, CellValues values) {
+    const auto value = [&](std::size_t row) { return values[row] * batch.weight(row); };
     double sum = 0, squares = 0;
     for (std::size_t row = 0; row < batch.rows; ++row) sum += value(row);
     const double mean = sum / moments.weight;
@@ -48,6 +60,13 @@ Moments batch_moments(const Batch& batch) {
 struct Bin {
   double weight = 0, least = infinity, greatest = -infinity;
   std::uint64_t count = 0;
+
+  void add(double value, double its_weight) {
+    weight += its_weight;
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
+    ++count;
+  }
 };
 
 // The values from `low` to `high`, among which some quantiles lie. A pass over the sample either keeps them all, or
@@ -59,33 +78,32 @@ class Window {
 
   std::vector<std::size_t> targets;  // ascending; none in the first pass
 
-  void prepare(std::size_t bins) { room_ = bins; }
+  // `tallies` allows a plain count of each whole number, which is several times faster than bins.
+  void prepare(std::size_t bins, bool tallies) {
+    room_ = bins;
+    may_tally_ = tallies;
+  }
 
-  void add(const Batch& batch, std::size_t cell) {
-    const double* values = batch.values.data() + cell;
-    const std::size_t stride = batch.cells, rows = batch.rows;
+  void add(CellValues values, const Batch& batch) {
     if (count_ <= room_) {
-      for (std::size_t row = 0; row < rows; ++row)
-        if (const double x = values[row * stride]; x >= low_ && x <= high_)
-          bins_.push_back({batch.weight(row), x, x, 1});
+      for (std::size_t row = 0; row < values.size(); ++row)
+        if (const double x = values[row]; x >= low_ && x <= high_) bins_.push_back({batch.weight(row), x, x, 1});
       return;
     }
-    if (bins_.empty()) lay_out_bins(values, stride, rows);
-    const double low = low_, high = high_, origin = origin_, scale = scale_, last = static_cast<double>(room_ - 1);
-    const double* weights = batch.weights.empty() ? nullptr : batch.weights.data();
-    Bin* bins = bins_.data();
-    for (std::size_t row = 0; row < rows; ++row) {
-      const double x = values[row * stride];
-      if (!(x >= low && x <= high)) continue;
-      const double place = (x - origin) * scale;
-      // The greatest value has the last bin to itself, so that a window shrinks even where the bins' width rounds
-      // badly.
-      Bin& bin = bins[static_cast<int>(x == high ? last : std::min(std::max(0.0, place), last - 1))];
-      bin.weight += weights ? weights[row] : 1;
-      bin.least = std::min(bin.least, x);
-      bin.greatest = std::max(bin.greatest, x);
-      ++bin.count;
+    if (bins_.empty()) lay_out(values);
+    tallies_.empty() ? add_to_bins(values, batch) : add_to_tallies(values);
+  }
+
+  void end_pass() {
+    if (tallies_.empty()) return;
+    const Bin above = bins_.back();
+    bins_.pop_back();
+    for (std::size_t i = 0; i < tallies_.size(); ++i) {
+      const double value = origin_ + static_cast<double>(i);
+      if (tallies_[i] > 0) bins_.push_back({static_cast<double>(tallies_[i]), value, value, tallies_[i]});
     }
+    bins_.push_back(above);
+    tallies_ = std::vector<std::uint64_t>();
   }
 
   // Of the values seen. NaN is in no window.
@@ -118,16 +136,46 @@ class Window {
   }
 
  private:
+  void add_to_bins(CellValues values, const Batch& batch) {
+    const double low = low_, high = high_, origin = origin_, scale = scale_, last = static_cast<double>(room_ - 1);
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      const double x = values[row];
+      if (!(x >= low && x <= high)) continue;
+      // The greatest value has the last bin to itself, so a window shrinks even where the bins' width rounds badly.
+      const double place = x == high ? last : std::min(std::max(0.0, (x - origin) * scale), last - 1);
+      bins_[static_cast<int>(place)].add(x, batch.weight(row));
+    }
+  }
+
+  // There are two bins, for what lies below and above.
+  void add_to_tallies(CellValues values) {
+    const auto origin = static_cast<std::int64_t>(origin_);
+    const std::uint64_t size = tallies_.size();
+    std::uint64_t* tallies = tallies_.data();
+    for (const double x : values) {
+      const auto place = static_cast<std::uint64_t>(static_cast<std::int64_t>(x) - origin);
+      if (place < size)
+        ++tallies[place];
+      else
+        bins_[x > origin_].add(x, 1);
+    }
+  }
+
   // The first window is unbounded, so its bins span the first batch, and the end bins take what lies beyond.
-  void lay_out_bins(const double* values, std::size_t stride, std::size_t rows) {
+  void lay_out(CellValues values) {
     constexpr double largest = std::numeric_limits<double>::max() / 4;
-    double first = low_, last = high_;
+    Bin span{0, low_, high_};
     if (targets.empty()) {
-      std::swap(first, last);
-      for (std::size_t row = 0; row < rows; ++row) {
-        first = std::min(first, values[row * stride]);
-        last = std::max(last, values[row * stride]);
-      }
+      span = {};
+      for (const double x : values) span.add(x, 1);
+    }
+    double first = span.least, last = span.greatest;
+    if (const double spread = last - first; may_tally_ && spread < static_cast<double>(2 * room_)) {
+      const double spare = std::floor(spread / 4) + 16;
+      origin_ = first - spare;
+      tallies_.resize(static_cast<std::size_t>(spread + 2 * spare));
+      bins_.resize(2);
+      return;
     }
     first = std::clamp(first, -largest, largest);
     last = std::clamp(last, -largest, largest);
@@ -141,8 +189,10 @@ class Window {
   double low_, high_, weight_below_;
   std::uint64_t count_;
   std::size_t room_ = 0;
+  bool may_tally_ = false;
   double origin_ = 0, scale_ = 0;
   std::vector<Bin> bins_;
+  std::vector<std::uint64_t> tallies_;  // from origin_ on
 };
 
 class QuantileSearch {
@@ -173,15 +223,17 @@ class QuantileSearch {
     const std::size_t bins =
         std::clamp(search_bytes / sizeof(Bin) / std::max<std::size_t>(open, 1), fewest_bins, most_bins);
     for (auto& windows : windows_)
-      for (Window& window : windows) window.prepare(bins);
+      for (Window& window : windows) window.prepare(bins, sample_.plain_counts && window.targets.empty());
     rows_ = 0;
     sample_.scan([&](const Batch& batch) {
       rows_ += batch.rows;
       weighted_ = !batch.weights.empty();
-      for_each_cell(batch, [&](std::size_t cell) {
-        for (Window& window : windows_[cell]) window.add(batch, cell);
+      for_each_cell(batch, [&](std::size_t cell, CellValues values) {
+        for (Window& window : windows_[cell]) window.add(values, batch);
       });
     });
+    for (auto& windows : windows_)
+      for (Window& window : windows) window.end_pass();
   }
 
   // Each level has two targets, the order statistics on either side of it. A cell that holds a NaN has none.

@@ -24,6 +24,7 @@ struct Sample {
   std::size_t cells = 0;
   std::uint64_t most_rows = 0;
   std::function<void(const Visit&)> scan;
+  bool plain_counts = false;  // every value is a whole number below 2^53, and there are no weights
 };
 
 struct SampleMoments {

@@ -66,6 +66,10 @@ TEST_CASE("quantiles are exact in a few passes, whatever the law") {
       int passes = 0;
       const std::vector<double> found = quantiles_of(sample_of(values, no_weights, passes), levels);
       CHECK(passes <= (law == 1 || law == 2 || count < 100 ? 1 : 8));
+      Sample counts = sample_of(values, no_weights, passes);
+      counts.plain_counts =
+          std::all_of(values.begin(), values.end(), [](double x) { return x == std::floor(x) && x < 1e15; });
+      CHECK(quantiles_of(counts, levels) == found);
       std::sort(values.begin(), values.end());
       for (std::size_t i = 0; i < levels.size(); ++i) CHECK(found[i] == interpolated(values, levels[i]));
     }
