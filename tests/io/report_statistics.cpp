@@ -8,6 +8,7 @@
 #include <random>
 
 #include "catch.hpp"
+#include "report_example.hpp"
 #include "study_models.hpp"
 
 using namespace clockrace;
@@ -126,6 +127,7 @@ TEST_CASE("any slice of a result holds what was simulated") {
       CHECK(counts(s, r, t, k) == model.value(seed, path, 0, (times.first + t) * 2 + kinds.first + k));
     }
   }
+  CHECK(mean_at_last_time(file.path, "level") == Approx(read_array(reader, "summary/mean/level")(0, 2)));
   CHECK_THROWS_WITH(read_array(reader, "levle"), ContainsSubstring("did you mean 'level'"));
   CHECK_THROWS_WITH(read_array(reader, "N", {{"time", {0, 4}}}), ContainsSubstring("has length 3"));
   CHECK_THROWS_WITH(read_array<std::int64_t>(reader, "level"), ContainsSubstring("whole numbers"));
