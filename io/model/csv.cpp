@@ -123,12 +123,15 @@ struct Layout {
   std::size_t margin = 0;        // empty columns on the left
 };
 
-// A title is a lone cell, or a row of another width that a gap sets apart.
+// A title is a lone cell, or a row of another width that a gap sets apart. Above a single column of numbers, it is a
+// row of several words.
 std::size_t count_titles(const std::vector<SampledRow>& rows) {
   const auto lone = [](const SampledRow& row) { return row.cells.size() == 1; };
   const bool one_column = std::all_of(rows.begin(), rows.end(), lone);
   const auto is_title = [&](std::size_t i) {
-    if (one_column) return is_number(rows.back().cells[0]) && !is_number(rows[i + 1].cells[0]);
+    if (one_column)
+      return i + 2 < rows.size() && rows[i].cells[0].find(' ') != std::string::npos &&
+             !is_number(rows[i + 1].cells[0]) && is_number(rows.back().cells[0]);
     return lone(rows[i]) || (rows[i + 1].follows_gap && rows[i].cells.size() != rows[i + 1].cells.size() &&
                              !is_number(rows[i + 1].cells.back()));
   };

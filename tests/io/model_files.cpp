@@ -110,6 +110,7 @@ TEST_CASE("a bad model file is refused with its line and cause") {
       {"[sweep]\nsobol = { points = 4 }", "needs the key 'ranges'"},
       {"[sweep]\ntable = 'points.csv'", "m.toml:2: 'study/points.csv' is not among"},
       {"import = 'm.toml'", "imports itself"},
+      {"[places]\nN = { for = 'i in b, j in a', file = 'bare.csv' }", "not in the order of the sets"},
       {"tokens_per_unit = 10", "applies only to an imported"},
       {"[sets]\nt = ['a', 'b']\nr = { of = ['t', 't'], file = 'bare.csv' }", "the first row holds data"},
   }));
@@ -158,7 +159,7 @@ TEST_CASE("a table reads the same however it was saved") {
 
 TEST_CASE("a single column and a labelled matrix are tables too") {
   const std::string text = GENERATE(as<std::string>(), "beta\n0.5\n2\n", "beta\n0,5\n2,0\n", "beta\n0,5\n2\n",
-                                    "Points\nbeta\n0.5\n2\n", "beta;\n0,5;\n2;\n");
+                                    "My points\nbeta\n0.5\n2\n", "beta;\n0,5;\n2;\n");
   CAPTURE(text);
   const Table column = read_csv("t.csv", text);
   CHECK(column.header() == std::vector<std::string>{"beta"});
