@@ -1,7 +1,7 @@
 #include <clockrace/io/cli/result_options.hpp>
 #include <clockrace/io/report/figures.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include <clockrace/io/cli/result_options.hpp>
 #include <clockrace/io/report/replay.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace::cli {
 namespace {

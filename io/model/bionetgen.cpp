@@ -3,7 +3,7 @@
 #include <clockrace/io/model/imported.hpp>
 #include <clockrace/io/model/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include <clockrace/io/model/imported.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

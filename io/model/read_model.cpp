@@ -2,7 +2,7 @@
 
 #include <clockrace/io/model/model_source.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

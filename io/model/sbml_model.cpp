@@ -3,7 +3,7 @@
 #include <clockrace/io/model/sbml_math.hpp>
 #include <clockrace/io/model/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sbml/SBMLTypes.h>
 
 LIBSBML_CPP_NAMESPACE_USE

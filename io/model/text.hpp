@@ -1,7 +1,7 @@
 // Small pieces of text handling that the readers share.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -4,7 +4,7 @@
 #include <clockrace/io/model/overrides.hpp>
 #include <clockrace/io/model/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

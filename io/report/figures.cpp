@@ -1,6 +1,6 @@
 #include <clockrace/io/report/figures.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -3,7 +3,7 @@
 #include <clockrace/io/result/run_study.hpp>
 #include <clockrace/runtime/compile.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 
 #include <clockrace/io/model/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

@@ -2,7 +2,7 @@
 #include <clockrace/io/report/key_columns.hpp>
 #include <clockrace/io/report/tables.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <clockrace/io/result/metadata.hpp>
 #include <clockrace/io/result/reader_chunks.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hdf5_hl.h>
 
 #include <array>

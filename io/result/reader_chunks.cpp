@@ -1,6 +1,6 @@
 #include <clockrace/io/result/reader_chunks.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <oneapi/tbb/parallel_for.h>
 
 namespace clockrace {

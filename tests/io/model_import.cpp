@@ -1,7 +1,7 @@
 // What the importers emit and refuse. tests/end_to_end/test_import.py checks what the imported models then do.
 #include <clockrace/io/model/read_model.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sbml/SBMLTypes.h>
 
 #include "catch.hpp"
