@@ -198,8 +198,7 @@ class NetReader {
     const std::string initial = names_.fresh("initial_amount");
     model_.sets.push_back({text(species_set_), {}, text(fmt::format("1..{}", fixed_.size()))});
     model_.parameters.push_back({text(initial), each, {"[" + amounts + "]", source}});
-    model_.places.push_back(
-        {{place_, source}, each, {scale_->tokens(fmt::format("{}[{}]", initial, member_)), source}});
+    model_.places.push_back(scale_->place({place_, source}, each, fmt::format("{}[{}]", initial, member_)));
   }
 
   // 0 is no species.

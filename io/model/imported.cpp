@@ -72,6 +72,16 @@ TokenScale::TokenScale(const Text& tokens_per_unit, ImportedNames& names, ModelD
   model.parameters.push_back({{parameter_, tokens_per_unit.source}, {}, tokens_per_unit});
 }
 
+PlaceDescription TokenScale::place(const Text& name, const Text& indices, const std::string& initial_amount) const {
+  PlaceDescription place{name, indices, {tokens(initial_amount), name.source}};
+  if (!*this)
+    place.advice = fmt::format(
+        ". If amounts are not counts, run a TOML file that says how many tokens make one unit of amount:\n"
+        "  import = \"{}\"\n  tokens_per_unit = 1000",
+        name.source.file);
+  return place;
+}
+
 std::string TokenScale::tokens(const std::string& amount) const {
   return *this ? fmt::format("floor(({}) * {} + 0.5)", amount, parameter_) : amount;
 }

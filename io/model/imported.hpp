@@ -43,6 +43,7 @@ class TokenScale {
   TokenScale(const Text& tokens_per_unit, ImportedNames& names, ModelDescription& model);
 
   explicit operator bool() const { return !parameter_.empty(); }
+  PlaceDescription place(const Text& name, const Text& indices, const std::string& initial_amount) const;
   std::string tokens(const std::string& amount) const;  // to the nearest token
   std::string amount(const std::string& tokens) const;
 

@@ -208,7 +208,7 @@ class Importer {
       observe(held_amounts_[id] = add_parameter(id + "_amount", initial, element));
     } else {
       const std::string& place = places_[id] = *scale_ ? names_.fresh(id + "_tokens") : symbol.name;
-      model_.places.push_back({{place, at(element)}, {}, {scale_->tokens(initial), at(element)}});
+      model_.places.push_back(scale_->place({place, at(element)}, {}, initial));
       if (*scale_) observe(scale_->amount(place));
     }
   }

@@ -193,10 +193,15 @@ void bind_marking(Compilation& c, Symbol& symbol) {
   initialise(c, scope, symbol, symbol.value);
   const Block& block = c.net.blocks[symbol.block];
   try {
-    for (std::uint32_t slot = block.first; slot < block.first + block.size; ++slot)
-      c.net.initial[slot] = valid_count(c.net, symbol.block, slot, c.net.initial[slot]);
+    for (std::uint32_t slot = block.first; slot < block.first + block.size; ++slot) {
+      const double amount = c.net.initial[slot];
+      c.net.initial[slot] = valid_count(c.net, symbol.block, slot, amount);
+      // An imported 1e-15 is an amount in moles, not a rounding error.
+      if (!place.advice.empty() && amount > 0 && c.net.initial[slot] == 0)
+        fail_count(c.net, symbol.block, slot, amount);
+    }
   } catch (const PathFailure& fault) {
-    throw InputError(scope.source, fault.what());
+    throw InputError(scope.source, fault.what() + place.advice);
   }
 }
 

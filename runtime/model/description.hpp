@@ -61,6 +61,7 @@ struct PlaceDescription {
   Text indices;
   Text initial;
   SharedTable table;
+  std::string advice;  // added to the message if the initial marking is not a count
 };
 
 struct TransitionDescription {

@@ -180,8 +180,9 @@ def test_the_manuals_tokens_per_unit_and_additions(clockrace):
         "```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/importing.md").read_text(), re.DOTALL
     )
     decay = [reaction("R", "X", [], ("times", "k", "X"))]
-    clockrace.write("model.xml", sbml(Species=[species("X", 0.5)], Reactions=decay))
-    assert "tokens_per_unit" in clockrace("run", "model.xml", "--until", 1, "-o", "out.h5", status=2).stderr
+    for amount in (1e-18, 0.5):
+        clockrace.write("model.xml", sbml(Species=[species("X", amount)], Reactions=decay))
+        assert "tokens_per_unit" in clockrace("run", "model.xml", "--until", 1, "-o", "out.h5", status=2).stderr
     amount = run(clockrace, clockrace.write("m.toml", scaled), replicates=1000)["X"][:, 1]
     assert_mean(amount, 0.5 / np.e)
     assert_mean((amount - 0.5 / np.e) ** 2, 0.5 / np.e * (1 - 1 / np.e) / 602)
