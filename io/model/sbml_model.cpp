@@ -1,5 +1,5 @@
 // Reads SBML Levels 2 and 3. docs/importing.md says what each element becomes.
-#include <clockrace/io/model/model_source.hpp>
+#include <clockrace/io/model/sbml_document.hpp>
 #include <clockrace/io/model/sbml_math.hpp>
 #include <clockrace/io/model/text.hpp>
 
@@ -14,7 +14,6 @@ namespace {
 
 using Reading = Translator::Reading;
 
-constexpr int deepest_element = 2 * deepest_formula;
 constexpr const char* before_any_event = "1000000000";  // the priority of watching triggers
 
 template <class Element>
@@ -22,52 +21,6 @@ std::vector<const Element*> all(const ListOf* list) {
   std::vector<const Element*> elements;
   for (unsigned i = 0; list && i < list->size(); ++i) elements.push_back(static_cast<const Element*>(list->get(i)));
   return elements;
-}
-
-// libSBML recurses once for each level of nesting, with no limit of its own.
-void check_nesting(const SourceFile& file) {
-  int depth = 0;
-  const std::string_view text = file.text;
-  for (std::size_t at = text.find('<'); at != text.npos && at + 1 < text.size(); at = text.find('<', at + 1)) {
-    const char kind = text[at + 1];
-    at = text.substr(at, 4) == "<!--" ? text.find("-->", at) : text.find('>', at);
-    if (at == text.npos) return;
-    if (kind != '!' && kind != '?' && text[at - 1] != '/') depth += kind == '/' ? -1 : 1;
-    if (depth > deepest_element)
-      throw InputError({file.name}, fmt::format("elements are nested more than {} deep", deepest_element));
-  }
-}
-
-void check_packages(const SBMLDocument& document, const std::string& file) {
-  const XMLNamespaces* spaces = document.getNamespaces();
-  for (int i = 0; spaces && i < spaces->getLength(); ++i) {
-    const std::string uri = spaces->getURI(i);  // http://www.sbml.org/sbml/level3/version1/PACKAGE/version1
-    const std::vector<std::string_view> parts = split(uri, "/");
-    if (parts.size() != 7 || parts[3] != "level3" || parts[5] == "layout" || parts[5] == "render" ||
-        parts[5] == "groups")
-      continue;
-    throw InputError({file, document.getLine()}, fmt::format("the SBML package '{}' is not supported", parts[5]));
-  }
-}
-
-std::unique_ptr<SBMLDocument> parse(const SourceFile& file) {
-  check_nesting(file);
-  std::unique_ptr<SBMLDocument> document(readSBMLFromString(std::string(file.text).c_str()));
-  check_packages(*document, file.name);
-  for (unsigned i = 0; i < document->getNumErrors(); ++i) {
-    const SBMLError& error = *document->getError(i);
-    if (!error.isError() && !error.isFatal()) continue;
-    // The long message quotes the specification, and ends with a line about this file if there is one.
-    const std::vector<std::string_view> lines = split(error.getMessage(), "\n");
-    const bool has_detail = lines.size() > 1 && !trim(lines.back()).empty() && !lines.back().starts_with("Reference");
-    throw InputError({file.name, error.getLine()},
-                     fmt::format("not valid SBML: {}{}{}", error.getShortMessage(), has_detail ? ": " : "",
-                                 has_detail ? trim(lines.back()) : ""));
-  }
-  if (document->getLevel() < 2)
-    throw InputError({file.name}, "SBML Level 1 is not supported; convert it to Level 2 or 3");
-  if (!document->getModel()) throw InputError({file.name}, "the file holds no SBML model");
-  return document;
 }
 
 class Importer {
@@ -130,7 +83,8 @@ class Importer {
     return model_.transitions.emplace_back(TransitionDescription{{name, at(element)}});
   }
 
-  void declare_species(const Species& species, Symbol& symbol) const {
+  void declare_species(const Species& species, Symbol& symbol) {
+    species_[species.getId()] = &species;
     const Compartment* compartment = sbml_.getCompartment(species.getCompartment());
     if (!compartment) refuse(species, fmt::format("unknown compartment '{}'", species.getCompartment()));
     symbol.is_species = true;
@@ -230,8 +184,8 @@ class Importer {
     std::string text;
     for (const auto* reference : all<SpeciesReference>(references)) {
       const std::string& id = reference->getSpecies();
-      const Species* species = sbml_.getSpecies(id);
-      if (!species) refuse(reaction, fmt::format("unknown species '{}'", id));
+      if (!species_.contains(id)) refuse(reaction, fmt::format("unknown species '{}'", id));
+      const Species* species = species_.at(id);
       ids.insert(id);
       if (species->getBoundaryCondition() || species->getConstant()) continue;
       if (!places_.contains(id)) refuse(reaction, fmt::format("it changes '{}', which a rule also sets", id));
@@ -366,6 +320,7 @@ class Importer {
   std::vector<const SBase*> values_;                           // the elements whose ids stand for numbers
   std::unordered_map<std::string, std::string> places_;        // by species id
   std::unordered_map<std::string, std::string> held_amounts_;  // the parameters of boundary and constant species
+  std::unordered_map<std::string, const Species*> species_;
   std::string time_passed_;
   std::set<std::string> thresholds_;
 };

@@ -208,7 +208,8 @@ Scene::Scene(ResultReader& result, const SelectionText& text)
     : reader(result),
       selection(result, text),
       estimator(result),
-      scenarios(selection.scenarios.list(std::size(palette))),
+      scenarios(result.contents().swept.size() > 1 ? selection.scenarios.sample(std::size(palette))
+                                                   : selection.scenarios.list(std::size(palette))),
       times(selection.times.list(most_times)) {
   const auto [failures, stops] = estimator.failed_and_stopped(selection.scenarios);
   failed = failures;

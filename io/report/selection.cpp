@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <limits>
+#include <random>
 
 namespace clockrace {
 namespace {
@@ -123,16 +124,31 @@ bool Positions::contains(std::uint64_t position) const {
   return after != ranges_.end() && after->first <= position;
 }
 
-std::vector<std::uint64_t> Positions::list(std::uint64_t most) const {
-  const std::uint64_t count = std::min(most, size_);
-  std::vector<std::uint64_t> chosen;
+std::vector<std::uint64_t> Positions::at_ranks(std::vector<std::uint64_t> ranks) const {
   auto range = ranges_.begin();
-  for (std::uint64_t i = 0, passed = 0; i < count; ++i) {
-    const std::uint64_t rank = count == size_ || i == 0 ? i : (size_ - 1) * i / (count - 1);
+  std::uint64_t passed = 0;
+  for (std::uint64_t& rank : ranks) {
     for (; rank >= passed + range->size(); ++range) passed += range->size();
-    chosen.push_back(range->first + rank - passed);
+    rank += range->first - passed;
   }
-  return chosen;
+  return ranks;
+}
+
+std::vector<std::uint64_t> Positions::list(std::uint64_t most) const {
+  std::vector<std::uint64_t> ranks(std::min(most, size_));
+  for (std::uint64_t i = 1; i < ranks.size(); ++i) ranks[i] = most >= size_ ? i : (size_ - 1) * i / (most - 1);
+  return at_ranks(std::move(ranks));
+}
+
+std::vector<std::uint64_t> Positions::sample(std::uint64_t most) const {
+  if (most >= size_) return list();
+  std::mt19937_64 random;  // its default seed: a figure is the same each time
+  std::vector<std::uint64_t> ranks;
+  for (std::uint64_t i = 0; i < most; ++i) {
+    const Range stretch{size_ * i / most, size_ * (i + 1) / most};
+    ranks.push_back(stretch.first + random() % stretch.size());
+  }
+  return at_ranks(std::move(ranks));
 }
 
 std::vector<std::pair<double, double>> parse_intervals(const std::string& text, const std::string& flag) {

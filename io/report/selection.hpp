@@ -31,7 +31,12 @@ class Positions {
   // All of them, or if there are more than `most` an even spread of them that has the first and the last.
   std::vector<std::uint64_t> list(std::uint64_t most = UINT64_MAX) const;
 
+  // The same, but one at random from each stretch: an even stride can fall in step with a grid or a Sobol sequence.
+  std::vector<std::uint64_t> sample(std::uint64_t most) const;
+
  private:
+  std::vector<std::uint64_t> at_ranks(std::vector<std::uint64_t> ranks) const;
+
   std::vector<Range> ranges_;
   std::uint64_t size_ = 0;
 };

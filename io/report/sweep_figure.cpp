@@ -60,7 +60,7 @@ class SweepFigure {
  private:
   // The factor with the most levels comes first.
   void choose_points(std::size_t most) {
-    points_ = scene_.selection.scenarios.list(most);
+    points_ = scene_.selection.scenarios.sample(most);
     std::vector<Range> positions;
     for (const std::uint64_t scenario : points_) positions.push_back({scenario, scenario + 1});
     factors_.clear();

@@ -111,6 +111,8 @@ TEST_CASE("a bad model file is refused with its line and cause") {
       {"[sweep]\ntable = 'points.csv'", "m.toml:2: 'study/points.csv' is not among"},
       {"import = 'm.toml'", "imports itself"},
       {"[places]\nN = { for = 'i in b, j in a', file = 'bare.csv' }", "not in the order of the sets"},
+      {"# ....................\nx = '....................'\na.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a = 1",
+       "m.toml:3: a key has more"},
       {"tokens_per_unit = 10", "applies only to an imported"},
       {"[sets]\nt = ['a', 'b']\nr = { of = ['t', 't'], file = 'bare.csv' }", "the first row holds data"},
   }));

@@ -78,7 +78,8 @@ TEST_CASE("a reversible law is split into its two directions") {
 }
 
 TEST_CASE("SBML that cannot be run as meant is refused by name") {
-  std::string deep;
+  std::string deep, terms;
+  for (int i = 0; i < 30000; ++i) terms += "<ci>A</ci>";
   for (int i = 0; i < 5000; ++i) deep += "<apply>";
   const auto [text, message] = GENERATE_COPY(table<std::string, std::string>({
       {document("k * (1 - t) * A"), "reaction 'R': it is reversible"},
@@ -94,6 +95,7 @@ TEST_CASE("SBML that cannot be run as meant is refused by name") {
       {document("A").substr(0, 900), "not valid SBML"},
       {"<?xml version='1.0' encoding='UTF-8'?>\n<html/>", "m.xml:2: not valid SBML"},
       {"", "m.xml"},
+      {"<math><apply><plus/>" + terms, "more than 30000 elements"},
       {deep, "nested more than"},
       {R"(<sbml xmlns="http://www.sbml.org/sbml/level3/version1/core" level="3" version="1" comp:required="true"
           xmlns:comp="http://www.sbml.org/sbml/level3/version1/comp/version1"><model/></sbml>)",
