@@ -2,7 +2,7 @@
 #include <clockrace/io/result/columns.hpp>
 #include <clockrace/runtime/compile.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace::cli {
 namespace {

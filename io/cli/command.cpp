@@ -2,7 +2,7 @@
 
 #include <clockrace/components/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -2,7 +2,7 @@
 #include <clockrace/io/cli/command.hpp>
 #include <clockrace/io/result/study_record.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include <csignal>

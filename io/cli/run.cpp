@@ -6,7 +6,7 @@
 #include <clockrace/runtime/compile.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

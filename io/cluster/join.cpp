@@ -1,6 +1,6 @@
 #include <clockrace/io/cluster/join.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace {
 namespace {

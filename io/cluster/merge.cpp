@@ -1,7 +1,7 @@
 #include <clockrace/io/cluster/join.hpp>
 #include <clockrace/io/result/run_study.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace {
 namespace {

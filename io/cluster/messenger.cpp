@@ -3,7 +3,7 @@
 #include <clockrace/components/error.hpp>
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

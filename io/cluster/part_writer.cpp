@@ -1,6 +1,6 @@
 #include <clockrace/io/cluster/part_writer.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace {
 

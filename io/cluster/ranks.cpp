@@ -2,7 +2,7 @@
 
 #include <clockrace/io/result/archive.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

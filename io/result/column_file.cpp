@@ -1,6 +1,6 @@
 #include <clockrace/io/result/column_file.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstring>

@@ -3,7 +3,7 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/runtime/study/pacing.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>

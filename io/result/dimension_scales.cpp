@@ -1,6 +1,6 @@
 #include <clockrace/io/result/dimension_scales.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hdf5_hl.h>
 
 #include <cstddef>

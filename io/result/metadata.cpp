@@ -103,7 +103,7 @@ class MetadataWriter {
     writer_.put({size, 0, {sizes.data(), sizes.size()}});
     scales_.use(size.name, size.dimensions);
 
-    const std::uint64_t total = std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0});
+    const auto total = static_cast<std::uint64_t>(std::accumulate(sizes.begin(), sizes.end(), std::int64_t{0}));
     const Column& all = writer_.adopt({source_group + "text", Type::uint8, {source_group + "byte"}, {total}});
     std::uint64_t first = 0;
     for (const auto& [name, text] : provenance.files.contents) {

@@ -2,7 +2,7 @@
 
 #include <clockrace/io/result/metadata.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace clockrace {
 namespace {
