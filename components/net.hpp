@@ -22,6 +22,9 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 // Every whole number up to this is a double, and so is the next.
 constexpr double largest_count = 0x1p53 - 1;
 
+// Thinning gives up on a window of time narrower than this.
+constexpr double narrowest_window = 1e-300;
+
 // The slots of block 0.
 namespace slot {
 constexpr std::uint32_t time = 0;
@@ -157,6 +160,12 @@ enum class Method {
   ode
 };
 
+struct Splitting {
+  Formula importance;
+  std::vector<double> levels;
+  std::vector<std::uint32_t> copies;  // made on reaching each level but the last
+};
+
 struct Net {
   ResultLayout layout;
   std::vector<Block> blocks;
@@ -173,6 +182,7 @@ struct Net {
   Formula stop;
   double max_events = infinity, max_hazard = std::numeric_limits<double>::max();
   bool common_random = false;
+  Splitting splitting;
 
   std::vector<std::shared_ptr<const void>> owned;  // the columns and series that formulas point to
 

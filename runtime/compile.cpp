@@ -4,6 +4,7 @@
 #include <clockrace/runtime/compiler/lower.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/lanes/lane_worker.hpp>
+#include <clockrace/runtime/sparse/sparse_worker.hpp>
 
 #include <fmt/format.h>
 
@@ -16,14 +17,17 @@ class PlannedNet final : public CompiledModel {
   explicit PlannedNet(Net net) : net_(std::move(net)) {
     std::string why_not = "the method asks for it";
     if (net_.method == Method::automatic || net_.method == Method::direct) lanes_ = plan_lanes(net_, why_not);
-    if (!lanes_) throw InputError(why_not);
-    net_.layout.method = method_name(Method::direct);
-    driver_ = "on SIMD lanes";
+    const Method method = net_.method != Method::automatic ? net_.method : lanes_ ? Method::direct : Method::rssa;
+    if (!lanes_) sparse_ = std::make_unique<SparsePlan>(net_, method);
+    net_.layout.method = method_name(method);
+    driver_ = lanes_ ? "on SIMD lanes" : "one replicate at a time, as " + why_not;
   }
 
   const ResultLayout& layout() const override { return net_.layout; }
   std::size_t lanes() const override { return lanes_ ? lane_kernels(lanes_->lanes).width : 1; }
-  std::unique_ptr<Worker> make_worker() const override { return make_lane_worker(net_, *lanes_); }
+  std::unique_ptr<Worker> make_worker() const override {
+    return lanes_ ? make_lane_worker(net_, *lanes_) : make_sparse_worker(net_, *sparse_);
+  }
   std::string explain() const override {
     return clockrace::explain(net_) + fmt::format("  method {}, {}\n", net_.layout.method, driver_);
   }
@@ -31,6 +35,7 @@ class PlannedNet final : public CompiledModel {
  private:
   Net net_;
   std::unique_ptr<LanePlan> lanes_;
+  std::unique_ptr<SparsePlan> sparse_;
   std::string driver_;
 };
 

@@ -6,4 +6,7 @@ namespace clockrace {
 // 0.1 are 0.3. Any other time is returned unchanged.
 double decimal_time(double time);
 
+// The same for `later - earlier`, whose rounding errors are those of the two times: 100.3 - 100.1 is 0.2.
+double decimal_difference(double later, double earlier);
+
 }  // namespace clockrace

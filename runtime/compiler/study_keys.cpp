@@ -187,6 +187,16 @@ void declare_study(Compilation& c) {
   }
   c.net.layout.approximate = c.net.method >= Method::tau;
   c.net.common_random = run.common_random;
+  if (run.common_random && c.net.method == Method::automatic) c.net.method = Method::next_reaction;
+  if (run.common_random && c.net.method != Method::next_reaction)
+    scope_in(c, "[run]")
+        .with(run.method, "method", 0)
+        .fail(fmt::format("common_random needs next-reaction, not {}", run.method.text));
+  // A flag may choose an exact method for a file that has a step.
+  if (run.dt && !c.net.layout.approximate && (!run.method || run.method.source.line > 0 || run.dt.source.line == 0))
+    scope_in(c, "[run]")
+        .with(run.dt, "dt", 0)
+        .fail("only the methods tau, langevin and ode take steps; name one of them");
   const auto mark = [&](const Text& name, std::string table, Uses role) {
     const Scope scope = scope_in(c, std::move(table)).with(name, "", 0);
     Symbol& parameter = declared(c, name.text, Symbol::Kind::parameter, scope);

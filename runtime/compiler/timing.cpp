@@ -119,9 +119,14 @@ void bind_delay(Compilation& c, const Scope& scope, const TransitionDescription&
   family.age = bind_optional(c, scope, transition.age, "age", of_state, finite);
   if (transition.memory)
     family.memory = bind_word<Memory>(scope, transition.memory, "memory", {"restart", "resume", "repeat", "continue"});
+  if (family.memory == Memory::continued && transition.speed)
+    scope.with(transition.speed, "", 0)
+        .fail("under memory = \"continue\" the age is the token's time in its place, so there is no `speed`");
   if (family.law.form->carries_phase()) {
     if (family.per != none && !(family.servers.is_constant() && family.servers.root().value <= 1))
       key.fail("a map or rap has one phase, so it needs no inputs or servers = 1");
+    if (family.law.uses & uses::changing)
+      key.fail("the matrices of a map or rap cannot change during a replicate; `speed` can");
     if (family.memory == Memory::continued) key.fail("a map or rap cannot have memory = \"continue\"");
   }
   if (family.law.constant && family.age.is_constant() && family.age.root().value > last_age(*family.law.constant))

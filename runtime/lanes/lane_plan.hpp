@@ -10,9 +10,6 @@
 
 namespace clockrace {
 
-// Thinning gives up on a window narrower than this.
-constexpr double narrowest_window = 1e-300;
-
 // A delay whose clocks have rows.
 struct LaneDelay {
   Instance instance;

@@ -11,6 +11,7 @@ constexpr std::size_t rows = 100'000'000;       // of one set, family, table or 
 constexpr std::size_t total_rows = 1'000'000'000;
 constexpr std::size_t sample_times = 10'000'000;
 constexpr std::size_t scenarios = 100'000'000;
-constexpr double paths = 1e15;  // scenarios times replicates
+constexpr std::size_t tokens_and_clocks = 200'000'000;  // at one time, in one replicate
+constexpr double paths = 1e15;                          // scenarios times replicates
 
 }  // namespace clockrace::limits

@@ -1,0 +1,141 @@
+#include <clockrace/runtime/sparse/sparse_plan.hpp>
+
+#include <clockrace/systems/expression/bounds.hpp>
+
+#include <cmath>
+
+namespace clockrace {
+namespace {
+
+void plan_bounds(const Net& net, const Family& family, const SparsePlan& plan, FamilyPlan& own) {
+  Graph g;
+  const auto bracket = [&](const Node& leaf) {
+    const bool count =
+        leaf.op == Op::load && (net.blocks[leaf.a].kind == Block::Kind::place || (leaf.uses & uses::time));
+    const Uses bracketed = plan.method == Method::rssa ? uses::time | uses::marking : uses::time;
+    if (leaf.op != Op::load || !(leaf.uses & bracketed)) return Bounds{g.add_leaf(leaf), g.add_leaf(leaf), count};
+    return Bounds{g.load(leaf.a, leaf.b + plan.slots, leaf.uses, leaf.indices),
+                  g.load(leaf.a, leaf.b + 2 * plan.slots, leaf.uses, leaf.indices), count};
+  };
+  const NodeId zero = g.constant(0);
+  const NodeId guard = family.guard.empty() ? g.constant(1) : g.add(family.guard);
+  const NodeId holds = add_bounds(g, g.extract(g.make(Op::not_equal, guard, zero)), bracket).high;
+  const NodeId high = add_bounds(g, family.rate, bracket).high;
+  own.timed = family.rate.uses() & uses::time;
+  own.safe_bound = own.bound = g.extract(g.make(Op::select, holds, high, zero));
+  if (plan.method != Method::rssa || !(family.rate.uses() & uses::marking)) return;
+  // The root of `rate` is the check of its sign.
+  const Bounds unchecked = add_bounds(g, g.extract(g[g.add(family.rate)].a), bracket);
+  if (unchecked.non_negative) return;
+  const NodeId safe = g.make(Op::select, g.make(Op::less_equal, zero, unchecked.low), high, g.constant(NAN));
+  own.safe_bound = g.extract(g.make(Op::select, holds, safe, zero));
+}
+
+template <class Visit>
+void for_each_channel(const Net& net, const Visit& visit) {
+  for (std::uint32_t f = 0; f < net.families.size(); ++f)
+    for (std::uint32_t row = 0; net.families[f].timing == Timing::hazard && row < net.families[f].rows; ++row)
+      visit(Instance{f, row});
+}
+
+// A channel's owner is the input that the fewest channels share: the common ones change too little to leave their
+// brackets.
+void plan_groups(const Net& net, const SparsePlan& plan, ChannelPlan& channels) {
+  std::vector<std::uint32_t> degree(plan.slots), owners;
+  std::vector<Instance> unsorted;
+  for_each_channel(net, [&](Instance x) {
+    for (const Arc& arc : plan.families[x.family].inputs) ++degree[arc.place[x.row]];
+  });
+  degree[plan.one] = none;
+  for_each_channel(net, [&](Instance x) {
+    std::uint32_t owner = plan.one;
+    if (net.families[x.family].mass_action && !plan.clock_for_each_channel())
+      for (const Arc& arc : plan.families[x.family].inputs)
+        if (arc.need[x.row] == 1 && degree[arc.place[x.row]] < degree[owner]) owner = arc.place[x.row];
+    owners.push_back(owner);
+    unsorted.push_back(x);
+  });
+  const Adjacency owned = Adjacency::of(plan.slots, [&](const auto& add) {
+    for (std::uint32_t c = 0; c < owners.size(); ++c) add(owners[c], c);
+  });
+  for (std::uint32_t owner = 0; owner < plan.slots; ++owner) {
+    const std::size_t size = plan.clock_for_each_channel() ? 1 : ChannelPlan::largest_group;
+    for (std::size_t k = 0; k < owned[owner].size(); ++k) {
+      const auto c = static_cast<std::uint32_t>(channels.instances.size());
+      if (k % size == 0) channels.groups.push_back({owner, c});
+      channels.group_of.push_back(static_cast<std::uint32_t>(channels.groups.size() - 1));
+      if (plan.families[channels.instances.emplace_back(unsorted[owned[owner][k]]).family].timed)
+        channels.timed.push_back(c);
+    }
+  }
+  channels.groups.push_back({plan.one, static_cast<std::uint32_t>(channels.instances.size())});
+}
+
+ChannelPlan::Shortcut shortcut_of(const Net& net, const SparsePlan& plan, Instance x, std::uint32_t owner) {
+  const Family& family = net.families[x.family];
+  const FamilyPlan& own = plan.families[x.family];
+  ChannelPlan::Shortcut shortcut;
+  std::vector<std::uint32_t> factors;
+  for (const Arc& arc : own.inputs)
+    factors.insert(factors.end(), static_cast<std::size_t>(std::min(3.0, arc.need[x.row])), arc.place[x.row]);
+  if (family.mass_action && factors.size() <= 2 &&
+      !((family.rate.uses() | family.guard.uses()) & (uses::time | uses::marking))) {
+    shortcut.less = factors.size() == 2 && factors[0] == factors[1];
+    factors.resize(2, plan.one);
+    if (factors[1] == owner) std::swap(factors[0], factors[1]);
+    shortcut.a = factors[0];
+    shortcut.b = factors[1];
+  }
+  shortcut.places.fill(plan.unread);
+  shortcut.fires = family.actions.empty();
+  std::size_t used = 0;
+  for (const Move& move : own.moves) {
+    const double change = move.change[x.row];
+    const BlockPlan& block = plan.blocks[move.place.block];
+    if (change == 0) continue;
+    shortcut.fires &= used < shortcut.places.size() && std::abs(change) < 1e6 && block.first_pool == none &&
+                      block.total == none && plan.readers[move.place[x.row]].empty();
+    if (!shortcut.fires) break;
+    shortcut.places[used] = move.place[x.row];
+    shortcut.changes[used++] = static_cast<float>(change);
+  }
+  return shortcut;
+}
+
+}  // namespace
+
+ChannelPlan plan_channels(const Net& net, SparsePlan& plan) {
+  ChannelPlan channels;
+  std::size_t count = 0;
+  for (std::size_t f = 0; f < net.families.size(); ++f) {
+    if (net.families[f].timing != Timing::hazard) continue;
+    plan_bounds(net, net.families[f], plan, plan.families[f]);
+    count += net.families[f].rows;
+  }
+  if (count == 0) return channels;
+  plan_groups(net, plan, channels);
+  channels.varies.resize(plan.slots);
+  for (const Block& block : net.blocks) {
+    if (plan.method != Method::rssa || !(block.uses & uses::marking)) continue;
+    const bool whole = block.kind != Block::Kind::derived || net.derived[block.derived[0]].total_of != none;
+    std::fill_n(channels.varies.begin() + block.first, block.size, whole ? ChannelPlan::count : ChannelPlan::real);
+  }
+  const auto owner_of = [&](std::uint32_t c) { return channels.groups[channels.group_of[c]].owner; };
+  channels.readers = Adjacency::of(plan.slots, [&](const auto& add) {
+    for (std::uint32_t c = 0; c < count; ++c) {
+      const Instance x = channels.instances[c];
+      for (const Arc& arc : plan.families[x.family].inputs)
+        if (arc.place[x.row] != owner_of(c)) add(arc.place[x.row], c);
+      for (const Formula* formula : {&net.families[x.family].guard, &net.families[x.family].rate})
+        for_each_read(*formula, x.row, [&](std::uint32_t, std::uint32_t slot) { add(slot, c); });
+    }
+    for (std::uint32_t g = 0; g + 1 < channels.groups.size(); ++g)
+      add(channels.groups[g].owner, static_cast<std::uint32_t>(count) + g);
+  });
+  constexpr std::size_t most_shortcuts = 1 << 20;  // past this they no longer fit any cache
+  for (std::uint32_t c = 0; c < count && count <= most_shortcuts; ++c)
+    channels.shortcuts.push_back(shortcut_of(net, plan, channels.instances[c], owner_of(c)));
+  return channels;
+}
+
+}  // namespace clockrace

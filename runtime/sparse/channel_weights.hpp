@@ -1,0 +1,49 @@
+// Picks among the groups of channels, in the way that the method names.
+#pragma once
+
+#include <clockrace/runtime/sparse/world.hpp>
+#include <clockrace/systems/samplers/composition_rejection.hpp>
+
+namespace clockrace {
+
+class ChannelWeights {
+ public:
+  void reset(const World& world);
+
+  double total() const { return method_ == Method::composition_rejection ? bins_.total() : tree_.total(); }
+
+  void set(World& world, std::uint32_t group, double weight) {
+    if (method_ == Method::composition_rejection) return bins_.set(group, weight);
+    if (!clocks_.empty()) retime(world, group, weight);
+    tree_.set(group, weight);
+  }
+
+  // A group, and a uniform point within its weight.
+  SumTree::Found pick(Variates& variates) const {
+    if (method_ != Method::composition_rejection) return tree_.find(variates.uniform() * tree_.total());
+    const std::uint32_t group = bins_.pick(variates);
+    return {group, variates.uniform() * bins_.weight(group)};
+  }
+
+  // The rest is for the methods in which each channel is a group of its own, with a clock in the queue.
+  double firing_time(std::uint32_t channel) const { return clocks_[channel].firing_time; }
+  // Draws its next time, and returns a uniform point within its weight if that is `wanted`.
+  double restart(World& world, std::uint32_t channel, bool wanted);
+  void redraw_all(World& world);
+
+ private:
+  struct ChannelClock {
+    double firing_time = infinity;
+    double left = 0;  // the unspent Exp(1) variate while the weight is 0; 0 if there is none
+  };
+
+  void retime(World& world, std::uint32_t channel, double weight);
+  void aim(World& world, std::uint32_t channel, double left, double weight);
+
+  Method method_ = Method::direct;
+  SumTree tree_;
+  CompositionRejection bins_;
+  std::vector<ChannelClock> clocks_;
+};
+
+}  // namespace clockrace

@@ -1,0 +1,99 @@
+// The instances with a rate or hazard, in a sparse replicate.
+//
+// Each slot has a bracket around its value, and each channel a bound on its hazard over those brackets. Candidates are
+// drawn by their bounds and accepted by their hazards (Thanh, Priami and Zunino 2014), so nothing is recomputed until a
+// slot leaves its bracket. The time's bracket is a window, which makes this thinning too. Under the methods other than
+// `rssa` only the time has a bracket of any width.
+#pragma once
+
+#include <clockrace/runtime/sparse/channel_weights.hpp>
+
+namespace clockrace {
+
+class Channels {
+ public:
+  // From the world's values, at time 0.
+  void rebuild(World& world);
+  // The same, when only these slots can differ from the last rebuild's.
+  void restore(World& world, std::span<const std::uint32_t> slots);
+
+  // Whether a bound has had to be mended since the last rebuild. Which ones do depends on the order of the updates.
+  bool mended() const { return mended_; }
+
+  static bool outside_bracket(const World& world, std::uint32_t slot) {
+    const double* value = world.values.data() + slot;
+    return !((*value >= value[world.plan->slots]) & (*value <= value[2 * world.plan->slots]));
+  }
+  void rebracket(World& world, std::uint32_t slot);
+
+  // Brings the bounds up to date with the brackets. Throws PathFailure.
+  void review(World& world) {
+    if (!dirty_channels_.empty() || !dirty_groups_.empty()) update_bounds(world);
+  }
+
+  // Throws PathFailure if the hazards themselves add up to more than max_hazard.
+  static void check_total(World& world);
+
+  double total() const { return weights_.total(); }
+  double window_end() const { return window_end_; }
+  // Opens the next window, once the time has reached the end of this one.
+  void pass_window(World& world);
+
+  // Draws a candidate at the present time, and returns it if it is accepted, or else `none`. Throws PathFailure.
+  std::uint32_t try_candidate(World& world) {
+    const ChannelPlan& plan = world.plan->channels;
+    const SumTree::Found found = weights_.pick(world.variates);
+    const std::uint32_t first = plan.groups[found.index].first, last = plan.groups[found.index + 1].first - 1;
+    const double scale = scales_[found.index];
+    const auto passed = [&](std::uint32_t c) -> std::uint32_t {
+      return (c <= last) & (before_[std::min(c, last)] * scale <= found.remainder);
+    };
+    std::uint32_t c = first + 4 * (passed(first + 4) + passed(first + 8) + passed(first + 12));
+    c += passed(c + 1) + passed(c + 2) + passed(c + 3);
+    return accept(world, c, found.remainder - before_[c] * scale);
+  }
+
+  // The same for the channel whose own clock has run out.
+  std::uint32_t try_clock(World& world, std::uint32_t channel);
+  ChannelWeights& weights() { return weights_; }
+  const ChannelWeights& weights() const { return weights_; }
+
+ private:
+  std::uint32_t accept(World& world, std::uint32_t c, double point) {
+    const ChannelPlan& plan = world.plan->channels;
+    const ChannelPlan::Shortcut* shortcut = plan.shortcuts.empty() ? nullptr : &plan.shortcuts[c];
+    const double hazard = shortcut && shortcut->a != none
+                              ? rates_[c] * (world.values[shortcut->a] * (world.values[shortcut->b] - shortcut->less))
+                              : hazard_of(world, c);
+    if (point >= hazard) return reject(world, c);
+    misses_ = 0;
+    return c;
+  }
+
+  static double hazard_of(World& world, std::uint32_t channel);
+  std::uint32_t reject(World& world, std::uint32_t channel);
+  void set_bracket(World& world, std::uint32_t slot, bool wide) const;
+  void alert_readers(const World& world, std::uint32_t slot);
+  void mark_group(std::uint32_t group, std::uint8_t flags);
+  bool narrow(World& world, std::uint32_t channel);
+  void open_window(World& world, double factor);
+  void update_bounds(World& world);
+  void update_group(World& world, std::uint32_t group);
+  double bound(World& world, std::uint32_t channel);
+  double mend_bound(World& world, std::uint32_t channel);
+
+  enum GroupFlag : std::uint8_t { queued = 1, resum = 2, stale = 4 };
+
+  ChannelWeights weights_;
+  // For each channel: its bound without its owner's factor, the sum of those before it in its group, and its rate.
+  std::vector<double> bounds_, before_, rates_;
+  // For each group: its owner's upper bracket, and the sum of its bounds.
+  std::vector<double> scales_, sums_;
+  std::vector<std::uint8_t> flags_;
+  std::vector<std::uint32_t> dirty_channels_, dirty_groups_;
+  double window_ = 1, window_end_ = infinity;
+  std::size_t misses_ = 0, misses_in_window_ = 0;
+  bool mended_ = false;
+};
+
+}  // namespace clockrace

@@ -1,0 +1,150 @@
+// Clocks with more to them than a draw: laws and paces that change, ages, memories and phases.
+#include <clockrace/runtime/sparse/delays.hpp>
+
+#include <clockrace/systems/clock_update.hpp>
+#include <clockrace/systems/decimal_time.hpp>
+#include <clockrace/systems/laws/arrivals.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
+
+#include <fmt/format.h>
+
+namespace clockrace {
+namespace {
+
+const Law& checked_law(World& world, Instance instance, LawCache& cache) {
+  try {
+    return cache.current(world.net->families[instance.family].law, world.state(), instance.row);
+  } catch (const PathFailure& failure) {
+    throw blame(*world.net, instance, failure);
+  }
+}
+
+}  // namespace
+
+Pace Delays::pace_of(World& world, Instance instance) {
+  const Family& family = world.net->families[instance.family];
+  const auto number = [&](const Formula& formula, std::string_view key) {
+    const double value = evaluate_or(1, formula, world.state(), instance.row);
+    if (!(value >= 0 && value < infinity)) fail_value(*world.net, instance, key, value, "finite and not negative");
+    return value;
+  };
+  return {number(family.speed, "speed"), number(family.hazard_ratio, "hazard_ratio")};
+}
+
+// The law that the instance's clocks follow, as of its last review.
+const Law& Delays::law_of(World& world, Instance instance) {
+  const std::uint32_t first = world.plan->families[instance.family].first_law;
+  if (first == none) return checked_law(world, instance, shared_laws_[instance.family]);
+  OwnLaw& own = own_laws_[first + instance.row];
+  if (std::exchange(own.valid, true)) return own.law;
+  const bool shared = !(world.net->families[instance.family].law.uses & uses::row);
+  own.law = own.process = checked_law(world, instance, shared ? shared_laws_[instance.family] : own.cache);
+  own.phase.resize(phase_size(own.process));
+  if (own.phase.empty()) return own.law;
+  start_phase(own.process, own.phase);
+  return own.law = gap_law(own.process, own.phase);
+}
+
+void Delays::arrive(World& world, Instance instance, std::uint32_t clock) {
+  const std::uint32_t first = world.plan->families[instance.family].first_law;
+  if (first == none || own_laws_[first + instance.row].phase.empty()) return;
+  OwnLaw& own = own_laws_[first + instance.row];
+  if (!world.draws.empty()) world.variates.seed(world.keyed_stream(instance));
+  world.values[slot::mark] =
+      clockrace::arrive(own.process, own.phase, age_at(clocks_.load(clock), world.now()), world.variates);
+  own.law = gap_law(own.process, own.phase);
+}
+
+void Delays::set_running(World& world, std::uint32_t clock, const Clock& value) {
+  const bool queued = owners_[clock].status == running && clocks_.firing_time[clock] == value.firing_time;
+  clocks_.store(clock, value);
+  owners_[clock].status = running;
+  if (!queued) world.enqueue(value.firing_time, Entrant::clock, clock);
+}
+
+// A duration that `repeat` will use again is never redrawn: what has been seen of it would be forgotten.
+void Delays::carry_clock(World& world, Instance instance, std::uint32_t clock, const Law& old_law, Tuning tuning) {
+  Clock value = clocks_.load(clock);
+  const bool redraws =
+      world.plan->method == Method::first_to_fire && world.net->families[instance.family].memory != Memory::repeat;
+  if (owners_[clock].status == suspended) {
+    carry(value, old_law, *tuning.law, {0, tuning.pace.hazard_ratio}, world.now());
+    return clocks_.store(clock, value);
+  }
+  if (redraws && !value.can_tie) {
+    redraw(value, *tuning.law, tuning.pace, world.now(), world.variates);
+  } else {
+    carry(value, old_law, *tuning.law, tuning.pace, world.now());
+  }
+  set_running(world, clock, value);
+}
+
+Delays::Tuning Delays::retune(World& world, std::uint32_t id, bool in_tie) {
+  const DelayPlan::Delay& delay = world.plan->delays.delays[id];
+  const Family& family = world.net->families[delay.instance.family];
+  const FamilyPlan& plan = world.plan->families[delay.instance.family];
+  const Tuning tuning{&law_of(world, delay.instance), pace_of(world, delay.instance)};
+  if (!plan.retunes) return tuning;
+  Law old_law;
+  bool new_law = false;
+  if (family.law.uses & uses::changing) {
+    OwnLaw& own = own_laws_[plan.first_law + delay.instance.row];
+    const Law& law = checked_law(world, delay.instance, own.cache);
+    if ((new_law = law != own.law)) old_law = std::exchange(own.law, law);
+  }
+  const bool reranks = in_tie && ((family.priority.uses() | family.weight.uses()) & uses::changing);
+  const bool remembers = family.memory == Memory::resume || family.memory == Memory::repeat;
+  for (std::uint32_t token = pools_[delay.pool].oldest; token != none; token = tokens_[token].newer) {
+    const std::uint32_t clock = clock_of(world, token, id);
+    const Activity status = owners_[clock].status;
+    if (status < spent && !(new_law && remembers)) break;
+    if (status == idle || status == spent) continue;
+    if (new_law || clocks_.load(clock).pace != tuning.pace) {
+      carry_clock(world, delay.instance, clock, new_law ? old_law : *tuning.law, tuning);
+    } else if (!reranks) {
+      break;  // all running clocks have one pace
+    } else if (status == tied) {
+      set_running(world, clock, clocks_.load(clock));
+    }
+  }
+  return tuning;
+}
+
+void Delays::start_tuned(World& world, Instance instance, std::uint32_t clock, Tuning tuning) {
+  const Family& family = world.net->families[instance.family];
+  const Law& law = *tuning.law;
+  const double now = world.now();
+  if (owners_[clock].status == suspended) {
+    Clock value = clocks_.load(clock);
+    if (family.memory == Memory::repeat) repeat(value, now, 0);
+    carry(value, law, law, tuning.pace, now);
+    return set_running(world, clock, value);
+  }
+  const double since = tokens_[token_of(clock)].since;
+  const bool continues = family.memory == Memory::continued;
+  double age = at_start_ || (continues && since == 0) ? evaluate_or(0, family.age, world.state(), instance.row) : 0;
+  if (!std::isfinite(age) || (at_start_ && age > last_age(law)))
+    fail_value(*world.net, instance, "age", age, fmt::format("within the law's end, {}", last_age(law)));
+  if (continues) age += decimal_difference(now, since);
+  // A token that stays has nothing more to give once it has outlived the law. One that goes is overdue, and goes now.
+  if (continues && !can_reach(law, age) && (family.per == none || family.arcs[family.per].change[instance.row] >= 0))
+    return set_running(world, clock, undrawn_clock(tuning.pace, now, age));
+  set_running(world, clock,
+              world.draws.empty() ? start_clock(law, tuning.pace, now, age, world.variates)
+                                  : start_clock(law, tuning.pace, now, age, world.exponential_for(instance)));
+}
+
+void Delays::redraw_all(World& world) {
+  for (std::uint32_t clock = 0; clock < used_clocks_; ++clock) {
+    if (owners_[clock].status != running) continue;
+    const Instance instance = world.plan->delays.delays[delay_of(clock)].instance;
+    Clock value = clocks_.load(clock);
+    if (world.net->families[instance.family].memory != Memory::repeat && value.kept != Kept::undrawn &&
+        value.firing_time > world.now())
+      redraw(value, law_of(world, instance), value.pace, world.now(), world.variates);
+    clocks_.store(clock, value);
+    world.enqueue(value.firing_time, Entrant::clock, clock);
+  }
+}
+
+}  // namespace clockrace

@@ -1,0 +1,190 @@
+#include <clockrace/runtime/sparse/delays.hpp>
+
+#include <clockrace/runtime/model/limits.hpp>
+#include <clockrace/systems/clock_update.hpp>
+
+#include <fmt/format.h>
+
+namespace clockrace {
+
+void Delays::reset(World& world) {
+  const DelayPlan& plan = world.plan->delays;
+  pools_.resize(plan.pools());
+  runs_.resize(plan.delays.size());
+  bags_.resize(plan.bags);
+  own_laws_.resize(plan.laws);
+  if (!plan.delays.empty()) {
+    supplies_.resize(world.net->families.size());
+    shared_laws_.resize(supplies_.size());
+  }
+  for (const std::uint32_t pool : used_pools_) {
+    if (pools_[pool].oldest != none)
+      std::fill(runs_.begin() + plan.first_delay[pool], runs_.begin() + plan.first_delay[pool + 1], Run{});
+    pools_[pool] = {};
+  }
+  for (const std::uint32_t bag : used_bags_) bags_[bag].clear();
+  for (OwnLaw& own : own_laws_) own.valid = false;
+  for (std::vector<std::uint32_t>* list : {&used_pools_, &used_bags_, &dirty_, &spent_}) list->clear();
+  forget_supplies();
+  tokens_.clear();
+  free_.assign(plan.most_clocks + 1, none);
+  used_clocks_ = 0;
+  at_start_ = true;
+  for (std::uint32_t pool = plan.place_pools; pool < plan.pools(); ++pool) add_token(world, pool, none);
+}
+
+std::uint32_t Delays::new_token(std::uint32_t clocks) {
+  if (tokens_.size() + used_clocks_ + clocks > limits::tokens_and_clocks)
+    throw PathFailure(Status::bad_count,
+                      fmt::format("the places with delays hold over {} tokens and clocks", limits::tokens_and_clocks));
+  const auto token = static_cast<std::uint32_t>(tokens_.size());
+  tokens_.push_back({.first_clock = used_clocks_});
+  used_clocks_ += clocks;
+  if (used_clocks_ > owners_.size()) {
+    const std::size_t room = used_clocks_ + std::min<std::size_t>(used_clocks_, 4096);
+    clocks_.resize(room);
+    owners_.resize(room);
+  }
+  std::fill_n(owners_.begin() + tokens_.back().first_clock, clocks, Owner{token, idle});
+  return token;
+}
+
+void Delays::add_token(World& world, std::uint32_t pool_id, std::uint32_t bag) {
+  const std::uint32_t first = world.plan->delays.first_delay[pool_id],
+                      end = world.plan->delays.first_delay[pool_id + 1];
+  std::uint32_t id = free_[end - first];
+  if (id == none) {
+    id = new_token(end - first);
+  } else {
+    free_[end - first] = tokens_[id].older;
+  }
+  TokenPool& pool = pools_[pool_id];
+  if (pool.arrived == 0) {
+    used_pools_.push_back(pool_id);
+    if (bag != none) used_bags_.push_back(bag);
+  }
+  PlacedToken& token = tokens_[id];
+  token = {pool.newest, none, token.first_clock, pool_id, world.now(), 0, pool.arrived++};
+  (pool.newest == none ? pool.oldest : tokens_[pool.newest].newer) = id;
+  pool.newest = id;
+  if (bag != none) {
+    token.bag_position = static_cast<std::uint32_t>(bags_[bag].size());
+    bags_[bag].push_back(id);
+  }
+  for (std::uint32_t delay = first; delay < end; ++delay) dirty_.push_back(delay);
+}
+
+std::uint32_t Delays::choose_token(World& world, std::uint32_t pool, std::uint32_t bag, Take take, Instance taker) {
+  if (take != Take::random || pools_[pool].oldest == pools_[pool].newest)
+    return take == Take::newest ? pools_[pool].newest : pools_[pool].oldest;
+  return bags_[bag][static_cast<std::size_t>(world.uniform_for(taker) * static_cast<double>(bags_[bag].size()))];
+}
+
+void Delays::remove_token(const World& world, std::uint32_t id, std::uint32_t bag) {
+  PlacedToken& token = tokens_[id];
+  TokenPool& pool = pools_[token.pool];
+  (token.older == none ? pool.oldest : tokens_[token.older].newer) = token.newer;
+  (token.newer == none ? pool.newest : tokens_[token.newer].older) = token.older;
+  if (bag != none) {
+    std::vector<std::uint32_t>& members = bags_[bag];
+    tokens_[members[token.bag_position] = members.back()].bag_position = token.bag_position;
+    members.pop_back();
+  }
+  const std::uint32_t first = world.plan->delays.first_delay[token.pool],
+                      end = world.plan->delays.first_delay[token.pool + 1];
+  for (std::uint32_t delay = first, clock = token.first_clock; delay < end; ++delay, ++clock) {
+    Run& run = runs_[delay];
+    run.count -= std::exchange(owners_[clock].status, idle) >= spent;
+    run.newest = run.newest == id ? token.older : run.newest;
+    if (pool.oldest != none) dirty_.push_back(delay);
+  }
+  token.older = std::exchange(free_[end - first], id);
+  token.pool = none;
+}
+
+void Delays::drop_repeated_marks() {
+  if (dirty_.size() <= 2 * runs_.size() + 4096) return;
+  std::sort(dirty_.begin(), dirty_.end());
+  dirty_.erase(std::unique(dirty_.begin(), dirty_.end()), dirty_.end());
+}
+
+void Delays::enter_tie(std::uint32_t clock, std::uint32_t ticket) {
+  tickets_.resize(owners_.size());
+  tickets_[clock] = ticket;
+  owners_[clock].status = tied;
+}
+
+void Delays::spend(World& world, std::uint32_t clock, bool token_stays) {
+  owners_[clock].status = spent;
+  if (token_stays) spent_.push_back(clock);
+  if (own_laws_.empty()) return;
+  arrive(world, world.plan->delays.delays[delay_of(clock)].instance, clock);
+}
+
+inline double Delays::wanted(World& world, Instance instance) {
+  const Family& family = world.net->families[instance.family];
+  double count = family.per == none ? 1 : infinity;
+  for (const Arc& arc : world.plan->families[instance.family].inputs) {
+    const double tokens = world.values[arc.place[instance.row]], need = arc.need[instance.row];
+    count = std::min(count, need == 1 ? tokens : need == 0 ? infinity : std::floor(tokens / need));
+  }
+  if (family.guard.empty() && family.servers.empty()) return count;
+  if (count == 0 || evaluate_or(1, family.guard, world.state(), instance.row) == 0) return 0;
+  const double servers = evaluate_or(infinity, family.servers, world.state(), instance.row);
+  if (std::isnan(servers)) fail_value(*world.net, instance, "servers", servers, "a number");
+  return std::clamp(servers, 0.0, count);
+}
+
+inline void Delays::start_plain(World& world, Instance instance, std::uint32_t clock) {
+  DurationSupply& supply = supplies_[instance.family];
+  if (supply.empty()) [[unlikely]]
+    supply.started() ? supply.refill(world.variates) : supply.start(law_of(world, instance), world.variates);
+  const double time = world.now() + supply.take();
+  clocks_.store_plain(clock, world.now(), time);
+  owners_[clock].status = running;
+  world.enqueue(time, Entrant::clock, clock);
+}
+
+inline void Delays::stop_clock(World& world, const Family& family, std::uint32_t clock) {
+  const bool remembers =
+      (family.memory == Memory::resume || family.memory == Memory::repeat) && owners_[clock].status != spent;
+  owners_[clock].status = remembers ? suspended : idle;
+  if (!remembers) return;
+  Clock value = clocks_.load(clock);
+  suspend(value, world.now());
+  clocks_.store(clock, value);
+}
+
+inline void Delays::review_delay(World& world, std::uint32_t id, bool in_tie) {
+  const DelayPlan::Delay& delay = world.plan->delays.delays[id];
+  const auto target = static_cast<std::uint32_t>(wanted(world, delay.instance));
+  const FamilyPlan& own = world.plan->families[delay.instance.family];
+  Run& run = runs_[id];
+  for (; run.count > target; --run.count) {
+    stop_clock(world, world.net->families[delay.instance.family], clock_of(world, run.newest, id));
+    run.newest = tokens_[run.newest].older;
+  }
+  if (run.count == target && !(own.retunes && target > 0)) return;
+  const Tuning tuning = own.plain ? Tuning{} : retune(world, id, in_tie);
+  for (; run.count < target; ++run.count) {
+    run.newest = run.newest == none ? pools_[delay.pool].oldest : tokens_[run.newest].newer;
+    const std::uint32_t clock = clock_of(world, run.newest, id);
+    clocks_.law[clock] = id;
+    own.plain ? start_plain(world, delay.instance, clock) : start_tuned(world, delay.instance, clock, tuning);
+  }
+}
+
+void Delays::review_marked(World& world, bool in_tie) {
+  for (const std::uint32_t delay : dirty_) review_delay(world, delay, in_tie);
+  dirty_.clear();
+  for (const std::uint32_t clock : spent_) {
+    if (owners_[clock].status != spent) continue;
+    const Instance instance = world.plan->delays.delays[delay_of(clock)].instance;
+    world.plan->families[instance.family].plain
+        ? start_plain(world, instance, clock)
+        : start_tuned(world, instance, clock, retune(world, delay_of(clock), false));
+  }
+  spent_.clear();
+}
+
+}  // namespace clockrace

@@ -1,0 +1,122 @@
+// The tokens of a sparse replicate, and the clocks of its delays.
+//
+// A token has one clock for each delay of its pool, side by side. The clocks of one delay that run are always those of
+// the pool's oldest tokens.
+#pragma once
+
+#include <clockrace/components/clock_columns.hpp>
+#include <clockrace/components/tokens.hpp>
+#include <clockrace/runtime/sparse/world.hpp>
+#include <clockrace/systems/duration_supply.hpp>
+#include <clockrace/systems/steps.hpp>
+
+namespace clockrace {
+
+class Delays {
+ public:
+  // Leaves no tokens but the lasting ones, at a cost in proportion to those there were.
+  void reset(World& world);
+
+  // `bag` is `none` unless the pool loses tokens at random.
+  void add_token(World& world, std::uint32_t pool, std::uint32_t bag);
+  std::uint32_t choose_token(World& world, std::uint32_t pool, std::uint32_t bag, Take take, Instance taker);
+  void remove_token(const World& world, std::uint32_t token, std::uint32_t bag);
+  const PlacedToken& token(std::uint32_t token) const { return tokens_[token]; }
+
+  void mark(std::uint32_t delay) {
+    __builtin_prefetch(&runs_[delay]);
+    dirty_.push_back(delay);
+  }
+  // Starts, suspends and retunes the clocks of the delays that were marked. Throws PathFailure.
+  void review(World& world, bool in_tie) {
+    if (!dirty_.empty() || !spent_.empty()) review_marked(world, in_tie);
+    at_start_ = false;
+  }
+  // Keeps a long cascade of immediates from piling up marks.
+  void drop_repeated_marks();
+
+  // Forgets the running clocks' draws and makes new ones, given their ages.
+  void redraw_all(World& world);
+  void forget_supplies() {
+    for (DurationSupply& supply : supplies_) supply.reset();
+  }
+
+  bool fires_at(std::uint32_t clock, double time) const {
+    return clocks_.firing_time[clock] == time && owners_[clock].status == running;
+  }
+  std::uint32_t delay_of(std::uint32_t clock) const { return clocks_.law[clock]; }
+  std::uint32_t token_of(std::uint32_t clock) const { return owners_[clock].token; }
+  std::size_t clocks() const { return used_clocks_; }
+
+  // A clock in a tie has a ticket, which is void once anything else happens to the clock.
+  void enter_tie(std::uint32_t clock, std::uint32_t ticket);
+  bool holds(std::uint32_t clock, std::uint32_t ticket) const {
+    return owners_[clock].status == tied && tickets_[clock] == ticket;
+  }
+
+  // The clock fires. If its token stays, it starts afresh at the next review.
+  void spend(World& world, std::uint32_t clock, bool token_stays);
+
+ private:
+  // The last three count as running, for the order of tokens.
+  enum Activity : std::uint8_t { idle, suspended, spent, tied, running };
+
+  struct Owner {
+    std::uint32_t token = 0;
+    Activity status = idle;
+  };
+  struct Run {
+    std::uint32_t count = 0, newest = none;  // of the tokens whose clocks run
+  };
+  struct OwnLaw {
+    LawCache cache;
+    Law law, process;  // for an arrival process, `law` is that of the present gap
+    std::vector<double> phase;
+    bool valid = false;
+  };
+  // What the clocks of one delay are started with.
+  struct Tuning {
+    const Law* law;
+    Pace pace;
+  };
+
+  std::uint32_t clock_of(const World& world, std::uint32_t token, std::uint32_t delay) const {
+    return tokens_[token].first_clock + delay - world.plan->delays.first_delay[tokens_[token].pool];
+  }
+  std::uint32_t new_token(std::uint32_t clocks);
+  static double wanted(World& world, Instance instance);
+  void review_marked(World& world, bool in_tie);
+  void review_delay(World& world, std::uint32_t delay, bool in_tie);
+  void stop_clock(World& world, const Family& family, std::uint32_t clock);
+  void start_plain(World& world, Instance instance, std::uint32_t clock);
+
+  // In delay_tuning.cpp: all that plain clocks do without.
+  static Pace pace_of(World& world, Instance instance);
+  const Law& law_of(World& world, Instance instance);
+  Tuning retune(World& world, std::uint32_t delay, bool in_tie);
+  void carry_clock(World& world, Instance instance, std::uint32_t clock, const Law& old_law, Tuning tuning);
+  void start_tuned(World& world, Instance instance, std::uint32_t clock, Tuning tuning);
+  void set_running(World& world, std::uint32_t clock, const Clock& value);
+  void arrive(World& world, Instance instance, std::uint32_t clock);
+
+  std::vector<PlacedToken> tokens_;
+  std::vector<TokenPool> pools_;
+  std::vector<std::uint32_t> used_pools_;
+  std::vector<std::vector<std::uint32_t>> bags_;  // a pool's tokens in no order, to draw from
+  std::vector<std::uint32_t> used_bags_;
+  std::vector<std::uint32_t> free_;  // by number of clocks, the first free token
+
+  ClockColumns clocks_;  // `law` holds the delay
+  std::vector<Owner> owners_;
+  std::vector<std::uint32_t> tickets_;
+  std::uint32_t used_clocks_ = 0;
+
+  std::vector<Run> runs_;
+  std::vector<std::uint32_t> dirty_, spent_;
+  std::vector<DurationSupply> supplies_;  // for each family
+  std::vector<LawCache> shared_laws_;     // for each family
+  std::vector<OwnLaw> own_laws_;
+  bool at_start_ = true;
+};
+
+}  // namespace clockrace

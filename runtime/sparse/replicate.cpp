@@ -1,0 +1,356 @@
+#include <clockrace/runtime/sparse/replicate.hpp>
+
+#include <clockrace/runtime/model/limits.hpp>
+#include <clockrace/systems/decimal_time.hpp>
+#include <clockrace/systems/firing.hpp>
+
+#include <fmt/format.h>
+
+namespace clockrace {
+namespace {
+
+constexpr std::uint32_t first_gate_in_tie = 1U << 31;
+constexpr std::size_t least_purge = 256;
+
+}  // namespace
+
+Replicate::Replicate(const Net& net, const SparsePlan& plan)
+    : world_{&net, &plan, net.until()}, has_channels_(!plan.channels.instances.empty()) {
+  world_.values.resize(std::size_t{plan.slots} * (has_channels_ ? 3 : 1));
+  world_.values[plan.one] = 1;
+}
+
+// Firing.
+
+inline void Replicate::set(std::uint32_t block, std::uint32_t slot, double value) {
+  const SparsePlan& plan = *world_.plan;
+  const double old = std::exchange(world_.values[slot], value);
+  world_.journal.note(slot);
+  if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
+  if (plan.blocks[block].has_readers) {
+    for (const std::uint32_t reader : plan.readers[slot]) {
+      if (reader < plan.first_gate_reader) {
+        __builtin_prefetch(&plan.delays.delays[reader]);
+        delays_.mark(reader);
+      } else if (reader < plan.first_term_reader) {
+        gates_.mark(reader - plan.first_gate_reader);
+      } else {
+        tracked_.mark(reader - plan.first_term_reader);
+      }
+    }
+  }
+  if (const std::uint32_t total = plan.blocks[block].total; total != none) {
+    const std::uint32_t slot_of_total = world_.net->blocks[total].first;
+    set(total, slot_of_total, world_.values[slot_of_total] + (value - old));
+  }
+}
+
+inline void Replicate::move_tokens(std::uint32_t block, std::uint32_t slot, double change, std::uint32_t own_token) {
+  const BlockPlan& plan = world_.plan->blocks[block];
+  const std::uint32_t element = slot - world_.net->blocks[block].first, pool = plan.first_pool + element;
+  const std::uint32_t bag = plan.first_bag == none ? none : plan.first_bag + element;
+  if (change > limits::tokens_and_clocks)
+    throw PathFailure(Status::bad_count, fmt::format("'{}' has delays, and cannot hold over {} tokens",
+                                                     world_.net->blocks[block].name, limits::tokens_and_clocks));
+  for (; change > 0; --change) {
+    delays_.add_token(world_, pool, bag);
+    if (change > 1) delays_.drop_repeated_marks();
+  }
+  for (; change < 0; ++change) {
+    const std::uint32_t token =
+        own_token != none ? std::exchange(own_token, none)
+                          : delays_.choose_token(world_, pool, bag, world_.net->families[firing_.family].take, firing_);
+    if (token_taken_ < 0) note_token(token);
+    delays_.remove_token(world_, token, bag);
+    if (change < -1) delays_.drop_repeated_marks();
+  }
+}
+
+inline void Replicate::note_token(std::uint32_t token) {
+  token_taken_ = delays_.token(token).number;
+  token_since_ = delays_.token(token).since;
+}
+
+void Replicate::assign(std::uint32_t block, std::uint32_t slot, double value) {
+  if (value == world_.values[slot]) return;
+  if (world_.plan->blocks[block].first_pool != none) {
+    const std::int64_t taken = std::exchange(token_taken_, 0);
+    move_tokens(block, slot, value - world_.values[slot], none);
+    token_taken_ = taken;
+  }
+  set(block, slot, value);
+}
+
+inline void Replicate::count_event(Instance instance) {
+  if (events_ >= review_at_) [[unlikely]] {
+    if (events_ >= world_.net->max_events) fail_max_events(*world_.net, instance);
+    if (instant_.endless(*world_.net, state(), now(), events_)) fail_endless_instant(*world_.net, instance);
+    review_at_ =
+        std::min(events_ + std::max<double>(InstantWatch::interval, world_.plan->slots), world_.net->max_events);
+  }
+  ++events_;
+}
+
+void Replicate::fire_instance(Instance instance, std::uint32_t own_token) {
+  const Family& family = world_.net->families[instance.family];
+  count_event(instance);
+  firing_ = instance;
+  token_taken_ = -1;
+  if (own_token != none) note_token(own_token);
+  try {
+    for (const Move& move : world_.plan->families[instance.family].moves) {
+      const std::uint32_t slot = move.place[instance.row];
+      const double change = move.change[instance.row], count = world_.values[slot] + change;
+      if (count > largest_count) fail_count(*world_.net, move.place.block, slot, count);
+      if (world_.plan->blocks[move.place.block].first_pool != none)
+        move_tokens(move.place.block, slot, change, move.own ? own_token : none);
+      set(move.place.block, slot, count);
+    }
+    if (log_)
+      log_->add(now(), instance.family, instance.row,
+                family.timing == Timing::delay && family.per == none ? -1 : token_taken_);
+    if (family.actions.empty()) return;
+    if (family.reads_waited) set(0, slot::waited, decimal_difference(now(), token_since_));
+    if (family.reads_mark) set(0, slot::mark, world_.values[slot::mark]);
+    if (!world_.draws.empty()) world_.variates.seed(world_.keyed_stream(instance));
+    run_steps(*world_.net, family.actions, instance.row, state(), world_.variates, *this);
+  } catch (const PathFailure& failure) {
+    throw blame(*world_.net, instance, failure);
+  }
+}
+
+// The same for a channel whose places only brackets watch, with no branch that depends on which channel it is.
+inline void Replicate::fire_shortcut(std::uint32_t channel) {
+  const ChannelPlan::Shortcut& shortcut = world_.plan->channels.shortcuts[channel];
+  const Instance& instance = world_.plan->channels.instances[channel];
+  count_event(instance);
+  bool outside = false;
+  for (std::size_t k = 0; k < shortcut.places.size(); ++k) {
+    world_.values[shortcut.places[k]] += shortcut.changes[k];
+    outside |= Channels::outside_bracket(world_, shortcut.places[k]);
+  }
+  if (world_.journal.complete())
+    for (const std::uint32_t slot : shortcut.places) world_.journal.note(slot);
+  if (log_) log_->add(now(), instance.family, instance.row, -1);
+  if (!outside) return;
+  for (const std::uint32_t slot : shortcut.places) {
+    if (!Channels::outside_bracket(world_, slot)) continue;
+    if (world_.values[slot] > largest_count) require_room_to_fire(*world_.net, instance, state());
+    channels_.rebracket(world_, slot);
+  }
+}
+
+inline void Replicate::settle_derived() {
+  while (!tracked_.settled())
+    if (const TrackedValues::Update update = tracked_.next(world_); update.block != none)
+      set(update.block, update.slot, update.value);
+}
+
+// Fires the immediates, and then lets all else look at the marking.
+inline void Replicate::settle() {
+  settle_derived();
+  for (std::uint32_t gate = 0; (gate = gates_.next_immediate(world_)) != none;) {
+    fire_instance(world_.plan->gates[gate], none);
+    settle_derived();
+    delays_.drop_repeated_marks();
+  }
+  stopped_ = !world_.net->stop.empty() && evaluate(world_.net->stop, state()) != 0;
+  if (stopped_) return;
+  delays_.review(world_, !ties_.empty());
+  if (!has_channels_) return;
+  channels_.review(world_);
+  if (channels_.total() > world_.net->max_hazard) Channels::check_total(world_);
+}
+
+inline void Replicate::fire(Pending pending) {
+  const SparsePlan& plan = *world_.plan;
+  if (!plan.derived.in_time.empty()) tracked_.integrate_in_time(world_);
+  if (pending.kind == Entrant::channel) {
+    const bool shortcut = !plan.channels.shortcuts.empty() && plan.channels.shortcuts[pending.id].fires;
+    shortcut ? fire_shortcut(pending.id) : fire_instance(plan.channels.instances[pending.id], none);
+  } else if (pending.kind == Entrant::clock) {
+    const Instance instance = plan.delays.delays[delays_.delay_of(pending.id)].instance;
+    const Family& family = world_.net->families[instance.family];
+    delays_.spend(world_, pending.id, family.per == none || family.arcs[family.per].change[instance.row] >= 0);
+    fire_instance(instance, delays_.token_of(pending.id));
+  } else {
+    gates_.keep(pending.id);
+    fire_instance(plan.gates[pending.id], none);
+  }
+  settle();
+  if (plan.method == Method::first_reaction && !stopped_) redraw_all();
+}
+
+// Finding the next firing.
+
+inline bool Replicate::stale(const ClockQueue::Entry& entry) const {
+  if (entry.stamp == static_cast<std::uint32_t>(Entrant::clock)) return !delays_.fires_at(entry.id, entry.time);
+  return entry.stamp == static_cast<std::uint32_t>(Entrant::channel) &&
+         channels_.weights().firing_time(entry.id) != entry.time;
+}
+
+inline double Replicate::first_queued() {
+  ClockQueue& queue = world_.queue;
+  if (queue.size() > purge_at_) [[unlikely]] {
+    queue.erase_if([&](const ClockQueue::Entry& entry) { return stale(entry); });
+    purge_at_ = std::max(least_purge, 3 * queue.size());
+  }
+  for (; !queue.empty(); queue.pop())
+    if (!stale(queue.top())) return queue.top().time;
+  return infinity;
+}
+
+void Replicate::enter_tie(const ClockQueue::Entry& entry) {
+  if (entry.stamp == static_cast<std::uint32_t>(Entrant::appointment)) return gates_.make_due(world_, entry.id);
+  const Instance instance = world_.plan->delays.delays[delays_.delay_of(entry.id)].instance;
+  const TieRank rank = tie_rank(*world_.net, instance, state());
+  delays_.enter_tie(entry.id, ++tickets_);
+  ties_.push(entry.id, rank.priority, rank.weight, world_.exponential_for(instance), tickets_);
+}
+
+Replicate::Pending Replicate::break_tie() {
+  while (first_queued() == now()) {
+    const ClockQueue::Entry entry = world_.queue.top();
+    world_.queue.pop();
+    if (entry.stamp == static_cast<std::uint32_t>(Entrant::channel))
+      return {Entrant::channel, channels_.try_clock(world_, entry.id)};
+    enter_tie(entry);
+  }
+  gates_.review_scheduled(world_, ties_, first_gate_in_tie);
+  while (!ties_.empty()) {
+    const std::uint32_t ticket = ties_.top().stamp, id = ties_.pop();
+    if (id < first_gate_in_tie && delays_.holds(id, ticket)) return {Entrant::clock, id};
+    if (id >= first_gate_in_tie && gates_.holds(id - first_gate_in_tie, ticket))
+      return {Entrant::appointment, id - first_gate_in_tie};
+  }
+  gates_.end_instant();
+  return {};
+}
+
+// Moves the time to the next candidate or barrier. There may be nothing to fire there.
+inline Replicate::Pending Replicate::find_next() {
+  if (!ties_.empty() || gates_.any_due()) return break_tie();
+  const double queued = first_queued();
+  double barrier = queued;
+  if (has_channels_) {
+    barrier = std::min(queued, channels_.window_end());
+    if (!world_.plan->clock_for_each_channel() && channels_.total() > 0) {
+      const double candidate = now() + world_.variates.exponential() / channels_.total();
+      if (candidate < barrier) {
+        world_.now() = candidate;
+        return {Entrant::channel, candidate <= world_.until ? channels_.try_candidate(world_) : none};
+      }
+    }
+  }
+  world_.now() = barrier;
+  if (barrier > world_.until) {
+    // A hazard in t that has turned negative has no candidates, so look at them all once more.
+    if (has_channels_ && !world_.plan->channels.timed.empty()) {
+      world_.now() = world_.until;
+      Channels::check_total(world_);
+      world_.now() = barrier;
+    }
+    return {};
+  }
+  if (barrier < queued) {
+    channels_.pass_window(world_);
+    return {};
+  }
+  const ClockQueue::Entry entry = world_.queue.top();
+  world_.queue.pop();
+  if (entry.stamp == static_cast<std::uint32_t>(Entrant::channel))
+    return {Entrant::channel, channels_.try_clock(world_, entry.id)};
+  if (entry.stamp == static_cast<std::uint32_t>(Entrant::clock) &&
+      (world_.queue.empty() || world_.queue.top().time > queued))
+    return {Entrant::clock, entry.id};
+  enter_tie(entry);
+  return break_tie();
+}
+
+Replicate::Progress Replicate::run(double time, std::size_t steps) {
+  const bool was_whole = std::exchange(whole_, false);
+  Pending next = pending_;
+  for (; steps > 0 && !stopped_ && now() <= time; --steps) {
+    if (next.id == none) next = find_next();
+    if (next.id != none && now() <= time) fire(std::exchange(next, {}));
+  }
+  pending_ = next;
+  whole_ = was_whole;
+  return stopped_ ? Progress::stopped : now() > time ? Progress::passed : Progress::paused;
+}
+
+void Replicate::redraw_all() {
+  world_.queue.clear();
+  delays_.redraw_all(world_);
+  if (has_channels_) channels_.weights().redraw_all(world_);
+  gates_.requeue(world_);
+}
+
+void Replicate::branch(const Stream& stream) {
+  world_.variates.seed(stream);
+  world_.address.seed = stream[0];
+  delays_.forget_supplies();
+  redraw_all();
+}
+
+// Starting.
+
+void Replicate::rebuild(const std::vector<double>& values) {
+  std::copy(values.begin(), values.end(), world_.values.begin());
+  tracked_.rebuild(world_);
+  if (has_channels_) channels_.rebuild(world_);
+}
+
+// Undoes the last replicate through the same updates that it made, which leaves just what rebuild() would.
+void Replicate::restore(const std::vector<double>& values) {
+  const std::vector<Block>& blocks = world_.net->blocks;
+  const std::vector<std::uint32_t>& slots = world_.journal.close();
+  std::uint32_t block = 0;
+  for (const std::uint32_t slot : slots) {
+    if (slot >= values.size()) break;
+    while (slot >= blocks[block].first + blocks[block].size) ++block;
+    if (blocks[block].kind != Block::Kind::derived) set(block, slot, values[slot]);
+  }
+  tracked_.restore(world_);
+  do {
+    settle_derived();
+  } while (tracked_.resum_used(
+      world_, [&](const TrackedValues::Update& x) { x.block != none ? set(x.block, x.slot, x.value) : void(); }));
+  if (has_channels_) channels_.restore(world_, slots);
+}
+
+void Replicate::start(const std::vector<double>& values, bool same_start, const StreamAddress& address, EventLog* log) {
+  const Net& net = *world_.net;
+  const SparsePlan& plan = *world_.plan;
+  same_start &= std::exchange(whole_, false);
+  world_.now() = events_ = 0;
+  world_.address = address;
+  world_.variates.seed(derive_stream(address, Purpose::variates));
+  world_.draws.assign(net.common_random ? plan.instances : 0, 0);
+  world_.queue.clear();
+  ties_.clear();
+  pending_ = {};
+  instant_ = {};
+  log_ = log;
+  purge_at_ = least_purge;
+  review_at_ = std::min(InstantWatch::interval, net.max_events);
+  const bool canonical = !has_channels_ || plan.method == Method::rssa || plan.method == Method::direct;
+  same_start&& canonical&& world_.journal.complete() && !channels_.mended() ? restore(values) : rebuild(values);
+  constexpr std::size_t least_worth_a_journal = 512;
+  const std::size_t size = plan.slots + plan.channels.instances.size() + plan.derived.terms.size();
+  world_.journal.open(size < least_worth_a_journal ? 0 : size / 32);
+  gates_.reset(world_);
+  gates_.mark_immediates(world_, !same_start);
+  delays_.reset(world_);
+  if (!same_start) {
+    occupied_at_start_.clear();
+    for (std::uint32_t b = 0; b < net.blocks.size(); ++b)
+      for (std::uint32_t k = 0; plan.blocks[b].first_pool != none && k < net.blocks[b].size; ++k)
+        if (values[net.blocks[b].first + k] > 0) occupied_at_start_.emplace_back(b, net.blocks[b].first + k);
+  }
+  for (const auto& [block, slot] : occupied_at_start_) move_tokens(block, slot, values[slot], none);
+  settle();
+  whole_ = true;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,85 @@
+// One replicate of the sparse driver, in which an event costs only what it touches. It is a value: a copy goes on
+// alike.
+#pragma once
+
+#include <clockrace/runtime/sparse/channels.hpp>
+#include <clockrace/runtime/sparse/delays.hpp>
+#include <clockrace/runtime/sparse/gates.hpp>
+#include <clockrace/runtime/sparse/tracked_values.hpp>
+
+namespace clockrace {
+
+// Whatever changes a replicate may throw PathFailure, after which it must be started again.
+class Replicate {
+ public:
+  Replicate(const Net& net, const SparsePlan& plan);
+
+  // Goes to time 0 and fires the immediates. `same_start` says that the values are those of the last call.
+  void start(const std::vector<double>& values, bool same_start, const StreamAddress& address, EventLog* log);
+
+  enum class Progress { paused, stopped, passed };
+  // Goes on until `stop` holds, for some steps, or until the next firing is known to lie after `time`. The marking is
+  // then that at `time`, and now() may be later; that firing is the first of the next call.
+  Progress run(double time, std::size_t steps);
+
+  // Gives a copy draws of its own from here on, keeping its clocks' ages.
+  void branch(const Stream& stream);
+
+  double now() { return world_.now(); }
+  double events() const { return events_; }
+  State state() { return world_.state(); }
+  void read_integrals(std::uint32_t derived, double time) { tracked_.read_integrals(world_, derived, time); }
+
+  // For run_steps.
+  void prepare(const Step&) { settle_derived(); }
+  void assign(std::uint32_t block, std::uint32_t slot, double value);
+
+ private:
+  // What fires next. A gate is an appointment.
+  struct Pending {
+    Entrant kind = Entrant::clock;
+    std::uint32_t id = none;
+  };
+
+  void restore(const std::vector<double>& values);
+  void rebuild(const std::vector<double>& values);
+
+  bool stale(const ClockQueue::Entry& entry) const;
+  double first_queued();
+  Pending find_next();
+  Pending break_tie();
+  void enter_tie(const ClockQueue::Entry& entry);
+  void redraw_all();
+
+  void fire(Pending pending);
+  void fire_shortcut(std::uint32_t channel);
+  void fire_instance(Instance instance, std::uint32_t own_token);
+  void count_event(Instance instance);
+  void move_tokens(std::uint32_t block, std::uint32_t slot, double change, std::uint32_t own_token);
+  void note_token(std::uint32_t token);
+  void set(std::uint32_t block, std::uint32_t slot, double value);
+  void settle_derived();
+  void settle();
+
+  World world_;
+  Channels channels_;
+  Delays delays_;
+  Gates gates_;
+  TrackedValues tracked_;
+  TieRace ties_;  // clocks, and after their numbers gates
+  std::uint32_t tickets_ = 0;
+  bool has_channels_;
+
+  Pending pending_;
+  Instance firing_;
+  std::int64_t token_taken_ = -1;
+  double token_since_ = 0;
+  double events_ = 0, review_at_ = 0;
+  bool stopped_ = false, whole_ = false;  // `whole_` is false after a failure
+  std::size_t purge_at_ = 0;
+  InstantWatch instant_;
+  EventLog* log_ = nullptr;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> occupied_at_start_;  // blocks and slots
+};
+
+}  // namespace clockrace

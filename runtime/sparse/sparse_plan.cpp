@@ -1,0 +1,189 @@
+#include <clockrace/runtime/sparse/sparse_plan.hpp>
+
+#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/firing.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/steps.hpp>
+
+#include <algorithm>
+#include <utility>
+
+namespace clockrace {
+namespace {
+
+void plan_family(const Net& net, const Family& family, SparsePlan& plan) {
+  FamilyPlan& own = plan.families.emplace_back();
+  own.first_instance = std::exchange(plan.instances, plan.instances + family.rows);
+  for (const Arc& arc : family.arcs) {
+    if (!arc.need.is(0)) own.inputs.push_back(arc);
+    if (!arc.change.is(0))
+      own.moves.push_back({arc.place, arc.change, family.per != none && &arc == &family.arcs[family.per]});
+  }
+  const auto id = static_cast<std::uint32_t>(&family - net.families.data());
+  if (family.timing == Timing::at || family.timing == Timing::immediate) {
+    own.first_gate = static_cast<std::uint32_t>(plan.gates.size());
+    for (std::uint32_t row = 0; row < family.rows; ++row) {
+      for (std::uint32_t k = 0; k < family.at.size(); ++k) plan.appointments.push_back({own.first_gate + row, k});
+      plan.gates.push_back({id, row});
+    }
+  }
+  if (family.timing != Timing::delay) return;
+  const LawForm& form = *family.law.form;
+  const bool paced = !family.speed.empty() || !family.hazard_ratio.empty();
+  own.retunes = (family.law.uses | family.speed.uses() | family.hazard_ratio.uses() | family.priority.uses() |
+                 family.weight.uses()) &
+                uses::changing;
+  own.plain = !paced && !own.retunes && !(family.law.uses & uses::row) && !form.can_tie() && !form.carries_phase() &&
+              family.memory == Memory::restart && family.age.empty() && !net.common_random;
+  if ((family.law.uses & uses::changing) || form.carries_phase() ||
+      (form.has_tables() && (family.law.uses & uses::row)))
+    own.first_law = std::exchange(plan.delays.laws, plan.delays.laws + family.rows);
+}
+
+void plan_tokens(const Net& net, SparsePlan& plan) {
+  std::vector<bool> entities(net.blocks.size()), at_random(net.blocks.size());
+  for (std::size_t f = 0; f < net.families.size(); ++f) {
+    const Family& family = net.families[f];
+    if (family.per != none) entities[family.arcs[family.per].place.block] = true;
+    for (const Move& move : plan.families[f].moves) {
+      const bool takes = move.change.numbers || move.change.constant < 0,
+                 takes_more = move.change.numbers || move.change.constant < -1;
+      if (takes && family.reads_waited && family.per == none) entities[move.place.block] = true;
+      if (family.take == Take::random && (move.own ? takes_more : takes)) at_random[move.place.block] = true;
+    }
+    if (family.take == Take::random)
+      for_each_step(family.actions, [&](const Step& step) { at_random[step.target.block] = true; });
+  }
+  for (std::size_t b = 0; b < net.blocks.size(); ++b) {
+    if (!entities[b]) continue;
+    plan.blocks[b].first_pool = std::exchange(plan.delays.place_pools, plan.delays.place_pools + net.blocks[b].size);
+    if (at_random[b]) plan.blocks[b].first_bag = std::exchange(plan.delays.bags, plan.delays.bags + net.blocks[b].size);
+  }
+}
+
+void plan_delays(const Net& net, SparsePlan& plan) {
+  DelayPlan& delays = plan.delays;
+  const auto for_each_delay = [&](const auto& visit) {
+    std::uint32_t lasting = delays.place_pools;
+    for (std::uint32_t f = 0; f < net.families.size(); ++f) {
+      const Family& family = net.families[f];
+      const SlotColumn owner = family.per == none ? SlotColumn{} : family.arcs[family.per].place;
+      for (std::uint32_t row = 0; family.timing == Timing::delay && row < family.rows; ++row)
+        visit(DelayPlan::Delay{{f, row},
+                               family.per == none
+                                   ? lasting++
+                                   : plan.blocks[owner.block].first_pool + owner[row] - net.blocks[owner.block].first});
+    }
+    return lasting;
+  };
+  delays.first_delay.resize(for_each_delay([](auto) {}) + 2);
+  for_each_delay([&](const DelayPlan::Delay& delay) {
+    delays.most_clocks = std::max(delays.most_clocks, ++delays.first_delay[delay.pool + 2]);
+  });
+  std::partial_sum(delays.first_delay.begin(), delays.first_delay.end(), delays.first_delay.begin());
+  delays.delays.resize(delays.first_delay.back());
+  for_each_delay([&](const DelayPlan::Delay& delay) { delays.delays[delays.first_delay[delay.pool + 1]++] = delay; });
+  delays.first_delay.pop_back();
+}
+
+std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<std::uint32_t>& recorded) {
+  std::vector<const Formula*> read{&net.stop, &net.splitting.importance};
+  for (const Family& family : net.families) {
+    for (const Formula* formula : timing_formulas(family)) read.push_back(formula);
+    for_each_step(family.actions, [&](const Step& step) {
+      read.push_back(&step.value);
+      for (const Formula& value : step.law.values) read.push_back(&value);
+    });
+  }
+  for (const std::uint32_t id : recorded)
+    if (net.derived[id].kind == Derived::Kind::integral) read.push_back(&net.derived[id].body);
+  std::vector<std::uint32_t> ids = derived_needed(net, read);
+  for (const std::uint32_t id : recorded)
+    if (net.derived[id].kind == Derived::Kind::integral || net.derived[id].total_of != none) ids.push_back(id);
+  std::sort(ids.begin(), ids.end());
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+void plan_derived(const Net& net, SparsePlan& plan) {
+  DerivedPlan& derived = plan.derived;
+  std::vector<const Formula*> formulas;
+  for (const Recorded& recorded : net.recorded) formulas.push_back(&recorded.value);
+  derived.at_samples = derived_needed(net, formulas);
+  derived.tracked = derived_to_track(net, derived.at_samples);
+  const auto steady = [&](std::uint32_t id) { return !(net.blocks[net.derived[id].block].uses & uses::changing); };
+  std::erase_if(derived.tracked, steady);
+  std::erase_if(derived.at_samples, [&](std::uint32_t id) {
+    return steady(id) || (net.derived[id].kind != Derived::Kind::integral &&
+                          std::binary_search(derived.tracked.begin(), derived.tracked.end(), id));
+  });
+  derived.first_term.resize(net.derived.size(), none);
+  derived.first_account.resize(net.derived.size(), none);
+  for (const std::uint32_t id : derived.tracked) {
+    const Derived& value = net.derived[id];
+    if (value.total_of != none && plan.blocks[value.total_of].total == none) {
+      plan.blocks[value.total_of].total = value.block;
+      continue;
+    }
+    if (value.kind != Derived::Kind::value)
+      derived.first_account[id] = std::exchange(derived.accounts, derived.accounts + value.count);
+    if (value.body.uses() & uses::time) {
+      derived.in_time.push_back({id, std::make_shared<const TimeIntegral>(value.body)});
+      continue;
+    }
+    derived.first_term[id] = static_cast<std::uint32_t>(derived.terms.size());
+    for (std::uint32_t k = 0; k < value.count; ++k)
+      for (std::uint32_t row = value.offsets ? (*value.offsets)[k] : k;
+           row < (value.offsets ? (*value.offsets)[k + 1] : k + 1); ++row)
+        derived.terms.push_back({id, row, k});
+  }
+}
+
+void plan_readers(const Net& net, SparsePlan& plan) {
+  plan.first_gate_reader = static_cast<std::uint32_t>(plan.delays.delays.size());
+  plan.first_term_reader = plan.first_gate_reader + static_cast<std::uint32_t>(plan.gates.size());
+  std::vector<std::vector<const Formula*>> formulas;
+  for (const Family& family : net.families) {
+    formulas.push_back(timing_formulas(family));
+    std::erase_if(formulas.back(), [&](const Formula* x) { return !(x->uses() & uses::changing) || x == &family.age; });
+  }
+  plan.readers = Adjacency::of(plan.slots, [&](const auto& add) {
+    std::uint32_t reader = 0;
+    const auto reads = [&](std::uint32_t block, std::uint32_t slot) {
+      plan.blocks[block].has_readers = true;
+      add(slot, reader);
+    };
+    // A delay hears of its own pool's changes from the pool.
+    const auto instance_reads = [&](Instance instance) {
+      const std::vector<Arc>& inputs = plan.families[instance.family].inputs;
+      for (std::size_t k = net.families[instance.family].per == none ? 0 : 1; k < inputs.size(); ++k)
+        reads(inputs[k].place.block, inputs[k].place[instance.row]);
+      for (const Formula* formula : formulas[instance.family]) for_each_read(*formula, instance.row, reads);
+      ++reader;
+    };
+    for (const DelayPlan::Delay& delay : plan.delays.delays) instance_reads(delay.instance);
+    for (const Instance gate : plan.gates) instance_reads(gate);
+    for (const DerivedPlan::Term& term : plan.derived.terms) {
+      for_each_read(net.derived[term.derived].body, term.row, reads);
+      ++reader;
+    }
+  });
+}
+
+}  // namespace
+
+SparsePlan::SparsePlan(const Net& net, Method chosen)
+    : method(chosen),
+      one(static_cast<std::uint32_t>(net.initial.size())),
+      unread(one + 1),
+      slots(one + 2),
+      blocks(net.blocks.size()) {
+  for (const Family& family : net.families) plan_family(net, family, *this);
+  plan_tokens(net, *this);
+  plan_delays(net, *this);
+  plan_derived(net, *this);
+  plan_readers(net, *this);
+  channels = plan_channels(net, *this);
+}
+
+}  // namespace clockrace

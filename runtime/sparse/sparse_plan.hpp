@@ -1,0 +1,142 @@
+// A net laid out for the sparse driver: for each slot, who must look again when it changes.
+#pragma once
+
+#include <clockrace/components/adjacency.hpp>
+#include <clockrace/systems/failure.hpp>
+#include <clockrace/systems/time_integral.hpp>
+
+namespace clockrace {
+
+// An arc that changes its place.
+struct Move {
+  SlotColumn place;
+  NumberColumn change;
+  bool own = false;  // its tokens own the family's clocks
+};
+
+struct BlockPlan {
+  std::uint32_t first_pool = none;  // if its tokens are entities: the pool of its first slot
+  std::uint32_t first_bag = none;   // if they are also taken at random
+  std::uint32_t total = none;       // the block that holds its sum
+  bool has_readers = false;
+};
+
+struct FamilyPlan {
+  std::vector<Move> moves;
+  std::vector<Arc> inputs;
+  std::uint32_t first_instance = 0;  // among all of the net's
+  std::uint32_t first_gate = none;
+
+  // Bounds on guard * rate over the brackets. The first is NaN unless the rate is sure not to be negative.
+  Formula safe_bound, bound;
+  bool timed = false;
+
+  bool plain = false;              // its clocks are draws from one steady law without atoms, and have no pace or memory
+  bool retunes = false;            // its law, pace or rank in ties changes during a replicate
+  std::uint32_t first_law = none;  // if each instance keeps its own law
+};
+
+// Channels are the instances with a rate or hazard. A group's channels share an input, its owner, whose count is a
+// factor of all their hazards. A change of that count then changes one weight, however many channels read it.
+struct ChannelPlan {
+  static constexpr std::uint32_t largest_group = 16;
+
+  struct Group {
+    std::uint32_t owner, first;
+  };
+  // All that a channel of plain mass action needs, side by side: its hazard is rate * a * (b - less).
+  struct Shortcut {
+    std::uint32_t a = none, b = 0;
+    float less = 0;
+    bool fires = false;  // only brackets watch the places that it changes
+    std::array<std::uint32_t, 4> places{};
+    std::array<float, 4> changes{};
+  };
+
+  std::vector<Instance> instances;
+  std::vector<std::uint32_t> group_of;
+  std::vector<Group> groups;        // and one more, to end the last
+  std::vector<Shortcut> shortcuts;  // empty in a very large net
+  std::vector<std::uint32_t> timed;
+  Adjacency readers;  // for each slot: channels, and after their numbers the groups that it owns
+  enum Bracket : std::uint8_t { exact, count, real };
+  std::vector<Bracket> varies;  // for each slot, what its bracket is around
+};
+
+// A pool holds the tokens of one place, or the one lasting token of a delay without inputs. Each of its tokens has a
+// clock for each of its delays.
+struct DelayPlan {
+  struct Delay {
+    Instance instance;
+    std::uint32_t pool;
+  };
+
+  std::vector<Delay> delays;
+  std::vector<std::uint32_t> first_delay;  // for each pool, and one more
+  std::uint32_t place_pools = 0, bags = 0, laws = 0, most_clocks = 0;
+
+  std::uint32_t pools() const { return static_cast<std::uint32_t>(first_delay.size() - 1); }
+};
+
+// The derived values that are kept up to date. A term is one row of a body.
+struct DerivedPlan {
+  struct Term {
+    std::uint32_t derived, row, element;
+  };
+  struct InTime {
+    std::uint32_t derived;
+    std::shared_ptr<const TimeIntegral> integral;
+  };
+
+  std::vector<std::uint32_t> tracked;
+  std::vector<Term> terms;                   // in order of derived value, and so in one in which they can be computed
+  std::vector<std::uint32_t> first_term;     // beside Net::derived
+  std::vector<std::uint32_t> first_account;  // beside Net::derived, for sums and integrals
+  std::uint32_t accounts = 0;
+  std::vector<InTime> in_time;
+  std::vector<std::uint32_t> at_samples;  // what else the recorded values need
+};
+
+struct SparsePlan {
+  // An exact method, not `auto`.
+  SparsePlan(const Net& net, Method method);
+
+  Method method;
+  // The state has the net's slots, then a constant 1 and a slot that nothing reads. If there are channels, the lower
+  // and the upper ends of the slots' brackets follow.
+  std::uint32_t one = 0, unread = 0, slots = 0;
+  std::uint32_t instances = 0;
+
+  std::vector<BlockPlan> blocks;
+  std::vector<FamilyPlan> families;
+  ChannelPlan channels;
+  DelayPlan delays;
+  DerivedPlan derived;
+
+  // Gates are the instances that fire at once or on schedule, if they are enabled.
+  std::vector<Instance> gates;
+  struct Appointment {
+    std::uint32_t gate, entry;
+  };
+  std::vector<Appointment> appointments;
+
+  // For each slot: delays, then gates from first_gate_reader, then terms from first_term_reader.
+  Adjacency readers;
+  std::uint32_t first_gate_reader = 0, first_term_reader = 0;
+
+  bool clock_for_each_channel() const {
+    return method == Method::first_reaction || method == Method::first_to_fire || method == Method::next_reaction;
+  }
+};
+
+// Calls visit(block, slot) for each slot that a formula reads in a row.
+template <class Visit>
+void for_each_read(const Formula& formula, std::uint32_t row, const Visit& visit) {
+  for (const Node& node : formula.nodes)
+    if (node.op == Op::load && (node.uses & uses::changing & ~uses::time))
+      visit(node.a, node.indices ? node.b + node.indices[row] : node.b);
+}
+
+ChannelPlan plan_channels(const Net& net, SparsePlan& plan);
+
+}  // namespace clockrace

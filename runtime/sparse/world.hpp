@@ -1,0 +1,74 @@
+// What the parts of a sparse replicate share: its slots, its random numbers and its queue of known firing times.
+#pragma once
+
+#include <clockrace/runtime/sparse/sparse_plan.hpp>
+#include <clockrace/systems/random.hpp>
+#include <clockrace/systems/samplers/clock_queue.hpp>
+#include <clockrace/systems/variates.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace clockrace {
+
+// Whose entry it is, in a queue or a tie.
+enum class Entrant : std::uint32_t { clock, channel, appointment };
+
+// The slots that a replicate has changed, while they are few enough that undoing them beats starting afresh.
+class Journal {
+ public:
+  void open(std::size_t room) {
+    slots_.clear();
+    room_ = room;
+  }
+  void note(std::uint32_t slot) {
+    if (slots_.size() < room_) slots_.push_back(slot);
+  }
+  bool complete() const { return slots_.size() < room_; }
+
+  // Each slot once. The journal is then closed.
+  const std::vector<std::uint32_t>& close() {
+    room_ = 0;
+    std::sort(slots_.begin(), slots_.end());
+    slots_.erase(std::unique(slots_.begin(), slots_.end()), slots_.end());
+    return slots_;
+  }
+
+ private:
+  std::vector<std::uint32_t> slots_;
+  std::size_t room_ = 0;
+};
+
+struct World {
+  const Net* net = nullptr;
+  const SparsePlan* plan = nullptr;
+  double until = 0;
+  std::vector<double> values;
+  Variates variates{Stream{}};
+  ClockQueue queue;  // an entry is stale once its owner has another time
+  Journal journal;
+  StreamAddress address;
+  std::vector<std::uint32_t> draws;  // with common random numbers: how many each instance has made
+
+  State state() { return {values.data()}; }
+  double& now() { return values[slot::time]; }
+
+  void enqueue(double time, Entrant kind, std::uint32_t id) {
+    if (time <= until) queue.push(time, id, static_cast<std::uint32_t>(kind));
+  }
+
+  // With common random numbers, an instance's nth draw is the same in every scenario, whatever else has happened.
+  Stream keyed_stream(Instance instance) {
+    const std::uint32_t who = plan->families[instance.family].first_instance + instance.row;
+    return derive_stream(address, Purpose::clock, who, draws[who]++);
+  }
+  double uniform_for(Instance instance) {
+    return draws.empty() ? variates.uniform() : to_uniform(keyed_stream(instance)[0]);
+  }
+  double exponential_for(Instance instance) {
+    return draws.empty() ? variates.exponential() : -std::log(uniform_for(instance));
+  }
+};
+
+}  // namespace clockrace
