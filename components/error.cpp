@@ -1,6 +1,6 @@
 #include <clockrace/components/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

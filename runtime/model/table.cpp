@@ -1,6 +1,6 @@
 #include <clockrace/runtime/model/table.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
