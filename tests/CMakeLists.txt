@@ -1,10 +1,10 @@
 find_package(Catch2 CONFIG REQUIRED)
 add_custom_target(tests)
+add_custom_target(benchmarks)
 
-# One program for each layer, which links that layer alone.
-foreach(layer components systems runtime io)
+# One program for each layer that has functions, which links that layer alone.
+foreach(layer systems runtime io)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
-  if(sources)
   add_executable(test_${layer} ${sources})
   target_include_directories(test_${layer} PRIVATE .)
   target_compile_options(test_${layer} PRIVATE -O0)
@@ -12,5 +12,33 @@ foreach(layer components systems runtime io)
   target_link_libraries(test_${layer} PRIVATE clockrace::${layer} Catch2::Catch2WithMain Boost::headers Eigen3::Eigen)
   add_test(NAME ${layer} COMMAND test_${layer})
   add_dependencies(tests test_${layer})
-  endif()
 endforeach()
+
+# Makes each source in FOLDER the program PREFIX_<its name>, which links the io layer only if it includes it.
+function(clockrace_programs folder prefix result)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  set(programs "")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    file(STRINGS ${source} io_includes REGEX "<clockrace/io/")
+    add_executable(${prefix}_${name} ${source})
+    if(io_includes)
+      target_link_libraries(${prefix}_${name} PRIVATE clockrace::io)
+    else()
+      target_link_libraries(${prefix}_${name} PRIVATE clockrace::runtime)
+    endif()
+    list(APPEND programs ${prefix}_${name})
+  endforeach()
+  set(${result} ${programs} PARENT_SCOPE)
+endfunction()
+
+# The manual's C++ examples. Each checks its own answer.
+clockrace_programs(docs example examples)
+foreach(example IN LISTS examples)
+  target_compile_options(${example} PRIVATE -O0)
+  add_test(NAME ${example} COMMAND ${example})
+endforeach()
+add_dependencies(tests ${examples})
+
+clockrace_programs(benchmarks benchmark benchmarks)
+add_dependencies(benchmarks ${benchmarks})

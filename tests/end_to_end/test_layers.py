@@ -1,0 +1,44 @@
+"""Includes point one way: io -> runtime -> systems -> components."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+LAYERS = ["components", "systems", "runtime", "io"]
+INCLUDE = re.compile(r'^\s*#\s*(?:include|define\s+HWY_TARGET_INCLUDE)\s*[<"](.+?)[>"]', re.MULTILINE)
+OUTSIDE = re.compile(r"hdf5|H5|mpi\.h|sbml/|toml\+\+|CLI/|pybind11/|isa-l")  # libraries for the io layer alone
+
+
+def forbidden(layer, text):
+    """The includes in `text` that a file of `layer` may not have."""
+    above = tuple(f"clockrace/{name}/" for name in LAYERS[LAYERS.index(layer) + 1 :])
+    return [
+        name
+        for name in INCLUDE.findall(text)
+        if name.startswith(above) or ".." in name or (layer != "io" and OUTSIDE.match(name))
+    ]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_no_layer_includes_one_above_it(layer):
+    found = {path: forbidden(layer, path.read_text()) for path in (ROOT / layer).rglob("*.[ch]pp")}
+    assert found
+    assert {path: names for path, names in found.items() if names} == {}
+
+
+@pytest.mark.parametrize("name", ["<clockrace/runtime/compile.hpp>", '"../io/model/csv.hpp"', "<hdf5.h>", "<mpi.h>"])
+def test_a_planted_include_is_found(name):
+    assert forbidden("systems", f"#include <clockrace/components/law.hpp>\n#include {name}\n") == [name[1:-1]]
+
+
+def test_the_context_links_neither_hdf5_nor_mpi():
+    def libraries(program):
+        path = Path(os.environ["CLOCKRACE"]).with_name(program)
+        return subprocess.run(["ldd", path], capture_output=True, text=True, check=True).stdout
+
+    assert not re.search("libhdf5|libmpi", libraries("example_context_fleet"))
+    assert "libhdf5" in libraries("example_user_model")
