@@ -40,7 +40,7 @@ void fail_count(const Net& net, std::uint32_t block, std::uint32_t slot, double 
   const std::string_view why = count < 0               ? "a count cannot be negative"
                                : count > largest_count ? "a count overflows at 2^53"
                                : std::isnan(count)     ? "that is not a number"
-                                                       : "a count is a whole number (floor(x + 0.5) rounds x)";
+                                                       : "a count is a whole number (whole(x) rounds x)";
   throw PathFailure(Status::bad_count,
                     fmt::format("'{}' would hold {} tokens, but {}", slot_name(net, block, slot), count, why));
 }

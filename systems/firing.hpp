@@ -17,6 +17,9 @@ inline bool is_enabled(const Family& family, State state, std::size_t row) {
   return inputs_present(family, state, row) && evaluate_or(1, family.guard, state, row) != 0;
 }
 
+// As is_enabled, under any method: where counts are real, an input is present while it is above 0.
+bool can_fire(const Net& net, Instance instance, State state);
+
 // The hazard as written, which may be negative or NaN; 0 while the instance is not enabled.
 double written_hazard(const Family& family, State state, std::size_t row);
 

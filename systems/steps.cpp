@@ -40,7 +40,7 @@ std::vector<bool> assigned_blocks(const Net& net) {
   return assigned;
 }
 
-double draw_for(const Step& step, State state, std::size_t row, Variates& variates) {
+double draw_for(const Net& net, const Step& step, State state, std::size_t row, Variates& variates) {
   if (step.kind == Step::Kind::draw_law)
     return step.law.constant ? draw(*step.law.constant, variates) : draw(current_law(step.law, state, row), variates);
   const double size = evaluate(step.law.values[0], state, row);
@@ -51,11 +51,21 @@ double draw_for(const Step& step, State state, std::size_t row, Variates& variat
   }
   const double p = evaluate(step.law.values[1], state, row);
   if (size == 0) return 0;
-  if (!in_range || size != std::floor(size) || !(p >= 0 && p <= 1))
+  if (!in_range || (size != std::floor(size) && net.whole_counts()) || !(p >= 0 && p <= 1))
     throw PathFailure(
         Status::bad_value,
         fmt::format("binomial() has n = {} and p = {}, but n is a count and p lies from 0 to 1", size, p));
-  return draw_binomial(size, p, variates);
+  return draw_share(size, p, variates);
+}
+
+bool run_actions(const Net& net, Instance instance, State state, Variates& variates) {
+  PlainEffects effects{net, state};
+  try {
+    run_steps(net, net.families[instance.family].actions, instance.row, state, variates, effects);
+  } catch (const PathFailure& failure) {
+    throw blame(net, instance, failure);
+  }
+  return effects.assigned_parameter;
 }
 
 double valid_count(const Net& net, std::uint32_t block, std::uint32_t slot, double value) {

@@ -32,7 +32,7 @@ void for_each_step(const std::vector<Step>& steps, const Visit& visit) {
 // For each block, whether some `do` assigns it.
 std::vector<bool> assigned_blocks(const Net& net);
 
-double draw_for(const Step& step, State state, std::size_t row, Variates& variates);
+double draw_for(const Net& net, const Step& step, State state, std::size_t row, Variates& variates);
 
 // The count that a computed value stands for: 0.07 * 100 is 7. Throws PathFailure if there is none.
 double valid_count(const Net& net, std::uint32_t block, std::uint32_t slot, double value);
@@ -51,7 +51,7 @@ void run_steps(const Net& net, const std::vector<Step>& steps, std::size_t row, 
     if (!step.needs.empty()) effects.prepare(step);
     const std::uint32_t block = step.target.block, slot = step.target[row];
     double value = evaluate(step.value, state, row);
-    if (step.kind != Step::Kind::assign && value != 0) value = draw_for(step, state, row, variates);
+    if (step.kind != Step::Kind::assign && value != 0) value = draw_for(net, step, state, row, variates);
     if (net.blocks[block].kind == Block::Kind::place) value = valid_count(net, block, slot, value);
     effects.assign(block, slot, value);
   }
@@ -69,5 +69,8 @@ struct PlainEffects {
     assigned_parameter |= net.blocks[block].kind == Block::Kind::parameter;
   }
 };
+
+// Runs an instance's `do` with plain effects, and says whether it assigned a parameter. A failure names the instance.
+bool run_actions(const Net& net, Instance instance, State state, Variates& variates);
 
 }  // namespace clockrace

@@ -52,6 +52,13 @@ Term bind_modulo(Compilation& c, const Scope& scope, const Syntax& call) {
   return c.apply(Op::subtract, a, c.apply(Op::multiply, b, c.apply(Op::floor, c.apply(Op::divide, a, b))));
 }
 
+// The nearest whole number where counts are whole, and the number itself where they are real.
+Term bind_whole(Compilation& c, const Scope& scope, const Syntax& call) {
+  require_arguments(scope, call, 1);
+  const Term x = bind_number(c, scope, call.children[0]);
+  return c.net.whole_counts() ? c.apply(Op::floor, c.apply(Op::add, x, {0.5})) : x;
+}
+
 Term bind_history(Compilation& c, const Scope& scope, const Syntax& call) {
   require_arguments(scope, call, 1);
   require_allowed(scope, uses::history, "it");
@@ -134,7 +141,7 @@ LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& cal
 
 [[noreturn]] void fail_unknown(const Compilation& c, const Scope& scope, const std::string& name) {
   std::vector<std::string> known = law_names();
-  known.insert(known.end(), {"if", "mod", "sum", "count", "integral", "change", "binomial", "poisson"});
+  known.insert(known.end(), {"if", "mod", "whole", "sum", "count", "integral", "change", "binomial", "poisson"});
   for (const auto& entry : operations) known.push_back(entry.first);
   for (const SeriesDescription& series : c.description.series) known.push_back(series.name.text);
   scope.fail(
@@ -156,6 +163,7 @@ Term bind_call(Compilation& c, const Scope& scope, const Syntax& call, std::uint
     return bind_operation(c, scope, call, found->second);
   if (name == "if") return bind_if(c, scope, call, axis);
   if (name == "mod") return bind_modulo(c, scope, call);
+  if (name == "whole") return bind_whole(c, scope, call);
   if (name == "integral" || name == "change") return bind_history(c, scope, call);
   if (name != "sum" && name != "count") fail_unknown(c, scope, name);
   if (call.children.size() != 1 || call.children[0].kind != Syntax::Kind::name)

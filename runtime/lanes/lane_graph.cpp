@@ -47,6 +47,28 @@ NodeId LaneGraph::slot(std::uint32_t block, std::uint32_t slot) {
   return inlined_[slot] = value;
 }
 
+// C(tokens, need) is tokens * (tokens - 1) / 2 * ... With real counts it is tokens^need / need!.
+std::vector<NodeId> LaneGraph::input_factors(const Family& family, std::uint32_t row, bool mass_action) {
+  const bool whole = net_.whole_counts();
+  std::vector<NodeId> factors;
+  for (const Arc& arc : family.arcs) {
+    const double need = arc.need[row];
+    if (need == 0) continue;
+    const NodeId count = tokens(arc, row);
+    if (!mass_action) {
+      factors.push_back(whole ? make(Op::less_equal, constant(need), count) : make(Op::less, constant(0), count));
+    } else if (!whole) {
+      factors.push_back(make(Op::divide, make(Op::power, count, constant(need)), constant(std::tgamma(need + 1))));
+    } else if (need > 8) {
+      factors.push_back(make(Op::choose, count, constant(need)));
+    } else {
+      for (int k = 0; k < need; ++k)
+        factors.push_back(make(Op::multiply, make(Op::subtract, count, constant(k)), constant(1.0 / (k + 1))));
+    }
+  }
+  return factors;
+}
+
 Row LaneGraph::leaf_row(const Node& leaf) {
   if (leaf.op == Op::load) return leaf.b;
   const auto [entry, added] = constant_rows_.try_emplace(std::bit_cast<std::uint64_t>(leaf.value), layout.count);
@@ -60,6 +82,10 @@ Row LaneGraph::output(NodeId node, bool exact) {
   const auto [entry, added] = outputs_.try_emplace(node, layout.count);
   if (added) add_rows();
   return entry->second;
+}
+
+void LaneGraph::output_in(Row row, NodeId node) {
+  if (arity((*this)[node].op) == 0 || !outputs_.try_emplace(node, row).second) assign(row, node);
 }
 
 void LaneGraph::assign(Row row, NodeId node) { assignments_.emplace_back(row, node); }

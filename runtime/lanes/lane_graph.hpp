@@ -26,6 +26,9 @@ class LaneGraph : public Graph {
   }
   NodeId slot(std::uint32_t block, std::uint32_t slot);
   NodeId tokens(const Arc& arc, std::uint32_t row) { return slot(arc.place.block, arc.place[row]); }
+  // Under mass action their product is the number of ways to take the inputs. Otherwise each is 1 if its input is
+  // present.
+  std::vector<NodeId> input_factors(const Family& family, std::uint32_t row, bool mass_action);
   NodeId time() { return load(0, slot::time, uses::time); }
 
   // A row that a kernel or the driver writes.
@@ -35,6 +38,8 @@ class LaneGraph : public Graph {
   // The row in which a node's value will be once the next program has run. It stays there until that program runs
   // again. Unless it is `exact`, it may come from the faster vector forms of exp, log, sin, cos and ^.
   Row output(NodeId node, bool exact = true);
+  // The same, in a given row that the program does not read.
+  void output_in(Row row, NodeId node);
   // The next program ends by setting the row. All that it reads is read first.
   void assign(Row row, NodeId node);
   LaneProgram program();

@@ -50,23 +50,10 @@ class Planner {
   NodeId row_or(Row row, double absent) { return row ? g_.row(row) : number(absent); }
   const Family& family_of(Instance instance) const { return net_.families[instance.family]; }
 
-  // C(tokens, need) is tokens * (tokens - 1) / 2 * ... Without mass action a factor is 1 if the input is present.
   Product product(Instance instance, NodeId rate, bool mass_action) {
     const Family& family = family_of(instance);
-    Product result{instance, op(Op::select, g_.instance_or(1, family.guard, instance.row), rate, number(0))};
-    for (const Arc& arc : family.arcs) {
-      const double need = arc.need[instance.row];
-      if (need == 0) continue;
-      const NodeId tokens = g_.tokens(arc, instance.row);
-      if (!mass_action) {
-        result.factors.push_back(op(Op::less_equal, number(need), tokens));
-      } else if (need > 8) {
-        result.factors.push_back(op(Op::choose, tokens, number(need)));
-      } else {
-        for (int k = 0; k < need; ++k)
-          result.factors.push_back(op(Op::multiply, op(Op::subtract, tokens, number(k)), number(1.0 / (k + 1))));
-      }
-    }
+    Product result{instance, op(Op::select, g_.instance_or(1, family.guard, instance.row), rate, number(0)),
+                   g_.input_factors(family, instance.row, mass_action)};
     for (auto& f = result.factors; f.size() > 2; f.pop_back())
       f[f.size() - 2] = op(Op::multiply, f[f.size() - 2], f.back());
     return result;
@@ -90,6 +77,7 @@ class Planner {
   }
 
   void list_instances() {
+    plan_.appointments = list_appointments(net_);
     for (std::uint32_t f = 0; f < net_.families.size(); ++f) {
       const Family& family = net_.families[f];
       plan_.draws_variates |= !family.actions.empty() || family.timing == Timing::delay || family.timing == Timing::at;
@@ -98,7 +86,6 @@ class Planner {
           hazards_.push_back(product({f, row}, g_.instance(family.rate, row), family.mass_action));
         if (family.timing == Timing::immediate) immediates_.push_back({f, row});
         if (family.timing == Timing::delay) plan_.delays.push_back({{f, row}});
-        for (std::uint32_t k = 0; k < family.at.size(); ++k) plan_.appointments.push_back({{f, row}, k});
       }
     }
     const auto shape = [&](const Product& x) { return std::pair(in_time(x), x.factors.size()); };

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <clockrace/runtime/lanes/lane_observer.hpp>
-#include <clockrace/systems/failure.hpp>
+#include <clockrace/systems/appointments.hpp>
 #include <clockrace/systems/time_integral.hpp>
 
 namespace clockrace {
@@ -24,12 +24,6 @@ struct LaneDelay {
 struct ClockedPlace {
   std::uint32_t slot = 0;
   Row rank = 0;  // of the token that the step took, oldest first; infinity if it took none
-};
-
-// An entry of `at`.
-struct Appointment {
-  Instance instance;
-  std::uint32_t entry = 0;
 };
 
 struct LaneIntegral {

@@ -1,69 +1,33 @@
 #include <clockrace/runtime/lanes/lane_worker.hpp>
 
 #include <clockrace/runtime/lanes/lane_clocks.hpp>
+#include <clockrace/runtime/lanes/lane_runner.hpp>
 #include <clockrace/systems/firing.hpp>
-#include <clockrace/systems/random.hpp>
-#include <clockrace/systems/samplers/tie_race.hpp>
-#include <clockrace/systems/start.hpp>
 
 namespace clockrace {
 namespace {
 
 // What a replicate keeps outside the rows. It stays put when its lane moves.
 struct Seat {
-  explicit Seat(const LanePlan& plan) : durations(plan), appointments(plan.appointments.size()) {}
-
-  struct Due {
-    double time, fired;
-  };
+  Seat(const Net& net, const LanePlan& plan) : durations(plan), diary(net, plan.appointments) {}
 
   Durations durations;
-  std::vector<Due> appointments;
+  Diary diary;
   InstantWatch instant;
   TokenNumbers tokens;
   Variates variates;
 };
 
-struct Lane {
-  std::size_t sample = 0;        // the next
-  std::size_t first_sample = 0;  // path * times
-  std::size_t path = 0, seat = 0;
-};
-
-class LaneWorker final : public Worker {
+class LaneWorker final : public LaneRunner<LaneWorker> {
  public:
   LaneWorker(const Net& net, const LanePlan& plan)
-      : net_(net),
+      : LaneRunner(net, plan.layout, plan.observer, plan.lanes, plan.watch.events),
         plan_(plan),
-        table_(plan.layout),
-        observer_(net, plan.observer),
-        starter_(net),
-        times_(net.layout.times),
-        laws_(plan.delays.size()) {
-    times_.push_back(infinity);
-  }
-
-  bool run(const BlockRequest& request, ResultBlock& block) override {
-    request_ = &request;
-    block_ = &block;
-    next_path_ = 0;
-    table_.reset(std::min(block.count, plan_.lanes));
-    observer_.begin(block);
-    while (seats_.size() < table_.width()) seats_.emplace_back(plan_);
-    live_ = 0;
-    vacant_ = first_lanes(table_.width());
-    for (std::size_t lane = 0; lane < table_.width(); ++lane) lanes_[lane].seat = lane;
-    for (std::size_t steps = 0;; ++steps) {
-      if (vacant_) fill_vacant();
-      if (!live_ || (!block.failures.empty() && !request.keep_going)) break;
-      if (steps % 1024 == 0 && request.cancel && request.cancel->load(std::memory_order_relaxed)) return false;
-      step();
-    }
-    observer_.flush();
-    return true;
-  }
+        laws_(plan.delays.size()) {}
 
  private:
+  friend LaneRunner;
+
   void step() {
     const LaneKernels& kernels = table_.kernels();
     double* rows = table_.rows();
@@ -97,40 +61,13 @@ class LaneWorker final : public Worker {
                     [&](std::size_t lane) { guarded(lane, [&] { act(lane, outcome_in(plan_.outcome, lane)); }); });
   }
 
-  double& at(Row row, std::size_t lane) { return table_.at(row, lane); }
   Seat& seat(std::size_t lane) { return seats_[lanes_[lane].seat]; }
   Instance outcome_in(Row row, std::size_t lane) { return plan_.outcomes[static_cast<std::size_t>(at(row, lane))]; }
 
-  // Runs scalar code for a lane. If it fails, the path ends at the lane's time.
-  template <class Code>
-  void guarded(std::size_t lane, Code code) {
-    try {
-      code();
-    } catch (const PathFailure& failure) {
-      observer_.flush();
-      record_failure(net_, *block_, lanes_[lane].path, failure, at(slot::time, lane), lanes_[lane].sample);
-      end(lane, failure.status, at(slot::time, lane));
-    }
-  }
-
   // Starting and ending.
 
-  void fill_vacant() {
-    while (vacant_ && next_path_ < block_->count && (block_->failures.empty() || request_->keep_going)) {
-      const auto lane = static_cast<std::size_t>(std::countr_zero(vacant_));
-      vacant_ &= vacant_ - 1;
-      live_ |= LaneMask{1} << lane;
-      guarded(lane, [&] { start(lane, next_path_++); });
-    }
-    if (!vacant_) return;
-    if (live_ && lane_kernels(std::popcount(live_)).width < table_.width()) {
-      table_.narrow(live_);
-      std::size_t to = 0;
-      for_each_lane(live_, [&](std::size_t from) { lanes_[to++] = lanes_[from]; });
-      live_ = first_lanes(to);
-      vacant_ = first_lanes(table_.width()) & ~live_;
-    }
-    for_each_lane(std::exchange(vacant_, 0), [&](std::size_t lane) { park(lane); });
+  void add_seats(std::size_t count) {
+    while (seats_.size() < count) seats_.emplace_back(net_, plan_);
   }
 
   // An empty lane goes on computing, unheeded. This keeps it from asking for attention, and on the fast paths of sin
@@ -141,17 +78,9 @@ class LaneWorker final : public Worker {
     if (plan_.window) at(plan_.window, lane) = 0;
   }
 
-  void start(std::size_t lane, std::size_t path) {
-    lanes_[lane] = {0, path * (times_.size() - 1), path, lanes_[lane].seat};
+  void start(std::size_t lane, const StreamAddress& address) {
     const State state = table_.state(lane);
-    state[slot::time] = state[plan_.watch.events] = 0;
-    starter_.start(request_->seed, block_->first + path);
-    starter_.record_draws(*block_, path);
-    for (std::size_t slot = 0; slot < net_.initial.size(); ++slot) state[slot] = starter_.values()[slot];
-    const StreamAddress address = address_of(net_, request_->seed, block_->first + path);
-    const Stream stream = derive_stream(address, Purpose::race);
-    for (Row word = 0; word < stream.size(); ++word)
-      state[plan_.draw.stream + word] = std::bit_cast<double>(stream[word]);
+    seed_rows(plan_.draw.stream, lane, address);
     state[plan_.watch.next_sample] = times_[0];
     if (plan_.window) state[plan_.window] = 1;
     seat(lane).instant = {};
@@ -162,18 +91,8 @@ class LaneWorker final : public Worker {
     if (!block_->logs.empty()) seat(lane).tokens.reset(plan_.clocked.size());
     for (Row r = 0; r < plan_.clock_count; ++r) state[plan_.clock_rows + r] = infinity;
     for (const LaneDelay& delay : plan_.delays) state[delay.clocks.running] = 0;
-    for (std::size_t k = 0; k < plan_.appointments.size(); ++k) schedule(lane, k, 0);
-    if (plan_.next_at) find_next_appointment(lane);
-  }
-
-  void end(std::size_t lane, Status status, double time) {
-    const std::size_t path = lanes_[lane].path;
-    block_->status[path] = status;
-    block_->end_time[path] = time;
-    block_->events[path] = static_cast<std::int64_t>(at(plan_.watch.events, lane));
-    live_ &= ~(LaneMask{1} << lane);
-    vacant_ |= LaneMask{1} << lane;
-    if (request_->progress) request_->progress->fetch_add(1, std::memory_order_relaxed);
+    seat(lane).diary.start(state);
+    if (plan_.next_at) state[plan_.next_at] = seat(lane).diary.next();
   }
 
   // Samples.
@@ -297,37 +216,12 @@ class LaneWorker final : public Worker {
 
   // Scheduled firings and `do`.
 
-  void schedule(std::size_t lane, std::size_t k, double fired) {
-    const Appointment& appointment = plan_.appointments[k];
-    seat(lane).appointments[k] = {
-        scheduled_time(net_, appointment.instance, appointment.entry, fired, table_.state(lane)), fired};
-  }
-
-  void find_next_appointment(std::size_t lane) {
-    double next = infinity;
-    for (const Seat::Due& due : seat(lane).appointments) next = std::min(next, due.time);
-    at(plan_.next_at, lane) = next;
-  }
-
-  // Fires one of those that are due and enabled. When none is, the rest have missed their turn.
   void keep_appointment(std::size_t lane) {
     const State state = table_.state(lane);
-    std::vector<Seat::Due>& appointments = seat(lane).appointments;
-    ties_.clear();
-    for (std::uint32_t k = 0; k < appointments.size(); ++k) {
-      const Instance instance = plan_.appointments[k].instance;
-      if (appointments[k].time != state[slot::time] || !is_enabled(net_.families[instance.family], state, instance.row))
-        continue;
-      const TieRank rank = tie_rank(net_, instance, state);
-      ties_.push(k, rank.priority, rank.weight, seat(lane).variates);
-    }
-    if (ties_.empty()) {
-      for (std::size_t k = 0; k < appointments.size(); ++k)
-        if (appointments[k].time == state[slot::time]) schedule(lane, k, appointments[k].fired + 1);
-      return find_next_appointment(lane);
-    }
-    const std::uint32_t k = ties_.pop();
-    const Instance instance = plan_.appointments[k].instance;
+    const std::optional<Instance> due = seat(lane).diary.take(state, ties_, seat(lane).variates);
+    state[plan_.next_at] = seat(lane).diary.next();
+    if (!due) return;
+    const Instance instance = *due;
     require_room_to_fire(net_, instance, state);
     if (state[plan_.watch.events] >= state[plan_.watch.review_at]) review(lane, instance);
     for (const Arc& arc : net_.families[instance.family].arcs)
@@ -335,20 +229,12 @@ class LaneWorker final : public Worker {
     ++state[plan_.watch.events];
     if (!block_->logs.empty())
       block_->logs[lanes_[lane].path].add(state[slot::time], instance.family, instance.row, -1);
-    schedule(lane, k, appointments[k].fired + 1);
-    find_next_appointment(lane);
     act(lane, instance);
   }
 
   void act(std::size_t lane, Instance instance) {
-    PlainEffects effects{net_, table_.state(lane)};
-    try {
-      run_steps(net_, net_.families[instance.family].actions, instance.row, effects.state, seat(lane).variates,
-                effects);
-    } catch (const PathFailure& failure) {
-      throw blame(net_, instance, failure);
-    }
-    if (effects.assigned_parameter) refresh(net_, plan_.reassigned, effects.state);
+    const State state = table_.state(lane);
+    if (run_actions(net_, instance, state, seat(lane).variates)) refresh(net_, plan_.reassigned, state);
     bring_review_forward(lane);
   }
 
@@ -407,22 +293,11 @@ class LaneWorker final : public Worker {
     block_->logs[lanes_[lane].path].add(at(slot::time, lane), instance.family, instance.row, token);
   }
 
-  const Net& net_;
   const LanePlan& plan_;
-  LaneTable table_;
-  LaneObserver observer_;
-  Starter starter_;
-  std::vector<double> times_;  // ends with infinity
   std::vector<LawCache> laws_;
   std::vector<Seat> seats_;
-  std::array<Lane, most_lanes> lanes_{};
-  LaneMask live_ = 0, vacant_ = 0;
   std::vector<double> totals_;
   TieRace ties_;
-
-  const BlockRequest* request_ = nullptr;
-  ResultBlock* block_ = nullptr;
-  std::size_t next_path_ = 0;
 };
 
 }  // namespace

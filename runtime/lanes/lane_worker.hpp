@@ -5,8 +5,7 @@
 
 namespace clockrace {
 
-// Runs one replicate in each SIMD lane. A lane takes the block's next path as soon as its own has ended, and the table
-// narrows when none are left.
+// Runs one replicate in each SIMD lane.
 std::unique_ptr<Worker> make_lane_worker(const Net& net, const LanePlan& plan);
 
 }  // namespace clockrace

@@ -42,6 +42,12 @@ NodeId chain_rule(Graph& g, const Node& node, NodeId value, const Dual& a, const
 
 }  // namespace
 
+NodeId add_partial(Graph& graph, NodeId id, int which) {
+  const Node node = graph[id];
+  const auto operand = [&](int i) { return Dual{operands(node)[i], graph.constant(i == which)}; };
+  return chain_rule(graph, node, id, operand(0), operand(1), operand(2));
+}
+
 NodeId add_derivative(Graph& graph, const Formula& formula, const Graph::LeafMap& slope) {
   const NodeId zero = graph.constant(0);
   std::vector<Dual> duals(formula.nodes.size());

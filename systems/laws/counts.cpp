@@ -90,6 +90,11 @@ double draw_binomial(double n, double p, Variates& variates) {
   return search_upward(std::exp(n * std::log1p(-p)), variates, [&](double k) { return odds * (n - k + 1) / k; });
 }
 
+double draw_share(double n, double p, Variates& variates) {
+  const double whole = std::floor(n), share = draw_binomial(whole, p, variates);
+  return n > whole && variates.uniform() < p ? share + (n - whole) : share;
+}
+
 std::size_t draw_index(std::span<const double> weights, Variates& variates) {
   double total = 0;
   for (const double weight : weights) {

@@ -11,6 +11,9 @@ double draw_poisson(double mean, Variates& variates);
 // For a whole 0 <= n <= 2^53 and 0 <= p <= 1, which the caller checks.
 double draw_binomial(double n, double p, Variates& variates);
 
+// The same for any n in that range. Its fraction is one more trial, so the mean is n p and the result is at most n.
+double draw_share(double n, double p, Variates& variates);
+
 // The index at which the running sum of the weights passes `point`. A weight that is not positive is never chosen.
 inline std::size_t index_at(std::span<const double> weights, double point) {
   std::size_t chosen = 0;

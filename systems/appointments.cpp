@@ -1,0 +1,52 @@
+#include <clockrace/systems/appointments.hpp>
+
+#include <clockrace/systems/firing.hpp>
+
+namespace clockrace {
+
+std::vector<Appointment> list_appointments(const Net& net) {
+  std::vector<Appointment> appointments;
+  for (std::uint32_t f = 0; f < net.families.size(); ++f) {
+    const Family& family = net.families[f];
+    for (std::uint32_t row = 0; row < family.rows && !family.at.empty(); ++row)
+      for (std::uint32_t k = 0; k < family.at.size(); ++k) appointments.push_back({{f, row}, k});
+  }
+  return appointments;
+}
+
+void Diary::start(State state) {
+  for (std::size_t k = 0; k < due_.size(); ++k) schedule(k, 0, state);
+  find_next();
+}
+
+std::optional<Instance> Diary::take(State state, TieRace& ties, Variates& variates) {
+  ties.clear();
+  for (std::uint32_t k = 0; k < due_.size(); ++k) {
+    const Instance instance = appointments_[k].instance;
+    if (due_[k].time != state[slot::time] || !can_fire(net_, instance, state)) continue;
+    const TieRank rank = tie_rank(net_, instance, state);
+    ties.push(k, rank.priority, rank.weight, variates);
+  }
+  std::optional<Instance> chosen;
+  if (ties.empty()) {
+    for (std::size_t k = 0; k < due_.size(); ++k)
+      if (due_[k].time == state[slot::time]) schedule(k, due_[k].fired + 1, state);
+  } else {
+    const std::uint32_t k = ties.pop();
+    schedule(k, due_[k].fired + 1, state);
+    chosen = appointments_[k].instance;
+  }
+  find_next();
+  return chosen;
+}
+
+void Diary::schedule(std::size_t k, double fired, State state) {
+  due_[k] = {scheduled_time(net_, appointments_[k].instance, appointments_[k].entry, fired, state), fired};
+}
+
+void Diary::find_next() {
+  next_ = infinity;
+  for (const Due& due : due_) next_ = std::min(next_, due.time);
+}
+
+}  // namespace clockrace
