@@ -75,6 +75,9 @@ Handle create_file(const std::filesystem::path& path) {
 
 Handle open_file(const std::filesystem::path& path) {
   const Handle access = access_properties();
+  // This is the default driver under another name, and logs nothing. HDF5 shares what one driver has open, and would
+  // refuse a file that h5py holds in this process with other locking flags.
+  check(H5Pset_fapl_log(access, nullptr, 0, 0));
   return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
 }
 
