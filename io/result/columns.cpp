@@ -62,6 +62,16 @@ Column::Column(std::string path, Type stored, std::vector<std::string> axes, std
   chunks = tile_array(shape, std::clamp<std::uint64_t>(chunk_values, 1, chunk_bytes / width_of(type)));
 }
 
+FamilyTexts family_texts(const ResultLayout& layout) {
+  FamilyTexts texts;
+  for (const TransitionLabels& family : layout.transitions) {
+    texts.names.push_back(family.name);
+    std::string& list = texts.sets.emplace_back();
+    for (const std::uint32_t axis : family.axes) list += (list.empty() ? "" : ",") + layout.axes[axis].name;
+  }
+  return texts;
+}
+
 Tiling path_tiles(const ResultLayout& layout) {
   return tile_array(std::array{layout.scenarios, layout.replicates}, tile_rows(layout));
 }

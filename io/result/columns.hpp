@@ -47,6 +47,12 @@ struct SetDimension {
   std::uint32_t axis;
 };
 
+// Each family of transitions' name, and its sets' names joined by commas.
+struct FamilyTexts {
+  std::vector<std::string> names, sets;
+};
+FamilyTexts family_texts(const ResultLayout& layout);
+
 // The paths that share the chunks of the sampled variables.
 Tiling path_tiles(const ResultLayout& layout);
 

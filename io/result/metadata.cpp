@@ -79,12 +79,7 @@ class MetadataWriter {
   }
 
   void write_transitions() {
-    std::vector<std::string> names, sets;
-    for (const TransitionLabels& family : layout_.transitions) {
-      names.push_back(family.name);
-      std::string& list = sets.emplace_back();
-      for (const std::uint32_t axis : family.axes) list += (list.empty() ? "" : ",") + layout_.axes[axis].name;
-    }
+    const auto [names, sets] = family_texts(layout_);
     write_texts("events/family", "events/family", names);
     write_texts("events/family_sets", "events/family", sets);
   }

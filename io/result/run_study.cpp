@@ -99,13 +99,12 @@ RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, c
   return report;
 }
 
-// Of 53 bits, so that languages whose only numbers are doubles hold it exactly.
+}  // namespace
+
 std::uint64_t fresh_seed() {
   std::random_device device;
   return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53) - 1)(device);
 }
-
-}  // namespace
 
 RunReport run_study(const Simulator& simulator, const RunOptions& options) {
   const ResultLayout& layout = simulator.layout();

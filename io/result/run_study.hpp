@@ -68,6 +68,9 @@ struct RunReport {
   std::vector<Array> arrays;  // in memory, under the names that they have in a file
 };
 
+// Of 53 bits, so that languages whose only numbers are doubles hold it exactly.
+std::uint64_t fresh_seed();
+
 // Throws InputError before anything is written, and RunError later, as when a replicate fails without keep_going.
 RunReport run_study(const Simulator& simulator, const RunOptions& options);
 
