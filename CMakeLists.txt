@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(clockrace VERSION 0.1.0 LANGUAGES C CXX)
+project(clockrace VERSION 0.1.0 DESCRIPTION "A simulator of clocks that race to fire" LANGUAGES C CXX)
 
 option(CLOCKRACE_TESTS "Define the test and benchmark targets" ${PROJECT_IS_TOP_LEVEL})
+option(CLOCKRACE_PYTHON "Build the Python module" OFF)
 set(CLOCKRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -11,6 +12,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # libraries outside the system's folders, such as conda's, stay in reach
 
 # Only an explicit MulAdd may fuse, so that a path is the same at every vector width.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
@@ -44,6 +46,10 @@ add_subdirectory(components)
 add_subdirectory(systems)
 add_subdirectory(runtime)
 add_subdirectory(io)
+if(CLOCKRACE_PYTHON)
+  add_subdirectory(io/python)
+endif()
+include(cmake/install.cmake)
 
 if(CLOCKRACE_TESTS)
   enable_testing()

@@ -1,0 +1,8 @@
+"""Exact simulation of clocks that race to fire: reaction networks, epidemics, queues and stochastic Petri nets."""
+
+from ._core import ArrivalProcess, Context, InputError, Law, RunError
+from ._core import version as __version__
+from ._model import Model
+from ._result import open_result
+
+__all__ = ["ArrivalProcess", "Context", "InputError", "Law", "Model", "RunError", "__version__", "open_result"]

@@ -1,0 +1,125 @@
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from . import _core, _result, _text
+from ._progress import ProgressLine
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from numpy.typing import ArrayLike, NDArray
+
+FilePath = str | os.PathLike[str]
+MOST_THREADS = 4096
+
+
+def _overrides(parameters: Mapping[str, ArrayLike] | None, run_keys: Mapping[str, ArrayLike | None]) -> _core.Overrides:
+    if run_keys.get("every") is not None and run_keys.get("times") is not None:
+        raise _core.InputError("give every or times, not both")
+    return _core.Overrides(
+        [(name, _text.expression(value)) for name, value in (parameters or {}).items()],
+        [(key, _text.expression(value)) for key, value in run_keys.items() if value is not None],
+    )
+
+
+def _warn(text: str) -> None:
+    warnings.warn(text, RuntimeWarning, stacklevel=4)
+
+
+class Model:
+    """A model with all its tables, read once. It never changes, and any thread may run it."""
+
+    def __init__(self, loaded: _core.LoadedModel, extensions: int = 0) -> None:
+        """Not for direct use: see from_file, from_string and from_dict."""
+        self._loaded = loaded
+        self._extensions = extensions
+
+    @classmethod
+    def from_file(cls, path: FilePath) -> Model:
+        """Read TOML, SBML (.xml) or BioNetGen (.net)."""
+        return cls(_core.LoadedModel(os.path.normpath(path), {}, None))
+
+    @classmethod
+    def from_string(cls, toml: str, folder: FilePath = "") -> Model:
+        """Read TOML text, whose paths are relative to `folder`."""
+        name = os.path.normpath(os.path.join(folder, "<model>"))
+        return cls(_core.LoadedModel(name, {name: toml}, None))
+
+    @classmethod
+    def from_dict(cls, tables: Mapping[str, Any], folder: FilePath = "") -> Model:
+        """Read the tables of a model file. Arrays may stand for lists, and columns or a DataFrame for a CSV file."""
+        name = os.path.normpath(os.path.join(folder, "<model>"))
+        return cls(_core.LoadedModel(name, _text.model_files(name, tables), None))
+
+    def extend(self, tables: Mapping[str, Any]) -> Model:
+        """A model that imports this one, and adds or replaces these entries."""
+        name = f"<extension {self._extensions + 1}>"
+        files = _text.model_files(name, {**tables, "import": self._loaded.name})
+        return Model(_core.LoadedModel(name, files, self._loaded), self._extensions + 1)
+
+    def grid(self, /, **values: ArrayLike) -> Model:
+        """The model swept over every combination of these parameters' values. The last varies fastest."""
+        return self.extend({"sweep": {"grid": values}})
+
+    def points(self, /, **values: ArrayLike) -> Model:
+        """The model swept over arrays of one length, with a scenario for each position."""
+        return self.extend({"sweep": {"table": values}})
+
+    def explain(self, parameters: Mapping[str, ArrayLike] | None = None, **run_keys: ArrayLike | None) -> str:
+        """Check the model, and say what it means, as `clockrace check` does."""
+        return self._loaded.explain(_overrides(parameters, run_keys))
+
+    def run(
+        self, parameters: Mapping[str, ArrayLike] | None = None, *, output: FilePath | None = None, **options: Any
+    ) -> xr.Dataset:
+        """Simulate, in memory or into the file `output`, which then backs the Dataset.
+
+        The options are the keys of [run], such as replicates, seed and until, and threads, summary_only, log_events,
+        keep_going, force, resume and checkpoint, as on the command line. `progress` is False, or a function of the
+        replicates done and their total.
+        """
+        if output is None:
+            return _result.in_memory(*self._run(parameters, "", **options))
+        self._run(parameters, os.path.abspath(output), **options)
+        return _result.open_result(output)
+
+    def arrays(self, parameters: Mapping[str, ArrayLike] | None = None, **options: Any) -> dict[str, NDArray[Any]]:
+        """As `run` in memory, but with plain NumPy arrays by name, which cost less to set up."""
+        arrays, _ = self._run(parameters, "", **options)
+        return {_result.flat_name(path): values for path, (_, values) in arrays.items()}
+
+    def _run(
+        self,
+        parameters: Mapping[str, ArrayLike] | None,
+        output: str,
+        /,
+        *,
+        threads: int | None = None,
+        summary_only: bool = False,
+        log_events: bool = False,
+        keep_going: bool = False,
+        resume: bool = False,
+        force: bool = False,
+        checkpoint: float = 60,
+        progress: bool | Callable[[int, int], object] = True,
+        **run_keys: ArrayLike | None,
+    ) -> tuple[dict[str, tuple[list[str], NDArray[Any]]], dict[str, Any]]:
+        if threads is not None and not 1 <= threads <= MOST_THREADS:
+            raise _core.InputError(f"threads: {threads} is not from 1 to {MOST_THREADS}")
+        options = _core.RunOptions(
+            output, threads or 0, summary_only, log_events, keep_going, resume, force, checkpoint
+        )
+        line = ProgressLine()
+        report = line if progress is True else progress or None
+        try:
+            arrays, attributes = self._loaded.run(_overrides(parameters, run_keys), options, report, _warn)
+        finally:
+            line.clear()
+        if failed := attributes["failed_replicates"]:
+            _warn(
+                f"{failed} of the replicates failed, as outcome.status marks. The first: {attributes['first_failure']}"
+            )
+        return arrays, attributes

@@ -1,0 +1,25 @@
+import sys
+import time
+from datetime import timedelta
+
+
+class ProgressLine:
+    """One line on standard error, in a terminal or a notebook, once a run has lasted a second."""
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+        self._width = 0
+
+    def __call__(self, done: int, total: int) -> None:
+        seconds = time.monotonic() - self._start
+        if seconds >= 1 and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+            left = f", {timedelta(seconds=round(seconds * (total - done) / done))} left" if done else ""
+            self._show(f"{done / total:4.0%} {done:,} of {total:,} replicates{left}")
+
+    def clear(self) -> None:
+        if self._width:
+            self._show("")
+
+    def _show(self, line: str) -> None:
+        self._width = max(self._width, len(line))
+        print(f"\r{line:{self._width}}", end="" if line else "\r", file=sys.stderr, flush=True)

@@ -1,0 +1,73 @@
+"""Python values as the text that the readers take: TOML, CSV and the model language."""
+
+import csv
+import io
+import json
+import math
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ._core import InputError
+
+# A mapping from each column's name to its values, or a DataFrame.
+Columns = Any
+
+
+def _plain(value: Any) -> Any:
+    """NumPy, pandas and xarray values as Python's own, and any sequence as a list."""
+    if hasattr(value, "__array__"):
+        return value.__array__().tolist()
+    if isinstance(value, tuple | range):
+        return list(value)
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def expression(value: Any) -> str:
+    """A parameter's or run key's value, as the command line would give it."""
+    value = _plain(value)
+    if isinstance(value, list):
+        return f"[{', '.join(map(expression, value))}]"
+    if isinstance(value, float) and math.isinf(value):
+        return "(1/0)" if value > 0 else "(-1/0)"
+    return str(int(value) if isinstance(value, bool) else value)
+
+
+def csv_text(columns: Columns) -> str:
+    values = [_plain(columns[name]) for name in columns]
+    if not all(isinstance(column, list) and len(column) == len(values[0]) for column in values):
+        raise InputError(f"the columns {list(columns)} must be sequences of one length")
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([list(columns), *zip(*values, strict=True)])
+    return text.getvalue()
+
+
+def model_files(name: str, tables: Mapping[str, Any]) -> dict[str, str]:
+    """The TOML file `name`, with a line for each entry, and a CSV file beside it for each table of columns."""
+    files = {}
+
+    def pair(path: tuple[str, ...], value: Any) -> str:
+        return f"{toml(path, str(path[-1]))} = {toml(path, value)}"
+
+    def toml(path: tuple[str, ...], value: Any) -> str:
+        takes_table = path == ("sweep", "table") or (path[0] != "sweep" and path[2:] == ("file",))
+        if takes_table and hasattr(value, "keys"):
+            table = ".".join((name, *path, "csv"))
+            files[table] = csv_text(value)
+            value = os.path.basename(table)
+        value = _plain(value)
+        if isinstance(value, Mapping):
+            return f"{{ {', '.join(pair((*path, key), item) for key, item in value.items())} }}"
+        if isinstance(value, list):
+            return f"[{', '.join(toml(path, item) for item in value)}]"
+        if isinstance(value, str | bool):
+            return json.dumps(value, ensure_ascii=False)
+        if isinstance(value, int | float):
+            return repr(value)
+        raise InputError(f"'{'.'.join(map(str, path))}' cannot be {value!r}")
+
+    sections = {key: value for key, value in tables.items() if isinstance(value, Mapping)}
+    lines = [pair((key,), value) for key, value in tables.items() if key not in sections]
+    for section, entries in sections.items():
+        lines += [f"[{toml((section,), section)}]", *(pair((section, key), value) for key, value in entries.items())]
+    return files | {name: "\n".join(lines) + "\n"}

@@ -1,0 +1,93 @@
+// Laws and arrival processes.
+#include <clockrace/io/python/bindings.hpp>
+
+#include <clockrace/components/error.hpp>
+#include <clockrace/io/result/run_study.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/matrix/arrival_process.hpp>
+#include <clockrace/systems/random.hpp>
+
+namespace clockrace::python {
+namespace {
+
+Law make_law(const std::string& name, const py::args& positional, const py::kwargs& named) {
+  LawCall call{name};
+  std::vector<double> values;
+  const auto add = [&](const std::string& key, py::handle value) {
+    const Numbers numbers = Numbers::ensure(value);
+    if (!numbers || numbers.ndim() > 2 || numbers.size() == 0)
+      throw InputError(name + ": '" + (key.empty() ? "its argument" : key) +
+                       "' must be a number, a vector or a matrix");
+    const auto length = [&](py::ssize_t axis) { return axis < 0 ? 0 : static_cast<std::size_t>(numbers.shape(axis)); };
+    call.arguments.push_back({key, length(numbers.ndim() - 2), length(numbers.ndim() - 1)});
+    values.insert(values.end(), numbers.data(), numbers.data() + numbers.size());
+  };
+  for (const py::handle value : positional) add("", value);
+  for (const auto& [key, value] : named) add(py::str(key), value);
+  return LawForm(call).make(values);
+}
+
+// Gives a number for a number, and an array for an array.
+auto elementwise(double (*function)(const Law&, double)) {
+  return [function](const Law& law, const Numbers& in) -> py::object {
+    if (in.ndim() == 0) return py::float_(function(law, *in.data()));
+    Numbers out(std::vector(in.shape(), in.shape() + in.ndim()));
+    std::transform(in.data(), in.data() + in.size(), out.mutable_data(), [&](double x) { return function(law, x); });
+    return out;
+  };
+}
+
+py::dict descriptors_of(const Law& law, std::size_t moments, std::size_t lags) {
+  const Descriptors d = descriptors(law, moments, lags);
+  return py::dict("after_arrival"_a = d.after_arrival, "at_any_time"_a = d.at_any_time, "rate"_a = d.rate,
+                  "scv"_a = d.scv, "dispersion"_a = d.dispersion, "moments"_a = d.moments,
+                  "autocorrelations"_a = d.autocorrelations);
+}
+
+// A process with its own stream. Drawing holds the GIL, which is all that guards the two.
+struct Arrivals {
+  ArrivalProcess process;
+  Variates variates;
+
+  Arrivals(const Law& law, std::optional<std::uint64_t> seed)
+      : process(law), variates(derive_stream({seed ? *seed : fresh_seed()}, Purpose::variates)) {}
+
+  py::tuple draw(std::size_t count) {
+    Numbers gaps(static_cast<py::ssize_t>(count));
+    py::array_t<int> marks(static_cast<py::ssize_t>(count));
+    constexpr std::size_t between_signal_checks = 1 << 18;
+    for (std::size_t done = 0; done < count; done += between_signal_checks) {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      const std::size_t size = std::min(between_signal_checks, count - done);
+      process.draw(variates, {gaps.mutable_data() + done, size}, {marks.mutable_data() + done, size});
+    }
+    return py::make_tuple(gaps, marks);
+  }
+};
+
+}  // namespace
+
+void bind_laws(py::module_& module) {
+  py::class_<Law>(module, "Law", "The law of a delay, with the name and arguments that it has in a model file.")
+      .def(py::init(&make_law), "name"_a, py::pos_only())
+      .def_static("mixture", &laws::mixture, "weights"_a, "laws"_a)
+      .def("truncated", &laws::truncated, "lower"_a = 0.0, "upper"_a = std::numeric_limits<double>::infinity())
+      .def("shifted", &laws::shifted, "shift"_a)
+      .def("survival", elementwise(survival), "age"_a)
+      .def("hazard", elementwise(hazard), "age"_a)
+      .def("integrated_hazard", elementwise(integrated_hazard), "age"_a)
+      .def("log_density", elementwise(log_density), "age"_a)
+      .def("inverse_survival", elementwise(inverse_survival), "survival"_a)
+      .def("mean", &mean)
+      .def("descriptors", &descriptors_of, "moments"_a = 3, "lags"_a = 3, "Of a matrix law's stationary process.")
+      .def("__repr__", &call_text);
+
+  py::class_<Arrivals>(module, "ArrivalProcess", "Gaps from a law. Those of map and rap keep their correlation.")
+      .def(py::init<const Law&, std::optional<std::uint64_t>>(), "law"_a, "seed"_a = py::none())
+      .def("draw", &Arrivals::draw, "count"_a, "The next gaps, and their marks.")
+      .def("next_gap_law", [](const Arrivals& arrivals) { return arrivals.process.next_gap_law(); })
+      .def(
+          "restart", [](Arrivals& arrivals) { arrivals.process.restart(); }, "Goes back to the first phase.");
+}
+
+}  // namespace clockrace::python

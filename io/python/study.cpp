@@ -1,0 +1,187 @@
+// Models and their runs. clockrace/_model.py gives them their public form.
+#include <clockrace/io/python/bindings.hpp>
+
+#include <clockrace/io/model/model_source.hpp>
+#include <clockrace/io/result/run_study.hpp>
+#include <clockrace/runtime/compile.hpp>
+#include <clockrace/systems/simd/instruction_set.hpp>
+
+#include <numeric>
+
+namespace clockrace::python {
+namespace {
+
+// Files that are neither in `contents` nor part of `base` come from the disk.
+LoadedModel load(const std::string& main, std::map<std::string, std::string> contents, const LoadedModel* base) {
+  const py::gil_scoped_release release;
+  if (base) contents.insert(base->files.contents.begin(), base->files.contents.end());
+  LoadedModel model{.files = {main, std::move(contents)}};
+  model.description = ModelSource::disk(model.files).read(main, {});
+  return model;
+}
+
+ModelDescription described(const LoadedModel& model, const Overrides& overrides) {
+  ModelDescription description = model.description;
+  clockrace::apply(overrides, description);
+  return description;
+}
+
+// Lets Python handle its signals and watch a run. An exception there, such as KeyboardInterrupt, cancels the run, so
+// that finished work is saved, and is raised afterwards.
+class Listener {
+ public:
+  Listener(py::object progress, py::object notice) : progress_(std::move(progress)), notice_(std::move(notice)) {}
+
+  Watch watch() {
+    return {[this](const Progress& progress) { report(progress); },
+            [this](const std::string& text) { with_python([&] { notice_(text); }); }, &cancel_};
+  }
+
+  void raise_pending() const {
+    if (pending_) std::rethrow_exception(pending_);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  // Taking the GIL from a busy thread takes 5 ms, during which nothing is written.
+  static constexpr std::chrono::milliseconds period{100};
+
+  void report(const Progress& progress) {
+    if (Clock::now() < due_) return;
+    with_python([&] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      if (!progress_.is_none()) progress_(progress.joining ? progress.total : progress.done, progress.total);
+    });
+    due_ = Clock::now() + period;
+  }
+
+  void with_python(const std::function<void()>& call) {
+    if (pending_) return;
+    const py::gil_scoped_acquire acquire;
+    try {
+      call();
+    } catch (const py::error_already_set&) {
+      pending_ = std::current_exception();
+      cancel_ = true;
+    }
+  }
+
+  py::object progress_, notice_;
+  Clock::time_point due_ = Clock::now() + period;
+  std::atomic<bool> cancel_ = false;
+  std::exception_ptr pending_;
+};
+
+py::dtype dtype_of(Type type) {
+  switch (type) {
+    case Type::int8: return py::dtype::of<std::int8_t>();
+    case Type::uint8: return py::dtype::of<std::uint8_t>();
+    case Type::int32: return py::dtype::of<std::int32_t>();
+    case Type::int64: return py::dtype::of<std::int64_t>();
+    case Type::float64: break;
+  }
+  return py::dtype::of<double>();
+}
+
+// NumPy takes the memory over.
+py::array adopt(Array& array) {
+  const py::capsule owner(array.bytes.get(), [](void* bytes) { delete[] static_cast<std::uint8_t*>(bytes); });
+  return {dtype_of(array.column.type), array.column.shape, array.bytes.release(), owner};
+}
+
+py::array counting(std::uint64_t size, std::int64_t first = 0) {
+  py::array_t<std::int64_t> numbers(static_cast<py::ssize_t>(size));
+  std::iota(numbers.mutable_data(), numbers.mutable_data() + size, first);
+  return numbers;
+}
+
+py::array copied(const std::vector<double>& values) { return Numbers(py::ssize_t(values.size()), values.data()); }
+
+py::array texts(const std::vector<std::string>& values) {
+  return py::module_::import("numpy").attr("array")(values, "dtype"_a = "object");
+}
+
+// Each array's dimensions and values, under the path that it would have in a file.
+py::dict arrays_of(RunReport& report, const ResultLayout& layout, const RunOptions& options) {
+  py::dict arrays;
+  const auto add = [&](const std::string& name, const std::vector<std::string>& dimensions, const py::array& values) {
+    arrays[py::str(name)] = py::make_tuple(dimensions, values);
+  };
+  add("scenario", {"scenario"}, counting(layout.scenarios));
+  add("replicate", {"replicate"}, counting(layout.replicates));
+  add("time", {"time"}, copied(layout.times));
+  for (const SweptParameter& swept : layout.swept) add(swept.name, {"scenario"}, copied(swept.values));
+  const ResultColumns columns(layout, options.summary_only, options.log_events);
+  for (const SetDimension& set : columns.sets()) {
+    const Axis& axis = layout.axes[set.axis];
+    add(set.name, {set.name}, axis.labels.empty() ? counting(axis.size, axis.first) : texts(axis.labels));
+  }
+  if (options.log_events) {
+    const FamilyTexts families = family_texts(layout);
+    add("events/family", {"events/family"}, texts(families.names));
+    add("events/family_sets", {"events/family"}, texts(families.sets));
+  }
+  for (Array& array : report.arrays) add(array.column.name, array.column.dimensions, adopt(array));
+  return arrays;
+}
+
+py::dict attributes_of(const RunReport& report, const ResultLayout& layout, const RunOptions& options) {
+  py::dict attributes("clockrace_version"_a = program_version(), "seed"_a = report.seed, "method"_a = layout.method,
+                      "approximate"_a = int{layout.approximate}, "instruction_set"_a = instruction_set(),
+                      "summary_only"_a = int{options.summary_only}, "failed_replicates"_a = report.tally.failed);
+  if (report.tally.first_failure) attributes["first_failure"] = report.tally.first_failure->message;
+  return attributes;
+}
+
+// There are no arrays if they went to a file.
+py::tuple run(const LoadedModel& model, const Overrides& overrides, RunOptions options, py::object progress,
+              py::object notice) {
+  Listener listener(std::move(progress), std::move(notice));
+  std::unique_ptr<CompiledModel> compiled;
+  RunReport report;
+  {
+    const py::gil_scoped_release release;
+    const ModelDescription description = described(model, overrides);
+    compiled = compile(description);
+    options.seed = description.run.seed;
+    options.watch = listener.watch();
+    if (!options.output.empty()) options.provenance = {model.files, overrides, "Python: Model.run"};
+    report = run_study(*compiled, options);
+  }
+  listener.raise_pending();
+  return py::make_tuple(options.output.empty() ? arrays_of(report, compiled->layout(), options) : py::dict(),
+                        attributes_of(report, compiled->layout(), options));
+}
+
+RunOptions run_options(const std::string& output, unsigned threads, bool summary_only, bool log_events, bool keep_going,
+                       bool resume, bool force, double checkpoint) {
+  return {.output = output,
+          .threads = threads,
+          .summary_only = summary_only,
+          .log_events = log_events,
+          .keep_going = keep_going,
+          .resume = resume,
+          .force = force,
+          .checkpoint_seconds = checkpoint};
+}
+
+std::string explain(const LoadedModel& model, const Overrides& overrides) {
+  const py::gil_scoped_release release;
+  return compile(described(model, overrides))->explain();
+}
+
+}  // namespace
+
+void bind_study(py::module_& module) {
+  using Settings = decltype(Overrides::parameters);
+  module.attr("version") = program_version();
+  py::class_<Overrides>(module, "Overrides").def(py::init<Settings, Settings>());
+  py::class_<RunOptions>(module, "RunOptions").def(py::init(&run_options));
+  py::class_<LoadedModel>(module, "LoadedModel")
+      .def(py::init(&load))
+      .def_property_readonly("name", [](const LoadedModel& model) { return model.files.main; })
+      .def("explain", &explain)
+      .def("run", &run);
+}
+
+}  // namespace clockrace::python

@@ -1,0 +1,64 @@
+"""The package that CPack makes, used outside the source tree."""
+
+import os
+import re
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
+
+import h5py
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(os.environ["CLOCKRACE"]).resolve().parents[1]
+
+pytestmark = pytest.mark.skipif(
+    "CLOCKRACE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text(), reason="needs a plain build"
+)
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, cwd=folder)
+    (archive,) = folder.glob("*.tar.gz")
+    shutil.unpack_archive(archive, folder / "unpacked")
+    (unpacked,) = (folder / "unpacked").iterdir()
+    return unpacked
+
+
+def test_the_program_runs_the_example_study(prefix, tmp_path):
+    study = prefix / "share/clockrace/configs/sir.toml"
+    run(prefix / "bin/clockrace", "run", study, "-n", "100", "-o", "sir.h5", cwd=tmp_path)
+    with h5py.File(tmp_path / "sir.h5") as file:
+        assert file["I"].shape == (1, 100, 251)
+        assert file.attrs["clockrace_version"] in (version := project_version(), version.encode())
+    plug_ins = "lib/clockrace/*.so"
+    assert [path.name for path in prefix.glob(plug_ins)] == [path.name for path in BUILD.glob(plug_ins)]
+
+
+def project_version():
+    return tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+
+
+@pytest.mark.parametrize(
+    "layer, example, options",
+    [
+        ("runtime", "context_fleet", ["-DCMAKE_DISABLE_FIND_PACKAGE_HDF5=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON"]),
+        ("io", "user_model", []),
+    ],
+)
+def test_the_manuals_project_finds_the_library(prefix, tmp_path, layer, example, options):
+    (project,) = re.findall("```cmake\n(.*?)```", (ROOT / "docs/installing.md").read_text(), re.DOTALL)
+    (tmp_path / "CMakeLists.txt").write_text(project.replace("runtime", layer))
+    shutil.copy(ROOT / f"tests/docs/{example}.cpp", tmp_path / "study.cpp")
+    run("cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", *options, cwd=tmp_path)
+    run("cmake", "--build", "build", cwd=tmp_path)
+    run(tmp_path / "build/study", cwd=tmp_path)

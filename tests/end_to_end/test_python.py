@@ -1,0 +1,270 @@
+"""The Python module, from the build folder that holds the program."""
+
+import ast
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import h5py
+import netCDF4
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from conftest import BUSY, PATIENCE, SIR
+from scipy import stats
+
+ROOT = Path(__file__).parents[2]
+PACKAGES = Path(os.environ["CLOCKRACE"]).resolve().parents[1] / "python"
+if not PACKAGES.exists():
+    pytest.skip("needs a build with CLOCKRACE_PYTHON=ON", allow_module_level=True)
+sys.path.insert(0, str(PACKAGES))
+
+from clockrace import ArrivalProcess, Context, InputError, Law, Model, RunError, _core, open_result  # noqa: E402
+
+TOWNS = {
+    "sets": {"town": ['a "b", c', "é\\"], "stage": "2..4"},
+    "parameters": {
+        "death": 1.5,
+        "luck": {"draw": "uniform(low=1, high=2)"},
+        "birth": {"for": "i in town", "file": pd.DataFrame({"town": ['a "b", c', "é\\"], "birth": [0, 40.5]})},
+    },
+    "places": {"N": {"for": "i in town, s in stage"}},
+    "transitions": {
+        "come": {"for": "i in town, s in stage", "reaction": "-> N[i,s]", "rate": "birth[i] * luck"},
+        "go": {"for": "i in town, s in stage", "reaction": "N[i,s] ->", "rate": "death"},
+    },
+    "run": {"times": np.array([0, 0.1, 0.5, 1]), "replicates": np.int64(5)},
+}
+FAILING = SIR.replace('rate = "gamma"', 'hazard = "0.1 - I / 50"')
+
+
+@pytest.fixture
+def sir():
+    return Model.from_string(SIR)
+
+
+def python(script, cwd=ROOT, **environment):
+    environment = {**os.environ, "PYTHONPATH": str(PACKAGES), **environment}
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=cwd, env=environment, capture_output=True, text=True, timeout=PATIENCE
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_file_a_string_and_a_dict_give_the_command_lines_result(clockrace, sir):
+    flags = "-n 70 --seed 3 --set beta=0.003 --times 0,5,20 --record I,share --log-events"
+    clockrace("run", "sir.toml", *flags.split(), "-o", "sir.h5")
+    options = {"replicates": 70, "seed": 3, "times": np.array([0, 5, 20]), "record": ("I", "share"), "log_events": True}
+    with open_result(clockrace.folder / "sir.h5") as stored:
+        assert {name.replace(".", "/") for name in stored.variables} >= {"I", "outcome/status", "summary/sd/share"}
+        for model in Model.from_file(clockrace.folder / "sir.toml"), sir, Model.from_dict(tomllib.loads(SIR)):
+            result = model.run({"beta": np.float64(0.003)}, **options)
+            xr.testing.assert_equal(result, stored)
+            assert result.attrs.items() <= stored.attrs.items()
+    assert sir.explain().replace("<model>", "sir.toml").strip() == clockrace("check", "sir.toml").stdout.strip()
+
+
+@pytest.mark.parametrize("options", [{}, {"summary_only": True}, {"log_events": True}, {"replicates": 1}])
+def test_a_result_is_the_same_in_memory_and_in_a_file(tmp_path, options):
+    model = Model.from_dict(TOWNS).grid(death=[1, 2])
+    held = model.run(seed=1, **options)
+    with model.run(seed=1, output=tmp_path / "towns.h5", **options) as stored:
+        xr.testing.assert_equal(held, stored)
+    assert held["town"].values.tolist() == TOWNS["sets"]["town"] and held["stage"].values.tolist() == [2, 3, 4]
+    arrays = model.arrays(seed=1, **options)
+    assert arrays.keys() == held.variables.keys()
+    for name, values in arrays.items():
+        np.testing.assert_array_equal(values, held[name])
+
+
+def test_tables_and_arrays_reach_the_model():
+    model = Model.from_dict(TOWNS)
+    assert (model.run(seed=1)["N"].sum(["scenario", "replicate", "time", "stage"]) > 0).values.tolist() == [False, True]
+    assert model.arrays({"birth": np.array([9, 0])}, seed=1)["N"].sum((0, 1, 2, 4)).astype(bool).tolist() == [1, 0]
+
+
+def test_sweeps_from_arrays_replay_from_the_file_alone(clockrace, sir):
+    betas, gammas = np.random.default_rng(1).uniform(1e-3, 3e-3, 3), pd.Series([0.1, 0.2, 0.3])
+    grid = sir.grid(beta=betas, gamma=gammas[:2]).run(replicates=2)
+    assert grid["beta"].values.tolist() == betas.repeat(2).tolist() and grid["gamma"].values.tolist() == [0.1, 0.2] * 3
+    model = sir.grid(beta=[1]).points(beta=betas, gamma=gammas)
+    with model.run(replicates=4, output=clockrace.folder / "points.h5") as points:
+        assert points.coords["beta"].values.tolist() == betas.tolist()
+        clockrace("replay", "points.h5", "--scenario", 2, "--replicate", 3, "-o", "one.h5")
+        np.testing.assert_array_equal(clockrace.arrays("one.h5")["I"][0, 0], points["I"][2, 3])
+
+
+def test_a_model_keeps_its_files_and_forgets_its_overrides(tmp_path):
+    (tmp_path / "sir.toml").write_text(SIR)
+    model = Model.from_dict({"import": Path("sir.toml")}, folder=tmp_path)
+    (tmp_path / "sir.toml").unlink()
+    first = model.run(seed=1, replicates=20)
+    assert not model.run({"beta": "2 * gamma"}, seed=1, replicates=20).equals(first)
+    wider = model.extend({"observables": {"twice": "2 * I"}}).run(seed=1, replicates=20)
+    assert (wider["twice"] == 2 * first["I"]).all()
+
+
+def test_errors_have_the_command_lines_messages(clockrace):
+    for text, status, kind in (SIR.replace('"gamma" }', '"gama" }'), 2, InputError), (FAILING, 1, RunError):
+        path = clockrace.folder / clockrace.write("bad.toml", text)
+        with pytest.raises(kind) as raised:
+            Model.from_file(path).run(seed=1, replicates=100)
+        assert str(raised.value) in clockrace("run", path, "--seed", 1, "-n", 100, "-o", "o.h5", status=status).stderr
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        (lambda sir: sir.run(replicate=3), "did you mean 'replicates'"),
+        (lambda sir: sir.run({"bet": 3}), "did you mean 'beta'"),
+        (lambda sir: sir.run(seed=-1), "'seed' must be a whole number"),
+        (lambda sir: sir.run(threads=0), "threads"),
+        (lambda sir: sir.run(every=1, times=[1]), "not both"),
+        (lambda sir: sir.run(replicates=1e13), "memory"),
+        (lambda sir: sir.run(resume=True), "needs an output file"),
+        (lambda sir: sir.points(beta=[1, 2], gamma=[1]), "one length"),
+        (lambda sir: sir.extend({"places": {"X": None}}), "'places.X' cannot be None"),
+        (lambda sir: Model.from_file("no such.toml"), "cannot read"),
+        (lambda sir: Law("weibul", shape=1, scale=1), "did you mean 'weibull'"),
+        (lambda sir: Law("weibull", shape="wide", scale=1), "'shape' must be a number"),
+        (lambda sir: Context(sampler="drect"), "did you mean 'direct'"),
+        (lambda sir: Context().disable(("fail", 3)), r"clock \('fail', 3\) is not enabled"),
+    ],
+)
+def test_bad_input_is_named(sir, call, message):
+    with pytest.raises(InputError, match=message):
+        call(sir)
+
+
+def test_failed_replicates_warn():
+    with pytest.warns(RuntimeWarning, match="replicates failed") as caught:
+        result = Model.from_string(FAILING).run(seed=1, replicates=100, keep_going=True)
+    assert result.attrs["failed_replicates"] == (result["outcome.status"] >= 2).sum() > 0
+    assert caught[0].filename == __file__
+
+
+def test_another_thread_runs_meanwhile_and_ctrl_c_stops_an_endless_replicate():
+    started = threading.Event()
+
+    def interrupt():
+        started.wait(PATIENCE)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    try:
+        with ThreadPoolExecutor() as pool, pytest.raises(KeyboardInterrupt):
+            pool.submit(interrupt)
+            Model.from_string(BUSY).run(until=1e12, every=1e12, progress=lambda done, total: started.set())
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def test_an_interrupted_run_resumes_to_the_same_result(tmp_path):
+    def stop(done, total):
+        assert 0 <= done <= total == 40000
+        if done:
+            raise KeyboardInterrupt
+
+    model, output, options = Model.from_string(BUSY), tmp_path / "busy.h5", {"replicates": 40000, "threads": 1}
+    with pytest.raises(KeyboardInterrupt):
+        model.run(output=output, progress=stop, **options)
+    assert not output.exists() and list(tmp_path.glob("busy.h5.parts/*.h5"))
+    with model.run(output=output, resume=True, **options) as resumed:
+        np.testing.assert_array_equal(resumed["X"][:, :500], model.arrays(seed=resumed.seed, replicates=500)["X"])
+
+
+def test_threads_share_a_model(sir, tmp_path):
+    def run(index):
+        with sir.run(replicates=300, seed=1, output=tmp_path / f"{index}.h5" if index % 2 else None) as result:
+            return result["I"].values
+
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(run, range(8))
+    assert all((other == first).all() for other in others)
+
+
+def test_a_result_may_be_open_in_h5py_and_netcdf4_meanwhile(sir, tmp_path):
+    path = tmp_path / "sir.h5"
+    first = sir.run(replicates=5, seed=1, output=path)
+    with h5py.File(path) as plain, netCDF4.Dataset(path) as named:
+        with sir.run(replicates=5, seed=1, output=path, resume=True) as again:
+            assert (again["I"].values == plain["I"][...]).all() and (named["I"][...] == plain["I"][...]).all()
+        with pytest.raises(InputError, match="exists"):
+            sir.run(output=path)
+        with pytest.raises(KeyError):
+            plain["absent"]
+    with sir.run(replicates=7, output=path, force=True) as second:
+        assert (first["I"].values.shape[1], second["I"].values.shape[1]) == (5, 7)
+
+
+def test_laws_agree_with_scipy():
+    law, known, ages = Law("gamma", shape=3, scale=2), stats.gamma(3, scale=2), np.arange(1.0, 7).reshape(2, 3).T
+    np.testing.assert_allclose(law.survival(ages), known.sf(ages))
+    np.testing.assert_allclose(law.log_density(ages), known.logpdf(ages))
+    np.testing.assert_allclose(law.hazard(ages), known.pdf(ages) / known.sf(ages))
+    np.testing.assert_allclose(law.inverse_survival(np.exp(-law.integrated_hazard(ages))), ages)
+    assert stats.kstest(ArrivalProcess(law, seed=1).draw(5001)[0], known.cdf).pvalue > 1e-3
+    assert Law.mixture([0.5, 0.5], [law, Law("fixed", 4).shifted(4)]).mean() == pytest.approx(7)
+    assert law.truncated(upper=5).survival(5) == 0
+    assert Law("ph", alpha=[1, 0], A=[[-2, 2], [0, -1]]).mean() == pytest.approx(1.5)
+
+
+def test_an_arrival_process_keeps_its_phase_between_calls():
+    alternating = Law("map", D0=-np.eye(2), D1=[[0, 1], [0, 0]], D2=[[0, 0], [1, 0]], alpha=[1, 0])
+    process = ArrivalProcess(alternating, seed=1)
+    assert np.concatenate([process.draw(count)[1] for count in (1, 2, 0, 2)]).tolist() == [1, 2, 1, 2, 1]
+    process.restart()
+    assert process.draw(1)[1].tolist() == [1]
+
+
+def test_the_context_gives_likelihoods_and_scores():
+    clocks = Context(1, parameters=[2.0], alternatives=[[3.0]], scores=[0])
+    clocks.enable("a", lambda parameters: Law("exponential", rate=parameters[0]))
+    clocks.enable(np.int64(7), Law("fixed", 4), enabling_time=-1)
+    clocks.force("a", 0.25)
+    assert ("a" in clocks, 7 in clocks, clocks.ages(), clocks.next()) == (False, True, {7: 1.25}, (7, 3))
+    assert clocks.log_likelihood(1) == pytest.approx(np.log(2) - 0.5)
+    assert clocks.log_likelihoods(1) == pytest.approx([np.log(3) - 0.75])
+    assert clocks.scores(1) == pytest.approx([0.25], rel=1e-5)
+    assert [copy.weight for copy in clocks.split(4)] == [0.25] * 4
+    clocks.disable(7)
+    assert clocks.next() is None
+    with pytest.raises(TypeError):
+        clocks.enable(0.5, Law("never"))
+
+
+def test_common_random_numbers_are_the_same_in_every_process():
+    script = """import clockrace
+clocks = clockrace.Context(1, common_random=True)
+clocks.enable(("fail", 3), clockrace.Law("exponential", rate=1))
+print(clocks.next())"""
+    assert python(script, PYTHONHASHSEED="1") == python(script, PYTHONHASHSEED="2")
+
+
+def test_the_stub_names_what_the_module_has():
+    def public(names):
+        return {name for name in names if not name.startswith(("_", "pybind11"))}
+
+    def declared(node):
+        return public(
+            item.target.id if isinstance(item, ast.AnnAssign) else getattr(item, "name", "_") for item in node
+        )
+
+    stub = ast.parse((ROOT / "io/python/clockrace/_core.pyi").read_text()).body
+    assert declared(stub) == public(vars(_core))
+    for node in stub:
+        if isinstance(node, ast.ClassDef) and public([node.name]):
+            assert declared(node.body) == public(vars(getattr(_core, node.name)))
+
+
+def test_the_manual():
+    examples = re.findall("```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    assert python("\n".join(examples))
