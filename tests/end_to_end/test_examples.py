@@ -1,0 +1,83 @@
+"""The example studies show what their comments say. test_docs.py checks that every one of them runs."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import brentq
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(clockrace, name, *options):
+    clockrace("run", ROOT / "configs" / f"{name}.toml", "--seed", 1, "-o", "out.h5", "--force", *options)
+    return clockrace.arrays("out.h5")
+
+
+def assert_mean(values, expected):
+    assert abs(values.mean() - expected) < 4 * values.std() / np.sqrt(values.size)
+
+
+def mean_length(D0, D1, alpha, A):
+    """Of the MAP/PH/1 queue: level n >= 1 has the probabilities p1 R^(n-1), over the pairs of phases."""
+    D0, D1, alpha, A = map(np.atleast_2d, (D0, D1, alpha, A))
+    arrivals, stages, exits = np.eye(len(D0)), np.eye(len(A)), -A.sum(axis=1, keepdims=True)
+    up, down = np.kron(D1, stages), np.kron(arrivals, exits @ alpha)
+    level = np.kron(D0, stages) + np.kron(arrivals, A)
+    R = np.zeros_like(up)
+    for _ in range(2000):
+        R = -(up + R @ R @ down) @ np.linalg.inv(level)
+    powers = np.linalg.inv(np.eye(len(R)) - R)
+    balance = np.block([[D0, np.kron(D1, alpha)], [np.kron(arrivals, exits), level + R @ down]])
+    balance[:, 0] = np.concatenate([np.ones(len(D0)), powers.sum(axis=1)])
+    p1 = np.linalg.solve(balance.T, np.eye(len(balance))[0])[len(D0) :]
+    return (p1 @ powers @ powers).sum()
+
+
+def test_the_queues_have_their_matrix_geometric_means(clockrace):
+    service = [1.0, 0], [[-2.0, 2], [0, -2]]
+    bursty = mean_length([[-1.4, 0.1], [0.05, -0.45]], [[1.3, 0], [0, 0.4]], *service)
+    poisson = mean_length(-0.7, 0.7, *service)
+    assert np.isclose(poisson, 0.7 + 0.7**2 * 1.5 / (2 * 0.3))  # Pollaczek and Khinchine
+    assert bursty > 2 * poisson
+    result = run(clockrace, "map_queue")
+    assert_mean(result["mean_bursty"][0, :, 2:].mean(axis=1), bursty)
+    assert_mean(result["mean_poisson"][0, :, 2:].mean(axis=1), poisson)
+
+
+def test_gamma_periods_change_the_peak_but_not_the_final_size(clockrace):
+    peaked, exponential = (run(clockrace, "sir_gamma", "-n", 300, "--set", f"shape={k}") for k in (4, 1))
+    escaping = brentq(lambda s: s - 995 * np.exp(-2.5 * (1 - s / 1000)), 1, 900)
+    for result in peaked, exponential:
+        final = result["S"][0, :, -1]
+        assert abs(final[final < 500].mean() - escaping) < 6
+    assert peaked["summary/mean/I"].max() > 1.2 * exponential["summary/mean/I"].max()
+    assert peaked["summary/mean/I"].argmax() < exponential["summary/mean/I"].argmax()
+
+
+def test_more_crews_keep_more_machines_up(clockrace):
+    availability = run(clockrace, "fleet", "-n", 500)["summary/mean/availability"][:, -1]
+    assert (np.diff(availability) > 0).all()
+    assert abs(availability[-1] - 26.59 / (26.59 + 2)) < 0.005  # with no waiting; 26.59 is the mean life
+
+
+def test_every_call_is_answered_at_once_by_enough_agents(clockrace):
+    result = run(clockrace, "call_centre", "-n", 20, "--set", "agents=100")
+    assert (result["service_level"][0, :, -1] == 1).all()
+    assert not result["mean_wait"].any()
+    assert not result["abandoned"].any()
+
+
+def test_the_age_groups_reach_their_final_sizes(clockrace):
+    contacts = np.loadtxt(ROOT / "configs/data/age_contacts.csv", delimiter=",", skiprows=1, usecols=(1, 2, 3, 4))
+    expected = np.ones(4)
+    for _ in range(200):
+        expected = 1 - np.exp(-0.035 * 5 * contacts @ expected)
+    attack = run(clockrace, "seir_ages", "-n", 100)["attack_rate"][0, :, -1]
+    np.testing.assert_allclose(attack[attack[:, 0] > 0.1].mean(axis=0), expected, atol=0.01)
+
+
+def test_hubs_keep_an_infection_alive_below_the_threshold_of_even_mixing(clockrace):
+    degree = 2 * len(np.loadtxt(ROOT / "configs/data/contacts.csv", delimiter=",", skiprows=1)) / 300
+    result = run(clockrace, "network_sis", "-n", 40)
+    assert result["beta"][1] * degree < 1
+    assert result["summary/mean/prevalence"][1, -1] > 0.03
