@@ -89,7 +89,7 @@ void Estimator::read(const std::string& array, const Quantity& quantity, Range r
 // A sample that fits in one batch is read once.
 Sample Estimator::batched(std::size_t cells, Load load) const {
   const std::uint64_t replicates = contents_.replicates,
-                      step = std::max<std::size_t>(batch_values / std::max<std::size_t>(cells, 4), 1);
+                      step = std::max<std::size_t>(batch_values / std::max<std::size_t>(cells, 1), 1);
   const auto batch = std::make_shared<Batch>();
   return {cells, replicates, [=, load = std::move(load)](const Sample::Visit& visit) {
             if (replicates <= step && batch->cells > 0) return visit(*batch);
