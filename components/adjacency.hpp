@@ -1,5 +1,7 @@
 #pragma once
 
+#include <clockrace/components/large_column.hpp>
+
 #include <cstdint>
 #include <numeric>
 #include <span>
@@ -9,7 +11,7 @@ namespace clockrace {
 
 // A list of numbers for each key, packed into one column.
 struct Adjacency {
-  std::vector<std::uint32_t> offsets, entries;
+  LargeColumn<std::uint32_t> offsets, entries;
 
   std::span<const std::uint32_t> operator[](std::size_t key) const {
     return {entries.data() + offsets[key], entries.data() + offsets[key + 1]};
@@ -18,7 +20,7 @@ struct Adjacency {
   // `list(add)` must call add(key, entry) for every pair. It runs twice: to count, and to fill.
   template <class List>
   static Adjacency of(std::size_t keys, const List& list) {
-    Adjacency result{std::vector<std::uint32_t>(keys + 2), {}};
+    Adjacency result{LargeColumn<std::uint32_t>(keys + 2), {}};
     list([&](std::size_t key, std::uint32_t) { ++result.offsets[key + 2]; });
     std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
     result.entries.resize(result.offsets.back());

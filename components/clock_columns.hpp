@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/components/clock.hpp>
+#include <clockrace/components/large_column.hpp>
 
 #include <cstddef>
 #include <vector>
@@ -18,12 +19,19 @@ struct ClockColumns {
     bool can_tie;
   };
 
-  std::vector<std::uint32_t> law;  // an index into the owner's laws
-  std::vector<double> enabling_time, firing_time;
-  std::vector<std::uint8_t> plain;
-  std::vector<Update> update;  // read and written whole; grown on first use
+  LargeColumn<std::uint32_t> law;  // an index into the owner's laws
+  LargeColumn<double> enabling_time, firing_time;
+  LargeColumn<std::uint8_t> plain;
+  LargeColumn<Update> update;  // read and written whole; grown on first use
 
   std::size_t size() const { return law.size(); }
+
+  void reserve(std::size_t size) {
+    law.reserve(size);
+    enabling_time.reserve(size);
+    firing_time.reserve(size);
+    plain.reserve(size);
+  }
 
   void resize(std::size_t size) {
     law.resize(size);

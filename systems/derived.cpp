@@ -36,9 +36,16 @@ std::vector<std::uint32_t> derived_parameters(const Net& net, Uses changed) {
 
 double derived_value(const Derived& derived, State state, std::uint32_t k) {
   if (derived.kind != Derived::Kind::sum) return evaluate(derived.body, state, k);
+  const std::vector<Node>& nodes = derived.body.nodes;
+  const std::uint32_t begin = (*derived.offsets)[k], end = (*derived.offsets)[k + 1];
   double sum = 0;
-  for (std::uint32_t row = (*derived.offsets)[k]; row < (*derived.offsets)[k + 1]; ++row)
-    sum += evaluate(derived.body, state, row);
+  if (nodes.size() == 3 && nodes[2].op == Op::multiply && nodes[2].a != nodes[2].b &&
+      arity(nodes[1].op) == 0) {  // weights
+    for (std::uint32_t row = begin; row < end; ++row)
+      sum += leaf_value(nodes[0], state, row) * leaf_value(nodes[1], state, row);
+  } else {
+    for (std::uint32_t row = begin; row < end; ++row) sum += evaluate(derived.body, state, row);
+  }
   return sum;
 }
 

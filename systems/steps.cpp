@@ -40,6 +40,13 @@ std::vector<bool> assigned_blocks(const Net& net) {
   return assigned;
 }
 
+std::vector<bool> predictable_blocks(const Net& net) {
+  std::vector<bool> predictable = assigned_blocks(net);
+  predictable.flip();
+  for (const Setup& setup : net.setups) predictable[setup.steps.back().target.block] = false;
+  return predictable;
+}
+
 double draw_for(const Net& net, const Step& step, State state, std::size_t row, Variates& variates) {
   if (step.kind == Step::Kind::draw_law)
     return step.law.constant ? draw(*step.law.constant, variates) : draw(current_law(step.law, state, row), variates);

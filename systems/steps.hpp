@@ -31,6 +31,8 @@ void for_each_step(const std::vector<Step>& steps, const Visit& visit) {
 
 // For each block, whether some `do` assigns it.
 std::vector<bool> assigned_blocks(const Net& net);
+// For each block, whether it starts the same in every replicate and only reactions change it.
+std::vector<bool> predictable_blocks(const Net& net);
 
 double draw_for(const Net& net, const Step& step, State state, std::size_t row, Variates& variates);
 

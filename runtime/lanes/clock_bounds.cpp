@@ -23,14 +23,6 @@ std::string obstacle_in(const Family& family) {
   return "";
 }
 
-// The places that start known and that only reactions change.
-std::vector<bool> predictable_blocks(const Net& net) {
-  std::vector<bool> predictable = assigned_blocks(net);
-  predictable.flip();
-  for (const Setup& setup : net.setups) predictable[setup.steps.back().target.block] = false;
-  return predictable;
-}
-
 // Grows a set of places around the given one until no transition adds to their total, which is then a bound.
 double most_tokens(const Net& net, std::uint32_t block, std::uint32_t place) {
   const std::vector<bool> predictable = predictable_blocks(net);

@@ -86,19 +86,7 @@ ChannelPlan::Shortcut shortcut_of(const Net& net, const SparsePlan& plan, Instan
     shortcut.a = factors[0];
     shortcut.b = factors[1];
   }
-  shortcut.places.fill(plan.unread);
-  shortcut.fires = family.actions.empty();
-  std::size_t used = 0;
-  for (const Move& move : own.moves) {
-    const double change = move.change[x.row];
-    const BlockPlan& block = plan.blocks[move.place.block];
-    if (change == 0) continue;
-    shortcut.fires &= used < shortcut.places.size() && std::abs(change) < 1e6 && block.first_pool == none &&
-                      block.total == none && plan.readers[move.place[x.row]].empty();
-    if (!shortcut.fires) break;
-    shortcut.places[used] = move.place[x.row];
-    shortcut.changes[used++] = static_cast<float>(change);
-  }
+  shortcut.effect = effect_of(net, plan, x);
   return shortcut;
 }
 
@@ -132,8 +120,7 @@ ChannelPlan plan_channels(const Net& net, SparsePlan& plan) {
     for (std::uint32_t g = 0; g + 1 < channels.groups.size(); ++g)
       add(channels.groups[g].owner, static_cast<std::uint32_t>(count) + g);
   });
-  constexpr std::size_t most_shortcuts = 1 << 20;  // past this they no longer fit any cache
-  for (std::uint32_t c = 0; c < count && count <= most_shortcuts; ++c)
+  for (std::uint32_t c = 0; c < count && count <= most_effects; ++c)
     channels.shortcuts.push_back(shortcut_of(net, plan, channels.instances[c], owner_of(c)));
   return channels;
 }

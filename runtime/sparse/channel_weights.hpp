@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/runtime/sparse/world.hpp>
+#include <clockrace/systems/samplers/bound_tree.hpp>
 #include <clockrace/systems/samplers/composition_rejection.hpp>
 
 namespace clockrace {
@@ -18,12 +19,17 @@ class ChannelWeights {
     tree_.set(group, weight);
   }
 
-  // A group, and a uniform point within its weight.
-  SumTree::Found pick(Variates& variates) const {
-    if (method_ != Method::composition_rejection) return tree_.find(variates.uniform() * tree_.total());
-    const std::uint32_t group = bins_.pick(variates);
-    return {group, variates.uniform() * bins_.weight(group)};
+  // Groups, each with a uniform point within its weight.
+  void pick(Variates& variates, std::span<SumTree::Found> picks) const {
+    if (method_ != Method::composition_rejection) return tree_.pick(variates, picks);
+    for (SumTree::Found& found : picks) {
+      found.index = bins_.pick(variates);
+      found.remainder = variates.uniform() * bins_.weight(found.index);
+    }
   }
+
+  // After a round of set(). At time 0 it also removes every trace of the previous replicate.
+  void settle(bool at_start) { at_start ? tree_.standardise() : tree_.settle(); }
 
   // The rest is for the methods in which each channel is a group of its own, with a clock in the queue.
   double firing_time(std::uint32_t channel) const { return clocks_[channel].firing_time; }
@@ -41,7 +47,7 @@ class ChannelWeights {
   void aim(World& world, std::uint32_t channel, double left, double weight);
 
   Method method_ = Method::direct;
-  SumTree tree_;
+  BoundTree tree_;
   CompositionRejection bins_;
   std::vector<ChannelClock> clocks_;
 };

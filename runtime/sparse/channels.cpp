@@ -13,7 +13,8 @@ void Channels::rebuild(World& world) {
   const std::size_t channels = plan.channels.instances.size(), groups = plan.channels.groups.size() - 1;
   weights_.reset(world);
   mended_ = false;
-  for (std::vector<double>* column : {&bounds_, &before_, &rates_}) column->resize(channels);
+  for (std::vector<double>* column : {&bounds_, &before_, &rates_})
+    column->resize(channels + ChannelPlan::largest_group);  // a search may look past the last group
   scales_.assign(groups, 0);
   sums_.resize(groups);
   flags_.assign(groups, stale);
@@ -27,28 +28,30 @@ void Channels::rebuild(World& world) {
 
 void Channels::restore(World& world, std::span<const std::uint32_t> slots) {
   for (const std::uint32_t slot : slots) rebracket(world, slot);
-  misses_ = 0;
+  forget_candidates();
+  misses_ = steady_draws_ = 0;
+  at_start_ = true;
   window_ = 1;
   if (!world.plan->channels.timed.empty()) open_window(world, 1);
 }
 
-// A wider bracket means more rejections, and a narrower one more new bounds. For a count that wanders, the width that
-// balances them grows as the cube root of the count times its readers.
+// A wider bracket means more rejections, and a narrower one more new bounds. A count drifts in proportion to its size
+// and wanders as its square root. With many readers, the best width grows as the cube root of the count times their
+// number.
 void Channels::set_bracket(World& world, std::uint32_t slot, bool wide) const {
   const SparsePlan& plan = *world.plan;
   const double value = world.values[slot];
   const std::size_t readers = plan.channels.readers[slot].size();
   double low = value, high = value;
-  if (readers == 0 || slot == plan.one) {
-    low = slot == plan.one ? 1 : -infinity;
-    high = slot == plan.one ? 1 : largest_count;
+  if (readers == 0) {
+    low = -infinity;
+    high = largest_count;
   } else if (wide && plan.channels.varies[slot] && std::isfinite(value)) {
-    constexpr double share = 0.03;
-    constexpr std::size_t few_readers = 24;
-    double slack = share * std::abs(value);
-    if (readers > few_readers && plan.channels.varies[slot] == ChannelPlan::count)
-      slack = std::max(slack, std::cbrt(0.2 * static_cast<double>(readers) * value));
-    if (plan.channels.varies[slot] == ChannelPlan::count) slack = static_cast<double>(static_cast<std::int64_t>(slack));
+    const bool count = plan.channels.varies[slot] == ChannelPlan::count;
+    double slack = count ? 0.015 * value + 0.45 * std::sqrt(value) : 0.03 * std::abs(value);
+    const double cube = 0.02 * static_cast<double>(readers) * value;
+    if (count && cube > 8 + slack * slack * slack) slack = std::cbrt(cube);
+    if (count) slack = static_cast<double>(static_cast<std::int64_t>(slack));
     low = value >= 0 ? std::max(0.0, value - slack) : value - slack;
     high = std::max(value, std::min(value + slack, largest_count));
   }
@@ -114,6 +117,24 @@ void Channels::open_window(World& world, double factor) {
 void Channels::pass_window(World& world) {
   open_window(world, misses_in_window_ <= world.plan->channels.timed.size() / 2 + 2 ? 2 : 1);
   update_bounds(world);
+}
+
+void Channels::draw_candidates(World& world) {
+  const ChannelPlan& plan = world.plan->channels;
+  batch_ = std::min(1 + steady_draws_ / 2, candidates_.size());
+  steady_draws_ += batch_;
+  next_candidate_ = 0;
+  const std::span<SumTree::Found> picks(candidates_.data(), batch_);
+  weights_.pick(world.variates, picks);
+  for (SumTree::Found& found : picks) {
+    const std::uint32_t first = plan.groups[found.index].first, last = plan.groups[found.index + 1].first - 1;
+    const double scale = scales_[found.index], point = found.remainder;
+    const auto passed = [&](std::uint32_t c) -> std::uint32_t { return (c <= last) & (before_[c] * scale <= point); };
+    std::uint32_t c = first + 4 * (passed(first + 4) + passed(first + 8) + passed(first + 12));
+    c += passed(c + 1) + passed(c + 2) + passed(c + 3);
+    found = {c, point - before_[c] * scale};
+    if (!plan.shortcuts.empty()) __builtin_prefetch(&plan.shortcuts[c]);
+  }
 }
 
 double Channels::hazard_of(World& world, std::uint32_t channel) {
@@ -205,6 +226,8 @@ void Channels::update_group(World& world, std::uint32_t group) {
 
 void Channels::update_bounds(World& world) {
   const ChannelPlan& plan = world.plan->channels;
+  forget_candidates();
+  steady_draws_ /= 4;
   while (!dirty_channels_.empty() || !dirty_groups_.empty()) {
     if (dirty_channels_.empty()) {
       const std::uint32_t group = dirty_groups_.back();
@@ -221,6 +244,7 @@ void Channels::update_bounds(World& world) {
       mark_group(group, resum);
     }
   }
+  weights_.settle(std::exchange(at_start_, false));
 }
 
 void Channels::check_total(World& world) {

@@ -28,7 +28,7 @@ class Channels {
 
   // Brings the bounds up to date with the brackets. Throws PathFailure.
   void review(World& world) {
-    if (!dirty_channels_.empty() || !dirty_groups_.empty()) update_bounds(world);
+    if (!dirty_channels_.empty() || !dirty_groups_.empty() || at_start_) update_bounds(world);
   }
 
   // Throws PathFailure if the hazards themselves add up to more than max_hazard.
@@ -41,17 +41,13 @@ class Channels {
 
   // Draws a candidate at the present time, and returns it if it is accepted, or else `none`. Throws PathFailure.
   std::uint32_t try_candidate(World& world) {
-    const ChannelPlan& plan = world.plan->channels;
-    const SumTree::Found found = weights_.pick(world.variates);
-    const std::uint32_t first = plan.groups[found.index].first, last = plan.groups[found.index + 1].first - 1;
-    const double scale = scales_[found.index];
-    const auto passed = [&](std::uint32_t c) -> std::uint32_t {
-      return (c <= last) & (before_[std::min(c, last)] * scale <= found.remainder);
-    };
-    std::uint32_t c = first + 4 * (passed(first + 4) + passed(first + 8) + passed(first + 12));
-    c += passed(c + 1) + passed(c + 2) + passed(c + 3);
-    return accept(world, c, found.remainder - before_[c] * scale);
+    if (next_candidate_ == batch_) draw_candidates(world);
+    const SumTree::Found candidate = candidates_[next_candidate_++];
+    return accept(world, candidate.index, candidate.remainder);
   }
+
+  // A copy must not share the original's.
+  void forget_candidates() { next_candidate_ = batch_ = 0; }
 
   // The same for the channel whose own clock has run out.
   std::uint32_t try_clock(World& world, std::uint32_t channel);
@@ -70,6 +66,7 @@ class Channels {
     return c;
   }
 
+  void draw_candidates(World& world);
   static double hazard_of(World& world, std::uint32_t channel);
   std::uint32_t reject(World& world, std::uint32_t channel);
   void set_bracket(World& world, std::uint32_t slot, bool wide) const;
@@ -91,9 +88,13 @@ class Channels {
   std::vector<double> scales_, sums_;
   std::vector<std::uint8_t> flags_;
   std::vector<std::uint32_t> dirty_channels_, dirty_groups_;
+  // Candidates are drawn several at a time, and more the longer the bounds have stood still. Each is a channel, and a
+  // uniform point within its bound.
+  std::array<SumTree::Found, BoundTree::most_picks> candidates_{};
+  std::size_t next_candidate_ = 0, batch_ = 0, steady_draws_ = 0;
   double window_ = 1, window_end_ = infinity;
   std::size_t misses_ = 0, misses_in_window_ = 0;
-  bool mended_ = false;
+  bool mended_ = false, at_start_ = false;
 };
 
 }  // namespace clockrace

@@ -39,7 +39,7 @@ const Law& Delays::law_of(World& world, Instance instance) {
   if (std::exchange(own.valid, true)) return own.law;
   const bool shared = !(world.net->families[instance.family].law.uses & uses::row);
   own.law = own.process = checked_law(world, instance, shared ? shared_laws_[instance.family] : own.cache);
-  own.phase.resize(phase_size(own.process));
+  own.phase.resize(world.plan->families[instance.family].plain ? 0 : phase_size(own.process));
   if (own.phase.empty()) return own.law;
   start_phase(own.process, own.phase);
   return own.law = gap_law(own.process, own.phase);
@@ -59,7 +59,7 @@ void Delays::set_running(World& world, std::uint32_t clock, const Clock& value) 
   const bool queued = owners_[clock].status == running && clocks_.firing_time[clock] == value.firing_time;
   clocks_.store(clock, value);
   owners_[clock].status = running;
-  if (!queued) world.enqueue(value.firing_time, Entrant::clock, clock);
+  if (!queued) enqueue(world, clock);
 }
 
 // A duration that `repeat` will use again is never redrawn: what has been seen of it would be forgotten.
@@ -135,6 +135,7 @@ void Delays::start_tuned(World& world, Instance instance, std::uint32_t clock, T
 }
 
 void Delays::redraw_all(World& world) {
+  for (PlacedToken& token : tokens_) token.doom = infinity;
   for (std::uint32_t clock = 0; clock < used_clocks_; ++clock) {
     if (owners_[clock].status != running) continue;
     const Instance instance = world.plan->delays.delays[delay_of(clock)].instance;
@@ -143,7 +144,7 @@ void Delays::redraw_all(World& world) {
         value.firing_time > world.now())
       redraw(value, law_of(world, instance), value.pace, world.now(), world.variates);
     clocks_.store(clock, value);
-    world.enqueue(value.firing_time, Entrant::clock, clock);
+    enqueue(world, clock);
   }
 }
 

@@ -13,10 +13,11 @@ void Delays::reset(World& world) {
   runs_.resize(plan.delays.size());
   bags_.resize(plan.bags);
   own_laws_.resize(plan.laws);
-  if (!plan.delays.empty()) {
-    supplies_.resize(world.net->families.size());
-    shared_laws_.resize(supplies_.size());
-  }
+  supplies_.resize(plan.supplies);
+  if (!plan.delays.empty()) shared_laws_.resize(world.net->families.size());
+  // Room for a token in every pool costs nothing until it is used, and spares a large network the copies of growing.
+  clocks_.reserve(plan.delays.size());
+  owners_.reserve(plan.delays.size());
   for (const std::uint32_t pool : used_pools_) {
     if (pools_[pool].oldest != none)
       std::fill(runs_.begin() + plan.first_delay[pool], runs_.begin() + plan.first_delay[pool + 1], Run{});
@@ -33,7 +34,7 @@ void Delays::reset(World& world) {
   for (std::uint32_t pool = plan.place_pools; pool < plan.pools(); ++pool) add_token(world, pool, none);
 }
 
-std::uint32_t Delays::new_token(std::uint32_t clocks) {
+std::uint32_t Delays::new_token(const DelayPlan& plan, std::uint32_t clocks) {
   if (tokens_.size() + used_clocks_ + clocks > limits::tokens_and_clocks)
     throw PathFailure(Status::bad_count,
                       fmt::format("the places with delays hold over {} tokens and clocks", limits::tokens_and_clocks));
@@ -41,8 +42,11 @@ std::uint32_t Delays::new_token(std::uint32_t clocks) {
   tokens_.push_back({.first_clock = used_clocks_});
   used_clocks_ += clocks;
   if (used_clocks_ > owners_.size()) {
-    const std::size_t room = used_clocks_ + std::min<std::size_t>(used_clocks_, 4096);
-    clocks_.resize(room);
+    const std::size_t room =
+        std::max<std::size_t>(used_clocks_, std::min<std::size_t>(owners_.capacity(), used_clocks_ + 4096));
+    if (plan.keeps_ages) clocks_.resize(room);
+    clocks_.law.resize(room);
+    clocks_.firing_time.resize(room);
     owners_.resize(room);
   }
   std::fill_n(owners_.begin() + tokens_.back().first_clock, clocks, Owner{token, idle});
@@ -54,7 +58,7 @@ void Delays::add_token(World& world, std::uint32_t pool_id, std::uint32_t bag) {
                       end = world.plan->delays.first_delay[pool_id + 1];
   std::uint32_t id = free_[end - first];
   if (id == none) {
-    id = new_token(end - first);
+    id = new_token(world.plan->delays, end - first);
   } else {
     free_[end - first] = tokens_[id].older;
   }
@@ -64,14 +68,17 @@ void Delays::add_token(World& world, std::uint32_t pool_id, std::uint32_t bag) {
     if (bag != none) used_bags_.push_back(bag);
   }
   PlacedToken& token = tokens_[id];
-  token = {pool.newest, none, token.first_clock, pool_id, world.now(), 0, pool.arrived++};
+  token = {pool.newest, none, token.first_clock, pool_id, world.now(), infinity, 0, pool.arrived++};
   (pool.newest == none ? pool.oldest : tokens_[pool.newest].newer) = id;
   pool.newest = id;
   if (bag != none) {
     token.bag_position = static_cast<std::uint32_t>(bags_[bag].size());
     bags_[bag].push_back(id);
   }
-  for (std::uint32_t delay = first; delay < end; ++delay) dirty_.push_back(delay);
+  for (std::uint32_t delay = first; delay < end; ++delay) {
+    __builtin_prefetch(&world.values[world.plan->delays.delays[delay].other]);
+    mark(delay);
+  }
 }
 
 std::uint32_t Delays::choose_token(World& world, std::uint32_t pool, std::uint32_t bag, Take take, Instance taker) {
@@ -121,7 +128,7 @@ void Delays::spend(World& world, std::uint32_t clock, bool token_stays) {
   arrive(world, world.plan->delays.delays[delay_of(clock)].instance, clock);
 }
 
-inline double Delays::wanted(World& world, Instance instance) {
+double Delays::wanted(World& world, Instance instance) {
   const Family& family = world.net->families[instance.family];
   double count = family.per == none ? 1 : infinity;
   for (const Arc& arc : world.plan->families[instance.family].inputs) {
@@ -135,14 +142,22 @@ inline double Delays::wanted(World& world, Instance instance) {
   return std::clamp(servers, 0.0, count);
 }
 
-inline void Delays::start_plain(World& world, Instance instance, std::uint32_t clock) {
-  DurationSupply& supply = supplies_[instance.family];
-  if (supply.empty()) [[unlikely]]
-    supply.started() ? supply.refill(world.variates) : supply.start(law_of(world, instance), world.variates);
-  const double time = world.now() + supply.take();
-  clocks_.store_plain(clock, world.now(), time);
+// A clock that would run out after its token has surely gone is not worth a place in the queue.
+inline void Delays::start_plain(World& world, const DelayPlan::Delay& delay, std::uint32_t token, std::uint32_t clock) {
+  const FamilyPlan& own = world.plan->families[delay.instance.family];
+  const double time = world.now() + draw_plain(world, delay.instance);
+  world.plan->delays.keeps_ages ? clocks_.store_plain(clock, world.now(), time)
+                                : void(clocks_.firing_time[clock] = time);
   owners_[clock].status = running;
-  world.enqueue(time, Entrant::clock, clock);
+  if (time > tokens_[token].doom) return;
+  if (own.certain) tokens_[token].doom = time;
+  world.enqueue(time, Entrant::clock, clock, own.lapses ? delay.other : world.plan->plenty);
+}
+
+void Delays::enqueue(World& world, std::uint32_t clock) const {
+  const DelayPlan::Delay& delay = world.plan->delays.delays[delay_of(clock)];
+  const bool lapses = world.plan->families[delay.instance.family].lapses;
+  world.enqueue(clocks_.firing_time[clock], Entrant::clock, clock, lapses ? delay.other : world.plan->plenty);
 }
 
 inline void Delays::stop_clock(World& world, const Family& family, std::uint32_t clock) {
@@ -157,8 +172,10 @@ inline void Delays::stop_clock(World& world, const Family& family, std::uint32_t
 
 inline void Delays::review_delay(World& world, std::uint32_t id, bool in_tie) {
   const DelayPlan::Delay& delay = world.plan->delays.delays[id];
-  const auto target = static_cast<std::uint32_t>(wanted(world, delay.instance));
   const FamilyPlan& own = world.plan->families[delay.instance.family];
+  const auto target = static_cast<std::uint32_t>(
+      own.simple ? std::min({world.values[delay.pool + own.pool_to_slot], world.values[delay.other], own.servers})
+                 : wanted(world, delay.instance));
   Run& run = runs_[id];
   for (; run.count > target; --run.count) {
     stop_clock(world, world.net->families[delay.instance.family], clock_of(world, run.newest, id));
@@ -170,19 +187,21 @@ inline void Delays::review_delay(World& world, std::uint32_t id, bool in_tie) {
     run.newest = run.newest == none ? pools_[delay.pool].oldest : tokens_[run.newest].newer;
     const std::uint32_t clock = clock_of(world, run.newest, id);
     clocks_.law[clock] = id;
-    own.plain ? start_plain(world, delay.instance, clock) : start_tuned(world, delay.instance, clock, tuning);
+    own.plain ? start_plain(world, delay, run.newest, clock) : start_tuned(world, delay.instance, clock, tuning);
   }
 }
 
-void Delays::review_marked(World& world, bool in_tie) {
+[[gnu::flatten]] void Delays::review_marked(World& world, bool in_tie) {
   for (const std::uint32_t delay : dirty_) review_delay(world, delay, in_tie);
   dirty_.clear();
   for (const std::uint32_t clock : spent_) {
     if (owners_[clock].status != spent) continue;
-    const Instance instance = world.plan->delays.delays[delay_of(clock)].instance;
-    world.plan->families[instance.family].plain
-        ? start_plain(world, instance, clock)
-        : start_tuned(world, instance, clock, retune(world, delay_of(clock), false));
+    const DelayPlan::Delay& delay = world.plan->delays.delays[delay_of(clock)];
+    if (world.plan->families[delay.instance.family].plain) {
+      start_plain(world, delay, token_of(clock), clock);
+    } else {
+      start_tuned(world, delay.instance, clock, retune(world, delay_of(clock), false));
+    }
   }
   spent_.clear();
 }

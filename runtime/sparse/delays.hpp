@@ -19,6 +19,19 @@ class Delays {
 
   // `bag` is `none` unless the pool loses tokens at random.
   void add_token(World& world, std::uint32_t pool, std::uint32_t bag);
+  // Draws the clocks of an anonymous token, and queues the first to run out.
+  void add_anonymous(World& world, std::uint32_t pool) {
+    const DelayPlan& plan = world.plan->delays;
+    double least = infinity;
+    std::uint32_t first = 0;
+    for (std::uint32_t delay = plan.first_delay[pool]; delay < plan.first_delay[pool + 1]; ++delay) {
+      const double duration = draw_plain(world, plan.delays[delay].instance);
+      first = duration < least ? delay : first;
+      least = std::min(least, duration);
+    }
+    if (pools_[pool].arrived == 0) used_pools_.push_back(pool);
+    world.enqueue(world.now() + least, Entrant::anonymous, pools_[pool].arrived++, first);
+  }
   std::uint32_t choose_token(World& world, std::uint32_t pool, std::uint32_t bag, Take take, Instance taker);
   void remove_token(const World& world, std::uint32_t token, std::uint32_t bag);
   const PlacedToken& token(std::uint32_t token) const { return tokens_[token]; }
@@ -46,7 +59,7 @@ class Delays {
   }
   std::uint32_t delay_of(std::uint32_t clock) const { return clocks_.law[clock]; }
   std::uint32_t token_of(std::uint32_t clock) const { return owners_[clock].token; }
-  std::size_t clocks() const { return used_clocks_; }
+  void prefetch(const World& world) const;
 
   // A clock in a tie has a ticket, which is void once anything else happens to the clock.
   void enter_tie(std::uint32_t clock, std::uint32_t ticket);
@@ -83,12 +96,20 @@ class Delays {
   std::uint32_t clock_of(const World& world, std::uint32_t token, std::uint32_t delay) const {
     return tokens_[token].first_clock + delay - world.plan->delays.first_delay[tokens_[token].pool];
   }
-  std::uint32_t new_token(std::uint32_t clocks);
+  std::uint32_t new_token(const DelayPlan& plan, std::uint32_t clocks);
+  double draw_plain(World& world, Instance instance) {
+    const FamilyPlan& own = world.plan->families[instance.family];
+    DurationSupply& supply = supplies_[own.first_supply + own.supply_stride * instance.row];
+    if (supply.empty()) [[unlikely]]
+      supply.started() ? supply.refill(world.variates) : supply.start(law_of(world, instance), world.variates);
+    return supply.take();
+  }
+  void enqueue(World& world, std::uint32_t clock) const;
   static double wanted(World& world, Instance instance);
   void review_marked(World& world, bool in_tie);
   void review_delay(World& world, std::uint32_t delay, bool in_tie);
   void stop_clock(World& world, const Family& family, std::uint32_t clock);
-  void start_plain(World& world, Instance instance, std::uint32_t clock);
+  void start_plain(World& world, const DelayPlan::Delay& delay, std::uint32_t token, std::uint32_t clock);
 
   // In delay_tuning.cpp: all that plain clocks do without.
   static Pace pace_of(World& world, Instance instance);
@@ -99,22 +120,22 @@ class Delays {
   void set_running(World& world, std::uint32_t clock, const Clock& value);
   void arrive(World& world, Instance instance, std::uint32_t clock);
 
-  std::vector<PlacedToken> tokens_;
-  std::vector<TokenPool> pools_;
+  LargeColumn<PlacedToken> tokens_;
+  LargeColumn<TokenPool> pools_;
   std::vector<std::uint32_t> used_pools_;
   std::vector<std::vector<std::uint32_t>> bags_;  // a pool's tokens in no order, to draw from
   std::vector<std::uint32_t> used_bags_;
   std::vector<std::uint32_t> free_;  // by number of clocks, the first free token
 
   ClockColumns clocks_;  // `law` holds the delay
-  std::vector<Owner> owners_;
+  LargeColumn<Owner> owners_;
   std::vector<std::uint32_t> tickets_;
   std::uint32_t used_clocks_ = 0;
 
-  std::vector<Run> runs_;
+  LargeColumn<Run> runs_;
   std::vector<std::uint32_t> dirty_, spent_;
-  std::vector<DurationSupply> supplies_;  // for each family
-  std::vector<LawCache> shared_laws_;     // for each family
+  std::vector<DurationSupply> supplies_;
+  std::vector<LawCache> shared_laws_;  // for each family
   std::vector<OwnLaw> own_laws_;
   bool at_start_ = true;
 };

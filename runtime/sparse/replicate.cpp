@@ -10,7 +10,7 @@ namespace clockrace {
 namespace {
 
 constexpr std::uint32_t first_gate_in_tie = 1U << 31;
-constexpr std::size_t least_purge = 256;
+constexpr std::size_t least_purge = 256, least_worth_prefetching = 1 << 14;
 
 }  // namespace
 
@@ -18,30 +18,34 @@ Replicate::Replicate(const Net& net, const SparsePlan& plan)
     : world_{&net, &plan, net.until()}, has_channels_(!plan.channels.instances.empty()) {
   world_.values.resize(std::size_t{plan.slots} * (has_channels_ ? 3 : 1));
   world_.values[plan.one] = 1;
+  world_.values[plan.plenty] = infinity;
 }
 
 // Firing.
 
-inline void Replicate::set(std::uint32_t block, std::uint32_t slot, double value) {
+void Replicate::notify(std::uint32_t slot) {
   const SparsePlan& plan = *world_.plan;
-  const double old = std::exchange(world_.values[slot], value);
-  world_.journal.note(slot);
-  if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
-  if (plan.blocks[block].has_readers) {
-    for (const std::uint32_t reader : plan.readers[slot]) {
-      if (reader < plan.first_gate_reader) {
-        __builtin_prefetch(&plan.delays.delays[reader]);
-        delays_.mark(reader);
-      } else if (reader < plan.first_term_reader) {
-        gates_.mark(reader - plan.first_gate_reader);
-      } else {
-        tracked_.mark(reader - plan.first_term_reader);
-      }
+  for (const std::uint32_t reader : plan.readers[slot]) {
+    if (reader < plan.first_gate_reader) {
+      __builtin_prefetch(&plan.delays.delays[reader]);
+      delays_.mark(reader);
+    } else if (reader < plan.first_term_reader) {
+      gates_.mark(reader - plan.first_gate_reader);
+    } else {
+      tracked_.mark(reader - plan.first_term_reader);
     }
   }
-  if (const std::uint32_t total = plan.blocks[block].total; total != none) {
-    const std::uint32_t slot_of_total = world_.net->blocks[total].first;
-    set(total, slot_of_total, world_.values[slot_of_total] + (value - old));
+}
+
+// The block's total, if it is kept, changes with it.
+[[gnu::always_inline]] inline void Replicate::set(std::uint32_t block, std::uint32_t slot, double value) {
+  for (const double change = value - world_.values[slot];; value = world_.values[slot] + change) {
+    world_.values[slot] = value;
+    world_.journal.note(slot);
+    if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
+    if (world_.plan->blocks[block].has_readers) notify(slot);
+    if ((block = world_.plan->blocks[block].total) == none) return;
+    slot = world_.net->blocks[block].first;
   }
 }
 
@@ -53,10 +57,10 @@ inline void Replicate::move_tokens(std::uint32_t block, std::uint32_t slot, doub
     throw PathFailure(Status::bad_count, fmt::format("'{}' has delays, and cannot hold over {} tokens",
                                                      world_.net->blocks[block].name, limits::tokens_and_clocks));
   for (; change > 0; --change) {
-    delays_.add_token(world_, pool, bag);
+    plan.anonymous ? delays_.add_anonymous(world_, pool) : delays_.add_token(world_, pool, bag);
     if (change > 1) delays_.drop_repeated_marks();
   }
-  for (; change < 0; ++change) {
+  for (; change < 0 && !plan.anonymous; ++change) {
     const std::uint32_t token =
         own_token != none ? std::exchange(own_token, none)
                           : delays_.choose_token(world_, pool, bag, world_.net->families[firing_.family].take, firing_);
@@ -81,21 +85,23 @@ void Replicate::assign(std::uint32_t block, std::uint32_t slot, double value) {
   set(block, slot, value);
 }
 
-inline void Replicate::count_event(Instance instance) {
-  if (events_ >= review_at_) [[unlikely]] {
-    if (events_ >= world_.net->max_events) fail_max_events(*world_.net, instance);
-    if (instant_.endless(*world_.net, state(), now(), events_)) fail_endless_instant(*world_.net, instance);
-    review_at_ =
-        std::min(events_ + std::max<double>(InstantWatch::interval, world_.plan->slots), world_.net->max_events);
-  }
+void Replicate::review_limits(Instance instance) {
+  if (events_ >= world_.net->max_events) fail_max_events(*world_.net, instance);
+  if (instant_.endless(*world_.net, state(), now(), events_)) fail_endless_instant(*world_.net, instance);
+  review_at_ = std::min(events_ + std::max<double>(InstantWatch::interval, world_.plan->slots), world_.net->max_events);
+}
+
+inline void Replicate::count_event(const Instance& instance) {
+  if (events_ >= review_at_) [[unlikely]]
+    review_limits(instance);
   ++events_;
 }
 
-void Replicate::fire_instance(Instance instance, std::uint32_t own_token) {
+void Replicate::fire_instance(Instance instance, std::uint32_t own_token, std::int64_t token_number) {
   const Family& family = world_.net->families[instance.family];
   count_event(instance);
   firing_ = instance;
-  token_taken_ = -1;
+  token_taken_ = token_number;
   if (own_token != none) note_token(own_token);
   try {
     for (const Move& move : world_.plan->families[instance.family].moves) {
@@ -119,24 +125,27 @@ void Replicate::fire_instance(Instance instance, std::uint32_t own_token) {
   }
 }
 
-// The same for a channel whose places only brackets watch, with no branch that depends on which channel it is.
-inline void Replicate::fire_shortcut(std::uint32_t channel) {
-  const ChannelPlan::Shortcut& shortcut = world_.plan->channels.shortcuts[channel];
-  const Instance& instance = world_.plan->channels.instances[channel];
+// The same with no branch that depends on which instance it is.
+[[gnu::always_inline]] inline void Replicate::fire_effect(const Effect& effect, const Instance& instance,
+                                                          std::int64_t token_number) {
   count_event(instance);
   bool outside = false;
-  for (std::size_t k = 0; k < shortcut.places.size(); ++k) {
-    world_.values[shortcut.places[k]] += shortcut.changes[k];
-    outside |= Channels::outside_bracket(world_, shortcut.places[k]);
+#pragma GCC unroll 4
+  for (std::size_t k = 0; k < effect.slots.size(); ++k) {
+    const double count = world_.values[effect.slots[k]] += effect.changes[k];
+    outside |= has_channels_ ? Channels::outside_bracket(world_, effect.slots[k]) : count > largest_count;
   }
+  if (outside) leave_brackets(effect, instance);
   if (world_.journal.complete())
-    for (const std::uint32_t slot : shortcut.places) world_.journal.note(slot);
-  if (log_) log_->add(now(), instance.family, instance.row, -1);
-  if (!outside) return;
-  for (const std::uint32_t slot : shortcut.places) {
-    if (!Channels::outside_bracket(world_, slot)) continue;
+    for (const std::uint32_t slot : effect.slots) world_.journal.note(slot);
+  if (log_) log_->add(now(), instance.family, instance.row, token_number);
+  if (effect.pool != none) delays_.add_anonymous(world_, effect.pool);
+}
+
+void Replicate::leave_brackets(const Effect& effect, Instance instance) {
+  for (const std::uint32_t slot : effect.slots) {
     if (world_.values[slot] > largest_count) require_room_to_fire(*world_.net, instance, state());
-    channels_.rebracket(world_, slot);
+    if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
   }
 }
 
@@ -146,14 +155,17 @@ inline void Replicate::settle_derived() {
       set(update.block, update.slot, update.value);
 }
 
-// Fires the immediates, and then lets all else look at the marking.
-inline void Replicate::settle() {
+inline void Replicate::fire_immediates() {
   settle_derived();
   for (std::uint32_t gate = 0; (gate = gates_.next_immediate(world_)) != none;) {
-    fire_instance(world_.plan->gates[gate], none);
+    fire_instance(world_.plan->gates[gate]);
     settle_derived();
     delays_.drop_repeated_marks();
   }
+}
+
+// Once no immediate is enabled, all else looks at the marking.
+[[gnu::always_inline]] inline void Replicate::review() {
   stopped_ = !world_.net->stop.empty() && evaluate(world_.net->stop, state()) != 0;
   if (stopped_) return;
   delays_.review(world_, !ties_.empty());
@@ -162,60 +174,102 @@ inline void Replicate::settle() {
   if (channels_.total() > world_.net->max_hazard) Channels::check_total(world_);
 }
 
-inline void Replicate::fire(Pending pending) {
+[[gnu::always_inline]] inline void Replicate::fire(Pending pending) {
   const SparsePlan& plan = *world_.plan;
   if (!plan.derived.in_time.empty()) tracked_.integrate_in_time(world_);
+  const Effect* effect = nullptr;
+  const Instance* instance = nullptr;
+  std::uint32_t token = none;
   if (pending.kind == Entrant::channel) {
-    const bool shortcut = !plan.channels.shortcuts.empty() && plan.channels.shortcuts[pending.id].fires;
-    shortcut ? fire_shortcut(pending.id) : fire_instance(plan.channels.instances[pending.id], none);
+    instance = &plan.channels.instances[pending.id];
+    if (!plan.channels.shortcuts.empty()) effect = &plan.channels.shortcuts[pending.id].effect;
+  } else if (pending.kind == Entrant::anonymous) {
+    instance = &plan.delays.delays[pending.id].instance;
+    if (!plan.delays.effects.empty()) effect = &plan.delays.effects[pending.id];
   } else if (pending.kind == Entrant::clock) {
-    const Instance instance = plan.delays.delays[delays_.delay_of(pending.id)].instance;
-    const Family& family = world_.net->families[instance.family];
-    delays_.spend(world_, pending.id, family.per == none || family.arcs[family.per].change[instance.row] >= 0);
-    fire_instance(instance, delays_.token_of(pending.id));
+    token = delays_.token_of(pending.id);
+
+    instance = &plan.delays.delays[delays_.delay_of(pending.id)].instance;
+    const Family& family = world_.net->families[instance->family];
+    delays_.spend(world_, pending.id, family.per == none || family.arcs[family.per].change[instance->row] >= 0);
   } else {
+    instance = &plan.gates[pending.id];
     gates_.keep(pending.id);
-    fire_instance(plan.gates[pending.id], none);
   }
-  settle();
+  const std::int64_t token_number = pending.kind == Entrant::anonymous ? std::int64_t{pending.token_number} : -1;
+  if (effect && effect->possible) {
+    fire_effect(*effect, *instance, token_number);
+  } else {
+    fire_instance(*instance, token, token_number);
+    fire_immediates();
+  }
+  review();
   if (plan.method == Method::first_reaction && !stopped_) redraw_all();
 }
 
 // Finding the next firing.
 
-inline bool Replicate::stale(const ClockQueue::Entry& entry) const {
-  if (entry.stamp == static_cast<std::uint32_t>(Entrant::clock)) return !delays_.fires_at(entry.id, entry.time);
-  return entry.stamp == static_cast<std::uint32_t>(Entrant::channel) &&
-         channels_.weights().firing_time(entry.id) != entry.time;
+[[gnu::always_inline]] inline bool Replicate::stale(const ClockQueue::Entry& entry) const {
+  if (kind_of(entry) == Entrant::clock)
+    return world_.values[detail_of(entry)] == 0 || !delays_.fires_at(entry.id, entry.time);
+  return kind_of(entry) == Entrant::channel && channels_.weights().firing_time(entry.id) != entry.time;
 }
 
-inline double Replicate::first_queued() {
+void Replicate::purge() {
+  world_.queue.erase_if([&](const ClockQueue::Entry& entry) { return stale(entry); });
+  if (world_.queue.size() > limits::tokens_and_clocks)
+    throw PathFailure(Status::bad_count, fmt::format("over {} clocks are running", limits::tokens_and_clocks));
+  purge_at_ = std::clamp(4 * world_.queue.size(), least_purge, limits::tokens_and_clocks + world_.queue.size() / 4);
+}
+
+[[gnu::always_inline]] inline double Replicate::first_queued() {
   ClockQueue& queue = world_.queue;
-  if (queue.size() > purge_at_) [[unlikely]] {
-    queue.erase_if([&](const ClockQueue::Entry& entry) { return stale(entry); });
-    purge_at_ = std::max(least_purge, 3 * queue.size());
-  }
-  for (; !queue.empty(); queue.pop())
+  if (queue.size() > purge_at_) [[unlikely]]
+    purge();
+  for (; !queue.empty(); queue.pop()) {
+    if (queue.top().time > prefetched_until_) [[unlikely]] {
+      delays_.prefetch(world_);
+      prefetched_until_ = queue.at_hand().front().time;
+    }
     if (!stale(queue.top())) return queue.top().time;
+  }
   return infinity;
 }
 
+[[gnu::always_inline]] inline Replicate::Pending Replicate::untied(const ClockQueue::Entry& entry) {
+  if (kind_of(entry) == Entrant::anonymous) return {Entrant::anonymous, detail_of(entry), entry.id};
+  return {kind_of(entry), kind_of(entry) == Entrant::channel ? channels_.try_clock(world_, entry.id) : entry.id};
+}
+
 void Replicate::enter_tie(const ClockQueue::Entry& entry) {
-  if (entry.stamp == static_cast<std::uint32_t>(Entrant::appointment)) return gates_.make_due(world_, entry.id);
+  if (kind_of(entry) == Entrant::appointment) return gates_.make_due(world_, entry.id);
   const Instance instance = world_.plan->delays.delays[delays_.delay_of(entry.id)].instance;
   const TieRank rank = tie_rank(*world_.net, instance, state());
   delays_.enter_tie(entry.id, ++tickets_);
   ties_.push(entry.id, rank.priority, rank.weight, world_.exponential_for(instance), tickets_);
 }
 
+// Those due enter in order of id, since the queue's own order depends on what else it has held.
 Replicate::Pending Replicate::break_tie() {
-  while (first_queued() == now()) {
+  for (; first_queued() == now(); world_.queue.pop()) {
     const ClockQueue::Entry entry = world_.queue.top();
+    if (kind_of(entry) == Entrant::clock || kind_of(entry) == Entrant::appointment) {
+      due_.push_back(entry);
+      continue;
+    }
     world_.queue.pop();
-    if (entry.stamp == static_cast<std::uint32_t>(Entrant::channel))
-      return {Entrant::channel, channels_.try_clock(world_, entry.id)};
-    enter_tie(entry);
+    for (const ClockQueue::Entry& due : due_) world_.queue.push(due.time, due.id, due.stamp);
+    due_.clear();
+    return untied(entry);
   }
+  const auto key = [](const ClockQueue::Entry& entry) { return std::pair(kind_of(entry), entry.id); };
+  std::sort(due_.begin(), due_.end(), [&](auto& x, auto& y) { return key(x) < key(y); });
+  due_.erase(std::unique(due_.begin(), due_.end(), [&](auto& x, auto& y) { return key(x) == key(y); }), due_.end());
+  const bool alone = due_.size() == 1 && kind_of(due_[0]) == Entrant::clock && ties_.empty() && !gates_.any_due();
+  const Pending lone = alone ? untied(due_[0]) : Pending{};
+  for (std::size_t k = 0; k < due_.size() && !alone; ++k) enter_tie(due_[k]);
+  due_.clear();
+  if (alone) return lone;
   gates_.review_scheduled(world_, ties_, first_gate_in_tie);
   while (!ties_.empty()) {
     const std::uint32_t ticket = ties_.top().stamp, id = ties_.pop();
@@ -227,43 +281,39 @@ Replicate::Pending Replicate::break_tie() {
   return {};
 }
 
+// A hazard in t that has turned negative has no candidates, so look at them all once more.
+void Replicate::pass_horizon() {
+  if (!has_channels_ || world_.plan->channels.timed.empty()) return;
+  const double later = std::exchange(world_.now(), world_.until);
+  Channels::check_total(world_);
+  world_.now() = later;
+}
+
 // Moves the time to the next candidate or barrier. There may be nothing to fire there.
-inline Replicate::Pending Replicate::find_next() {
+[[gnu::always_inline]] inline Replicate::Pending Replicate::find_next() {
   if (!ties_.empty() || gates_.any_due()) return break_tie();
   const double queued = first_queued();
-  double barrier = queued;
+  double barrier = queued, candidate = infinity;
   if (has_channels_) {
     barrier = std::min(queued, channels_.window_end());
-    if (!world_.plan->clock_for_each_channel() && channels_.total() > 0) {
-      const double candidate = now() + world_.variates.exponential() / channels_.total();
-      if (candidate < barrier) {
-        world_.now() = candidate;
-        return {Entrant::channel, candidate <= world_.until ? channels_.try_candidate(world_) : none};
-      }
-    }
+    if (!world_.plan->clock_for_each_channel() && channels_.total() > 0)
+      candidate = now() + world_.variates.exponential() / channels_.total();
   }
-  world_.now() = barrier;
-  if (barrier > world_.until) {
-    // A hazard in t that has turned negative has no candidates, so look at them all once more.
-    if (has_channels_ && !world_.plan->channels.timed.empty()) {
-      world_.now() = world_.until;
-      Channels::check_total(world_);
-      world_.now() = barrier;
-    }
+  world_.now() = std::min(candidate, barrier);
+  if (now() > world_.until) {
+    pass_horizon();
     return {};
   }
+  if (candidate < barrier) return {Entrant::channel, channels_.try_candidate(world_)};
   if (barrier < queued) {
     channels_.pass_window(world_);
     return {};
   }
   const ClockQueue::Entry entry = world_.queue.top();
   world_.queue.pop();
-  if (entry.stamp == static_cast<std::uint32_t>(Entrant::channel))
-    return {Entrant::channel, channels_.try_clock(world_, entry.id)};
-  if (entry.stamp == static_cast<std::uint32_t>(Entrant::clock) &&
-      (world_.queue.empty() || world_.queue.top().time > queued))
-    return {Entrant::clock, entry.id};
-  enter_tie(entry);
+  const bool may_tie = kind_of(entry) == Entrant::clock && !world_.queue.empty() && world_.queue.top().time == queued;
+  if (!may_tie && kind_of(entry) != Entrant::appointment) return untied(entry);
+  due_.push_back(entry);
   return break_tie();
 }
 
@@ -290,6 +340,7 @@ void Replicate::branch(const Stream& stream) {
   world_.variates.seed(stream);
   world_.address.seed = stream[0];
   delays_.forget_supplies();
+  channels_.forget_candidates();
   redraw_all();
 }
 
@@ -329,10 +380,12 @@ void Replicate::start(const std::vector<double>& values, bool same_start, const 
   world_.draws.assign(net.common_random ? plan.instances : 0, 0);
   world_.queue.clear();
   ties_.clear();
+  due_.clear();
   pending_ = {};
   instant_ = {};
   log_ = log;
   purge_at_ = least_purge;
+  prefetched_until_ = plan.delays.delays.size() < least_worth_prefetching ? infinity : 0;
   review_at_ = std::min(InstantWatch::interval, net.max_events);
   const bool canonical = !has_channels_ || plan.method == Method::rssa || plan.method == Method::direct;
   same_start&& canonical&& world_.journal.complete() && !channels_.mended() ? restore(values) : rebuild(values);
@@ -349,7 +402,8 @@ void Replicate::start(const std::vector<double>& values, bool same_start, const 
         if (values[net.blocks[b].first + k] > 0) occupied_at_start_.emplace_back(b, net.blocks[b].first + k);
   }
   for (const auto& [block, slot] : occupied_at_start_) move_tokens(block, slot, values[slot], none);
-  settle();
+  fire_immediates();
+  review();
   whole_ = true;
 }
 

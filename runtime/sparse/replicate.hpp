@@ -35,10 +35,11 @@ class Replicate {
   void assign(std::uint32_t block, std::uint32_t slot, double value);
 
  private:
-  // What fires next. A gate is an appointment.
+  // What fires next: a clock, a channel, the gate of an appointment, or the delay of an anonymous token.
   struct Pending {
     Entrant kind = Entrant::clock;
     std::uint32_t id = none;
+    std::uint32_t token_number = none;
   };
 
   void restore(const std::vector<double>& values);
@@ -48,18 +49,25 @@ class Replicate {
   double first_queued();
   Pending find_next();
   Pending break_tie();
+  Pending untied(const ClockQueue::Entry& entry);
   void enter_tie(const ClockQueue::Entry& entry);
+  void purge();
+  void pass_horizon();
   void redraw_all();
 
   void fire(Pending pending);
-  void fire_shortcut(std::uint32_t channel);
-  void fire_instance(Instance instance, std::uint32_t own_token);
-  void count_event(Instance instance);
+  void fire_effect(const Effect& effect, const Instance& instance, std::int64_t token_number);
+  void leave_brackets(const Effect& effect, Instance instance);
+  void review_limits(Instance instance);
+  void notify(std::uint32_t slot);
+  void fire_instance(Instance instance, std::uint32_t own_token = none, std::int64_t token_number = -1);
+  void count_event(const Instance& instance);
   void move_tokens(std::uint32_t block, std::uint32_t slot, double change, std::uint32_t own_token);
   void note_token(std::uint32_t token);
   void set(std::uint32_t block, std::uint32_t slot, double value);
   void settle_derived();
-  void settle();
+  void fire_immediates();
+  void review();
 
   World world_;
   Channels channels_;
@@ -67,6 +75,7 @@ class Replicate {
   Gates gates_;
   TrackedValues tracked_;
   TieRace ties_;  // clocks, and after their numbers gates
+  std::vector<ClockQueue::Entry> due_;
   std::uint32_t tickets_ = 0;
   bool has_channels_;
 
@@ -77,6 +86,7 @@ class Replicate {
   double events_ = 0, review_at_ = 0;
   bool stopped_ = false, whole_ = false;  // `whole_` is false after a failure
   std::size_t purge_at_ = 0;
+  double prefetched_until_ = 0;
   InstantWatch instant_;
   EventLog* log_ = nullptr;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> occupied_at_start_;  // blocks and slots

@@ -2,7 +2,7 @@
 
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/firing.hpp>
-#include <clockrace/systems/laws/law_form.hpp>
+
 #include <clockrace/systems/steps.hpp>
 
 #include <algorithm>
@@ -27,63 +27,6 @@ void plan_family(const Net& net, const Family& family, SparsePlan& plan) {
       plan.gates.push_back({id, row});
     }
   }
-  if (family.timing != Timing::delay) return;
-  const LawForm& form = *family.law.form;
-  const bool paced = !family.speed.empty() || !family.hazard_ratio.empty();
-  own.retunes = (family.law.uses | family.speed.uses() | family.hazard_ratio.uses() | family.priority.uses() |
-                 family.weight.uses()) &
-                uses::changing;
-  own.plain = !paced && !own.retunes && !(family.law.uses & uses::row) && !form.can_tie() && !form.carries_phase() &&
-              family.memory == Memory::restart && family.age.empty() && !net.common_random;
-  if ((family.law.uses & uses::changing) || form.carries_phase() ||
-      (form.has_tables() && (family.law.uses & uses::row)))
-    own.first_law = std::exchange(plan.delays.laws, plan.delays.laws + family.rows);
-}
-
-void plan_tokens(const Net& net, SparsePlan& plan) {
-  std::vector<bool> entities(net.blocks.size()), at_random(net.blocks.size());
-  for (std::size_t f = 0; f < net.families.size(); ++f) {
-    const Family& family = net.families[f];
-    if (family.per != none) entities[family.arcs[family.per].place.block] = true;
-    for (const Move& move : plan.families[f].moves) {
-      const bool takes = move.change.numbers || move.change.constant < 0,
-                 takes_more = move.change.numbers || move.change.constant < -1;
-      if (takes && family.reads_waited && family.per == none) entities[move.place.block] = true;
-      if (family.take == Take::random && (move.own ? takes_more : takes)) at_random[move.place.block] = true;
-    }
-    if (family.take == Take::random)
-      for_each_step(family.actions, [&](const Step& step) { at_random[step.target.block] = true; });
-  }
-  for (std::size_t b = 0; b < net.blocks.size(); ++b) {
-    if (!entities[b]) continue;
-    plan.blocks[b].first_pool = std::exchange(plan.delays.place_pools, plan.delays.place_pools + net.blocks[b].size);
-    if (at_random[b]) plan.blocks[b].first_bag = std::exchange(plan.delays.bags, plan.delays.bags + net.blocks[b].size);
-  }
-}
-
-void plan_delays(const Net& net, SparsePlan& plan) {
-  DelayPlan& delays = plan.delays;
-  const auto for_each_delay = [&](const auto& visit) {
-    std::uint32_t lasting = delays.place_pools;
-    for (std::uint32_t f = 0; f < net.families.size(); ++f) {
-      const Family& family = net.families[f];
-      const SlotColumn owner = family.per == none ? SlotColumn{} : family.arcs[family.per].place;
-      for (std::uint32_t row = 0; family.timing == Timing::delay && row < family.rows; ++row)
-        visit(DelayPlan::Delay{{f, row},
-                               family.per == none
-                                   ? lasting++
-                                   : plan.blocks[owner.block].first_pool + owner[row] - net.blocks[owner.block].first});
-    }
-    return lasting;
-  };
-  delays.first_delay.resize(for_each_delay([](auto) {}) + 2);
-  for_each_delay([&](const DelayPlan::Delay& delay) {
-    delays.most_clocks = std::max(delays.most_clocks, ++delays.first_delay[delay.pool + 2]);
-  });
-  std::partial_sum(delays.first_delay.begin(), delays.first_delay.end(), delays.first_delay.begin());
-  delays.delays.resize(delays.first_delay.back());
-  for_each_delay([&](const DelayPlan::Delay& delay) { delays.delays[delays.first_delay[delay.pool + 1]++] = delay; });
-  delays.first_delay.pop_back();
 }
 
 std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<std::uint32_t>& recorded) {
@@ -156,7 +99,8 @@ void plan_readers(const Net& net, SparsePlan& plan) {
     // A delay hears of its own pool's changes from the pool.
     const auto instance_reads = [&](Instance instance) {
       const std::vector<Arc>& inputs = plan.families[instance.family].inputs;
-      for (std::size_t k = net.families[instance.family].per == none ? 0 : 1; k < inputs.size(); ++k)
+      for (std::size_t k = net.families[instance.family].per == none ? 0 : 1;
+           k < inputs.size() && !plan.families[instance.family].lapses; ++k)
         reads(inputs[k].place.block, inputs[k].place[instance.row]);
       for (const Formula* formula : formulas[instance.family]) for_each_read(*formula, instance.row, reads);
       ++reader;
@@ -172,18 +116,49 @@ void plan_readers(const Net& net, SparsePlan& plan) {
 
 }  // namespace
 
+Effect effect_of(const Net& net, const SparsePlan& plan, Instance instance) {
+  Effect effect;
+  effect.slots.fill(plan.unread);
+  std::size_t used = 0;
+  const auto add = [&](std::uint32_t slot, double change) {
+    const auto k = static_cast<std::size_t>(std::find(effect.slots.begin(), effect.slots.begin() + used, slot) -
+                                            effect.slots.begin());
+    if (k == effect.slots.size() || !plan.readers[slot].empty() || std::abs(change) > 1e6) return false;
+    used += k == used;
+    effect.slots[k] = slot;
+    effect.changes[k] += static_cast<float>(change);
+    return true;
+  };
+  for (const Move& move : plan.families[instance.family].moves) {
+    const double change = move.change[instance.row];
+    const BlockPlan& block = plan.blocks[move.place.block];
+    const std::uint32_t slot = move.place[instance.row];
+    if (change == 0) continue;
+    if (!add(slot, change) || (block.total != none && !add(net.blocks[block.total].first, change))) return {};
+    if (block.first_pool == none || (block.anonymous && change < 0)) continue;
+    if (!block.anonymous || change != 1 || effect.pool != none) return {};
+    effect.pool = block.first_pool + slot - net.blocks[move.place.block].first;
+  }
+  effect.possible = net.families[instance.family].actions.empty();
+  return effect;
+}
+
 SparsePlan::SparsePlan(const Net& net, Method chosen)
     : method(chosen),
       one(static_cast<std::uint32_t>(net.initial.size())),
-      unread(one + 1),
-      slots(one + 2),
+      plenty(one + 1),
+      unread(one + 2),
+      slots(one + 3),
       blocks(net.blocks.size()) {
   for (const Family& family : net.families) plan_family(net, family, *this);
-  plan_tokens(net, *this);
+
   plan_delays(net, *this);
   plan_derived(net, *this);
   plan_readers(net, *this);
   channels = plan_channels(net, *this);
+  if (delays.delays.size() <= most_effects &&
+      std::any_of(blocks.begin(), blocks.end(), [](auto& x) { return x.anonymous; }))
+    for (const DelayPlan::Delay& delay : delays.delays) delays.effects.push_back(effect_of(net, *this, delay.instance));
 }
 
 }  // namespace clockrace

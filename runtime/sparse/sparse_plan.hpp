@@ -19,6 +19,8 @@ struct BlockPlan {
   std::uint32_t first_bag = none;   // if they are also taken at random
   std::uint32_t total = none;       // the block that holds its sum
   bool has_readers = false;
+  // Each token leaves only when the first of its own plain clocks runs out. It is then just an entry in the queue.
+  bool anonymous = false;
 };
 
 struct FamilyPlan {
@@ -34,7 +36,29 @@ struct FamilyPlan {
   bool plain = false;              // its clocks are draws from one steady law without atoms, and have no pace or memory
   bool retunes = false;            // its law, pace or rank in ties changes during a replicate
   std::uint32_t first_law = none;  // if each instance keeps its own law
+  std::uint32_t first_supply = none, supply_stride = 0;  // of a plain family: one for each row, or one for all
+
+  // A simple delay runs as many clocks as the least of its own tokens, one other place's tokens and `servers`.
+  bool simple = false;
+  double servers = infinity;
+  std::uint32_t pool_to_slot = 0;  // the difference of the two, modulo 2^32
+  bool certain = false;            // every token has a plain clock that is never suspended, and that takes it
+  // Its other place has at most one token, and never gets another. So nobody is told when that goes: its clocks are
+  // found to be void when they run out.
+  bool lapses = false;
 };
+
+// A firing that only adds constants to a few slots, which nothing but brackets watch, and adds at most one anonymous
+// token.
+struct Effect {
+  std::array<std::uint32_t, 4> slots{};
+  std::array<float, 4> changes{};
+  std::uint32_t pool = none;
+  bool possible = false;
+};
+
+// Past this many instances their effects would fit no cache, and are not worth their memory.
+constexpr std::size_t most_effects = 1 << 20;
 
 // Channels are the instances with a rate or hazard. A group's channels share an input, its owner, whose count is a
 // factor of all their hazards. A change of that count then changes one weight, however many channels read it.
@@ -48,9 +72,7 @@ struct ChannelPlan {
   struct Shortcut {
     std::uint32_t a = none, b = 0;
     float less = 0;
-    bool fires = false;  // only brackets watch the places that it changes
-    std::array<std::uint32_t, 4> places{};
-    std::array<float, 4> changes{};
+    Effect effect;
   };
 
   std::vector<Instance> instances;
@@ -69,11 +91,14 @@ struct DelayPlan {
   struct Delay {
     Instance instance;
     std::uint32_t pool;
+    std::uint32_t other;  // the slot of a simple delay's other input, or SparsePlan::plenty
   };
 
-  std::vector<Delay> delays;
-  std::vector<std::uint32_t> first_delay;  // for each pool, and one more
-  std::uint32_t place_pools = 0, bags = 0, laws = 0, most_clocks = 0;
+  LargeColumn<Delay> delays;               // those that are certain come first in their pools
+  std::vector<Effect> effects;             // beside them, if some tokens are anonymous
+  LargeColumn<std::uint32_t> first_delay;  // for each pool, and one more
+  std::uint32_t place_pools = 0, bags = 0, laws = 0, supplies = 0, most_clocks = 0;
+  bool keeps_ages = false;  // if not, a clock is just its firing time
 
   std::uint32_t pools() const { return static_cast<std::uint32_t>(first_delay.size() - 1); }
 };
@@ -102,9 +127,9 @@ struct SparsePlan {
   SparsePlan(const Net& net, Method method);
 
   Method method;
-  // The state has the net's slots, then a constant 1 and a slot that nothing reads. If there are channels, the lower
-  // and the upper ends of the slots' brackets follow.
-  std::uint32_t one = 0, unread = 0, slots = 0;
+  // The state has the net's slots, then the constants 1 and infinity, and a slot that nothing reads. If there are
+  // channels, the lower and the upper ends of the slots' brackets follow.
+  std::uint32_t one = 0, plenty = 0, unread = 0, slots = 0;
   std::uint32_t instances = 0;
 
   std::vector<BlockPlan> blocks;
@@ -137,6 +162,8 @@ void for_each_read(const Formula& formula, std::uint32_t row, const Visit& visit
       visit(node.a, node.indices ? node.b + node.indices[row] : node.b);
 }
 
+void plan_delays(const Net& net, SparsePlan& plan);
+Effect effect_of(const Net& net, const SparsePlan& plan, Instance instance);
 ChannelPlan plan_channels(const Net& net, SparsePlan& plan);
 
 }  // namespace clockrace

@@ -12,8 +12,16 @@
 
 namespace clockrace {
 
-// Whose entry it is, in a queue or a tie.
-enum class Entrant : std::uint32_t { clock, channel, appointment };
+// Whose entry it is in the queue. The entry's stamp holds this, and above it a detail.
+enum class Entrant : std::uint32_t {
+  clock,  // the detail is a slot, which makes the entry void by being 0
+  channel,
+  appointment,
+  anonymous,  // the id is the token's number, and the detail is the delay
+};
+
+inline Entrant kind_of(const ClockQueue::Entry& entry) { return static_cast<Entrant>(entry.stamp & 3); }
+inline std::uint32_t detail_of(const ClockQueue::Entry& entry) { return entry.stamp >> 2; }
 
 // The slots that a replicate has changed, while they are few enough that undoing them beats starting afresh.
 class Journal {
@@ -44,7 +52,7 @@ struct World {
   const Net* net = nullptr;
   const SparsePlan* plan = nullptr;
   double until = 0;
-  std::vector<double> values;
+  LargeColumn<double> values;
   Variates variates{Stream{}};
   ClockQueue queue;  // an entry is stale once its owner has another time
   Journal journal;
@@ -54,8 +62,8 @@ struct World {
   State state() { return {values.data()}; }
   double& now() { return values[slot::time]; }
 
-  void enqueue(double time, Entrant kind, std::uint32_t id) {
-    if (time <= until) queue.push(time, id, static_cast<std::uint32_t>(kind));
+  void enqueue(double time, Entrant kind, std::uint32_t id, std::uint32_t detail = 0) {
+    if (time <= until) queue.push(time, id, detail << 2 | static_cast<std::uint32_t>(kind));
   }
 
   // With common random numbers, an instance's nth draw is the same in every scenario, whatever else has happened.

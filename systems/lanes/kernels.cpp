@@ -111,12 +111,26 @@ struct Passes {
     return attention;
   }
 
+  // A lone lane has no others to share a scan with, so it bisects.
+  static HWY_INLINE std::size_t winner(const Race& race, const double* rows) {
+    const double target = rows[race.target], *sums = rows + race.sums + 1;
+    std::size_t first = 0;
+    for (std::size_t left = race.count; left > 1; left -= left / 2)
+      first += left / 2 * !(target < sums[first + left / 2 - 1]);
+    return first + !(target < sums[first]);
+  }
+
   static void apply(const Changes& changes, double* rows) {
     for (const ChangeWord& word : changes.words) {
       const std::uint64_t* outcomes = word.outcomes.data();
       V chosen[K];
       CLOCKRACE_VECTORS chosen[k] = from_bits(outcomes[0]);
       for (const Race& race : changes.races) {
+        if constexpr (width == 1) {
+          const std::size_t j = winner(race, rows);
+          if (j < race.count) chosen[0] = from_bits(outcomes[race.first + j]);
+          continue;
+        }
         V target[K];
         CLOCKRACE_VECTORS target[k] = get(rows, race.target, k);
         for (std::size_t j = race.count; j-- > 0;) {

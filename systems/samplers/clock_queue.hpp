@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace clockrace {
@@ -35,6 +36,9 @@ class ClockQueue {
     assert(!empty());
     return run_[run_size_ - 1];
   }
+
+  // The next few entries, latest first, for a caller to prefetch what they refer to.
+  std::span<const Entry> at_hand() const { return {run_.data(), run_size_}; }
 
   void pop() {
     assert(!empty());
