@@ -4,6 +4,9 @@
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/simd/targets.hpp>
 
+#include <algorithm>
+#include <bit>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "clockrace/systems/lanes/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -111,13 +114,17 @@ struct Passes {
     return attention;
   }
 
-  // A lone lane has no others to share a scan with, so it bisects.
+  // A lone lane waits on each step of a scan, so it counts the sums that its target has passed: every eighth, and then
+  // the rest. Doubles that are not negative order as their bits do, and integers compare faster.
   static HWY_INLINE std::size_t winner(const Race& race, const double* rows) {
-    const double target = rows[race.target], *sums = rows + race.sums + 1;
-    std::size_t first = 0;
-    for (std::size_t left = race.count; left > 1; left -= left / 2)
-      first += left / 2 * !(target < sums[first + left / 2 - 1]);
-    return first + !(target < sums[first]);
+    if (!(rows[race.target] < rows[race.total()])) return race.count;
+    const auto bits = [&](std::size_t row) { return std::bit_cast<std::uint64_t>(rows[row]); };
+    const std::uint64_t target = bits(race.target);
+    std::size_t eights = 0, ones = 0;
+    for (std::size_t j = 8; j < race.count; j += 8) eights += bits(race.sums + j) <= target;
+#pragma GCC unroll 7
+    for (std::size_t j = 1; j < 8; ++j) ones += bits(race.sums + std::min<std::size_t>(8 * eights + j, race.count)) <= target;
+    return 8 * eights + ones;
   }
 
   static void apply(const Changes& changes, double* rows) {
