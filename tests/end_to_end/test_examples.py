@@ -1,11 +1,17 @@
-"""The example studies show what their comments say. test_docs.py checks that every one of them runs."""
+"""The example studies, and the models and commands in the manual, do what is said of them."""
 
+import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from scipy.optimize import brentq
 
 ROOT = Path(__file__).parents[2]
+BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def run(clockrace, name, *options):
@@ -81,3 +87,47 @@ def test_hubs_keep_an_infection_alive_below_the_threshold_of_even_mixing(clockra
     result = run(clockrace, "network_sis", "-n", 40)
     assert result["beta"][1] * degree < 1
     assert result["summary/mean/prevalence"][1, -1] > 0.03
+
+
+def follow(clockrace, page):
+    """Save each named block, run each model, command and script, and find each text in the output just before it."""
+    (clockrace.folder / "configs").symlink_to(ROOT / "configs")
+    printed = ""
+    for name, language, text in BLOCK.findall((ROOT / "docs" / page).read_text()):
+        if language == "sh":
+            for line in text.splitlines():
+                program, *arguments = shlex.split(line, comments=True)
+                assert program == "clockrace"
+                done = clockrace(*arguments, status=2 if line.endswith("# fails") else 0)
+                printed = done.stdout + done.stderr
+        elif language == "python":
+            subprocess.run([sys.executable, "-c", text], cwd=clockrace.folder, check=True)
+        elif language == "text":
+            assert text.strip() in printed
+        else:
+            assert name, f"this block has no file name above it: {text}"
+            clockrace.write(name, text)
+            if language == "toml":
+                clockrace("run", name, "-n", 20, "--seed", 1, "-o", f"{name}.h5")
+                assert clockrace.arrays(f"{name}.h5")["outcome/events"].any()
+
+
+@pytest.mark.parametrize("page", ["models.md", "indices.md", "architecture.md"])
+def test_a_page_can_be_followed(clockrace, page):
+    follow(clockrace, page)
+
+
+def test_the_tutorial_finds_what_it_says(clockrace):
+    follow(clockrace, "tutorial.md")
+    final = clockrace.arrays("sir.h5")["R"][0, :, -1]
+    assert_mean(final, 535)
+    assert_mean(final < 100, 0.4)
+    assert abs(final[final > 100].mean() - 890) < 5
+    assert clockrace.arrays("lockdown.h5")["summary/mean/cases"][:, -1].argmin() == 1
+
+
+def test_the_stated_limits_are_those_of_the_code():
+    stated = (ROOT / "docs/models.md").read_text().partition("## Limits")[2]
+    limits = re.findall(r"size_t \w+ = ([\d']+);", (ROOT / "runtime/model/limits.hpp").read_text())
+    assert limits
+    assert {limit.replace("'", "") for limit in limits} <= set(re.findall(r"\d+", stated.replace(",", "")))
