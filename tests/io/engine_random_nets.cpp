@@ -1,0 +1,184 @@
+// Random nets: every driver against first-reaction, and the things that a path must not depend on.
+#include "engine_random_nets.hpp"
+
+#include <clockrace/systems/simd/instruction_set.hpp>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "catch.hpp"
+#include "model_runs.hpp"
+#include "statistics.hpp"
+
+using namespace model_runs;
+
+namespace {
+
+// CLOCKRACE_NETS=first:count asks for other nets, or more of them.
+std::vector<std::uint64_t> seeds(std::uint64_t count) {
+  std::uint64_t first = 0;
+  if (const char* wanted = std::getenv("CLOCKRACE_NETS")) {
+    first = std::stoull(wanted);
+    count = std::stoull(std::strchr(wanted, ':') + 1);
+  }
+  std::vector<std::uint64_t> all(count);
+  std::iota(all.begin(), all.end(), first);
+  return all;
+}
+
+// Drivers may add in different orders, so values that should be one atom can differ in their last digits.
+std::vector<double> coarse(std::vector<double> values) {
+  for (double& value : values) value = std::isnan(value) ? -1 : std::floor(value * 1e4 + 0.371);
+  return values;
+}
+
+std::vector<std::vector<double>> features(const Paths& paths) {
+  std::vector<std::vector<double>> all{{paths.events.begin(), paths.events.end()}, coarse(paths.end_time)};
+  for (const Variable& variable : paths.model->layout().paths)
+    all.push_back(coarse(paths.at(variable.name, 1 + all.size() % 2 * 2)));
+  return all;
+}
+
+// Of the difference between two means, which sees small shifts that Kolmogorov and Smirnov miss in counts.
+double same_mean(const std::vector<double>& a, const std::vector<double>& b) {
+  const double gap = statistics::mean(a) - statistics::mean(b);
+  const double variance = (statistics::variance(a) + statistics::variance(b)) / static_cast<double>(a.size());
+  return gap == 0 ? 1 : std::erfc(std::abs(gap) / std::sqrt(2 * variance));
+}
+
+double least_p_value(const Paths& one, const Paths& other) {
+  const auto a = features(one), b = features(other);
+  double least = 1;
+  for (std::size_t k = 0; k < a.size(); ++k)
+    least = std::min({least, statistics::ks_two_sample(a[k], b[k]), same_mean(a[k], b[k])});
+  return least;
+}
+
+bool same_bits(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); });
+}
+
+bool same_events(const Paths& a, const Paths& b) {
+  const auto same = [](const EventLog& x, const EventLog& y) {
+    return x.time == y.time && x.transition == y.transition && x.instance == y.instance && x.token == y.token;
+  };
+  return a.status == b.status && a.events == b.events && a.end_time == b.end_time &&
+         (a.logs.empty() || b.logs.empty() || std::equal(a.logs.begin(), a.logs.end(), b.logs.begin(), same));
+}
+
+bool same_paths(const Paths& a, const Paths& b) {
+  const auto same = [&](const Variable& x) {
+    return same_bits(a.paths[a.variable(x.name)], b.paths[b.variable(x.name)]);
+  };
+  return same_events(a, b) && std::equal(a.extras.begin(), a.extras.end(), b.extras.begin(), same_bits) &&
+         std::all_of(b.model->layout().paths.begin(), b.model->layout().paths.end(), same);
+}
+
+template <class Edit>
+ModelDescription edited(ModelDescription model, Edit edit) {
+  edit(model);
+  return model;
+}
+
+}  // namespace
+
+TEST_CASE("on random nets every driver agrees with first-reaction", "[nets]") {
+  constexpr std::size_t replicates = 1000;
+  std::size_t on_lanes = 0;
+  const std::vector<std::uint64_t> all = seeds(24);
+  for (const std::uint64_t seed : all) {
+    const std::string toml = RandomNet(seed).toml();
+    const ModelDescription model = described(toml);
+    const Paths oracle = run(model, "first-reaction", {replicates, 1000 + seed});
+    for (const std::string& driver : drivers) {
+      INFO("net " << seed << " under " << driver << "\n" << toml);
+      const Paths paths = run(model, driver, {replicates, 5000000 + seed});
+      on_lanes += paths.on_lanes();
+      // A net makes about 200 comparisons, so one in 50,000 nets fails by chance.
+      CHECK(least_p_value(oracle, paths) > 1e-7);
+      const auto unexpected = [](Status status) { return failed(status) && status != Status::too_many_events; };
+      CHECK(std::none_of(paths.status.begin(), paths.status.end(), unexpected));
+    }
+  }
+  CHECK(on_lanes >= all.size() / 4);
+}
+
+TEST_CASE("the comparison of drivers catches a planted fault") {
+  const auto queue = [](const std::string& keys) {
+    return run(R"toml(places = { Q = 6, Up = 1, Down = 0 }
+      run = { until = 3, every = 1 }
+      [transitions]
+      fail = { reaction = "Up -> Down", rate = 1 }
+      mend = { reaction = "Down -> Up", rate = 3 }
+      serve = { reaction = "Q ->", delay = "gamma(shape=3, scale=0.2)", servers = 1, guard = "Up", )toml" +
+                   keys + " }",
+               "first-reaction", {2000, keys.size()});
+  };
+  const Paths right = queue("memory = 'resume'");
+  CHECK(least_p_value(right, queue("memory = 'resume', speed = 1")) > 1e-3);
+  CHECK(least_p_value(right, queue("memory = 'restart'")) < 1e-7);
+  CHECK(least_p_value(right, queue("memory = 'resume', speed = 1.15")) < 1e-7);
+}
+
+TEST_CASE("a path depends on the model, the method, the seed and its number alone", "[nets]") {
+  const Trial logged{70, 3, true};
+  for (const std::uint64_t seed : seeds(24)) {
+    const std::string toml = RandomNet(seed).toml();
+    const ModelDescription model = described(toml);
+    for (const std::string& driver : {drivers[0], drivers[1 + seed / 2 % (drivers.size() - 1)]}) {
+      INFO("net " << seed << " under " << driver << "\n" << toml);
+      const Paths whole = run(model, driver, logged);
+      CHECK(same_paths(whole, run(model, driver, {70, 3, false})));
+      for (const std::size_t block : {1, 3, 13, 33}) CHECK(same_paths(whole, run(model, driver, {70, 3, true, block})));
+
+      const auto one_place = [](ModelDescription& m) { m.run.record = {{"B"}}; };
+      CHECK(same_paths(whole, run(edited(model, one_place), driver, logged)));
+
+      const auto finer = [](ModelDescription& m) { m.run.every = "0.125"; };
+      const Paths fine = run(edited(model, finer), driver, logged);
+      CHECK(same_events(whole, fine));
+      CHECK(same_bits(whole.at("area", 2), fine.at("area", 16)));
+
+      const auto backwards = [](ModelDescription& m) {
+        std::reverse(m.parameters.begin(), m.parameters.end());
+        std::reverse(m.places.begin(), m.places.end());
+        std::reverse(m.transitions.begin(), m.transitions.end());
+        std::reverse(m.observables.begin(), m.observables.end());
+      };
+      CHECK(same_paths(whole, run(edited(model, backwards), driver, logged)));
+    }
+  }
+}
+
+TEST_CASE("undoing a replicate of a large net leaves what starting afresh would", "[nets]") {
+  const auto enlarge = [](ModelDescription& m) {
+    m.sets.push_back({.name = "many", .range = "1..10000"});
+    m.places.push_back({.name = "Idle", .indices = "n in many"});
+    m.run.record = {{"A", "X", "U", "load", "area", "wave", "flow", "setting"}};
+  };
+  for (const std::uint64_t seed : seeds(24)) {
+    const std::string toml = RandomNet(seed).toml();
+    const ModelDescription model = edited(described(toml), enlarge);
+    for (const std::string driver : {"rssa", "sparse-direct"}) {
+      INFO("net " << seed << " under " << driver << "\n" << toml);
+      CHECK(same_paths(run(model, driver, {12, 3, true}), run(model, driver, {12, 3, true, 1, true})));
+    }
+  }
+}
+
+TEST_CASE("paths are the same on AVX2 and AVX-512, and have the same law on every instruction set", "[nets]") {
+  const std::vector<std::string> sets = instruction_sets();
+  for (const std::uint64_t seed : seeds(10)) {
+    const std::string toml = RandomNet(seed).toml();
+    const Paths best = run(toml, "auto", {300, 3, true});
+    for (const std::string& set : sets) {
+      INFO("net " << seed << " on " << set << "\n" << toml);
+      use_instruction_set(set);
+      const Paths paths = run(toml, "auto", {300, 3, true});
+      CHECK(same_paths(paths, run(toml, "auto", {300, 3, true, 5})));
+      use_instruction_set(sets[0]);
+      CHECK((set == "portable" ? least_p_value(best, paths) > 1e-7 : same_paths(best, paths)));
+    }
+  }
+}

@@ -1,0 +1,159 @@
+// Writes small random models that mix the features of the language.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <random>
+#include <string>
+#include <vector>
+
+// The tokens are bounded, and immediates only move them down the list of places, so every path is short. Even seeds
+// keep to what the lanes can run, as far as chance allows.
+class RandomNet {
+ public:
+  explicit RandomNet(std::uint64_t seed) : dice_(seed), plain_(seed % 2 == 0), clocks_(chance(0.7)) {}
+
+  std::string toml() {
+    std::string text = fill(R"toml([sets]
+site = "0..2"
+[parameters]
+k = 1
+twice = "2 * k"
+q = $drawn
+w = { for = "i in site", value = [0.5, "q", 1.25] }
+[series]
+rain = { times = [0, 0.5, 1.25], values = [0.5, 2, 0], interpolate = "$shape", period = 1.5 }
+[places]
+A = $tokens
+B = $tokens
+C = $tokens
+D = $tokens
+U = $tokens
+X = { for = "i in site", initial = [2, 0, 1] }
+[observables]
+load = "sum(w[i] * X[i] for i in site)"
+all = "A + B + C + D + sum(X)"
+area = "integral($number)"
+wave = "integral($place * $time)"
+flow = "change(count(t0))"
+setting = "twice"
+[run]
+until = 3
+every = 1
+max_events = 3000
+)toml");
+    if (chance(0.25)) text += fill("stop = \"$place == 0 and count(t1) >= 2\"\n");
+    const std::size_t count = 3 + below(6);
+    for (std::size_t n = 0; n < count; ++n) text += fill(fmt::format("[transitions.t{}]\n{}", n, transition()));
+    return text;
+  }
+
+ private:
+  using Choices = std::vector<std::string>;
+
+  std::size_t below(std::size_t size) { return dice_() % size; }
+  bool chance(double p) { return static_cast<double>(below(1000)) < 1000 * p; }
+  std::string any(const Choices& choices) { return choices[below(choices.size())]; }
+  std::string any(Choices choices, const Choices& unless_plain) {
+    if (!plain_) choices.insert(choices.end(), unless_plain.begin(), unless_plain.end());
+    return any(choices);
+  }
+  std::string maybe(double p, const std::string& line) { return chance(p) ? line + "\n" : ""; }
+
+  std::string expansion(const std::string& word) {
+    if (word == "place") return any({"A", "B", "C", "D", "X[1]"});
+    if (word == "tokens") return any({"0", "1", "2", "4", "6"}, {"\"poisson(mean=3)\"", "40"});
+    if (word == "drawn") return any({"0.75", "{ draw = \"uniform(low=0.5, high=1.5)\" }"});
+    if (word == "shape") return any({"step", "linear"});
+    if (word == "constant") return any({"0.3", "0.7", "1", "1.5", "k", "q", "twice / 3"});
+    if (word == "time")
+      return any({"(1 + sin(4 * t))", "rain(t)", "if(mod(t, 1) < 0.2, 3, 0)", "exp(-(t - 1)^2)", "t / (1 + t)"});
+    if (word == "condition")
+      return any({"$place > 0", "$place < 3", "$place != $place", "load > 1", "mod(U, 2) == 0", "k < 1.5",
+                  "A + B >= C or U == 1", "count(t0) < 4"});
+    if (word == "number")
+      return any({"$constant", "$place / 4", "2 / (1 + $place)", "exp(-$place / 4)", "load / 2", "sqrt($place)",
+                  "if($condition, 1.5, 0.25)", "abs($place - $place) / 3", "($place + 1) / (all + 1)"});
+    if (word == "scale") return plain_ ? any({"0.5", "1", "q"}) : any({"0.5", "1", "q", "k", "(0.3 + $number)"});
+    if (word == "atoms") return any({"fixed(0.5)", "fixed(0.3)", "fixed(1)", "empirical(values=[0.1, 0.5, 1])"});
+    return any({"exponential(mean=$scale)", "gamma(shape=3, scale=$scale / 3)", "weibull(shape=0.7, scale=$scale)",
+                "lognormal(mu=-0.5, sigma=0.6)", "uniform(low=0.1, high=0.2 + $scale)",
+                "weibull(shape=2, scale=$scale, shift=0.2)"});
+  }
+
+  // Replaces each $word by one of the things that it stands for.
+  std::string fill(std::string text) {
+    for (std::size_t at = 0; (at = text.find('$')) != std::string::npos;) {
+      const std::size_t length = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz", at + 1) - at;
+      text.replace(at, length, expansion(text.substr(at + 1, length - 1)));
+    }
+    return text;
+  }
+
+  // The first input owns the clocks.
+  std::string reaction(bool delay) {
+    const std::string first = expansion("place");
+    const auto with = [&](const std::string& owner, const std::string& text) {
+      return fmt::format("reaction = \"{}{}\"\n", owner, text) + (delay ? "per = \"" + owner + "\"\n" : "");
+    };
+    if (chance(0.12)) return any({"reaction = \"-> U\"\n", ""});
+    if (chance(0.2))
+      return "for = \"i in site, j in site\"\n" + maybe(0.6, "where = \"i != j\"") +
+             with("X[i]", any({" -> X[j]", " + A -> X[j] + B"}, {" + X[j] -> 2 X[j]", " + X[j] -> X[i] + D"}));
+    if (chance(0.2)) return with(first, any({" -> " + first + " + U", " + U -> " + first}));
+    return with(first, any({" -> $place", " -> $place", " + $place -> $place + $place", " -> U"},
+                           {" + " + first + " -> 2 $place"}));
+  }
+
+  std::string delay() {
+    const bool ties = !plain_ && chance(0.35);
+    std::string text = reaction(true) + (ties ? "delay = \"$atoms\"\n" + rank() : "delay = \"$law\"\n");
+    text += maybe(0.3, any({"servers = 1", "servers = 2", "servers = \"$place\""}));
+    if (plain_) return text;
+    const std::string memory = any({"restart", "resume", "repeat", "continue"});
+    // A token that stays fires ever faster as its age nears the end of a continuous law.
+    if (memory != "continue" || text.find("$law") == std::string::npos) {
+      text += "memory = \"" + memory + "\"\n";
+    } else {
+      text.replace(text.find("$law"), 4, "weibull(shape=1.5, scale=$scale)");
+      text += "memory = \"continue\"\n";
+    }
+    if (memory != "continue") text += maybe(0.3, "speed = \"$number\"");
+    return text + maybe(0.3, "hazard_ratio = \"$number\"") + maybe(0.15, "age = 0.05");
+  }
+
+  std::string rank() {
+    return maybe(0.4, any({"priority = 1", "priority = -1"}, {"priority = \"mod(U, 2)\""})) +
+           maybe(0.5, "weight = \"0.5 + $number\"");
+  }
+
+  std::string timed() {
+    if (clocks_ && chance(0.45)) return delay();
+    if (chance(0.15))
+      return any({"reaction = \"D -> A\"\nguard = \"D > 1\"\n", "reaction = \"C -> B\"\nguard = \"$condition\"\n",
+                  "reaction = \"C + U -> A\"\n", "reaction = \"D + B -> C + A\"\n"}) +
+             "immediate = true\n" + rank();
+    if (chance(0.15))
+      return (plain_ && clocks_ ? "reaction = \"-> U\"\n" : reaction(false)) + rank() +
+             any({"at = [0, 1, 1.5]\n", "at = 0.5\nrepeat = 0.5\n", "at = \"q\"\n"});
+    return reaction(false) + any({"rate = \"$constant\"\n", "rate = \"$number\"\n", "hazard = \"$number\"\n",
+                                  "hazard = \"$number * $time\"\n", "rate = \"$time\"\n"});
+  }
+
+  std::string transition() {
+    std::string text = timed();
+    if (text.find("guard") == std::string::npos) text += maybe(0.3, "guard = \"$condition\"");
+    text += maybe(0.25, any({"take = \"oldest\"", "take = \"newest\"", "take = \"random\""}));
+    Choices actions{R"x(do = ["k = if(k > 1, 0.5, 2)"])x", R"x(do = ["U = binomial(n=U, p=0.5)"])x",
+                    R"x(do = ["U += floor(load + t)"])x"};
+    if ((!plain_ || !clocks_) && text.find("immediate") == std::string::npos) {
+      actions.emplace_back(R"x(do = ["let n = binomial(n=A, p=0.4)", "A -= n", "C += n"])x");
+      actions.emplace_back(R"x(do = ["for s in site: let n = min(X[s], sum(X) > 2); X[s] -= n; B += n"])x");
+    }
+    if (!plain_ && text.find("per =") != std::string::npos) actions.emplace_back(R"(do = ["U += waited > 0.45"])");
+    return text + maybe(0.3, any(actions));
+  }
+
+  std::mt19937_64 dice_;
+  bool plain_, clocks_;
+};
