@@ -62,6 +62,16 @@ void Delays::set_running(World& world, std::uint32_t clock, const Clock& value) 
   if (!queued) enqueue(world, clock);
 }
 
+// A token that stays has nothing more to give once it has outlived the law. One that goes is overdue, and goes now.
+Clock Delays::aged_clock(World& world, Instance instance, Tuning tuning, double age) {
+  const Family& family = world.net->families[instance.family];
+  const bool stays = family.per == none || family.arcs[family.per].change[instance.row] >= 0;
+  if (family.memory == Memory::continued && stays && !can_reach(*tuning.law, age))
+    return undrawn_clock(tuning.pace, world.now(), age);
+  return world.draws.empty() ? start_clock(*tuning.law, tuning.pace, world.now(), age, world.variates)
+                             : start_clock(*tuning.law, tuning.pace, world.now(), age, world.exponential_for(instance));
+}
+
 // A duration that `repeat` will use again is never redrawn: what has been seen of it would be forgotten.
 void Delays::carry_clock(World& world, Instance instance, std::uint32_t clock, const Law& old_law, Tuning tuning) {
   Clock value = clocks_.load(clock);
@@ -71,7 +81,9 @@ void Delays::carry_clock(World& world, Instance instance, std::uint32_t clock, c
     carry(value, old_law, *tuning.law, {0, tuning.pace.hazard_ratio}, world.now());
     return clocks_.store(clock, value);
   }
-  if (redraws && !value.can_tie) {
+  if (value.kept == Kept::undrawn) {
+    value = aged_clock(world, instance, tuning, age_at(value, world.now()));
+  } else if (redraws && !value.can_tie) {
     redraw(value, *tuning.law, tuning.pace, world.now(), world.variates);
   } else {
     carry(value, old_law, *tuning.law, tuning.pace, world.now());
@@ -126,12 +138,7 @@ void Delays::start_tuned(World& world, Instance instance, std::uint32_t clock, T
   if (!std::isfinite(age) || (at_start_ && age > last_age(law)))
     fail_value(*world.net, instance, "age", age, fmt::format("within the law's end, {}", last_age(law)));
   if (continues) age += decimal_difference(now, since);
-  // A token that stays has nothing more to give once it has outlived the law. One that goes is overdue, and goes now.
-  if (continues && !can_reach(law, age) && (family.per == none || family.arcs[family.per].change[instance.row] >= 0))
-    return set_running(world, clock, undrawn_clock(tuning.pace, now, age));
-  set_running(world, clock,
-              world.draws.empty() ? start_clock(law, tuning.pace, now, age, world.variates)
-                                  : start_clock(law, tuning.pace, now, age, world.exponential_for(instance)));
+  set_running(world, clock, aged_clock(world, instance, tuning, age));
 }
 
 void Delays::redraw_all(World& world) {

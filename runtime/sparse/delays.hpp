@@ -116,6 +116,7 @@ class Delays {
   const Law& law_of(World& world, Instance instance);
   Tuning retune(World& world, std::uint32_t delay, bool in_tie);
   void carry_clock(World& world, Instance instance, std::uint32_t clock, const Law& old_law, Tuning tuning);
+  static Clock aged_clock(World& world, Instance instance, Tuning tuning, double age);
   void start_tuned(World& world, Instance instance, std::uint32_t clock, Tuning tuning);
   void set_running(World& world, std::uint32_t clock, const Clock& value);
   void arrive(World& world, Instance instance, std::uint32_t clock);

@@ -254,3 +254,18 @@ TEST_CASE("integrals over t find steps, pulses and poles") {
   check_integral("1 / sqrt(t)", 2 * std::sqrt(10), 1e-7);
   check_integral("s(t)", 2 * 4 + 1 + 5.0 / 3);
 }
+
+TEST_CASE("a token that stays and has outlived its law fires again only if the law grows") {
+  const std::string driver = any_driver();
+  const auto firings = [&](const std::string& keys) {
+    return run(net("I = 1, N = 0, S = 0",
+                   "grow = { reaction = '-> S', at = [1.5, 2.5] }\n"
+                   "shed = { reaction = 'I -> I + N', memory = 'continue', " +
+                       keys + " }"),
+               driver)
+        .path("N");
+  };
+  CHECK(firings("delay = 'fixed(1)', hazard_ratio = '1 + S'") == Values{0, 1, 1, 1, 1});
+  CHECK(firings("delay = 'fixed(1 + S / 10)'") == Values{0, 1, 1, 1, 1});
+  CHECK(firings("delay = 'fixed(if(S < 2, 1, 4))'") == Values{0, 1, 1, 1, 2});
+}
