@@ -116,7 +116,7 @@ void Replicate::fire_instance(Instance instance, std::uint32_t own_token, std::i
       log_->add(now(), instance.family, instance.row,
                 family.timing == Timing::delay && family.per == none ? -1 : token_taken_);
     if (family.actions.empty()) return;
-    if (family.reads_waited) set(0, slot::waited, decimal_difference(now(), token_since_));
+    if (family.reads_waited) set(0, slot::waited, token_taken_ < 0 ? 0 : decimal_difference(now(), token_since_));
     if (family.reads_mark) set(0, slot::mark, world_.values[slot::mark]);
     if (!world_.draws.empty()) world_.variates.seed(world_.keyed_stream(instance));
     run_steps(*world_.net, family.actions, instance.row, state(), world_.variates, *this);

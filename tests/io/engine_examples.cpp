@@ -269,3 +269,10 @@ TEST_CASE("a token that stays and has outlived its law fires again only if the l
   CHECK(firings("delay = 'fixed(1 + S / 10)'") == Values{0, 1, 1, 1, 1});
   CHECK(firings("delay = 'fixed(if(S < 2, 1, 4))'") == Values{0, 1, 1, 1, 2});
 }
+
+TEST_CASE("`waited` is 0 in an instance that takes no token") {
+  const Paths paths = run(net("X = { for = 'i in s', initial = 1 }, W = 0", R"(
+      move = { for = "j in s", reaction = "X[1] -> X[j]", at = "j", do = ["W += waited"] })",
+                              "sets = { s = '1..2' }\nrun = { until = 2, every = 1 }"));
+  CHECK(paths.path("W") == Values{0, 0, 2});
+}
