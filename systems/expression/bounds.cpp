@@ -26,6 +26,8 @@ class IntervalRules {
   NodeId number(double value) { return g_.constant(value); }
   NodeId op(Op which, NodeId a, NodeId b = 0, NodeId c = 0) { return g_.make(which, a, b, c); }
 
+  NodeId no(NodeId condition) { return op(Op::equal, condition, number(0)); }
+
   static bool is_non_negative(const Node& node, const Bounds& a, const Bounds& b, const Bounds& c) {
     switch (node.op) {
       case Op::multiply:
@@ -65,8 +67,8 @@ class IntervalRules {
       case Op::multiply: return node.a == node.b ? product(magnitude(a), magnitude(a)) : product(a, b);
       case Op::divide: return quotient(a, b);
       case Op::power: return power(a, b);
-      case Op::less:
-      case Op::less_equal: return {op(node.op, a.high, b.low), op(node.op, a.low, b.high)};
+      case Op::less: return {op(Op::less, a.high, b.low), no(op(Op::less_equal, b.high, a.low))};
+      case Op::less_equal: return {op(Op::less_equal, a.high, b.low), no(op(Op::less, b.high, a.low))};
       case Op::equal: return equality(a, b);
       case Op::not_equal: return opposite(equality(a, b));
       case Op::both:
@@ -83,7 +85,7 @@ class IntervalRules {
     }
   }
 
-  NodeId floored(const Bounds& a) { return a.non_negative ? a.low : op(Op::max, a.low, number(0)); }
+  NodeId floored(const Bounds& a) { return a.non_negative ? a.low : op(Op::max, number(0), a.low); }
 
   Bounds magnitude(const Bounds& a) {
     if (a.non_negative) return a;
@@ -112,6 +114,7 @@ class IntervalRules {
   Bounds quotient(const Bounds& a, const Bounds& b) {
     if ((a.non_negative && b.non_negative) || is_positive_constant(b))
       return {op(Op::divide, a.low, b.high), op(Op::divide, a.high, b.low)};
+    if (b.non_negative) return corners(Op::divide, a, {op(Op::abs, b.low), op(Op::abs, b.high)});  // never by -0
     return only_if(truth(b).low, corners(Op::divide, a, b));
   }
 
@@ -142,12 +145,13 @@ class IntervalRules {
     return only_if(op(Op::both, short_span, op(Op::less_equal, ends.low, ends.high)), ends);
   }
 
-  // For conditions, `low` says that it surely holds, and `high` that it may.
+  // For conditions, `low` says that it surely holds, and `high` that it may. A NaN bound says nothing, so `high`
+  // is always the denial of a comparison.
   Bounds equality(const Bounds& a, const Bounds& b) {
     return {op(Op::both, op(Op::equal, a.low, b.high), op(Op::equal, a.high, b.low)),
-            op(Op::both, op(Op::less_equal, a.low, b.high), op(Op::less_equal, b.low, a.high))};
+            no(op(Op::either, op(Op::less, b.high, a.low), op(Op::less, a.high, b.low)))};
   }
-  Bounds opposite(const Bounds& a) { return {op(Op::equal, a.high, number(0)), op(Op::equal, a.low, number(0))}; }
+  Bounds opposite(const Bounds& a) { return {no(a.high), no(a.low)}; }
   Bounds truth(const Bounds& a) {
     if (is_condition(g_[a.low].op) && is_condition(g_[a.high].op)) return a;
     if (a.exact()) return {op(Op::not_equal, a.low, number(0)), op(Op::not_equal, a.low, number(0))};

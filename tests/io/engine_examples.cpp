@@ -276,3 +276,8 @@ TEST_CASE("`waited` is 0 in an instance that takes no token") {
                               "sets = { s = '1..2' }\nrun = { until = 2, every = 1 }"));
   CHECK(paths.path("W") == Values{0, 0, 2});
 }
+
+TEST_CASE("a hazard is exact where the bounds of its parts are 0 times infinity, or infinite") {
+  check_mean_firings("if(t * log(t) < 1, 1, 0)", 1.7632228);
+  check_mean_firings("exp(-1 / t)", 10 * std::exp(-0.1) - 1.8229240);  // less E1(0.1)
+}
