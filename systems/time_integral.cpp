@@ -32,21 +32,25 @@ TimeIntegral::TimeIntegral(const Formula& integrand) : integrand_(integrand) {
 double TimeIntegral::over(double from, double to, State state, std::size_t row) const {
   if (!(from < to)) return 0;
   const double time = state[slot::time], window_end = state[slot::window_end];
-  double tolerance = 0;
-  const double area = piece(from, to, state, row, 0, tolerance);
+  Search search;
+  const double area = piece(from, to, state, row, 0, search);
   state[slot::time] = time;
   state[slot::window_end] = window_end;
   return area;
 }
 
-// `tolerance` is the error allowed to each piece. It grows with the largest area seen.
-double TimeIntegral::piece(double from, double to, State state, std::size_t row, int depth, double& tolerance) const {
-  constexpr int deepest = 50, deepest_search = 14;
+double TimeIntegral::piece(double from, double to, State state, std::size_t row, int depth, Search& search) const {
+  constexpr int deepest = 50, deepest_search = 14, most_dead_ends = 16;
   constexpr double accuracy = 1e-10;
   state[slot::time] = from;
   state[slot::window_end] = to;
   const double spread = evaluate(spread_, state, row);
-  const bool breaks = evaluate(breaks_, state, row) != 0;
+  const bool may_break = evaluate(breaks_, state, row) != 0;
+  if (!may_break) search.dead_ends = 0;
+  // A real break is cornered between pieces that have none. Bounds never settle a condition such as a * t > b * t for
+  // a = b, and then every piece is a dead end.
+  const bool breaks = may_break && (search.dead_ends < most_dead_ends || depth < deepest_search);
+  double& tolerance = search.tolerance;
   double low = infinity, high = -infinity, error = 0;
   const double half = (to - from) / 2, middle = from + half;
   const auto value = [&](double x) {
@@ -67,8 +71,11 @@ double TimeIntegral::piece(double from, double to, State state, std::size_t row,
                      !(spread <= 0.01 * std::max(std::abs(low), std::abs(high)));
   // The Kronrod estimate is far better than the Gauss one whose error this is.
   const bool rough = error * half > 100 * tolerance;
-  if (depth == deepest || middle <= from || middle >= to || !matters || !(breaks || hides || rough)) return area;
-  return piece(from, middle, state, row, depth + 1, tolerance) + piece(middle, to, state, row, depth + 1, tolerance);
+  if (depth == deepest || middle <= from || middle >= to || !matters || !(breaks || hides || rough)) {
+    search.dead_ends += may_break;
+    return area;
+  }
+  return piece(from, middle, state, row, depth + 1, search) + piece(middle, to, state, row, depth + 1, search);
 }
 
 }  // namespace clockrace

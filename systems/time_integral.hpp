@@ -16,7 +16,12 @@ class TimeIntegral {
   double over(double from, double to, State state, std::size_t row) const;
 
  private:
-  double piece(double from, double to, State state, std::size_t row, int depth, double& tolerance) const;
+  struct Search {
+    double tolerance = 0;  // the error allowed to each piece; it grows with the largest area seen
+    int dead_ends = 0;     // pieces in a row that may hold a break, and were split no further
+  };
+
+  double piece(double from, double to, State state, std::size_t row, int depth, Search& search) const;
 
   Formula integrand_;
   Formula spread_;  // the width of its bounds over the window

@@ -281,3 +281,9 @@ TEST_CASE("a hazard is exact where the bounds of its parts are 0 times infinity,
   check_mean_firings("if(t * log(t) < 1, 1, 0)", 1.7632228);
   check_mean_firings("exp(-1 / t)", 10 * std::exp(-0.1) - 1.8229240);  // less E1(0.1)
 }
+
+TEST_CASE("an integral ends even if bounds cannot settle its condition") {
+  check_integral("t * X > t * Y", 0);
+  check_integral("min(t, 2) == min(t, 3)", 2);
+  check_integral("t * (X - 1) / (Y - 1) > 1", 0);
+}
