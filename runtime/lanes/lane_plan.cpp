@@ -214,8 +214,10 @@ class Planner {
     for (LaneDelay& delay : plan_.delays) plan_delay(delay, instant);
     if (!net_.stop.empty()) plan_.watch.flag = plan_.stop = kept(unless(instant, g_.instance(net_.stop, 0)));
     if (thins()) window_end_ = g_.output(window_end());
-    plan_integrals();
     plan_.before = g_.program();
+    // Apart, or a part shared with a hazard would make that exact, and a path would depend on what is recorded.
+    plan_integrals();
+    for (const LaneInstruction& instruction : g_.program()) plan_.before.push_back(instruction);
   }
 
   // The step ends at the draw, or before it at a barrier. It stays where it is while an immediate is enabled, and while

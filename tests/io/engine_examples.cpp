@@ -287,3 +287,12 @@ TEST_CASE("an integral ends even if bounds cannot settle its condition") {
   check_integral("min(t, 2) == min(t, 3)", 2);
   check_integral("t * (X - 1) / (Y - 1) > 1", 0);
 }
+
+TEST_CASE("recording the integral of a hazard changes no event time") {
+  ModelDescription model = described(net("A = 0", "add = { reaction = '-> A', hazard = 'h' }", R"toml(
+      observables = { h = "exp(sin(A / 7))", area = "integral(h)" }
+      run = { until = 100 })toml"));
+  const Paths all = run(model, "auto", {.log = true});
+  model.run.record = {{"A"}};
+  CHECK(run(model, "auto", {.log = true}).logs[0].time == all.logs[0].time);
+}
