@@ -11,9 +11,17 @@
 namespace clockrace {
 namespace {
 
+bool may_be_nan(const Formula& formula) {
+  return std::any_of(formula.nodes.begin(), formula.nodes.end(), [&](const Node& node) {
+    return node.op == Op::divide ? formula.nodes[node.b].op != Op::constant
+                                 : node.op == Op::log || node.op == Op::sqrt || node.op == Op::power;
+  });
+}
+
 std::string obstacle_in(const Family& family) {
   if (family.reads_waited || family.reads_mark) return "reads `waited` or `mark`";
   if (family.timing != Timing::delay) return "";
+  if (may_be_nan(family.servers)) return "has `servers` that must be checked";
   if (family.law.form->can_tie()) return "has a law that can tie";
   if (family.law.uses & uses::changing) return "has a law that changes";
   if (!family.speed.empty() || !family.hazard_ratio.empty() || !family.age.empty() || family.memory != Memory::restart)

@@ -142,6 +142,8 @@ TEST_CASE("a failed replicate names its transition and time, and keeps the sampl
                 "overflows");
   check_failure("reaction = 'B ->', immediate = true, weight = '-A'", Status::bad_value, "`weight` is -3");
   check_failure("reaction = 'B ->', delay = 'gamma(shape=-A, scale=1)'", Status::bad_value, "shape");
+  check_failure("delay = 'exponential(rate=1)', servers = '(1 - B) / (A - 3)', guard = 'B'", Status::bad_value,
+                "`servers`");
   check_failure("reaction = 'B ->', delay = 'fixed(1)', speed = '-A'", Status::bad_value, "`speed` is -3");
   check_failure("reaction = 'B ->', immediate = true, do = ['A = binomial(n=A, p=2)']", Status::bad_value, "p = 2");
 }
