@@ -38,7 +38,8 @@ double scheduled_time(const Net& net, Instance instance, std::size_t k, double f
   if (!(first >= 0)) fail_value(net, instance, "at", first, "at least 0");
   if (fired == 0) return decimal_time(first);
   const double repeat = evaluate_or(infinity, family.repeat, state, instance.row);
-  if (!(repeat > 0)) fail_value(net, instance, "repeat", repeat, "positive");
+  if (!(repeat >= 1e-13 * net.until()))
+    fail_value(net, instance, "repeat", repeat, "positive, and at least 1e-13 of the horizon");
   return decimal_time(first + fired * repeat);
 }
 

@@ -144,6 +144,7 @@ TEST_CASE("a failed replicate names its transition and time, and keeps the sampl
   check_failure("reaction = 'B ->', delay = 'gamma(shape=-A, scale=1)'", Status::bad_value, "shape");
   check_failure("delay = 'exponential(rate=1)', servers = '(1 - B) / (A - 3)', guard = 'B'", Status::bad_value,
                 "`servers`");
+  check_failure("guard = 'A == 0', at = 2.5, repeat = 1e-30", Status::bad_value, "`repeat` is 1e-30");
   check_failure("reaction = 'B ->', delay = 'fixed(1)', speed = '-A'", Status::bad_value, "`speed` is -3");
   check_failure("reaction = 'B ->', immediate = true, do = ['A = binomial(n=A, p=2)']", Status::bad_value, "p = 2");
 }
