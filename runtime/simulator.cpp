@@ -1,5 +1,8 @@
 #include <clockrace/runtime/simulator.hpp>
 
+#include <algorithm>
+#include <cmath>
+
 namespace clockrace {
 
 void shape_block(ResultBlock& block, const ResultLayout& layout, std::uint64_t first, std::size_t count,
@@ -12,6 +15,8 @@ void shape_block(ResultBlock& block, const ResultLayout& layout, std::uint64_t f
   block.count = count;
   shape(block.paths, layout.paths, count * layout.times.size());
   shape(block.extras, layout.extras, count);
+  // A replicate that fails as it is set up has none.
+  for (std::vector<double>& column : block.extras) std::fill(column.begin(), column.end(), NAN);
   block.status.resize(count);
   block.end_time.resize(count);
   block.events.resize(count);

@@ -195,3 +195,17 @@ TEST_CASE("long models below the limits run") {
   CHECK(result("observables.result = 'A'\n[transitions]\n" +
                repeated("t{} = {{ reaction = '-> A', at = 1 }}\n", size)) == size + 1);
 }
+
+TEST_CASE("a replicate that cannot be set up has no samples, and no other replicate's draws") {
+  const std::string toml = R"toml(parameters.q = { draw = "uniform(low=0, high=1)" }
+      places.A = "if(q < 0.5, -1, 1)"
+      run.until = 1)toml";
+  for (const std::string driver : {"auto", "rssa"}) {
+    const Paths paths = run(toml, driver, {.replicates = 20, .block = 2});
+    REQUIRE_FALSE(paths.failures.empty());
+    for (std::size_t path = 0; path < paths.count; ++path) {
+      CHECK(failed(paths.status[path]) == std::isnan(paths.path("A", path)[0]));
+      CHECK(failed(paths.status[path]) == std::isnan(paths.extras[0][path]));
+    }
+  }
+}
