@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 namespace clockrace {
 namespace {
@@ -92,6 +93,20 @@ void read_knots(Compilation& c, const SeriesDescription& given, const Scope& sco
   values = bind_list(c, scope.with(given.values, "values", uses::parameters), parse_expression(given.values));
 }
 
+// The series that is 0 at all but these knots, which share a factor. It needs only them, their neighbours and the ends.
+Series part_of(const Series& shape, const List& values, const std::vector<std::size_t>& knots) {
+  const std::size_t last = shape.times.size() - 1;
+  std::set<std::size_t> kept{0, last};
+  for (const std::size_t k : knots) kept.insert({std::max<std::size_t>(k, 1) - 1, k, std::min(k + 1, last)});
+  Series part{.linear = shape.linear, .period = shape.period};
+  for (const std::size_t k : kept) {
+    const Term& value = values.entries[k];
+    part.times.push_back(shape.times[k]);
+    part.values.push_back(value.node != values.entries[knots[0]].node ? 0 : value.known() ? value.constant : 1);
+  }
+  return part;
+}
+
 }  // namespace
 
 Term read_table(const Compilation& c, const Table& table, const Symbol& symbol, const Domain& domain) {
@@ -131,18 +146,18 @@ void define_series(Compilation& c, Symbol& symbol, const Scope& scope) {
       scope.fail("`period` must be positive, and at least the span of the times");
   }
   // A series is linear in its values, so one that depends on a parameter is a factor on a series of 0s and 1s.
-  std::map<NodeId, std::shared_ptr<Series>> parts;
+  std::map<NodeId, std::vector<std::size_t>> knots_of;
   for (std::size_t k = 0; k < values.entries.size(); ++k) {
     const Term& value = values.entries[k];
     if (value.known() && !std::isfinite(value.constant)) scope.fail("its values must be finite");
-    std::shared_ptr<Series>& part = parts[value.node];
-    if (!part) {
-      part = std::make_shared<Series>(shape);
-      part->values.resize(shape.times.size());
-      c.net.owned.push_back(part);
-      symbol.series.emplace_back(part.get(), value.known() ? Term{1} : value);
-    }
-    part->values[k] = value.known() ? value.constant : 1;
+    knots_of[value.node].push_back(k);
+  }
+  for (std::size_t k = 0; k < values.entries.size(); ++k) {
+    const Term& value = values.entries[k];
+    if (knots_of[value.node].front() != k) continue;
+    const auto part = std::make_shared<const Series>(part_of(shape, values, knots_of[value.node]));
+    c.net.owned.push_back(part);
+    symbol.series.emplace_back(part.get(), value.known() ? Term{1} : value);
   }
 }
 

@@ -296,3 +296,15 @@ TEST_CASE("recording the integral of a hazard changes no event time") {
   model.run.record = {{"A"}};
   CHECK(run(model, "auto", {.log = true}).logs[0].time == all.logs[0].time);
 }
+
+TEST_CASE("a series whose values use a swept parameter is the series of those numbers") {
+  for (const std::string shape : {"step", "linear"}) {
+    const std::string toml = fmt::format(R"toml(parameters.k = 3
+        series.s = {{ times = [1, 2, 3, 4, 5, 6, 7, 8], values = [1, 2, 0, 4, "k", 1, "2 * k", "k"], interpolate = "{}", period = 9 }}
+        observables.value = "s(t)"
+        run = {{ until = 20, every = 0.25 }}
+        )toml",
+                                         shape);
+    CHECK(run(toml + "sweep.grid.k = [3]").path("value") == run(toml).path("value"));
+  }
+}
