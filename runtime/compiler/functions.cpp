@@ -207,6 +207,7 @@ void add_step(Compilation& c, const Scope& scope, Step step) {
   std::vector<const Formula*> read{&step.value};
   for (const Formula& value : step.law.values) read.push_back(&value);
   step.needs = derived_needed(c.net, read);
+  c.require_room(static_cast<double>(step.needs.size()), scope.source, scope.subject);
   scope.steps->push_back(std::move(step));
 }
 

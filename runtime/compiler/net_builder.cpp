@@ -100,6 +100,7 @@ Term NetBuilder::reindex(const Term& original, const Positions& rows) {
     return rows.column ? column_term(gather(numbers + rows.constant, *rows.column)) : Term{numbers[rows.constant]};
   };
   if (original.known()) return original.column ? numbers_at(original.column->data()) : original;
+  if (!(uses(original) & uses::row)) return original;
   return term(graph.add(graph.extract(original.node), [&](const Node& leaf) -> std::optional<NodeId> {
     if (leaf.op == Op::column) return node(numbers_at(leaf.numbers));
     if (!leaf.indices) return std::nullopt;
