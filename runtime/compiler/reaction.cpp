@@ -4,6 +4,7 @@
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/transitions.hpp>
 
 #include <fmt/format.h>
 
@@ -73,6 +74,26 @@ void merge_arcs(Compilation& c, std::vector<RawArc>& arcs, std::size_t rows) {
   }
 }
 
+// Only the net change moves tokens, so an output whose count is a parameter takes over the loss of an input at its
+// place. An action cannot take a clock's own token, so at the first arc of a delay this must never leave a loss.
+void net_off(Compilation& c, const Scope& scope, std::vector<RawArc>& arcs, RawArc& output, bool first_owns) {
+  for (RawArc& arc : arcs) {
+    const Term same = coincidence(arc.place, output.place, scope.domain->rows);
+    const Term loss = c.apply(Op::select, same, c.apply(Op::min, arc.change, {0}), {0});
+    if (loss.is_constant() && loss.constant == 0) continue;
+    output.change = c.apply(Op::add, output.change, loss);
+    arc.change = c.apply(Op::subtract, arc.change, loss);
+    if (!first_owns || &arc != &arcs.front()) continue;
+    const bool by_scenario = !(c.uses(output.change) & ~(uses::swept | uses::row));
+    const Term loses =
+        by_scenario ? in_any_scenario(c, c.apply(Op::less, output.change, {0}), scope.domain->rows) : Term{1};
+    if (loses.column || loses.constant != 0)
+      scope.fail(
+          "whether the clock's own token stays must be known before the run: write `A -> A + n A` if it does, "
+          "or `A ->` with do = [\"A += n\"] if all n are new");
+  }
+}
+
 bool mentions(const Syntax& syntax, std::string_view name) {
   return (syntax.kind == Syntax::Kind::name && syntax.name == name) ||
          std::any_of(syntax.children.begin(), syntax.children.end(),
@@ -132,6 +153,7 @@ void bind_reaction(Compilation& c, const Scope& outer, const TransitionDescripti
   const bool has_inputs = !arcs.empty();
   scope.allowed = uses::parameters;
   scope.steps = &family.actions;
+  std::vector<RawArc> varying;
   for (const ReactionTerm& term : reaction.outputs) {
     const Term count = bind_number(c, scope, term.count);
     const SlotColumn place = bind_place(c, scope, term.place);
@@ -139,10 +161,16 @@ void bind_reaction(Compilation& c, const Scope& outer, const TransitionDescripti
       require_whole(c, scope, count);
       arcs.push_back({place, {0}, count});
     } else {
-      add_step(c, scope, {.target = place, .value = c.formula(c.apply(Op::add, c.load(place), count))});
+      varying.push_back({place, {0}, count});
     }
   }
   merge_arcs(c, arcs, family.rows);
+  for (RawArc& output : varying) {
+    if (!(c.uses(output.change) & uses::local))
+      net_off(c, scope, arcs, output, family.timing == Timing::delay && has_inputs);
+    add_step(c, scope,
+             {.target = output.place, .value = c.formula(c.apply(Op::add, c.load(output.place), output.change))});
+  }
   for (const RawArc& raw : arcs) {
     const Arc arc{raw.place, c.numbers(raw.need), c.numbers(raw.change)};
     if (!arc.need.is(0) || !arc.change.is(0)) family.arcs.push_back(arc);

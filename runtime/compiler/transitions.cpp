@@ -29,22 +29,6 @@ void mark_assigned(Compilation& c, const std::vector<Statement>& statements) {
   }
 }
 
-// The rows in which a condition on swept parameters holds in some scenario.
-Term in_any_scenario(Compilation& c, const Term& condition, std::size_t rows) {
-  const Formula formula = c.formula(condition);
-  const std::vector<std::uint32_t> needs = derived_needed(c.net, {&formula});
-  std::vector<double> values = c.net.initial, holds(rows);
-  const State state{values.data()};
-  std::vector<std::uint32_t> undecided = *iota_column(rows);
-  for (std::uint64_t scenario = 0; scenario < c.net.layout.scenarios && !undecided.empty(); ++scenario) {
-    for (std::size_t k = 0; k < c.net.swept_slots.size(); ++k)
-      state[c.net.swept_slots[k]] = c.net.layout.swept[k].values[scenario];
-    refresh(c.net, needs, state);
-    std::erase_if(undecided, [&](std::uint32_t row) { return (holds[row] = evaluate(formula, state, row)) != 0; });
-  }
-  return column_term(std::move(holds));
-}
-
 void find_instances(Compilation& c, FamilySymbol& symbol, const Scope& user) {
   const TransitionDescription& transition = *symbol.description;
   define_once(c, symbol.progress, transition.name.text, user, [&] {
@@ -118,6 +102,21 @@ Positions counted_instances(Compilation& c, const Scope& scope, const FamilySymb
 }
 
 }  // namespace
+
+Term in_any_scenario(Compilation& c, const Term& condition, std::size_t rows) {
+  const Formula formula = c.formula(condition);
+  const std::vector<std::uint32_t> needs = derived_needed(c.net, {&formula});
+  std::vector<double> values = c.net.initial, holds(rows);
+  const State state{values.data()};
+  std::vector<std::uint32_t> undecided = *iota_column(rows);
+  for (std::uint64_t scenario = 0; scenario < c.net.layout.scenarios && !undecided.empty(); ++scenario) {
+    for (std::size_t k = 0; k < c.net.swept_slots.size(); ++k)
+      state[c.net.swept_slots[k]] = c.net.layout.swept[k].values[scenario];
+    refresh(c.net, needs, state);
+    std::erase_if(undecided, [&](std::uint32_t row) { return (holds[row] = evaluate(formula, state, row)) != 0; });
+  }
+  return column_term(std::move(holds));
+}
 
 void declare_transitions(Compilation& c) {
   for (const TransitionDescription& transition : c.description.transitions) {

@@ -308,3 +308,19 @@ TEST_CASE("a series whose values use a swept parameter is the series of those nu
     CHECK(run(toml + "sweep.grid.k = [3]").path("value") == run(toml).path("value"));
   }
 }
+
+TEST_CASE("a swept count in a reaction moves only the net change, as a fixed one does") {
+  for (const std::string timing : {"delay = 'fixed(1)'", "at = [1, 2]"}) {
+    const std::string toml = net("C = 1, D = 0",
+                                 "divide = { reaction = 'C -> n C', " + timing +
+                                     " }\n"
+                                     "die = { reaction = 'C -> D', delay = 'fixed(1.5)' }",
+                                 "parameters.n = 2\nrun = { until = 2, every = 1 }");
+    const Paths swept = run("sweep.grid.n = [2]\n" + toml);
+    CHECK(swept.path("D") == Values{0, 0, 1});
+    CHECK(swept.path("C") == run(toml).path("C"));
+  }
+  CHECK_THROWS_WITH(run(net("C = 1", "divide = { reaction = 'C -> n C', delay = 'fixed(1)' }",
+                            "parameters.n = 2\nsweep.grid.n = [0, 2]\nrun.until = 1")),
+                    ContainsSubstring("own token stays"));
+}
