@@ -29,6 +29,9 @@ B = $tokens
 C = $tokens
 D = $tokens
 U = $tokens
+P = $tokens
+G = 300
+S = { for = "i in site", initial = 1 }
 X = { for = "i in site", initial = [2, 0, 1] }
 [observables]
 load = "sum(w[i] * X[i] for i in site)"
@@ -45,7 +48,7 @@ max_events = 3000
     if (chance(0.25)) text += fill("stop = \"$place == 0 and count(t1) >= 2\"\n");
     const std::size_t count = 3 + below(6);
     for (std::size_t n = 0; n < count; ++n) text += fill(fmt::format("[transitions.t{}]\n{}", n, transition()));
-    return text;
+    return text + fill(special_cases());
   }
 
  private:
@@ -70,10 +73,11 @@ max_events = 3000
       return any({"(1 + sin(4 * t))", "rain(t)", "if(mod(t, 1) < 0.2, 3, 0)", "exp(-(t - 1)^2)", "t / (1 + t)"});
     if (word == "condition")
       return any({"$place > 0", "$place < 3", "$place != $place", "load > 1", "mod(U, 2) == 0", "k < 1.5",
-                  "A + B >= C or U == 1", "count(t0) < 4"});
+                  "A + B >= C or U == 1", "count(t0) < 4", "G > 290"});
     if (word == "number")
       return any({"$constant", "$place / 4", "2 / (1 + $place)", "exp(-$place / 4)", "load / 2", "sqrt($place)",
-                  "if($condition, 1.5, 0.25)", "abs($place - $place) / 3", "($place + 1) / (all + 1)"});
+                  "if($condition, 1.5, 0.25)", "abs($place - $place) / 3", "($place + 1) / (all + 1)", "(G / 280)^4",
+                  "max(0, 295 - G) / 20"});
     if (word == "scale") return plain_ ? any({"0.5", "1", "q"}) : any({"0.5", "1", "q", "k", "(0.3 + $number)"});
     if (word == "atoms") return any({"fixed(0.5)", "fixed(0.3)", "fixed(1)", "empirical(values=[0.1, 0.5, 1])"});
     return any({"exponential(mean=$scale)", "gamma(shape=3, scale=$scale / 3)", "weibull(shape=0.7, scale=$scale)",
@@ -152,6 +156,23 @@ max_events = 3000
     }
     if (!plain_ && text.find("per =") != std::string::npos) actions.emplace_back(R"(do = ["U += waited > 0.45"])");
     return text + maybe(0.3, any(actions));
+  }
+
+  // Shapes that have fast paths: a large count, tokens that only their own clocks take, and places that only dwindle.
+  std::string special_cases() {
+    std::string text = maybe(0.4, "[transitions.decay]\nreaction = 'G ->'\nrate = '$constant / 30'");
+    if (!clocks_) return text;
+    if (chance(0.4))
+      text +=
+          "[transitions.enter]\nreaction = '$place -> P'\nrate = '$constant'\n"
+          "[transitions.leave]\nreaction = 'P -> $place'\ndelay = '$law'\n" +
+          maybe(0.5, "[transitions.lose]\nreaction = 'P ->'\ndelay = '$law'");
+    text += maybe(0.3,
+                  "[transitions.infect]\nfor = 'i in site, j in site'\nwhere = 'i != j'\n"
+                  "reaction = 'X[i] + S[j] -> X[i] + X[j]'\nper = 'X[i]'\ndelay = 'gamma(shape=2, scale=w[j])'");
+    return text + maybe(0.2,
+                        "[transitions.arrive]\nreaction = '-> U'\n"
+                        "delay = 'map(D0=[[-5, 1], [0.5, -1]], D1=[[3, 1], [0.25, 0.25]])'");
   }
 
   std::mt19937_64 dice_;
