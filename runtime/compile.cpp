@@ -4,6 +4,7 @@
 #include <clockrace/runtime/compiler/lower.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/lanes/lane_worker.hpp>
+#include <clockrace/runtime/leaping/approximate.hpp>
 #include <clockrace/runtime/sparse/sparse_worker.hpp>
 
 #include <fmt/format.h>
@@ -42,7 +43,9 @@ class PlannedNet final : public CompiledModel {
 }  // namespace
 
 std::unique_ptr<CompiledModel> compile(const ModelDescription& description) {
-  return std::make_unique<PlannedNet>(lower(description));
+  Net net = lower(description);
+  if (net.layout.approximate) return compile_approximate(description, std::move(net));
+  return std::make_unique<PlannedNet>(std::move(net));
 }
 
 }  // namespace clockrace

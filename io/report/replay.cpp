@@ -70,7 +70,7 @@ ReplayReport replay(ResultReader& reader, const ReplayOptions& options) {
                      "it is not the whole of its study; replay from the file that holds all the replicates");
 
   ResultBlock block;
-  shape_block(block, layout, options.scenario * layout.replicates + options.replicate, 1, true);
+  shape_block(block, layout, options.scenario * layout.replicates + options.replicate, 1, !layout.approximate);
   model->make_worker()->run({.seed = contents.seed, .keep_going = true}, block);
   if (!matches_stored(reader, layout, block))
     throw RunError(
@@ -82,11 +82,11 @@ ReplayReport replay(ResultReader& reader, const ReplayOptions& options) {
   run_study(FinishedPath(layout, options.scenario, block), {.output = options.output,
                                                             .seed = contents.seed,
                                                             .threads = 1,
-                                                            .log_events = true,
+                                                            .log_events = !layout.approximate,
                                                             .keep_going = true,
                                                             .provenance = std::move(provenance),
                                                             .force = options.force});
-  ReplayReport report{block.logs[0].time.size()};
+  ReplayReport report{layout.approximate ? 0 : block.logs[0].time.size()};
   if (!block.failures.empty()) report.failure = block.failures[0].message;
   return report;
 }

@@ -108,6 +108,9 @@ std::uint64_t fresh_seed() {
 
 RunReport run_study(const Simulator& simulator, const RunOptions& options) {
   const ResultLayout& layout = simulator.layout();
+  if (options.log_events && layout.approximate)
+    throw InputError("the method " + layout.method +
+                     " has no single events to log; --log-events needs an exact method");
   const ResultColumns columns(layout, options.summary_only, options.log_events);
   if (options.summary_only && layout.replicates == 1)
     options.watch.warn("one replicate has no summary, so --summary-only keeps nothing but its outcome");

@@ -7,14 +7,18 @@
 
 namespace clockrace {
 
-bool LaneGraph::fits(const Net& net) {
-  constexpr std::size_t most_slots = 1 << 13, most_nodes = 1 << 17;
+std::size_t LaneGraph::written_size(const Net& net) {
   std::size_t nodes = 0;
   for (const Derived& derived : net.derived)
     nodes += derived.body.nodes.size() * (derived.offsets ? derived.offsets->back() : derived.count);
   for (const Family& family : net.families)
     nodes += family.rows * (1 + family.rate.nodes.size() + family.guard.nodes.size() + 32 * family.at.size());
-  return net.initial.size() <= most_slots && nodes <= most_nodes;
+  return nodes;
+}
+
+bool LaneGraph::fits(const Net& net) {
+  constexpr std::size_t most_slots = 1 << 13, most_nodes = 1 << 17;
+  return net.initial.size() <= most_slots && written_size(net) <= most_nodes;
 }
 
 LaneGraph::LaneGraph(const Net& net) : layout{static_cast<Row>(net.initial.size())}, net_(net) {}

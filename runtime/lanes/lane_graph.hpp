@@ -13,7 +13,9 @@ namespace clockrace {
 // from the marking are inlined; those derived from parameters alone stay in their slots.
 class LaneGraph : public Graph {
  public:
-  // Whether a net is small enough to be written out at all.
+  // About how many nodes it takes.
+  static std::size_t written_size(const Net& net);
+  // Whether a net is small enough for the exact driver to write it out.
   static bool fits(const Net& net);
 
   explicit LaneGraph(const Net& net);

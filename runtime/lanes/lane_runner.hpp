@@ -7,6 +7,7 @@
 #include <clockrace/systems/random.hpp>
 #include <clockrace/systems/start.hpp>
 
+#include <cmath>
 #include <utility>
 
 namespace clockrace {
@@ -33,8 +34,8 @@ class LaneRunner : public Worker {
     for (;;) {
       if (vacant_) fill_vacant();
       if (!live_ || (!block.failures.empty() && !request.keep_going)) break;
-      if (request.cancel && request.cancel->load(std::memory_order_relaxed)) return false;
       driver().step();
+      if (cancelled()) return false;
     }
     observer_.flush();
     return true;
@@ -61,6 +62,8 @@ class LaneRunner : public Worker {
   }
 
   double& at(Row row, std::size_t lane) { return table_.at(row, lane); }
+
+  bool cancelled() const { return request_->cancel && request_->cancel->load(std::memory_order_relaxed); }
 
   // Runs scalar code for a lane. If it fails, the path ends at the lane's time.
   template <class Code>

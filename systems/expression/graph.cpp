@@ -146,6 +146,20 @@ NodeId Graph::add(const Formula& formula, const LeafMap& leaf) {
   return ids.back();
 }
 
+std::vector<NodeId> Graph::substitute(std::vector<NodeId> roots, const Replacement& replacement) {
+  std::unordered_map<NodeId, NodeId> ids;
+  for (const NodeId id : reachable(roots)) {
+    const Node node = nodes_[id];
+    std::optional<NodeId> other = replacement(id);
+    std::array<NodeId, 3> inputs{};
+    for (int i = 0; i < arity(node.op); ++i) inputs[i] = ids[operands(node)[i]];
+    if (!other) other = arity(node.op) == 0 ? id : remake(node, inputs[0], inputs[1], inputs[2]);
+    ids[id] = *other;
+  }
+  for (NodeId& root : roots) root = ids[root];
+  return roots;
+}
+
 std::vector<NodeId> Graph::reachable(std::vector<NodeId> roots) const {
   std::unordered_set<NodeId> seen;
   std::erase_if(roots, [&](NodeId id) { return !seen.insert(id).second; });

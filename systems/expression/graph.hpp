@@ -32,6 +32,10 @@ class Graph {
   NodeId add(const Formula& formula, const LeafMap& leaf = {});
   NodeId add_leaf(const Node& leaf) { return intern(leaf); }
 
+  // The roots again, with other nodes standing for some of their parts.
+  using Replacement = std::function<std::optional<NodeId>(NodeId)>;
+  std::vector<NodeId> substitute(std::vector<NodeId> roots, const Replacement& replacement);
+
   // The ids that the roots depend on, the roots included, in rising order.
   std::vector<NodeId> reachable(std::vector<NodeId> roots) const;
   Formula extract(NodeId root) const;

@@ -95,6 +95,23 @@ double draw_share(double n, double p, Variates& variates) {
   return n > whole && variates.uniform() < p ? share + (n - whole) : share;
 }
 
+// Taking each thing with one probability picks a uniform subset, of about the right size. The shortfall is then drawn
+// from the rest, or the excess from the subset, and is about the square root of what it was.
+double draw_hypergeometric(double marked, double others, double drawn, Variates& variates) {
+  double found = 0;
+  while (drawn > 0 && drawn < marked + others) {
+    const double p = drawn / (marked + others);
+    const double hits = draw_binomial(marked, p, variates), misses = draw_binomial(others, p, variates);
+    const bool excess = hits + misses > drawn;
+    marked = excess ? hits : marked - hits;
+    others = excess ? misses : others - misses;
+    if (excess) continue;
+    found += hits;
+    drawn -= hits + misses;
+  }
+  return drawn > 0 ? found + marked : found;
+}
+
 std::size_t draw_index(std::span<const double> weights, Variates& variates) {
   double total = 0;
   for (const double weight : weights) {

@@ -14,6 +14,9 @@ double draw_binomial(double n, double p, Variates& variates);
 // The same for any n in that range. Its fraction is one more trial, so the mean is n p and the result is at most n.
 double draw_share(double n, double p, Variates& variates);
 
+// How many are marked, of `drawn` things taken without replacement from `marked` and `others`.
+double draw_hypergeometric(double marked, double others, double drawn, Variates& variates);
+
 // The index at which the running sum of the weights passes `point`. A weight that is not positive is never chosen.
 inline std::size_t index_at(std::span<const double> weights, double point) {
   std::size_t chosen = 0;

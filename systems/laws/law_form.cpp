@@ -141,6 +141,14 @@ LawTangent LawForm::tangent(std::span<const double> values, std::span<const doub
   return tangent;
 }
 
+std::string_view LawForm::name() const { return plan_->form->name; }
+
+std::optional<std::size_t> LawForm::position(std::string_view argument) const {
+  for (const Plan::Slot& slot : plan_->slots)
+    if (slot.parameter.name == argument && slot.count > 0) return slot.first;
+  return std::nullopt;
+}
+
 std::size_t LawForm::size() const { return plan_->size; }
 bool LawForm::can_tie() const { return plan_->can_tie; }
 bool LawForm::carries_phase() const { return plan_->form->carries_phase; }

@@ -54,6 +54,9 @@ class LawForm {
     return clockrace::slopes(tangent(values, direction), age);
   }
 
+  std::string_view name() const;
+  // Where the values of one of the family's own arguments start, if the call has it.
+  std::optional<std::size_t> position(std::string_view argument) const;
   // How many values it takes.
   std::size_t size() const;
   bool can_tie() const;

@@ -17,6 +17,12 @@ HWY_BEFORE_NAMESPACE();
 namespace clockrace::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+// As to_uniform: never 0 or 1.
+template <class D>
+HWY_INLINE hn::Vec<D> uniform_from(D d, hn::Vec<hn::RebindToUnsigned<D>> bits) {
+  return hn::Sub(hn::Or(hn::BitCast(d, hn::ShiftRight<12>(bits)), hn::Set(d, 1.0)), hn::Set(d, 1 - 0x1p-53));
+}
+
 // One xoshiro256++ generator (Blackman and Vigna 2021) per lane of the double tag D, held in registers.
 // In memory, word w of lane i is at words[w * stride + i].
 template <class D>
@@ -49,11 +55,7 @@ class Generator {
     return result;
   }
 
-  // As to_uniform: never 0 or 1.
-  HWY_INLINE hn::Vec<D> uniform() {
-    const auto from_one = hn::Or(hn::BitCast(D(), hn::ShiftRight<12>(bits())), hn::Set(D(), 1.0));
-    return hn::Sub(from_one, hn::Set(D(), 1 - 0x1p-53));
-  }
+  HWY_INLINE hn::Vec<D> uniform() { return uniform_from(D(), bits()); }
 
  private:
   hn::Vec<U> a_, b_, c_, d_;

@@ -1,0 +1,52 @@
+// What the leaping kernels work on, in a table of lane rows.
+#pragma once
+
+#include <clockrace/components/lane_columns.hpp>
+
+#include <span>
+
+namespace clockrace {
+
+// Rows that hold means, and then the firings drawn for them.
+struct FiringRows {
+  static constexpr Row multiple = 16;  // `count` is a multiple of this; the spare rows hold 0
+
+  Row first = 0, count = 0;
+};
+
+struct Amount {
+  Row row = 0;
+  double amount = 0;
+};
+
+// A sparse matrix by lines. Line i is the entries from offsets[i] up to offsets[i + 1].
+struct AmountLines {
+  std::vector<std::uint32_t> offsets{0};
+  std::vector<Amount> entries;
+
+  void add_line(const std::vector<Amount>& line) {
+    entries.insert(entries.end(), line.begin(), line.end());
+    offsets.push_back(static_cast<std::uint32_t>(entries.size()));
+  }
+  std::span<const Amount> operator[](std::size_t i) const {
+    return std::span(entries).subspan(offsets[i], offsets[i + 1] - offsets[i]);
+  }
+};
+
+// The stoichiometry, both ways round.
+struct Ledger {
+  std::vector<Row> accounts;  // the rows that firings change, in rising order
+  std::vector<bool> may_owe;  // whether an account is a count of firings, rather than of tokens
+  AmountLines by_account;     // the rows of firings, and what each firing adds
+  Row first_firing = 0;
+  AmountLines by_firing;  // the same, from first_firing on; its rows index `accounts`
+  bool whole = true;
+};
+
+// The lanes in which an account has left the range of a count.
+struct Overdraft {
+  std::uint32_t account;
+  LaneMask lanes;
+};
+
+}  // namespace clockrace

@@ -1,0 +1,68 @@
+// A net's timed transitions as memoryless flows, written out instance by instance. Every approximate method runs these.
+#pragma once
+
+#include <clockrace/components/leap_columns.hpp>
+#include <clockrace/runtime/lanes/lane_graph.hpp>
+#include <clockrace/runtime/leaping/stage_chain.hpp>
+#include <clockrace/systems/failure.hpp>
+
+namespace clockrace {
+
+struct Flow {
+  Instance instance;
+  NodeId hazard = 0;
+  std::vector<Amount> changes;  // no two have one row
+  bool fires = true;            // otherwise it only moves a token to another stage
+};
+
+// Rows that divide a place's tokens among the stages of their delay. Arrivals enter the first.
+struct Stages {
+  Row place = none;  // none if the delay has no input, and so one clock
+  Row first = 0, count = 0;
+  Instance delay;
+};
+
+// Throws InputError, naming the transition and the method.
+[[noreturn]] void refuse(const Net& net, Instance instance, std::string_view cause);
+
+class FlowNet {
+ public:
+  // Throws InputError on a delay that stages would not give exactly.
+  FlowNet(const Net& net, LaneGraph& graph);
+
+  std::vector<Flow> flows;
+  std::vector<Stages> stages;
+
+  // Adds the instance's reaction as a flow, or as one for each stage that it may take a token from.
+  void add(Instance instance, NodeId hazard);
+
+  const Stages* stages_of(Row place) const;
+  NodeId count(Row stage) { return g_.load(0, stage, uses::marking); }
+  // The share of the place's tokens that are in a stage.
+  NodeId share(const Stages& all, Row stage);
+
+  // `value` while the condition holds, else 0. Under `ode` a comparison of counts turns over a narrow band, along which
+  // the solution can slide where it would otherwise chatter.
+  NodeId when(NodeId condition, NodeId value);
+  NodeId guarded(Instance instance, NodeId value);
+
+ private:
+  NodeId truth(NodeId condition);  // from 0 to 1
+  void lay_out(Instance delay, const StageChain& chain);
+  void add_hazard(Instance instance);
+  void add_exponential(Instance instance, NodeId rate);
+  void add_chain(const Stages& own, const StageChain& chain);
+  void add_split(Flow flow, std::size_t from, Row own);
+  void require_random_removal(Instance instance) const;
+  std::vector<Amount> changes_of(Instance instance) const;
+
+  const Net& net_;
+  LaneGraph& g_;
+  std::unordered_map<Row, std::size_t> staged_;
+};
+
+// Whether the hazards that use t stay, from the present time to `end`, within a band of this relative width, or else
+// too narrow to matter. It goes by interval bounds, so that no pulse can hide.
+NodeId steady_until(const Net& net, LaneGraph& graph, const std::vector<NodeId>& hazards, NodeId end, double width);
+
+}  // namespace clockrace

@@ -1,0 +1,73 @@
+// What happens between the steps of an approximate method, while no time passes: immediates, `at`, `do` and `stop`.
+#pragma once
+
+#include <clockrace/runtime/leaping/flows.hpp>
+#include <clockrace/systems/appointments.hpp>
+
+namespace clockrace {
+
+struct InstantPlan {
+  explicit InstantPlan(const Net& net);
+
+  std::vector<Appointment> appointments;
+  std::vector<Instance> immediates;
+  std::vector<bool> fluid;                // beside them: under `ode`, it is also a flow
+  std::vector<bool> plain;                // for each family: its firings neither run a `do` nor change its own terms
+  std::vector<std::uint32_t> needs;       // the derived values that decide what fires, and `stop`
+  std::vector<std::uint32_t> reassigned;  // those that follow assigned parameters
+  std::vector<Stages> stages;
+  Row events = 0;
+};
+
+// Whether an immediate transition is ready to fire, as a node.
+NodeId is_ready(const Net& net, LaneGraph& graph, Instance immediate);
+
+// One replicate's part.
+struct InstantSeat {
+  InstantSeat(const Net& net, const InstantPlan& plan) : diary(net, plan.appointments) {}
+
+  Diary diary;
+  Variates variates;
+};
+
+// A worker's scratch. Every function may throw PathFailure.
+class Instant {
+ public:
+  Instant(const Net& net, const InstantPlan& plan) : net_(net), plan_(plan) {}
+
+  void start(State state, InstantSeat& seat);
+
+  // Fires all that is due at the state's time. Returns whether the path has stopped.
+  bool settle(State state, InstantSeat& seat);
+
+  // Fires a flow once, with its `do`, unless it can no longer fire.
+  void fire(const Flow& flow, State state, Variates& variates);
+
+  Instance last_fired() const { return last_fired_; }
+
+ private:
+  struct Ready {
+    Instance instance;
+    double weight;
+    Row source;  // the place that it takes single tokens from, if it is plain and has no other input; else none
+  };
+
+  void list_ready(State state);
+  bool fire_immediates(State state, Variates& variates);
+  bool branch(std::span<const Ready> ways, State state, Variates& variates);
+  bool drain(Instance instance, State state, Variates& variates);
+  void fire_once(Instance instance, State state, Variates& variates);
+  void fire(Instance instance, double times, State state, Variates& variates);
+  void count_firings(Instance instance, double times, State state);
+  void act(Instance instance, State state, Variates& variates);
+  void restage(const Stages& stages, State state, Variates& variates) const;
+
+  const Net& net_;
+  const InstantPlan& plan_;
+  std::vector<Ready> ready_;
+  std::vector<std::uint32_t> users_;  // for each slot, how many of the ready need it
+  TieRace ties_;
+  Instance last_fired_;  // at this instant
+};
+
+}  // namespace clockrace

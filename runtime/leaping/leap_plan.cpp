@@ -1,0 +1,199 @@
+#include <clockrace/runtime/leaping/leap_plan.hpp>
+
+#include <clockrace/runtime/leaping/step_control.hpp>
+#include <clockrace/runtime/leaping/value.hpp>
+#include <clockrace/systems/derived.hpp>
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace clockrace {
+namespace {
+
+// How a flow's firings are drawn, in the order of their rows.
+enum class Draw { gaussian, poisson, acting };
+
+class LeapPlanner {
+ public:
+  LeapPlanner(const Net& net, LeapPlan& plan) : net_(net), plan_(plan), g_(net) {}
+
+  void build() {
+    FlowNet flows(net_, g_);
+    plan_.flows = std::move(flows.flows);
+    plan_.instant.stages = std::move(flows.stages);
+    plan_.adapts = net_.dt == 0;
+    if (!net_.whole_counts()) plan_.largest = std::numeric_limits<double>::max();
+    for (Row* row : {&plan_.instant.events, &plan_.barrier, &plan_.total, &plan_.uniform, &plan_.window})
+      *row = g_.add_rows();
+    plan_.stream = g_.add_rows(4);
+    lay_out_firings();
+    write_ledger();
+    plan_before();
+    plan_after();
+    plan_watch();
+    plan_.layout = g_.layout;
+    plan_.graph = std::move(g_);
+  }
+
+ private:
+  struct Integral {
+    Row slot;
+    NodeId integrand;
+    Row at_start;
+  };
+
+  Value value(NodeId id) { return {&g_, id}; }
+  Value row(Row row) { return value(g_.row(row)); }
+
+  // An immediate transition takes tokens at once, and a negative firing could not have them back. So under `langevin`
+  // too, the flows that feed one fire whole.
+  Draw draw_of(const Flow& flow) const {
+    if (flow.fires && !net_.families[flow.instance.family].actions.empty()) return Draw::acting;
+    const auto feeds = [&](const Amount& change) { return change.amount > 0 && vanishing_.contains(change.row); };
+    return net_.whole_counts() || std::any_of(flow.changes.begin(), flow.changes.end(), feeds) ? Draw::poisson
+                                                                                               : Draw::gaussian;
+  }
+
+  void lay_out_firings() {
+    for (const Instance instance : plan_.instant.immediates)
+      for (const Arc& arc : net_.families[instance.family].arcs)
+        if (arc.change[instance.row] < 0) vanishing_.insert(arc.place[instance.row]);
+    std::vector<Flow>& flows = plan_.flows;
+    std::stable_sort(flows.begin(), flows.end(), [&](auto& x, auto& y) { return draw_of(x) < draw_of(y); });
+    const auto before = [&](Draw draw) {
+      return static_cast<Row>(std::count_if(flows.begin(), flows.end(), [&](auto& x) { return draw_of(x) < draw; }));
+    };
+    const auto add_rows = [&](Row count) {
+      count = (count + FiringRows::multiple - 1) / FiringRows::multiple * FiringRows::multiple;
+      return FiringRows{g_.add_rows(count), count};
+    };
+    const Row gaussians = before(Draw::poisson);
+    plan_.gaussian = add_rows(gaussians);
+    plan_.poisson = add_rows(static_cast<Row>(flows.size()) - gaussians);
+    plan_.all = {plan_.gaussian.first, plan_.gaussian.count + plan_.poisson.count};
+    plan_.first_acting = before(Draw::acting);
+    for (Row j = 0; j < flows.size(); ++j)
+      plan_.row_of.push_back(j < gaussians ? plan_.gaussian.first + j : plan_.poisson.first + j - gaussians);
+  }
+
+  void write_ledger() {
+    Ledger& ledger = plan_.ledger;
+    std::map<Row, std::vector<Amount>> by_account;
+    for (std::size_t j = 0; j < plan_.first_acting; ++j)
+      for (const Amount& change : plan_.flows[j].changes)
+        by_account[change.row].push_back({plan_.row_of[j], change.amount});
+    std::vector<bool> counts_firings(g_.layout.count);
+    for (const Block& block : net_.blocks)
+      std::fill_n(counts_firings.begin() + block.first, block.size, block.kind == Block::Kind::counter);
+    std::vector<std::vector<Amount>> by_firing(plan_.all.count);
+    for (const auto& [account, line] : by_account) {
+      for (const Amount& entry : line)
+        by_firing[entry.row - plan_.all.first].push_back({static_cast<Row>(ledger.accounts.size()), entry.amount});
+      ledger.accounts.push_back(account);
+      ledger.may_owe.push_back(counts_firings[account]);
+      ledger.by_account.add_line(line);
+    }
+    for (const std::vector<Amount>& line : by_firing) ledger.by_firing.add_line(line);
+    ledger.first_firing = plan_.all.first;
+    ledger.whole = net_.whole_counts();
+  }
+
+  // Whether `stop` holds, and whether each immediate is ready.
+  std::vector<NodeId> triggers() {
+    std::vector<NodeId> all{g_.instance_or(0, net_.stop, 0)};
+    for (const Instance immediate : plan_.instant.immediates) all.push_back(is_ready(net_, g_, immediate));
+    return all;
+  }
+
+  // Returns all integrands, so that the steps do not depend on which are recorded.
+  std::vector<NodeId> plan_integrals() {
+    std::vector<NodeId> integrands;
+    std::vector<const Formula*> timed;
+    for (const Derived& derived : net_.derived) {
+      if (derived.kind != Derived::Kind::integral) continue;
+      const auto in_time =
+          derived.body.uses() & uses::time ? std::make_shared<const TimeIntegral>(derived.body) : nullptr;
+      if (in_time) timed.push_back(&derived.body);
+      for (std::uint32_t k = 0; k < derived.count; ++k) {
+        const NodeId integrand = integrands.emplace_back(g_.instance(derived.body, k));
+        if (in_time) {
+          plan_.timed_integrals.push_back({derived.first + k, 0, k, in_time});
+        } else {
+          g_.output_in(integrals_.emplace_back(Integral{derived.first + k, integrand, g_.add_rows()}).at_start,
+                       integrand);
+        }
+      }
+    }
+    plan_.integrand_needs = derived_needed(net_, timed);
+    return integrands;
+  }
+
+  LeapStep plan_adaptive(const std::vector<NodeId>& integrands) {
+    StepInputs inputs{g_.row(plan_.barrier), g_.row(plan_.window), g_.row(plan_.uniform), triggers()};
+    inputs.watched.insert(inputs.watched.end(), integrands.begin(), integrands.end());
+    for (const Flow& flow : plan_.flows)
+      inputs.singly.push_back(draw_of(flow) > (net_.whole_counts() ? Draw::poisson : Draw::gaussian));
+    LeapStep step = adaptive_step(net_, g_, plan_.flows, inputs);
+    plan_.weights = g_.add_rows(static_cast<Row>(step.weights.size()));
+    for (Row j = 0; j < step.weights.size(); ++j) g_.output_in(plan_.weights + j, step.weights[j]);
+    plan_.critical = g_.output(step.critical, false);
+    g_.assign(plan_.window, step.next_window);
+    return step;
+  }
+
+  void plan_before() {
+    const std::vector<NodeId> integrands = plan_integrals();
+    const LeapStep step =
+        plan_.adapts ? plan_adaptive(integrands) : fixed_step(net_, g_, plan_.flows, g_.row(plan_.barrier));
+    for (std::size_t j = 0; j < step.means.size(); ++j) g_.output_in(plan_.row_of[j], step.means[j]);
+    const Value room = value(g_.constant(net_.max_hazard)) - value(step.critical_hazard);
+    // A total is sound if it is less than this.
+    plan_.total_limit = g_.output((smaller(room * value(step.length), plan_.largest) + 1e-300).id, false);
+    plan_.end = g_.output(step.end, false);
+    plan_.before = g_.program();
+  }
+
+  // Integrals go by the trapezoid rule.
+  void plan_after() {
+    const Value elapsed = row(plan_.end) - value(g_.time());
+    for (const Integral& integral : integrals_) {
+      const Value area = (row(integral.at_start) + value(integral.integrand)) * (elapsed / 2);
+      g_.assign(integral.slot, (row(integral.slot) + select(elapsed, area, 0.0)).id);
+    }
+    Value posted = row(plan_.total), acting = elapsed.like(0);
+    for (std::size_t j = 0; j < plan_.flows.size(); ++j) {
+      if (j >= plan_.first_acting) acting = acting + row(plan_.row_of[j]);
+      if (!plan_.flows[j].fires) posted = posted - row(plan_.row_of[j]);
+    }
+    const Value events = row(plan_.instant.events) + (posted - acting);
+    plan_.acting = g_.output(acting.apply(Op::not_equal, acting.like(0)).id);
+    plan_.too_many = g_.output(less(events.like(net_.max_events), events).id);
+    g_.assign(plan_.instant.events, events.id);
+    g_.assign(slot::time, g_.row(plan_.end));
+    plan_.after = g_.program();
+  }
+
+  void plan_watch() {
+    Value attention = at_most(row(plan_.barrier), value(g_.time()));
+    for (const NodeId trigger : triggers()) attention = either(attention, value(trigger));
+    plan_.attention = g_.output(attention.id);
+    plan_.watch = g_.program();
+  }
+
+  const Net& net_;
+  LeapPlan& plan_;
+  LaneGraph g_;
+  std::unordered_set<Row> vanishing_;  // the places that immediates take from
+  std::vector<Integral> integrals_;
+};
+
+}  // namespace
+
+LeapPlan::LeapPlan(const Net& net) : SteppedPlan(net) {
+  LeapPlanner(net, *this).build();
+  constexpr std::size_t cache_bytes = 512 << 10, fewest_lanes = 8;
+  lanes = most_lanes;
+  while (lanes > fewest_lanes && lanes * layout.count * sizeof(double) > cache_bytes) lanes /= 2;
+}
+
+}  // namespace clockrace

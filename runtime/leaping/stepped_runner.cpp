@@ -1,0 +1,44 @@
+#include <clockrace/runtime/leaping/stepped_runner.hpp>
+
+#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
+
+namespace clockrace {
+namespace {
+
+// A negative rate has become NaN on its way into the hazard.
+double as_written(const Net& net, Instance instance, State state, double hazard) {
+  const Formula& rate = net.families[instance.family].unchecked_rate;
+  refresh(net, derived_needed(net, {&rate}), state);
+  const double written = evaluate_or(0, rate, state, instance.row);
+  return std::isnan(hazard) && written < 0 ? written : hazard;
+}
+
+}  // namespace
+
+Instance check_hazards(const Net& net, const SteppedPlan& plan, State state) {
+  Instance largest;
+  double total = 0, most = -1;
+  for (const Flow& flow : plan.flows) {
+    const double hazard = evaluate(plan.graph.extract(flow.hazard), state);
+    if (!(hazard >= 0 && hazard < infinity))
+      fail_hazard(net, flow.instance, as_written(net, flow.instance, state, hazard));
+    total += hazard;
+    if (hazard > most) std::tie(most, largest) = std::pair(hazard, flow.instance);
+  }
+  if (total > net.max_hazard) fail_total_hazard(net, largest, total);
+  return largest;
+}
+
+void fail_row(const Net& net, const SteppedPlan& plan, Row row, double count) {
+  for (const Stages& stages : plan.instant.stages) {
+    if (row - stages.first >= stages.count) continue;
+    if (stages.place == none) fail_hazard(net, stages.delay, count);
+    row = stages.place;
+  }
+  std::uint32_t block = 0;
+  while (row - net.blocks[block].first >= net.blocks[block].size) ++block;
+  fail_count(net, block, row, count);
+}
+
+}  // namespace clockrace

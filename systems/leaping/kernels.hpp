@@ -1,0 +1,20 @@
+// The passes of one leap over a lane table. A lane's results depend on that lane alone, and not on the width.
+#pragma once
+
+#include <clockrace/components/leap_columns.hpp>
+#include <clockrace/systems/lanes/lane_table.hpp>
+
+namespace clockrace {
+
+// Each replaces the means by draws, and steps the generators in the four rows from `stream` once. A mean that is not
+// positive gives 0.
+void draw_poissons(FiringRows means, Row stream, LaneTable& table);   // exact at every mean up to 2^53
+void draw_gaussians(FiringRows means, Row stream, LaneTable& table);  // with the mean as the variance too
+
+// Adds up the rows, into the row `total`.
+void add_up(FiringRows rows, Row total, LaneTable& table);
+
+// Adds the firings' changes to the accounts, and lists those that end below 0 or above `most`.
+void post(const Ledger& ledger, double most, LaneTable& table, std::vector<Overdraft>& overdrafts);
+
+}  // namespace clockrace

@@ -1,0 +1,242 @@
+#include <clockrace/systems/ode/stepper.hpp>
+
+#include <Eigen/LU>
+#include <Eigen/SparseLU>
+
+#include <array>
+#include <cmath>
+#include <utility>
+
+namespace clockrace {
+namespace {
+
+using Vector = Eigen::VectorXd;
+using ByColumns = Eigen::SparseMatrix<double>;
+using ByRows = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
+// The last row of each tableau gives the step's end.
+namespace dormand_prince {
+constexpr double a[6][6]{{1.0 / 5},
+                         {3.0 / 40, 9.0 / 40},
+                         {44.0 / 45, -56.0 / 15, 32.0 / 9},
+                         {19372.0 / 6561, -25360.0 / 2187, 64448.0 / 6561, -212.0 / 729},
+                         {9017.0 / 3168, -355.0 / 33, 46732.0 / 5247, 49.0 / 176, -5103.0 / 18656},
+                         {35.0 / 384, 0, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84}};
+constexpr double error[7]{71.0 / 57600, 0, -71.0 / 16695, 71.0 / 1920, -17253.0 / 339200, 22.0 / 525, -1.0 / 40};
+}  // namespace dormand_prince
+
+// Stage i solves (I / (gamma h) - J) k_i = f(y + sum a_ij k_j) + sum c_ij k_j / h. The last stage is the error.
+namespace rodas {
+constexpr double gamma = 0.25;
+constexpr double a[6][6]{{1.544},
+                         {0.9466785280815826, 0.2557011698983284},
+                         {3.314825187068521, 2.896124015972201, 0.9986419139977817},
+                         {1.221224509226641, 6.019134481288629, 12.53708332932085, -0.6878860361058950},
+                         {1.221224509226641, 6.019134481288629, 12.53708332932085, -0.6878860361058950, 1},
+                         {1.221224509226641, 6.019134481288629, 12.53708332932085, -0.6878860361058950, 1, 1}};
+constexpr double c[5][5]{
+    {-5.6688},
+    {-2.430093356833875, -0.2063599157091915},
+    {-0.1073529058151375, -9.594562251023355, -20.47028614809616},
+    {7.496443313967647, -10.24680431464352, -33.99990352819905, 11.70890893206160},
+    {8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136, -6.058818238834054}};
+}  // namespace rodas
+
+// Solves (shift I - J) x = b.
+class ShiftedSolver {
+ public:
+  // Returns whether the matrix is regular. Its pattern must be the same at every call.
+  bool factor(const ByColumns& jacobian, double shift) {
+    const auto size = static_cast<double>(jacobian.rows());
+    ByColumns identity(jacobian.rows(), jacobian.cols());
+    identity.setIdentity();
+    const ByColumns matrix = shift * identity - jacobian;
+    is_dense_ = size <= most_dense;
+    if (is_dense_) {
+      dense_.compute(Eigen::MatrixXd(matrix));
+      cost_ = size * size * (size / 12 + 3);
+      return true;
+    }
+    if (!std::exchange(analysed_, true)) sparse_.analyzePattern(matrix);
+    sparse_.factorize(matrix);
+    if (sparse_.info() != Eigen::Success) return false;
+    const auto entries = static_cast<double>(sparse_.nnzL() + sparse_.nnzU());
+    cost_ = entries * (entries / size / 8 + 15);
+    return true;
+  }
+
+  void solve(const Vector& b, Vector& x) const { is_dense_ ? x = dense_.solve(b) : x = sparse_.solve(b); }
+
+  // Of the last factoring and six solutions, in the operations of an expression.
+  double cost() const { return cost_; }
+
+ private:
+  static constexpr double most_dense = 100;
+
+  Eigen::PartialPivLU<Eigen::MatrixXd> dense_;
+  Eigen::SparseLU<ByColumns> sparse_;
+  bool is_dense_ = true, analysed_ = false;
+  double cost_ = 0;
+};
+
+// Whenever explicit steps have used up a budget, implicit ones get a trial. They stay until they have wasted a part of
+// that budget, compared with the explicit ones' last pace. Then the budget grows, so trials cost little in all.
+class MethodChoice {
+ public:
+  explicit MethodChoice(double guessed_cost = 0) : budget_(steps_in_budget * guessed_cost) {}
+
+  bool implicit() const { return implicit_; }
+
+  void account(double cost, double covered) {
+    if (!implicit_) {
+      spent_ += cost;
+      recent_cost_ = memory * recent_cost_ + cost;
+      recent_time_ = memory * recent_time_ + covered;
+      if (spent_ > budget_ && recent_time_ > 0) turn();
+      return;
+    }
+    spent_ = std::max(0.0, spent_ + cost - covered * recent_cost_ / recent_time_);
+    if (spent_ < budget_ / 3) return;
+    budget_ = std::max(3 * budget_, steps_in_budget * cost);
+    turn();
+  }
+
+ private:
+  static constexpr double steps_in_budget = 50, memory = 0.9;
+
+  void turn() {
+    implicit_ = !implicit_;
+    spent_ = 0;
+  }
+
+  bool implicit_ = false;
+  double budget_, spent_ = 0, recent_cost_ = 0, recent_time_ = 0;
+};
+
+}  // namespace
+
+struct OdeStepper::Work {
+  Work(const OdeShape& given, OdeFluxes& functions)
+      : shape(given), fluxes(functions), stoichiometry(given.variables, given.fluxes), y(given.variables) {
+    std::vector<Eigen::Triplet<double>> entries;
+    for (const OdeShape::Entry& entry : shape.stoichiometry)
+      entries.emplace_back(entry.variable, entry.flux, entry.amount);
+    stoichiometry.setFromTriplets(entries.begin(), entries.end());
+    explicit_cost = 6 * (shape.flux_cost + static_cast<double>(entries.size()) + 3.0 * shape.variables);
+    jacobian_cost = shape.partials_cost + 20 * static_cast<double>(shape.reads.size()) + 1000;
+  }
+
+  void slope_at(const Vector& point, Vector& slope) {
+    slope.noalias() = stoichiometry * Eigen::Map<const Vector>(fluxes.fluxes(point.data()), shape.fluxes);
+  }
+
+  // sum += factor * (weights . stages)
+  void add_stages(Vector& sum, const double* weights, int count, double factor) const {
+    for (int j = 0; j < count; ++j) sum += factor * weights[j] * stages[j];
+  }
+
+  void explicit_step() {
+    stages[0] = f;
+    for (int i = 1; i <= 6; ++i) {
+      add_stages(next = y, dormand_prince::a[i - 1], i, h);
+      slope_at(next, stages[i]);
+    }
+    next_f = stages[6];
+    add_stages(error.setZero(y.size()), dormand_prince::error, 7, h);
+  }
+
+  // A partial derivative that is not finite belongs to a part that is switched off, or to the very edge of a domain.
+  void update_jacobian() {
+    const auto count = static_cast<Eigen::Index>(shape.reads.size());
+    const Vector values = Eigen::Map<const Vector>(fluxes.partials(y.data()), count).unaryExpr([](double x) {
+      return std::isfinite(x) ? x : 0.0;
+    });
+    const ByRows partials = Eigen::Map<const ByRows>(shape.fluxes, shape.variables, count, shape.offsets.data(),
+                                                     shape.reads.data(), values.data());
+    jacobian = stoichiometry * partials;
+  }
+
+  bool implicit_step() {
+    if (!std::exchange(jacobian_fresh, true)) update_jacobian();
+    if (!solver.factor(jacobian, 1 / (rodas::gamma * h))) return false;
+    solver.solve(f, stages[0]);
+    for (int i = 1; i <= 6; ++i) {
+      add_stages(next = y, rodas::a[i - 1], i, 1);
+      slope_at(next, next_f);
+      if (i == 6) break;
+      add_stages(next_f, rodas::c[i - 1], i, 1 / h);
+      solver.solve(next_f, stages[i]);
+    }
+    error = stages[5];
+    return true;
+  }
+
+  const OdeShape& shape;
+  OdeFluxes& fluxes;
+  ByRows stoichiometry;
+  ByColumns jacobian;
+  bool jacobian_fresh = false;
+  ShiftedSolver solver;
+  MethodChoice choice;
+  double explicit_cost = 0, jacobian_cost = 0, h = 0;
+  Vector y, f, next, next_f, error, between;
+  std::array<Vector, 7> stages;
+};
+
+OdeStepper::OdeStepper(const OdeShape& shape, OdeFluxes& fluxes) : work_(std::make_unique<Work>(shape, fluxes)) {}
+OdeStepper::~OdeStepper() = default;
+
+void OdeStepper::restart() {
+  work_->choice =
+      MethodChoice(work_->shape.offsets.empty() ? HUGE_VAL : work_->explicit_cost + 3 * work_->jacobian_cost);
+}
+
+std::span<double> OdeStepper::values() { return {work_->y.data(), static_cast<std::size_t>(work_->y.size())}; }
+std::span<const double> OdeStepper::slopes() const {
+  return {work_->f.data(), static_cast<std::size_t>(work_->f.size())};
+}
+
+void OdeStepper::moved() {
+  work_->slope_at(work_->y, work_->f);
+  work_->jacobian_fresh = false;
+}
+
+double OdeStepper::attempt(double length) {
+  Work& w = *work_;
+  w.h = length;
+  if (!w.choice.implicit()) {
+    w.explicit_step();
+  } else if (!w.implicit_step()) {
+    return HUGE_VAL;
+  }
+  if (!w.next.allFinite() || !w.next_f.allFinite() || !w.error.allFinite()) return HUGE_VAL;
+  return (w.error.array().abs() /
+          (absolute_tolerance + relative_tolerance * w.y.array().abs().max(w.next.array().abs())))
+      .maxCoeff();
+}
+
+// Hermite's cubic.
+std::span<const double> OdeStepper::within(double x) {
+  Work& w = *work_;
+  const double rest = 1 - x;
+  w.between =
+      rest * rest * ((1 + 2 * x) * w.y + x * w.h * w.f) + x * x * ((1 + 2 * rest) * w.next - rest * w.h * w.next_f);
+  return {w.between.data(), static_cast<std::size_t>(w.between.size())};
+}
+
+void OdeStepper::accept() {
+  work_->y.swap(work_->next);
+  work_->f.swap(work_->next_f);
+  work_->jacobian_fresh = false;
+}
+
+double OdeStepper::growth(double error) const {
+  return std::clamp(0.9 * std::pow(error, work_->choice.implicit() ? -1.0 / 4 : -1.0 / 5), 0.1, 6.0);
+}
+
+void OdeStepper::account(double covered) {
+  Work& w = *work_;
+  w.choice.account(w.explicit_cost + (w.choice.implicit() ? w.jacobian_cost + w.solver.cost() : 0), covered);
+}
+
+}  // namespace clockrace
