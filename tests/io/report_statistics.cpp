@@ -150,6 +150,33 @@ TEST_CASE("estimates leave out failed replicates, and pair only those that both 
   CHECK(difference.mean[0] == Approx(sum / 48));
 }
 
+TEST_CASE("weights and scores enter the estimates as their formulas say") {
+  constexpr std::uint64_t count = 200;
+  FormulaModel model(1, count);
+  model.shape.extras = {{"outcome/log_weight"}, {"outcome/score_a"}};
+  const ResultFile file(model);
+  ResultReader reader(file.path);
+  const auto mean_of = [&](auto term) {
+    double sum = 0;
+    for (std::uint64_t path = 0; path < count; ++path)
+      sum += term(model.value(seed, path, 1, 2), std::exp(FormulaModel::extra(path)), FormulaModel::extra(path));
+    return sum / count;
+  };
+  const double mean = mean_of([](double x, double w, double) { return w * x; });
+  const double variance = mean_of([&](double x, double w, double) { return (w * x - mean) * (w * x - mean); });
+  const double covariance = mean_of([&](double x, double w, double score) { return w * (x - mean) * score; });
+
+  Estimator estimator(reader);
+  const Quantity level = Selection(reader, {}).quantity("level");
+  const std::vector<std::uint64_t> cells{2};
+  const Estimates value = estimator.estimate(level, 0, cells, levels);
+  CHECK(value.mean[0] == Approx(mean));
+  CHECK(value.mean[0] == Approx(read_array(reader, "summary/mean/level")(0, 2)));
+  CHECK(value.error[0] == Approx(std::sqrt(variance / (count - 1))));
+  CHECK(estimator.estimate(level, 0, cells, levels, {.score = "score_a"}).mean[0] ==
+        Approx(covariance * count / (count - 1)));
+}
+
 TEST_CASE("a figure of any numbers has only finite coordinates") {
   const std::vector<double> awkward{0, -0.0, 1, 1 + 0x1p-52, -1e308, 1e308, 5e-324, 1e-200, 5e9, INFINITY, NAN};
   for (const double a : awkward)
