@@ -4,6 +4,8 @@
 #include <clockrace/io/cluster/file_run.hpp>
 #include <clockrace/runtime/study/pacing.hpp>
 
+#include <sys/mman.h>
+
 #include <random>
 
 namespace clockrace {
@@ -54,7 +56,12 @@ class MemoryResult {
 
  private:
   static void allocate(Array& array) {
-    array.bytes = std::make_unique_for_overwrite<std::uint8_t[]>(array.column.size * width_of(array.column.type));
+    std::size_t size = array.column.size * width_of(array.column.type);
+    array.bytes = std::make_unique_for_overwrite<std::uint8_t[]>(size);
+    // With small pages, first touching a densely sampled result takes half as long as simulating it.
+    constexpr std::size_t huge_page = 2 << 20;
+    void* start = array.bytes.get();
+    if (std::align(huge_page, huge_page, start, size)) madvise(start, size, MADV_HUGEPAGE);
   }
   std::size_t index_of(const Column& column) const { return &column - columns_.all().data(); }
   void put(const Slab& slab) {
