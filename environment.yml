@@ -14,7 +14,7 @@ dependencies:
   - fmt
   - hdf5
   - isa-l
-  - libboost-headers
+  - libboost-devel
   - libhwy
   - libsbml
   - tbb-devel
