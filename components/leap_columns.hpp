@@ -34,7 +34,7 @@ struct AmountLines {
 };
 
 // The stoichiometry, both ways round.
-struct Ledger {
+struct LeapLedger {
   std::vector<Row> accounts;  // the rows that firings change, in rising order
   std::vector<bool> may_owe;  // whether an account is a count of firings, rather than of tokens
   AmountLines by_account;     // the rows of firings, and what each firing adds

@@ -20,8 +20,7 @@ void require_feasible(const ModelDescription& description, const Net& net) {
   };
   const std::pair<bool, std::string_view> exact_only[]{{!run.score.empty(), "`score`"},
                                                        {!description.proposal.empty(), "[proposal]"},
-                                                       {description.splitting.has_value(), "[splitting]"},
-                                                       {run.common_random, "`common_random`"}};
+                                                       {description.splitting.has_value(), "[splitting]"}};
   for (const auto& [wanted, feature] : exact_only)
     if (wanted) fail(fmt::format("is approximate, and {} needs an exact method", feature));
   if (const std::size_t terms = net.initial.size() + LaneGraph::written_size(net); terms > most_terms)

@@ -3,6 +3,7 @@
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/leaping/value.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
+#include <clockrace/systems/laws/law.hpp>
 #include <clockrace/systems/naming.hpp>
 
 #include <fmt/format.h>
@@ -12,20 +13,20 @@
 namespace clockrace {
 namespace {
 
-// Whether some of a delay's tokens may go without a running clock.
-bool rations_clocks(const Family& family, std::uint32_t row) {
+bool needs_more_than_its_token(const Family& family, std::uint32_t row) {
   const auto limits = [&](const Arc& arc) { return arc.need[row] > (&arc == family.arcs.data() ? 1 : 0); };
-  return !family.servers.empty() || std::any_of(family.arcs.begin(), family.arcs.end(), limits);
+  return std::any_of(family.arcs.begin(), family.arcs.end(), limits);
 }
 
 // Why a token's stage would not say all that there is to know about its clock; "" if it does.
 std::string_view obstacle_to_stages(const Family& family, std::uint32_t row) {
   const bool keeps_token = family.per == none || family.arcs[family.per].change[row] >= 0;
   if (family.law.uses & uses::changing) return "a law whose numbers change during the run";
-  if (rations_clocks(family, row)) return "`servers`, or with more than one input token";
+  if (needs_more_than_its_token(family, row)) return "more than one input token";
+  if (family.servers.uses() & uses::changing) return "`servers` that change during the run";
   if (!family.hazard_ratio.empty()) return "`hazard_ratio`";
   if (!family.age.empty()) return "`age`";
-  if (family.memory == Memory::continued && keeps_token) return "memory = \"continue\"";
+  if (family.memory == Memory::continued && (keeps_token || !family.servers.empty())) return "memory = \"continue\"";
   if ((family.guard.uses() & uses::changing) && family.memory != Memory::resume)
     return "a guard, unless memory = \"resume\"";
   return "";
@@ -48,34 +49,38 @@ void refuse(const Net& net, Instance instance, std::string_view cause) {
 
 FlowNet::FlowNet(const Net& net, LaneGraph& graph) : net_(net), g_(graph) {
   std::vector<std::pair<Instance, NodeId>> exponentials;
-  std::vector<StageChain> chains;
+  std::vector<StagedDelay> staged;
   for (std::uint32_t f = 0; f < net.families.size(); ++f)
     if (net.families[f].reads_waited) refuse(net, {f, 0}, "`waited`, as it does not follow single tokens");
   for_each_instance(net, Timing::delay, [&](Instance instance) {
     const LawFormula& law = net.families[instance.family].law;
     std::optional<StageChain> chain = stage_chain(graph, law, instance.row);
     if (!chain) refuse(net, instance, why_no_chain(law));
-    if (chain->stages > 1) return lay_out(instance, chains.emplace_back(std::move(*chain)));
+    if (chain->stages > 1) return staged.push_back(lay_out(instance, std::move(*chain)));
     for (const StageChain::Move& move : chain->moves) exponentials.emplace_back(instance, move.rate);
   });
+  for (Stages& all : stages) all.first = g_.add_rows(all.count);
   for_each_instance(net, Timing::hazard, [&](Instance instance) { add_hazard(instance); });
   for (const auto& [instance, rate] : exponentials) add_exponential(instance, rate);
-  for (std::size_t k = 0; k < chains.size(); ++k) add_chain(stages[k], chains[k]);
+  for (const StagedDelay& delay : staged) add_chain(delay);
   for (const Timing timing : {Timing::at, Timing::immediate})
     for_each_instance(net, timing, [&](Instance instance) { require_random_removal(instance); });
 }
 
-void FlowNet::lay_out(Instance delay, const StageChain& chain) {
+FlowNet::StagedDelay FlowNet::lay_out(Instance delay, StageChain chain) {
   const Family& family = net_.families[delay.family];
   if (const std::string_view obstacle = obstacle_to_stages(family, delay.row); !obstacle.empty())
     refuse(net_, delay, fmt::format("a delay of several stages with {}", obstacle));
   const Row place = family.per == none ? none : family.arcs[family.per].place[delay.row];
-  if (const Stages* other = stages_of(place))
-    refuse(net_, delay,
-           fmt::format("two delays of several stages, this and '{}', on the tokens of one place",
-                       instance_name(net_, other->delay.family, other->delay.row)));
-  if (place != none) staged_[place] = stages.size();
-  stages.push_back({place, g_.add_rows(chain.stages), chain.stages, delay});
+  const std::size_t which = place == none ? stages.size() : staged_.try_emplace(place, stages.size()).first->second;
+  if (which == stages.size()) stages.push_back({place, 0, 1, delay});
+  Stages& all = stages[which];
+  const Row stride = std::exchange(all.count, all.count * chain.stages);
+  if (stride > 1 && (!family.servers.empty() || !net_.families[all.delay.family].servers.empty()))
+    refuse(net_, delay, "`servers` where two delays of several stages compete for one place's tokens");
+  if (stride > 1 && all.count > most_stages)
+    refuse(net_, delay, fmt::format("delays on one place whose stages have over {} combinations", most_stages));
+  return {delay, std::move(chain), which, stride};
 }
 
 const Stages* FlowNet::stages_of(Row place) const {
@@ -133,7 +138,7 @@ void FlowNet::add_hazard(Instance instance) {
 void FlowNet::add_exponential(Instance instance, NodeId rate) {
   const Family& family = net_.families[instance.family];
   const std::uint32_t row = instance.row;
-  const bool rationed = rations_clocks(family, row);
+  const bool rationed = !family.servers.empty() || needs_more_than_its_token(family, row);
   if (family.memory == Memory::repeat && (rationed || (family.guard.uses() & uses::changing)))
     refuse(net_, instance, "memory = \"repeat\"");
   if (rationed && family.per != none && family.arcs[0].change[row] < 0 && stages_of(family.arcs[0].place[row]))
@@ -155,19 +160,38 @@ void FlowNet::add_exponential(Instance instance, NodeId rate) {
   add(instance, guarded(instance, hazard));
 }
 
-void FlowNet::add_chain(const Stages& own, const StageChain& chain) {
-  const Family& family = net_.families[own.delay.family];
-  const NodeId speed = g_.make(Op::checked, g_.instance_or(1, family.speed, own.delay.row));
-  const double entering = family.per == none ? 1 : 1 + family.arcs[family.per].change[own.delay.row];
-  for (const StageChain::Move& move : chain.moves) {
-    const Row from = own.first + move.from;
-    NodeId hazard = g_.make(Op::multiply, g_.make(Op::multiply, move.rate, speed), count(from));
-    if (g_[speed].uses & uses::changing) hazard = g_.make(Op::select, count(from), hazard, g_.constant(0));
-    const bool ends = move.to == StageChain::end;
-    Flow flow{own.delay, guarded(own.delay, hazard), ends ? changes_of(own.delay) : std::vector<Amount>(), ends};
-    flow.changes.push_back({from, -1});
-    flow.changes.push_back(ends ? Amount{own.first, entering} : Amount{own.first + move.to, 1});
-    add_split(std::move(flow), 0, own.place);
+// The tokens in a stage whose clocks run. Those that wait for a server are in the first, beside those that have one.
+NodeId FlowNet::running(const StagedDelay& delay, Row stage) {
+  const Stages& own = stages[delay.stages];
+  const Formula& servers = net_.families[delay.instance.family].servers;
+  if (stage != own.first || servers.empty()) return count(stage);
+  Value idle{&g_, g_.instance(servers, delay.instance.row)};
+  if (net_.whole_counts()) idle = idle.apply(Op::floor);
+  for (Row later = own.first + 1; later < own.first + own.count; ++later) idle = idle - Value{&g_, count(later)};
+  return smaller(larger(idle, 0.0), Value{&g_, count(stage)}).id;
+}
+
+void FlowNet::add_chain(const StagedDelay& delay) {
+  const Stages& own = stages[delay.stages];
+  const Instance instance = delay.instance;
+  const Family& family = net_.families[instance.family];
+  const NodeId speed = g_.make(Op::checked, g_.instance_or(1, family.speed, instance.row));
+  const double change = family.per == none ? 0 : family.arcs[family.per].change[instance.row];
+  for (Row combination = 0; combination < own.count; ++combination) {
+    if (combination / delay.stride % delay.chain.stages != 0) continue;
+    const auto stage = [&](std::uint32_t digit) { return own.first + combination + digit * delay.stride; };
+    for (const StageChain::Move& move : delay.chain.moves) {
+      const NodeId tokens = running(delay, stage(move.from));
+      NodeId hazard = g_.make(Op::multiply, g_.make(Op::multiply, move.rate, speed), tokens);
+      if (g_[speed].uses & uses::changing) hazard = g_.make(Op::select, tokens, hazard, g_.constant(0));
+      const bool ends = move.to == StageChain::end;
+      Flow flow{instance, guarded(instance, hazard), ends ? changes_of(instance) : std::vector<Amount>(), ends};
+      flow.changes.push_back({stage(move.from), -1});
+      // A token that stays starts this clock afresh, and its others run on.
+      if (!ends || change >= 0) flow.changes.push_back({stage(ends ? 0 : move.to), 1});
+      if (ends && change > 0) flow.changes.push_back({own.first, change});
+      add_split(std::move(flow), 0, own.place);
+    }
   }
 }
 

@@ -15,7 +15,8 @@ struct Flow {
   bool fires = true;            // otherwise it only moves a token to another stage
 };
 
-// Rows that divide a place's tokens among the stages of their delay. Arrivals enter the first.
+// Rows that divide a place's tokens among the stages of their delay, or among all combinations of the stages of
+// several. Arrivals enter the first.
 struct Stages {
   Row place = none;  // none if the delay has no input, and so one clock
   Row first = 0, count = 0;
@@ -47,11 +48,20 @@ class FlowNet {
   NodeId guarded(Instance instance, NodeId value);
 
  private:
+  // Its stage is one digit of a combination's number.
+  struct StagedDelay {
+    Instance instance;
+    StageChain chain;
+    std::size_t stages;  // which
+    Row stride;
+  };
+
   NodeId truth(NodeId condition);  // from 0 to 1
-  void lay_out(Instance delay, const StageChain& chain);
+  StagedDelay lay_out(Instance delay, StageChain chain);
   void add_hazard(Instance instance);
   void add_exponential(Instance instance, NodeId rate);
-  void add_chain(const Stages& own, const StageChain& chain);
+  NodeId running(const StagedDelay& delay, Row stage);
+  void add_chain(const StagedDelay& delay);
   void add_split(Flow flow, std::size_t from, Row own);
   void require_random_removal(Instance instance) const;
   std::vector<Amount> changes_of(Instance instance) const;

@@ -77,7 +77,7 @@ class LeapPlanner {
   }
 
   void write_ledger() {
-    Ledger& ledger = plan_.ledger;
+    LeapLedger& ledger = plan_.ledger;
     std::map<Row, std::vector<Amount>> by_account;
     for (std::size_t j = 0; j < plan_.first_acting; ++j)
       for (const Amount& change : plan_.flows[j].changes)

@@ -20,7 +20,7 @@ struct LeapPlan : SteppedPlan {
   // The rows of firings follow one another, and `row_of` is beside `flows`.
   FiringRows gaussian, poisson, all;
   std::vector<Row> row_of;
-  Ledger ledger;
+  LeapLedger ledger;
   Row stream = 0;
   Row total = 0, total_limit = 0;  // of the means; later `total` is of the firings
   Row end = 0, attention = 0, too_many = 0;

@@ -114,7 +114,7 @@ void adding_pass(FiringRows terms, Row total, double* rows, std::size_t given_wi
   });
 }
 
-void posting_pass(const Ledger& ledger, double most, double* rows, std::size_t given_width,
+void posting_pass(const LeapLedger& ledger, double most, double* rows, std::size_t given_width,
                   std::vector<Overdraft>& overdrafts) {
   at_width(given_width, [&](auto d, auto vectors) HWY_ATTR {
     constexpr std::size_t K = decltype(vectors)::value, lanes = hn::MaxLanes(decltype(d)()), width = K * lanes;
@@ -163,7 +163,7 @@ void add_up(FiringRows rows, Row total, LaneTable& table) {
   HWY_DYNAMIC_DISPATCH(adding_pass)(rows, total, table.rows(), table.width());
 }
 
-void post(const Ledger& ledger, double most, LaneTable& table, std::vector<Overdraft>& overdrafts) {
+void post(const LeapLedger& ledger, double most, LaneTable& table, std::vector<Overdraft>& overdrafts) {
   overdrafts.clear();
   HWY_DYNAMIC_DISPATCH(posting_pass)(ledger, most, table.rows(), table.width(), overdrafts);
 }

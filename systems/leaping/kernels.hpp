@@ -15,6 +15,6 @@ void draw_gaussians(FiringRows means, Row stream, LaneTable& table);  // with th
 void add_up(FiringRows rows, Row total, LaneTable& table);
 
 // Adds the firings' changes to the accounts, and lists those that end below 0 or above `most`.
-void post(const Ledger& ledger, double most, LaneTable& table, std::vector<Overdraft>& overdrafts);
+void post(const LeapLedger& ledger, double most, LaneTable& table, std::vector<Overdraft>& overdrafts);
 
 }  // namespace clockrace

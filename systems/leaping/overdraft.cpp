@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t most_turns = 1000;
 
 struct Reduction {
-  const Ledger& ledger;
+  const LeapLedger& ledger;
   State state;
   std::vector<std::uint32_t>& owing;
 
@@ -54,7 +54,7 @@ struct Reduction {
 
 }  // namespace
 
-void reduce_firings(const Ledger& ledger, std::uint32_t first, State state, Variates& variates,
+void reduce_firings(const LeapLedger& ledger, std::uint32_t first, State state, Variates& variates,
                     std::vector<std::uint32_t>& owing) {
   const Reduction reduction{ledger, state, owing};
   owing.assign(1, first);

@@ -8,7 +8,7 @@ namespace clockrace {
 
 // Firings are undone whole, with all their changes, so every conservation law still holds. Those that drain an account
 // lose equal shares, and what they fed may be overdrawn in turn. `owing` is scratch.
-void reduce_firings(const Ledger& ledger, std::uint32_t account, State state, Variates& variates,
+void reduce_firings(const LeapLedger& ledger, std::uint32_t account, State state, Variates& variates,
                     std::vector<std::uint32_t>& owing);
 
 }  // namespace clockrace
