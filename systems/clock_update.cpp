@@ -24,11 +24,14 @@ struct Left {
 
 bool is_due(const Clock& clock, double now) { return clock.firing_time <= now; }
 
-// The age up to which the law is spent. An atom that is due now is not spent until the clock fires.
+// The age up to which the law is spent. An atom that is due now is not spent until the clock fires. Any other atom at
+// this age has been survived, even if rounding leaves the age just short of it.
 double spent_age(const Clock& clock, double now) {
   const double age = age_at(clock, now);
-  return clock.can_tie && (is_due(clock, now) || age >= clock.firing_age) ? std::nextafter(clock.firing_age, -1.0)
-                                                                          : age;
+  if (!clock.can_tie || age < 0) return age;
+  const double before_firing = std::nextafter(clock.firing_age, -1.0);
+  const double rounding = 0x1p-46 * (std::abs(now) * std::max(clock.pace.speed, 1.0) + age);
+  return is_due(clock, now) ? before_firing : std::min(std::nextafter(age + rounding, never_time), before_firing);
 }
 
 void bring_up_to_date(Clock& clock, double now) {
@@ -92,6 +95,9 @@ void aim(Clock& clock, const Law& law, double spent, Left left) {
   schedule(clock);
 }
 
+double exponential_from(double exponential) { return exponential; }
+double exponential_from(Variates& variates) { return variates.exponential(); }
+
 template <class Source>
 void redraw_from(Clock& clock, const Law& law, Pace pace, double now, Source& source) {
   if (clock.can_tie && is_due(clock, now) && pace.speed > 0 && pace.hazard_ratio > 0 &&
@@ -99,14 +105,16 @@ void redraw_from(Clock& clock, const Law& law, Pace pace, double now, Source& so
     change_speed(clock, pace.speed, now);
     clock.pace = pace;
     clock.kept = Kept::unspent;
-    if constexpr (std::is_same_v<Source, double>)
-      clock.survival = source;
-    else
-      clock.survival = source.exponential();
+    clock.survival = exponential_from(source);
     return;
   }
   bring_up_to_date(clock, now);
   const double enabling_time = clock.enabling_time;
+  if (clock.can_tie && now >= clock.update_time && !is_due(clock, now)) {
+    const double spent = spent_age(clock, now);
+    clock.pace = pace;
+    return aim(clock, law, spent, {Space::log, exponential_from(source)});
+  }
   clock = start_clock(law, pace, clock.update_time, clock.age, source);
   clock.enabling_time = enabling_time;
 }

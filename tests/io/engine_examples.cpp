@@ -324,3 +324,19 @@ TEST_CASE("a swept count in a reaction moves only the net change, as a fixed one
                             "parameters.n = 2\nsweep.grid.n = [0, 2]\nrun.until = 1")),
                     ContainsSubstring("own token stays"));
 }
+
+TEST_CASE("a clock that has survived an atom does not meet it again in the same instant") {
+  const std::string driver = any_driver();
+  // Of six tokens that arrive together, each leaves at the first atom with the probability 1/2.
+  for (const std::string first : {"0", "0.1", "0.7"}) {
+    const Paths paths = run(net("Seed = 1, A = 0, Early = 0",
+                                fmt::format(R"toml(
+        come = {{ reaction = "Seed -> 6 A", rate = 3 }}
+        go = {{ reaction = "A ->", delay = "empirical([{}, 2])", do = ["Early += waited < 1"] }})toml",
+                                            first),
+                                "run = { until = 20, every = 20 }"),
+                            driver, {1000});
+    INFO(first << " under " << driver);
+    CHECK(has_mean(paths.last("Early"), 3));
+  }
+}
