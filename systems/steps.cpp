@@ -33,6 +33,14 @@ const Law& LawCache::current(const LawFormula& law, State state, std::size_t row
   return law_;
 }
 
+const Law& LawCache::of(const Net& net, Instance instance, State state) {
+  try {
+    return current(net.families[instance.family].law, state, instance.row);
+  } catch (const PathFailure& failure) {
+    throw blame(net, instance, failure);
+  }
+}
+
 std::vector<bool> assigned_blocks(const Net& net) {
   std::vector<bool> assigned(net.blocks.size());
   for (const Family& family : net.families)

@@ -17,6 +17,8 @@ Law current_law(const LawFormula& law, State state, std::size_t row);
 class LawCache {
  public:
   const Law& current(const LawFormula& law, State state, std::size_t row);
+  // That of a delay, whose name a PathFailure then has.
+  const Law& of(const Net& net, Instance instance, State state);
 
  private:
   std::vector<double> values_, fresh_;

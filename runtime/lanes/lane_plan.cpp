@@ -107,8 +107,8 @@ class Planner {
                immediates = static_cast<std::uint32_t>(immediates_.size());
     plan_.hazard_race = {g_.add_rows(hazards + 1), g_.add_rows(), 1, hazards};
     if (immediates > 0) plan_.immediate_race = {g_.add_rows(immediates + 1), g_.add_rows(), 1 + hazards, immediates};
-    plan_.draw = {g_.add_rows(4), plan_.hazard_race.total(), g_.add_rows(), plan_.hazard_race.target,
-                  immediates > 0 ? g_.add_rows() : 0};
+    plan_.draw = {g_.add_rows(4), plan_.hazard_race.total(), g_.add_rows(), plan_.hazard_race.target, g_.add_rows(),
+                  g_.add_rows()};
     plan_.watch = {g_.add_rows(), plan_.draw.total, g_.add_rows(), g_.add_rows(), 0, net_.max_hazard};
     plan_.outcome = g_.add_rows();
     if (!plan_.appointments.empty()) plan_.next_at = g_.add_rows();

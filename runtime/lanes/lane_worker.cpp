@@ -1,17 +1,19 @@
 #include <clockrace/runtime/lanes/lane_worker.hpp>
 
-#include <clockrace/runtime/lanes/lane_clocks.hpp>
 #include <clockrace/runtime/lanes/lane_runner.hpp>
+#include <clockrace/runtime/lanes/token_numbers.hpp>
+#include <clockrace/systems/duration_supply.hpp>
 #include <clockrace/systems/firing.hpp>
+#include <clockrace/systems/steps.hpp>
 
 namespace clockrace {
 namespace {
 
 // What a replicate keeps outside the rows. It stays put when its lane moves.
 struct Seat {
-  Seat(const Net& net, const LanePlan& plan) : durations(plan), diary(net, plan.appointments) {}
+  Seat(const Net& net, const LanePlan& plan) : durations(plan.delays.size()), diary(net, plan.appointments) {}
 
-  Durations durations;
+  std::vector<DurationSupply> durations;
   Diary diary;
   InstantWatch instant;
   TokenNumbers tokens;
@@ -31,12 +33,14 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   void step() {
     const LaneKernels& kernels = table_.kernels();
     double* rows = table_.rows();
+    if (!plan_.hazards.empty())
+      kernels.width == 1 && plan_.spares.empty() ? draw_alone(rows) : kernels.draw(plan_.draw, rows);
     table_.run(plan_.before);
     if (!plan_.delays.empty()) review_clocks();
     if (plan_.instant) kernels.sum_hazards(plan_.immediates, plan_.immediate_race.sums, rows);
     if (!plan_.hazards.empty()) {
       kernels.sum_hazards(plan_.hazards, plan_.hazard_race.sums, rows);
-      kernels.draw(plan_.draw, rows);
+      kernels.advance(plan_.draw, rows);
     } else if (plan_.instant) {
       kernels.draw_uniform(plan_.draw.stream, plan_.draw.uniform, rows);
     }
@@ -61,6 +65,12 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
                     [&](std::size_t lane) { guarded(lane, [&] { act(lane, outcome_in(plan_.outcome, lane)); }); });
   }
 
+  void draw_alone(double* rows) {
+    if (ahead_.next == DrawsAhead::count) draw_ahead(rows + plan_.draw.stream, ahead_);
+    rows[plan_.draw.uniform] = ahead_.uniforms[ahead_.next];
+    rows[plan_.draw.wait] = ahead_.waits[ahead_.next++];
+  }
+
   Seat& seat(std::size_t lane) { return seats_[lanes_[lane].seat]; }
   Instance outcome_in(Row row, std::size_t lane) { return plan_.outcomes[static_cast<std::size_t>(at(row, lane))]; }
 
@@ -81,13 +91,14 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   void start(std::size_t lane, const StreamAddress& address) {
     const State state = table_.state(lane);
     seed_rows(plan_.draw.stream, lane, address);
+    ahead_.next = DrawsAhead::count;
     state[plan_.watch.next_sample] = times_[0];
     if (plan_.window) state[plan_.window] = 1;
     seat(lane).instant = {};
     plan_review(lane);
     if (!plan_.draws_variates) return;
     seat(lane).variates.seed(derive_stream(address, Purpose::variates));
-    seat(lane).durations.reset();
+    for (DurationSupply& supply : seat(lane).durations) supply.reset();
     if (!block_->logs.empty()) seat(lane).tokens.reset(plan_.clocked.size());
     for (Row r = 0; r < plan_.clock_count; ++r) state[plan_.clock_rows + r] = infinity;
     for (const LaneDelay& delay : plan_.delays) state[delay.clocks.running] = 0;
@@ -242,13 +253,18 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
 
   void start_clock(std::size_t lane, std::size_t delay, Row row) {
     Seat& own = seat(lane);
-    if (!own.durations.has(delay)) [[unlikely]] {
-      guarded(lane, [&] {
-        own.durations.refill(delay, net_, plan_.delays[delay].instance, table_.state(lane), laws_[delay], own.variates);
-      });
-      if (!own.durations.has(delay)) return;
+    DurationSupply& supply = own.durations[delay];
+    if (supply.empty()) [[unlikely]] {
+      if (supply.started()) {
+        supply.refill(own.variates);
+      } else {
+        guarded(lane, [&] {
+          supply.start(laws_[delay].of(net_, plan_.delays[delay].instance, table_.state(lane)), own.variates);
+        });
+      }
+      if (supply.empty()) return;
     }
-    at(row, lane) = at(slot::time, lane) + own.durations.take(delay);
+    at(row, lane) = at(slot::time, lane) + supply.take();
   }
 
   void review_clocks() {
@@ -298,6 +314,7 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   std::vector<Seat> seats_;
   std::vector<double> totals_;
   TieRace ties_;
+  DrawsAhead ahead_;
 };
 
 }  // namespace

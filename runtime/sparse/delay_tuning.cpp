@@ -9,17 +9,6 @@
 #include <fmt/format.h>
 
 namespace clockrace {
-namespace {
-
-const Law& checked_law(World& world, Instance instance, LawCache& cache) {
-  try {
-    return cache.current(world.net->families[instance.family].law, world.state(), instance.row);
-  } catch (const PathFailure& failure) {
-    throw blame(*world.net, instance, failure);
-  }
-}
-
-}  // namespace
 
 Pace Delays::pace_of(World& world, Instance instance) {
   const Family& family = world.net->families[instance.family];
@@ -34,11 +23,11 @@ Pace Delays::pace_of(World& world, Instance instance) {
 // The law that the instance's clocks follow, as of its last review.
 const Law& Delays::law_of(World& world, Instance instance) {
   const std::uint32_t first = world.plan->families[instance.family].first_law;
-  if (first == none) return checked_law(world, instance, shared_laws_[instance.family]);
+  if (first == none) return shared_laws_[instance.family].of(*world.net, instance, world.state());
   OwnLaw& own = own_laws_[first + instance.row];
   if (std::exchange(own.valid, true)) return own.law;
   const bool shared = !(world.net->families[instance.family].law.uses & uses::row);
-  own.law = own.process = checked_law(world, instance, shared ? shared_laws_[instance.family] : own.cache);
+  own.law = own.process = (shared ? shared_laws_[instance.family] : own.cache).of(*world.net, instance, world.state());
   own.phase.resize(world.plan->families[instance.family].plain ? 0 : phase_size(own.process));
   if (own.phase.empty()) return own.law;
   start_phase(own.process, own.phase);
@@ -101,7 +90,7 @@ Delays::Tuning Delays::retune(World& world, std::uint32_t id, bool in_tie) {
   bool new_law = false;
   if (family.law.uses & uses::changing) {
     OwnLaw& own = own_laws_[plan.first_law + delay.instance.row];
-    const Law& law = checked_law(world, delay.instance, own.cache);
+    const Law& law = own.cache.of(*world.net, delay.instance, world.state());
     if ((new_law = law != own.law)) old_law = std::exchange(own.law, law);
   }
   const bool reranks = in_tie && ((family.priority.uses() | family.weight.uses()) & uses::changing);

@@ -78,15 +78,19 @@ struct Passes {
       auto* words = reinterpret_cast<std::uint64_t*>(rows + at.stream * width + k * lanes);
       Generator<D> generator(words, width);
       waits[k] = generator.uniform();
-      const V share = generator.uniform();
-      put(hn::Mul(share, get(rows, at.total, k)), rows, at.target, k);
-      if (at.uniform) put(share, rows, at.uniform, k);
+      put(generator.uniform(), rows, at.uniform, k);
       generator.store(words, width);
     }
+    CLOCKRACE_VECTORS put(minus_log(d, waits[k]), rows, at.wait, k);
+  }
+
+  static void advance(const DrawRows& given, double* rows) {
+    const DrawRows at = given;
     CLOCKRACE_VECTORS {
-      const V time = get(rows, slot::time, k);
+      const V time = get(rows, slot::time, k), total = get(rows, at.total, k);
+      put(hn::Mul(get(rows, at.uniform, k), total), rows, at.target, k);
       put(time, rows, at.previous_time, k);
-      put(hn::Add(time, hn::Div(minus_log(d, waits[k]), get(rows, at.total, k))), rows, slot::time, k);
+      put(hn::Add(time, hn::Div(get(rows, at.wait, k), total)), rows, slot::time, k);
     }
   }
 
@@ -123,7 +127,8 @@ struct Passes {
     std::size_t eights = 0, ones = 0;
     for (std::size_t j = 8; j < race.count; j += 8) eights += bits(race.sums + j) <= target;
 #pragma GCC unroll 7
-    for (std::size_t j = 1; j < 8; ++j) ones += bits(race.sums + std::min<std::size_t>(8 * eights + j, race.count)) <= target;
+    for (std::size_t j = 1; j < 8; ++j)
+      ones += bits(race.sums + std::min<std::size_t>(8 * eights + j, race.count)) <= target;
     return 8 * eights + ones;
   }
 
@@ -228,9 +233,23 @@ struct Passes {
   }
 
   static constexpr LaneKernels kernels{
-      width, run_program<D, K>, sum_hazards, draw,        draw_uniform, watch, apply, less,
+      width, run_program<D, K>, sum_hazards, draw,        advance, draw_uniform, watch, apply, less,
       equal, trim_clocks,       earliest,    remove_clock};
 };
+
+void fill_ahead(double* stream, DrawsAhead& draws) {
+  const hn::CappedTag<double, 1> one;
+  const hn::CappedTag<double, 8> d;
+  Generator<hn::CappedTag<double, 1>> generator(reinterpret_cast<std::uint64_t*>(stream), 1);
+  for (std::size_t i = 0; i < DrawsAhead::count; ++i) {
+    hn::StoreU(generator.uniform(), one, &draws.waits[i]);
+    hn::StoreU(generator.uniform(), one, &draws.uniforms[i]);
+  }
+  generator.store(reinterpret_cast<std::uint64_t*>(stream), 1);
+  for (std::size_t i = 0; i < DrawsAhead::count; i += hn::Lanes(d))
+    hn::StoreU(minus_log(d, hn::LoadU(d, &draws.waits[i])), d, &draws.waits[i]);
+  draws.next = 0;
+}
 
 const LaneKernels* kernels_for(std::size_t lanes) {
   using Full = hn::CappedTag<double, 8>;
@@ -247,6 +266,9 @@ HWY_AFTER_NAMESPACE();
 namespace clockrace {
 
 HWY_EXPORT(kernels_for);
+HWY_EXPORT(fill_ahead);
+
+void draw_ahead(double* stream, DrawsAhead& draws) { HWY_DYNAMIC_DISPATCH(fill_ahead)(stream, draws); }
 
 const LaneKernels& lane_kernels(std::size_t lanes) { return *HWY_DYNAMIC_DISPATCH(kernels_for)(lanes); }
 

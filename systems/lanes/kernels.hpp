@@ -3,6 +3,7 @@
 
 #include <clockrace/components/lane_columns.hpp>
 
+#include <array>
 #include <span>
 
 namespace clockrace {
@@ -10,7 +11,7 @@ namespace clockrace {
 struct DrawRows {
   Row stream = 0;  // the first of four
   Row total = 0, previous_time = 0, target = 0;
-  Row uniform = 0;  // if not 0, gets the uniform behind the target
+  Row uniform = 0, wait = 0;
 };
 
 struct WatchRows {
@@ -30,8 +31,10 @@ struct LaneKernels {
   void (*run)(const LaneProgram& program, double* rows);
   // Continues the running sum in row `sums` into the rows after it.
   void (*sum_hazards)(std::span<const Channel> channels, Row sums, double* rows);
-  // Gillespie's two draws: moves the time on by Exp(total), and sets the target to a uniform share of the total.
+  // Gillespie's two draws: a uniform, and an Exp(1) wait. They need no hazard, so they can overlap the summing.
   void (*draw)(const DrawRows& at, double* rows);
+  // Moves the time on by wait / total, and sets the target to uniform * total.
+  void (*advance)(const DrawRows& at, double* rows);
   void (*draw_uniform)(Row stream, Row out, double* rows);
   Attention (*watch)(const WatchRows& at, const double* rows);
   void (*apply)(const Changes& changes, double* rows);
@@ -45,6 +48,14 @@ struct LaneKernels {
   // Removes the clock whose rank is in the row `rank`, if there is one, and moves the later ones up.
   void (*remove_clock)(const ClockRows& clocks, Row rank, double* rows);
 };
+
+// What a lone lane's next calls of `draw` would give. Drawn together, they take their logarithms side by side.
+struct DrawsAhead {
+  static constexpr std::size_t count = 32;
+  std::array<double, count> uniforms{}, waits{};
+  std::size_t next = count;
+};
+void draw_ahead(double* stream, DrawsAhead& draws);
 
 // The narrowest kernels of the current instruction set that have room for `lanes`, or else its widest. Rows must be
 // aligned to 64 bytes.
