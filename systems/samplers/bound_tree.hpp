@@ -43,12 +43,8 @@ class BoundTree {
     if (total_ < least_total_ && total_ > 0) [[unlikely]]
       choose_unit();
   }
-  // Makes the tree a function of its weights alone, at no cost if they are those of the last call and the unit has
-  // stayed.
-  void standardise() {
-    if (!standard_) choose_unit();
-    standard_ = true;
-  }
+  // Makes the tree a function of its weights alone, at no cost if the unit is already the one that they call for.
+  void standardise();
 
   // Each pick has an index, and a uniform remainder within its rounded weight. Their descents overlap, so several take
   // far less time each. The total must be positive.
@@ -95,7 +91,6 @@ class BoundTree {
   std::uint32_t depth_ = 0;
   std::int64_t total_ = 0, least_total_ = 0;
   double unit_ = 1, per_unit_ = 1;
-  bool standard_ = false;
 };
 
 }  // namespace clockrace

@@ -182,3 +182,14 @@ TEST_CASE("paths are the same on AVX2 and AVX-512, and have the same law on ever
     }
   }
 }
+
+TEST_CASE("the immediates at the start of one replicate leave no trace in the next") {
+  const std::string toml = R"(sets.many = "1..2000"
+      places = { Idle = { for = "n in many" }, Coin = 1, A = 1 }
+      run = { until = 1, record = ["A"] }
+      [transitions]
+      few = { reaction = "Coin ->", immediate = true }
+      lots = { reaction = "Coin -> 20 A", immediate = true }
+      decay = { reaction = "A ->", rate = 0.3 })";
+  CHECK(same_paths(run(toml, "rssa", {30, 1, true}), run(toml, "rssa", {30, 1, true, 1, true})));
+}
