@@ -33,7 +33,7 @@ struct LeapPlan : SteppedPlan {
   // With an adaptive step, it may end at the firing of one critical flow.
   bool adapts = false;
   Row uniform = 0, window = 0, critical = 0;
-  Row weights = 0;  // one for each flow
+  Row weights = 0;  // the first of LeapStep::weights
 
   std::vector<LaneIntegral> timed_integrals;  // those whose integrands use t
   std::vector<std::uint32_t> integrand_needs;

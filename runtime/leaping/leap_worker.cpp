@@ -103,12 +103,15 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
   }
 
   void fire_critical(std::size_t lane) {
-    weights_.resize(plan_.flows.size());
-    double total = 0;
-    for (Row j = 0; j < weights_.size(); ++j) total += weights_[j] = std::max(0.0, at(plan_.weights + j, lane));
-    if (total == 0) return;
     Variates& variates = seat(lane).variates;
-    instant_.fire(plan_.flows[index_at(weights_, total * variates.uniform())], table_.state(lane), variates);
+    auto count = static_cast<Row>(plan_.flows.size());
+    const double total = at(plan_.weights + count - 1, lane), target = total * variates.uniform();
+    if (!(target < total)) return;
+    // Bisection, for the first running sum past the target.
+    Row first = 0;
+    for (; count > 1; count -= count / 2)
+      first += at(plan_.weights + first + count / 2 - 1, lane) <= target ? count / 2 : 0;
+    instant_.fire(plan_.flows[first], table_.state(lane), variates);
   }
 
   // In a random order.

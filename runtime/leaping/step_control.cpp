@@ -161,12 +161,14 @@ class AdaptiveStep {
     const Value root = larger(c0 * c0 + (c1 - c0) * draw * 4.0 / span, 0.0).apply(Op::sqrt);
     const Value length = select(fires, smaller(draw * 2.0 / (c0 + root), span), select(sound, span, 0.0));
     const Value reach = length / span;
+    Value running = zero_;
     LeapStep step{.length = length.id, .critical = fires.id, .critical_hazard = select(sound, larger(c0, c1), 0.0).id};
     for (std::size_t j = 0; j < hazards.size(); ++j) {
       const Value start = value(hazards[j]);
       const Value rise = middles[j] == hazards[j] ? zero_ : (value(middles[j]) - start) * reach, average = start + rise;
       step.means.push_back(select(critical_[j], 0.0, select(sound, average * length, 0.0)).id);
-      step.weights.push_back(select(critical_[j], average + rise, 0.0).id);
+      running = running + select(critical_[j], rise.id == zero_.id ? start : larger(average + rise, 0.0), 0.0);
+      step.weights.push_back(running.id);
     }
     return step;
   }

@@ -12,7 +12,7 @@ struct LeapStep {
   // Of an adaptive step.
   NodeId critical = 0;          // whether it ends at the firing of a critical flow
   NodeId critical_hazard = 0;   // their total
-  std::vector<NodeId> weights;  // each flow's share of it at that time
+  std::vector<NodeId> weights;  // the running sum of their hazards at that time, flow by flow
   NodeId next_window = 0;
 };
 

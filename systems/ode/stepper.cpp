@@ -1,6 +1,7 @@
 #include <clockrace/systems/ode/stepper.hpp>
 
 #include <Eigen/LU>
+#include <Eigen/OrderingMethods>
 #include <Eigen/SparseLU>
 
 #include <array>
@@ -57,15 +58,21 @@ class ShiftedSolver {
       cost_ = size * size * (size / 12 + 3);
       return true;
     }
-    if (!std::exchange(analysed_, true)) sparse_.analyzePattern(matrix);
-    sparse_.factorize(matrix);
+    if (order_.size() == 0) analyse(matrix);
+    sparse_.factorize(ordered(matrix));
     if (sparse_.info() != Eigen::Success) return false;
     const auto entries = static_cast<double>(sparse_.nnzL() + sparse_.nnzU());
     cost_ = entries * (entries / size / 8 + 15);
     return true;
   }
 
-  void solve(const Vector& b, Vector& x) const { is_dense_ ? x = dense_.solve(b) : x = sparse_.solve(b); }
+  void solve(const Vector& b, Vector& x) const {
+    if (is_dense_) {
+      x = dense_.solve(b);
+    } else {
+      x = order_ * sparse_.solve(Vector(order_.transpose() * b)).eval();
+    }
+  }
 
   // Of the last factoring and six solutions, in the operations of an expression.
   double cost() const { return cost_; }
@@ -73,9 +80,21 @@ class ShiftedSolver {
  private:
   static constexpr double most_dense = 100;
 
+  ByColumns ordered(const ByColumns& matrix) const { return ByColumns(order_.transpose() * matrix) * order_; }
+
+  // A net's Jacobian has a strong diagonal and a nearly symmetric pattern. Ordering rows and columns alike, and keeping
+  // to the diagonal for pivots, gives far less fill than the solver's default.
+  void analyse(const ByColumns& matrix) {
+    Eigen::AMDOrdering<int>()(matrix, order_);
+    sparse_.isSymmetric(true);
+    sparse_.setPivotThreshold(1e-3);
+    sparse_.analyzePattern(ordered(matrix));
+  }
+
   Eigen::PartialPivLU<Eigen::MatrixXd> dense_;
-  Eigen::SparseLU<ByColumns> sparse_;
-  bool is_dense_ = true, analysed_ = false;
+  Eigen::SparseLU<ByColumns, Eigen::NaturalOrdering<int>> sparse_;
+  Eigen::PermutationMatrix<Eigen::Dynamic> order_;
+  bool is_dense_ = true;
   double cost_ = 0;
 };
 
@@ -97,7 +116,7 @@ class MethodChoice {
     }
     spent_ = std::max(0.0, spent_ + cost - covered * recent_cost_ / recent_time_);
     if (spent_ < budget_ / 3) return;
-    budget_ = std::max(3 * budget_, steps_in_budget * cost);
+    budget_ = std::max(3 * budget_, steps_in_budget / 2 * cost);
     turn();
   }
 

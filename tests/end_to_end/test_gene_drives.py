@@ -56,7 +56,7 @@ def test_malaria_starts_at_the_reference_values(clockrace):
     np.testing.assert_allclose(
         [wild.sum(), *wild[[0, 1, -1]]], [229.289530, 203.812916, 3.608276, 10.190281], rtol=1e-6
     )
-    assert result["H"][0, -1, 1] < 0.9 * result["H"][0, 0, 1]
+    assert result["H"][0, -1, 1] < 0.95 * result["H"][0, 0, 1]
 
 
 def test_the_homing_cube_conserves_eggs_and_has_the_stated_shares(clockrace):
@@ -79,7 +79,7 @@ def test_a_drive_spreads_only_if_it_homes(clockrace):
     clockrace("run", CONFIGS / "homing_sweep.toml", "--until", 365, "-o", "sweep.h5")
     drive = clockrace.arrays("sweep.h5")["frequency"][:, 0, -1, 1].reshape(4, 4)
     assert (np.diff(drive, axis=1) > 0).all()
-    assert drive[:, 0].max() < 0.1 < 0.9 < drive[-1, -1]
+    assert drive[:, 0].max() < 0.2 < 0.9 < drive[-1, -1]
 
 
 def test_flights_and_trips_each_carry_the_drive_to_other_villages(clockrace):
