@@ -12,6 +12,8 @@ struct FiringRows {
   static constexpr Row multiple = 16;  // `count` is a multiple of this; the spare rows hold 0
 
   Row first = 0, count = 0;
+  Row rooms =
+      0;  // if not 0, the first of as many rows: the fewest firings that a count which the flow changes is worth
 };
 
 struct Amount {

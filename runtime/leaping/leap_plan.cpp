@@ -71,6 +71,7 @@ class LeapPlanner {
     plan_.gaussian = add_rows(gaussians);
     plan_.poisson = add_rows(static_cast<Row>(flows.size()) - gaussians);
     plan_.all = {plan_.gaussian.first, plan_.gaussian.count + plan_.poisson.count};
+    plan_.gaussian.rooms = g_.add_rows(plan_.gaussian.count);
     plan_.first_acting = before(Draw::acting);
     for (Row j = 0; j < flows.size(); ++j)
       plan_.row_of.push_back(j < gaussians ? plan_.gaussian.first + j : plan_.poisson.first + j - gaussians);
@@ -96,6 +97,19 @@ class LeapPlanner {
     for (const std::vector<Amount>& line : by_firing) ledger.by_firing.add_line(line);
     ledger.first_firing = plan_.all.first;
     ledger.whole = net_.whole_counts();
+  }
+
+  void plan_rooms() {
+    const LeapLedger& ledger = plan_.ledger;
+    for (Row j = 0; j < plan_.gaussian.count; ++j) {
+      std::optional<Value> room;
+      for (const Amount& change : ledger.by_firing[j]) {
+        if (ledger.may_owe[change.row]) continue;
+        const Value worth = row(ledger.accounts[change.row]) / std::abs(change.amount);
+        room = room ? smaller(*room, worth) : worth;
+      }
+      g_.output_in(plan_.gaussian.rooms + j, room ? room->id : g_.constant(infinity));
+    }
   }
 
   // Whether `stop` holds, and whether each immediate is ready.
@@ -146,6 +160,7 @@ class LeapPlanner {
     const LeapStep step =
         plan_.adapts ? plan_adaptive(integrands) : fixed_step(net_, g_, plan_.flows, g_.row(plan_.barrier));
     for (std::size_t j = 0; j < step.means.size(); ++j) g_.output_in(plan_.row_of[j], step.means[j]);
+    plan_rooms();
     const Value room = value(g_.constant(net_.max_hazard)) - value(step.critical_hazard);
     // A total is sound if it is less than this.
     plan_.total_limit = g_.output((smaller(room * value(step.length), plan_.largest) + 1e-300).id, false);

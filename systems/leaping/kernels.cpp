@@ -86,8 +86,16 @@ void gaussian_pass(FiringRows means, Row stream, double* rows, std::size_t width
     V w_a = hn::Zero(d), w_b = w_a;
     if (!hn::AllTrue(d, hn::Eq(hn::Max(mean_a, mean_b), hn::Zero(d))))
       normal_pair(d, uniform_at(seeds, 0), uniform_at(seeds, 1), w_a, w_b);
-    hn::StoreU(hn::MulAdd(hn::Sqrt(mean_a), w_a, mean_a), d, a);
-    hn::StoreU(hn::MulAdd(hn::Sqrt(mean_b), w_b, mean_b), d, b);
+    const auto draw = [&](double* at, V mean, V w) HWY_ATTR {
+      V sd = hn::Sqrt(mean);
+      if (means.rooms) {
+        const V room = positive_part(hn::LoadU(d, at + (means.rooms - means.first) * width));
+        sd = hn::Min(sd, hn::Mul(hn::Add(room, mean), hn::Set(d, 0.25)));
+      }
+      hn::StoreU(hn::MulAdd(sd, w, mean), d, at);
+    };
+    draw(a, mean_a, w_a);
+    draw(b, mean_b, w_b);
   });
 }
 

@@ -8,8 +8,11 @@ namespace clockrace {
 
 // Each replaces the means by draws, and steps the generators in the four rows from `stream` once. A mean that is not
 // positive gives 0.
-void draw_poissons(FiringRows means, Row stream, LaneTable& table);   // exact at every mean up to 2^53
-void draw_gaussians(FiringRows means, Row stream, LaneTable& table);  // with the mean as the variance too
+// Exact at every mean up to 2^53.
+void draw_poissons(FiringRows means, Row stream, LaneTable& table);
+// The variance is the mean too, but the standard deviation is at most (room + mean) / 4. Noise that reached past 0
+// would have to be taken back, on one side only, and that would raise the mean of a small count.
+void draw_gaussians(FiringRows means, Row stream, LaneTable& table);
 
 // Adds up the rows, into the row `total`.
 void add_up(FiringRows rows, Row total, LaneTable& table);

@@ -47,7 +47,7 @@ def test_the_lifecycle_has_the_reference_values(clockrace):
 @pytest.mark.parametrize("method", ["tau", "langevin"])
 def test_leaping_follows_the_mean_field(clockrace, method):
     females = run(clockrace, "lifecycle", "--method", method, "--dt", 0.1, "-n", 256)["females"][:, -1]
-    np.testing.assert_allclose(females.mean(axis=0), [412.936, 82.966, 4.142], atol=4)
+    np.testing.assert_allclose(females.mean(axis=0), [412.936, 82.966, 4.142], rtol=0.02, atol=0.5)
 
 
 def test_malaria_starts_at_the_reference_values(clockrace):
@@ -89,3 +89,11 @@ def test_flights_and_trips_each_carry_the_drive_to_other_villages(clockrace):
     assert far_village(leaving=0, trips=0) == 0
     assert far_village(leaving=0) > 0.001
     assert far_village(trips=0) > 0.01
+
+
+def test_a_leaped_replicate_replays_but_has_no_events(clockrace):
+    model = CONFIGS / "malaria_sis.toml"
+    assert "--log-events" in clockrace("run", model, "--log-events", "-o", "out.h5", status=2).stderr
+    females = run(clockrace, "malaria_sis", "-n", 20)["females"]
+    clockrace("replay", "out.h5", "--replicate", 13, "-o", "one.h5")
+    np.testing.assert_array_equal(clockrace.arrays("one.h5")["females"][0, 0], females[13])

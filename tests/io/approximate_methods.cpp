@@ -104,6 +104,18 @@ fade = { reaction = "Big ->", rate = 0.5 })toml",
   CHECK(mean_is({paths.events.begin(), paths.events.end()}, 1e6 * (1 - 1 / e) + 240, 1e-4));
 }
 
+TEST_CASE("Langevin noise does not raise the mean of a count near 0", "[approximate]") {
+  for (const char* dt : {"", "0.02"}) {
+    const Paths paths = run_by(R"toml([places]
+X = 0
+[transitions]
+come = { reaction = "-> X", rate = 0.5 }
+go = { reaction = "X ->", rate = 1 })toml",
+                               {"langevin", dt}, {4000});
+    CHECK(mean_is(paths.last("X"), 0.5 * (1 - 1 / (e * e)), 0.01));
+  }
+}
+
 TEST_CASE("releases, counts and integrals mean the same under every method", "[approximate]") {
   expect(R"toml([parameters]
 mu = 1
