@@ -251,7 +251,7 @@ void Replicate::enter_tie(const ClockQueue::Entry& entry) {
 
 // Those due enter in order of id, since the queue's own order depends on what else it has held.
 Replicate::Pending Replicate::break_tie() {
-  for (; first_queued() == now(); world_.queue.pop()) {
+  for (; first_queued() <= end_of_instant(now()); world_.queue.pop()) {
     const ClockQueue::Entry entry = world_.queue.top();
     if (kind_of(entry) == Entrant::clock || kind_of(entry) == Entrant::appointment) {
       due_.push_back(entry);
@@ -311,7 +311,8 @@ void Replicate::pass_horizon() {
   }
   const ClockQueue::Entry entry = world_.queue.top();
   world_.queue.pop();
-  const bool may_tie = kind_of(entry) == Entrant::clock && !world_.queue.empty() && world_.queue.top().time == queued;
+  const bool may_tie =
+      kind_of(entry) == Entrant::clock && !world_.queue.empty() && world_.queue.top().time <= end_of_instant(queued);
   if (!may_tie && kind_of(entry) != Entrant::appointment) return untied(entry);
   due_.push_back(entry);
   return break_tie();

@@ -340,3 +340,19 @@ TEST_CASE("a clock that has survived an atom does not meet it again in the same 
     CHECK(has_mean(paths.last("Early"), 3));
   }
 }
+
+TEST_CASE("sums of fixed delays tie even if they start from a random time") {
+  const std::string driver = any_driver();
+  for (const int priority : {1, -1}) {
+    const Paths paths = run(net("Seed = 1, A = 0, B = 0, Timer = 0, Late = 0",
+                                fmt::format(R"toml(
+        start = {{ reaction = "Seed -> A + Timer", rate = 1 }}
+        first = {{ reaction = "A -> B", delay = "fixed(0.1)" }}
+        second = {{ reaction = "B + Timer ->", per = "B", delay = "fixed(0.2)", priority = {} }}
+        give_up = {{ reaction = "Timer -> Late", delay = "fixed(0.3)" }})toml",
+                                            priority),
+                                "run = { until = 50, every = 50 }"),
+                            driver, {300});
+    CHECK(statistics::mean(paths.last("Late")) == (priority > 0 ? 0 : 1));
+  }
+}
