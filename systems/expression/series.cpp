@@ -1,5 +1,7 @@
 #include <clockrace/systems/expression/series.hpp>
 
+#include <clockrace/systems/decimal_time.hpp>
+
 #include <algorithm>
 #include <cmath>
 
@@ -17,7 +19,9 @@ Position locate(const Series& series, double time) {
   double cycle = 0;
   if (series.period > 0) {
     cycle = std::floor((time - series.times.front()) / series.period);
-    time = std::max(time - cycle * series.period, series.times.front());
+    // The time 3.3 is at the knot 0.3 of a period of 1, and 0.6 starts a period of 0.2.
+    if (decimal_time((cycle + 1) * series.period + series.times.front()) <= time) ++cycle;
+    time = std::max(decimal_difference(time, cycle * series.period), series.times.front());
   }
   const auto next = std::upper_bound(series.times.begin(), series.times.end(), time);
   return {time, cycle, static_cast<std::size_t>(next - series.times.begin())};

@@ -118,3 +118,10 @@ TEST_CASE("sums of decimals are decimals, and other times are left alone") {
   }
   for (const double time : {0.0, 1.0 / 3, std::sqrt(2.0), 1e-300, 1e300, HUGE_VAL}) CHECK(decimal_time(time) == time);
 }
+
+TEST_CASE("a periodic series steps at the decimals that the user means") {
+  const Series series{{0, 0.1, 0.3}, {0, 1, 3}, false, 0.4};
+  std::size_t wrong = 0;
+  for (int k = 0; k < 4000; ++k) wrong += series_value(series, k / 10.0) != (k % 4 == 2 ? 1 : k % 4);
+  CHECK(wrong == 0);
+}
