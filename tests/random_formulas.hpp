@@ -3,6 +3,8 @@
 
 #include <clockrace/systems/expression/graph.hpp>
 
+#include <array>
+#include <cmath>
 #include <random>
 
 class RandomFormulas {

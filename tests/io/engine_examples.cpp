@@ -356,3 +356,17 @@ TEST_CASE("sums of fixed delays tie even if they start from a random time") {
     CHECK(statistics::mean(paths.last("Late")) == (priority > 0 ? 0 : 1));
   }
 }
+
+TEST_CASE("an arrival process keeps its phase across suspensions, and `mark` says which arrival it was") {
+  // The phases alternate, and each has its own mark.
+  const Paths paths = run(net("Odd = 0, Even = 0, Up = 1, Down = 0", R"toml(
+      fail = { reaction = "Up -> Down", rate = 2 }
+      mend = { reaction = "Down -> Up", rate = 2 }
+      come = { delay = "map(D0=[[-4, 0], [0, -9]], D1=[[0, 4], [0, 0]], D2=[[0, 0], [9, 0]], alpha=[1, 0])", guard = "Up", do = ["Odd += mark == 1", "Even += mark == 2"] })toml",
+                              "observables.lead = 'Odd - Even'\nrun = { until = 20, every = 1 }"),
+                          any_driver(), {20});
+  const Values& lead = paths.paths[paths.variable("lead")];
+  CHECK(*std::min_element(lead.begin(), lead.end()) == 0);
+  CHECK(*std::max_element(lead.begin(), lead.end()) == 1);
+  CHECK(statistics::mean(paths.last("Even")) > 20);
+}

@@ -93,7 +93,11 @@ TEST_CASE("on random nets every driver agrees with first-reaction", "[nets]") {
     const Paths oracle = run(model, "first-reaction", {replicates, 1000 + seed});
     for (const std::string& driver : drivers) {
       INFO("net " << seed << " under " << driver << "\n" << toml);
-      const Paths paths = run(model, driver, {replicates, 5000000 + seed});
+      // Neither of these may change the law of a path.
+      ModelDescription variant = model;
+      if (seed % 3 == 0) variant.sweep.grid = {{"k", "[1]"}};
+      variant.run.common_random = driver == "next-reaction" && seed % 4 < 2;
+      const Paths paths = run(variant, driver, {replicates, 5000000 + seed});
       on_lanes += paths.on_lanes();
       // A net makes about 200 comparisons, so one in 50,000 nets fails by chance.
       CHECK(least_p_value(oracle, paths) > 1e-7);
@@ -121,11 +125,43 @@ TEST_CASE("the comparison of drivers catches a planted fault") {
   CHECK(least_p_value(right, queue("memory = 'resume', speed = 1.15")) < 1e-7);
 }
 
+// This holds the tokens and clocks, which all sparse methods share, to code that has neither.
+TEST_CASE("exponential clocks are a hazard, however they are suspended and retuned") {
+  const auto queue = [](const std::string& keys) {
+    return R"toml(places = { Q = 5, M = 0, Done = 0, Kept = 0 }
+        observables = { area = "integral(Q)", busy = "min(Q, 1 + 2 * M)" }
+        run = { until = 3, every = 1, record = ["Q", "Done", "Kept", "area"] }
+        [transitions]
+        turn = { rate = 3, do = ["M = mod(M + 1, 3)"] }
+        come = { reaction = "-> 2 Q", rate = 2 }
+        lose = { reaction = "2 Q ->", rate = 0.05 }
+        )toml" +
+           keys;
+  };
+  const Paths markov = run(queue(R"toml(
+      serve = { reaction = "Q -> Done", guard = "M != 1", hazard = "busy * (1 + M) * (1 + Q) / 4 / (1 + Done / 4)" }
+      touch = { reaction = "Q -> Q + Kept", hazard = "busy * M / 2" })toml"),
+                           "auto", {2000});
+  for (const std::string memory : {"restart", "resume", "continue"}) {
+    const std::string toml = queue(fmt::format(R"toml(
+        serve = {{ reaction = "Q -> Done", guard = "M != 1", delay = "exponential(mean=1 + Done / 4)", {0}, {1} }}
+        touch = {{ reaction = "Q -> Q + Kept", delay = "exponential(rate=0.5)", hazard_ratio = "M", {0} }})toml",
+                                               "servers = '1 + 2 * M', memory = '" + memory + "'",
+                                               memory == "continue" ? "hazard_ratio = '(1 + M) * (1 + Q) / 4'"
+                                                                    : "speed = '1 + M', hazard_ratio = '(1 + Q) / 4'"));
+    for (const std::string driver : {"auto", "first-reaction", "first-to-fire"}) {
+      INFO(memory << " under " << driver);
+      CHECK(least_p_value(markov, run(toml, driver, {2000, 2})) > 1e-5);
+    }
+  }
+}
+
 TEST_CASE("a path depends on the model, the method, the seed and its number alone", "[nets]") {
   const Trial logged{70, 3, true};
   for (const std::uint64_t seed : seeds(24)) {
     const std::string toml = RandomNet(seed).toml();
-    const ModelDescription model = described(toml);
+    ModelDescription model = described(toml);
+    if (seed % 3 == 0) model.sweep.grid = {{"k", "[1, 2]"}};
     for (const std::string& driver : {drivers[0], drivers[1 + seed / 2 % (drivers.size() - 1)]}) {
       INFO("net " << seed << " under " << driver << "\n" << toml);
       const Paths whole = run(model, driver, logged);
