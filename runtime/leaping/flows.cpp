@@ -93,17 +93,18 @@ NodeId FlowNet::share(const Stages& all, Row stage) {
   return g_.make(Op::select, g_.make(Op::less, zero, total), g_.make(Op::divide, count(stage), total), zero);
 }
 
-NodeId FlowNet::truth(NodeId condition) {
+NodeId FlowNet::truth(NodeId condition, NodeId blur) {
   constexpr double absolute_band = 1e-9, relative_band = 1e-6;
   const Node node = g_[condition];
   if (!is_condition(node.op)) return g_.make(Op::not_equal, condition, g_.constant(0));
   if (!(node.uses & uses::marking)) return condition;
   const Value a{&g_, node.a}, b{&g_, node.b}, one = a.like(1);
-  const auto soft = [&](Value x) { return Value{&g_, truth(x.id)}; };
+  const auto soft = [&](Value x) { return Value{&g_, truth(x.id, blur)}; };
   if (node.op == Op::both) return smaller(soft(a), soft(b)).id;
   if (node.op == Op::either) return larger(soft(a), soft(b)).id;
   if (node.op == Op::equal && g_.value_of(b.id) == 0.0 && is_condition(g_[a.id].op)) return (one - soft(a)).id;
-  const Value across = (b - a) / (smaller(magnitude(a), magnitude(b)) * relative_band + absolute_band);
+  const Value across =
+      (b - a) / (smaller(magnitude(a), magnitude(b)) * relative_band + absolute_band + Value{&g_, blur});
   const Value ramp = node.op == Op::less         ? across
                      : node.op == Op::less_equal ? across + 1.0
                      : node.op == Op::equal      ? one - magnitude(across)
@@ -111,16 +112,16 @@ NodeId FlowNet::truth(NodeId condition) {
   return select(at_most(magnitude(across), 1.0), smaller(larger(ramp, 0.0), 1.0), Value{&g_, condition}).id;
 }
 
-NodeId FlowNet::when(NodeId condition, NodeId value) {
+NodeId FlowNet::when(NodeId condition, NodeId value, std::optional<NodeId> blur) {
   if (net_.method == Method::ode) {
-    condition = truth(condition);
+    condition = truth(condition, blur.value_or(g_.constant(0)));
     value = g_.make(Op::multiply, condition, value);
   }
   return g_.make(Op::select, condition, value, g_.constant(0));
 }
 
-NodeId FlowNet::guarded(Instance instance, NodeId value) {
-  return when(g_.instance_or(1, net_.families[instance.family].guard, instance.row), value);
+NodeId FlowNet::guarded(Instance instance, NodeId value, std::optional<NodeId> blur) {
+  return when(g_.instance_or(1, net_.families[instance.family].guard, instance.row), value, blur);
 }
 
 void FlowNet::add_hazard(Instance instance) {

@@ -43,9 +43,9 @@ class FlowNet {
   NodeId share(const Stages& all, Row stage);
 
   // `value` while the condition holds, else 0. Under `ode` a comparison of counts turns over a narrow band, along which
-  // the solution can slide where it would otherwise chatter.
-  NodeId when(NodeId condition, NodeId value);
-  NodeId guarded(Instance instance, NodeId value);
+  // the solution can slide where it would otherwise chatter. `blur` widens that band.
+  NodeId when(NodeId condition, NodeId value, std::optional<NodeId> blur = {});
+  NodeId guarded(Instance instance, NodeId value, std::optional<NodeId> blur = {});
 
  private:
   // Its stage is one digit of a combination's number.
@@ -56,7 +56,7 @@ class FlowNet {
     Row stride;
   };
 
-  NodeId truth(NodeId condition);  // from 0 to 1
+  NodeId truth(NodeId condition, NodeId blur);  // from 0 to 1
   StagedDelay lay_out(Instance delay, StageChain chain);
   void add_hazard(Instance instance);
   void add_exponential(Instance instance, NodeId rate);

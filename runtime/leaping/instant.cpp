@@ -7,11 +7,15 @@
 namespace clockrace {
 namespace {
 
-// How many times the inputs allow; not a whole number. If it takes nothing, that is infinity.
-double room_to_fire(const Family& family, std::uint32_t row, State state) {
+// How many times the inputs allow. If it takes nothing, that is infinity. A real count may be used up entirely.
+double room_to_fire(const Net& net, Instance instance, State state) {
   double times = infinity;
-  for (const Arc& arc : family.arcs)
-    if (arc.change[row] < 0) times = std::min(times, state[arc.place[row]] / arc.need[row]);
+  for (const Arc& arc : net.families[instance.family].arcs) {
+    const double tokens = state[arc.place[instance.row]], taken = -arc.change[instance.row];
+    if (taken <= 0) continue;
+    times = std::min(times,
+                     net.whole_counts() ? std::floor((tokens - arc.need[instance.row]) / taken) + 1 : tokens / taken);
+  }
   return times;
 }
 
@@ -146,20 +150,16 @@ bool Instant::branch(std::span<const Ready> ways, State state, Variates& variate
 bool Instant::drain(Instance instance, State state, Variates& variates) {
   const Family& family = net_.families[instance.family];
   const auto shared = [&](const Arc& arc) { return arc.need[instance.row] > 0 && users_[arc.place[instance.row]] > 1; };
-  const double room = room_to_fire(family, instance.row, state);
+  const double room = room_to_fire(net_, instance, state);
   if (!plan_.plain[instance.family] || room == infinity || std::any_of(family.arcs.begin(), family.arcs.end(), shared))
     return false;
-  fire(instance, net_.whole_counts() ? std::floor(room) : room, state, variates);
+  fire(instance, room, state, variates);
   return true;
 }
 
 // Where counts are real, the inputs may allow only part of a firing.
 void Instant::fire_once(Instance instance, State state, Variates& variates) {
-  double times = 1;
-  for (const Arc& arc : net_.families[instance.family].arcs)
-    if (arc.change[instance.row] < 0)
-      times = std::min(times, state[arc.place[instance.row]] / -arc.change[instance.row]);
-  fire(instance, times, state, variates);
+  fire(instance, std::min(1.0, room_to_fire(net_, instance, state)), state, variates);
 }
 
 void Instant::fire(Instance instance, double times, State state, Variates& variates) {

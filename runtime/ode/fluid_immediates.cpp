@@ -14,13 +14,10 @@ constexpr double trace = 1e-11;
 
 using Takers = std::map<Row, std::vector<std::size_t>>;  // for each place, the immediates that take from it
 
-// Such a transition lowers its own guard, so it fires at separate times.
-bool guards_own_input(const Net& net, LaneGraph& g, Instance instance) {
-  const Family& family = net.families[instance.family];
-  const std::vector<NodeId> read = g.reachable({g.instance_or(1, family.guard, instance.row)});
-  return std::any_of(family.arcs.begin(), family.arcs.end(), [&](const Arc& arc) {
-    return arc.change[instance.row] < 0 && std::binary_search(read.begin(), read.end(), g.tokens(arc, instance.row));
-  });
+// A transition that is fed through a place which its guard reads lowers that guard, so it fires at separate times.
+bool guard_reads(const Net& net, LaneGraph& g, Instance instance, Row place) {
+  const std::vector<NodeId> read = g.reachable({g.instance_or(1, net.families[instance.family].guard, instance.row)});
+  return std::any_of(read.begin(), read.end(), [&](NodeId id) { return g[id].op == Op::load && g[id].b == place; });
 }
 
 void mark_fluid(const Net& net, LaneGraph& g, const FlowNet& flows, const Takers& takers, InstantPlan& instant) {
@@ -37,7 +34,7 @@ void mark_fluid(const Net& net, LaneGraph& g, const FlowNet& flows, const Takers
     const auto found = takers.find(fed[next]);
     if (found == takers.end()) continue;
     for (const std::size_t k : found->second) {
-      if (instant.fluid[k] || guards_own_input(net, g, instant.immediates[k])) continue;
+      if (instant.fluid[k] || guard_reads(net, g, instant.immediates[k], found->first)) continue;
       instant.fluid[k] = true;
       feed(instant.immediates[k]);
     }
@@ -50,14 +47,14 @@ bool needs(const Family& family, std::uint32_t row, Row place) {
 }
 
 // From 0 to 1: whether `rival` would go before `own`, given that the inputs that they share are present.
-Value goes_first(const Net& net, LaneGraph& g, FlowNet& flows, Instance rival, Instance own) {
+Value goes_first(const Net& net, LaneGraph& g, FlowNet& flows, Instance rival, Instance own, NodeId blur) {
   const Family &theirs = net.families[rival.family], &ours = net.families[own.family];
   const Value priority{&g, g.instance_or(0, ours.priority, own.row)};
   const Value higher = less(priority, Value{&g, g.instance_or(0, theirs.priority, rival.row)});
-  NodeId first = flows.guarded(rival, both(higher, {&g, g.instance_or(1, theirs.weight, rival.row)}).id);
+  NodeId first = flows.guarded(rival, both(higher, {&g, g.instance_or(1, theirs.weight, rival.row)}).id, blur);
   for (const Arc& arc : theirs.arcs)
     if (arc.need[rival.row] > 0 && !needs(ours, own.row, arc.place[rival.row]))
-      first = flows.when(g.make(Op::less, g.constant(0), g.tokens(arc, rival.row)), first);
+      first = flows.when(g.make(Op::less, g.constant(0), g.tokens(arc, rival.row)), first, blur);
   return {&g, first};
 }
 
@@ -86,9 +83,12 @@ void add_fluid_immediates(const Net& net, LaneGraph& g, FlowNet& flows, InstantP
         hazard.id = flows.when(less(tokens.like(0), tokens).id, hazard.id);
       }
     }
+    // The trace in another place must count as nothing, whatever the size of the flows.
+    const NodeId blur = smaller(magnitude(*scarcest) * 10.0, 0.01).id;
     for (const std::size_t rival : rivals)
-      if (rival != k) hazard = hazard * (hazard.like(1) - goes_first(net, g, flows, instant.immediates[rival], own));
-    flows.add(own, flows.guarded(own, (hazard * *scarcest).id));
+      if (rival != k)
+        hazard = hazard * (hazard.like(1) - goes_first(net, g, flows, instant.immediates[rival], own, blur));
+    flows.add(own, flows.guarded(own, (hazard * *scarcest).id, blur));
   }
 }
 

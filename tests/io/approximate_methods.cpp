@@ -169,6 +169,21 @@ die = { reaction = "Sick -> Dead", immediate = true })toml",
          {{"Ward", 150}, {"Cost", 300}, {"Home", 637.5}, {"Dead", 212.5}, {"Spores", 3000}});
 }
 
+TEST_CASE("a net with no rates runs on to its appointments, which real counts may keep in part", "[approximate]") {
+  for (const Way& way : ways) {
+    const Paths paths = run_by(R"toml([places]
+A = 30
+B = 0
+C = 1e12
+[transitions]
+move = { reaction = "50 A -> 50 B", at = 1.5 }
+merge = { reaction = "2 C -> C", immediate = true })toml",
+                               way, {2});
+    CHECK(paths.last("B")[0] == (way.method == "tau" ? 0 : 30));
+    CHECK(paths.last("C")[0] == (way.method == "tau" ? 1 : 0));
+  }
+}
+
 TEST_CASE("thresholds are found, and a limit holds", "[approximate]") {
   const std::string growth = R"toml([parameters]
 r = 1
@@ -189,6 +204,30 @@ serve = { reaction = "Queue ->", hazard = 300 })toml";
     const Paths paths = run_by(growth + "\n[run]\nuntil = 2\nstop = 'X > 15000'", way);
     CHECK(paths.status[0] == Status::stopped);
     CHECK(mean_is(paths.end_time, std::log(1.5), way.method == "ode" ? 1e-7 : 0.005));
+  }
+}
+
+TEST_CASE("the mean field passes a flow through immediates, by guards or by priority", "[approximate]") {
+  for (const std::string beds : {"0.5", "50", "5e3", "5e6"}) {
+    for (const std::string rule : {"guard = 'Beds == 0'", "priority = -1"}) {
+      CAPTURE(beds, rule);
+      const Paths paths = run_by("[parameters]\nn = " + beds + R"toml(
+[places]
+Sick = 0
+Beds = "n"
+Ward = 0
+Away = 0
+[transitions]
+fall = { reaction = "-> Sick", rate = "2 * n" }
+leave = { reaction = "Ward -> Beds", rate = 1 }
+admit = { reaction = "Sick + Beds -> Ward", immediate = true, guard = "Beds > 0" }
+refuse = { reaction = "Sick -> Away", immediate = true, )toml" +
+                                     rule + " }",
+                                 {"ode", ""}, {2});
+      // The ward is full from t = log 2, and then admits half of those who come.
+      CHECK(mean_is(paths.last("Ward"), std::stod(beds), 1e-6));
+      CHECK(mean_is(paths.last("Away"), std::stod(beds) * (2 - std::log(2.0)), 1e-5));
+    }
   }
 }
 
