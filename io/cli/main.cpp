@@ -84,11 +84,17 @@ void check_words(const CLI::App& program, const std::vector<Command>& commands) 
   throw InputError(fmt::format("unknown {} '{}'{}", kind, extra[0], suggestion(extra[0], known)));
 }
 
+// Later versions of CLI11 reflow a footer unless told not to.
+void keep_footer_as_written(auto& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); }) formatter.enable_footer_formatting(false);
+}
+
 int run_program(int count, char** words) {
   CLI::App program("Stochastic simulation of clocks that race to fire: many replicates, into HDF5.", "clockrace");
   program.set_version_flag("--version", "clockrace " + program_version());
   program.require_subcommand(1);
   program.footer(first_steps);
+  keep_footer_as_written(*program.get_formatter());
 
   Arguments arguments;
   for (int w = 0; w < count; ++w) arguments.command_line += (w > 0 ? " " : "") + shell_word(words[w]);
