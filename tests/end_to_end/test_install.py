@@ -29,9 +29,8 @@ def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("package")
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, cwd=folder)
     (archive,) = folder.glob("*.tar.gz")
-    shutil.unpack_archive(archive, folder / "unpacked")
-    (unpacked,) = (folder / "unpacked").iterdir()
-    return unpacked
+    run("tar", "-xf", archive, cwd=folder)
+    return folder / archive.name.removesuffix(".tar.gz")
 
 
 def test_the_program_runs_the_example_study(prefix, tmp_path):
@@ -39,13 +38,13 @@ def test_the_program_runs_the_example_study(prefix, tmp_path):
     run(prefix / "bin/clockrace", "run", study, "-n", "100", "-o", "sir.h5", cwd=tmp_path)
     with h5py.File(tmp_path / "sir.h5") as file:
         assert file["I"].shape == (1, 100, 251)
-        assert file.attrs["clockrace_version"] in (version := project_version(), version.encode())
     plug_ins = "lib/clockrace/*.so"
     assert [path.name for path in prefix.glob(plug_ins)] == [path.name for path in BUILD.glob(plug_ins)]
 
 
-def project_version():
-    return tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+def test_the_program_has_the_wheels_version(prefix):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert run(prefix / "bin/clockrace", "--version", cwd=prefix) == f"clockrace {version}\n"
 
 
 @pytest.mark.parametrize(
