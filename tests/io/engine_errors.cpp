@@ -188,7 +188,7 @@ TEST_CASE("long models below the limits run") {
   constexpr std::size_t size = 5000;
   const std::string head = "run = { until = 1, record = ['result'] }\nplaces.A = 1\n";
   const auto result = [&](const std::string& text) { return run(head + text).last("result")[0]; };
-  CHECK(result("observables.result = '" + repeated("A * {} + ", size) + "0'") == size * (size - 1) / 2);
+  CHECK(result("observables.result = '" + repeated("A * {} + ", size) + "0'") == 0.5 * size * (size - 1));
   CHECK(result("observables.result = 'p5000'\n[parameters]\np0 = 0\n" + repeated("p{1} = 'p{0} + 1'\n", size)) == size);
   CHECK(result("observables.result = '" + std::string(limits::nesting, '(') + "A" + std::string(limits::nesting, ')') +
                "'") == 1);

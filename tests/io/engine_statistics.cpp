@@ -123,7 +123,7 @@ TEST_CASE("every driver of model files follows the hazards") {
       for (const double p : p_values(racers(for_lanes), paths)) all_p.push_back(p);
     }
   }
-  CHECK(statistics::discoveries(all_p, 0.01) == std::vector<std::size_t>{});
+  CHECK(statistics::discoveries(all_p, 0.01).empty());
   // The null control: p-values that were all large would mean that the tests see nothing.
   CHECK(statistics::ks_uniform(all_p) > 1e-3);
 }
