@@ -116,6 +116,26 @@ enum class Timing { hazard, delay, at, immediate };
 enum class Memory { restart, resume, repeat, continued };
 enum class Take { random, oldest, newest };
 
+// A ledger adds up, along a path, a log-likelihood, a difference of two, or a derivative of one.
+
+// What a hazard puts in a ledger: `jump` at each firing, and `drift` in each unit of time. For an immediate, these come
+// from its weight as they would from a hazard.
+struct HazardTerm {
+  std::uint32_t ledger = 0;
+  Formula jump, drift;
+};
+
+// A ledger gets `sign` times the log-likelihood of a delay's clocks under these numbers, or else its derivative.
+struct ClockView {
+  std::uint32_t ledger = 0;
+  double sign = 1;
+  LawFormula law;
+  Formula speed, hazard_ratio;
+  std::vector<Formula> slopes;  // for a derivative: those of the law's values, the speed and the ratio
+
+  Uses uses() const { return law.uses | speed.uses() | hazard_ratio.uses(); }
+};
+
 struct Family {
   std::string name;
   Source source;
@@ -139,6 +159,9 @@ struct Family {
 
   std::vector<Formula> at;
   Formula repeat;
+
+  std::vector<HazardTerm> terms;
+  std::vector<ClockView> views;
 };
 
 // What the result stores of one place or observable.
@@ -183,6 +206,9 @@ struct Net {
   double max_events = infinity, max_hazard = std::numeric_limits<double>::max();
   bool common_random = false;
   Splitting splitting;
+  std::uint32_t first_ledger = 0, ledgers = 0;  // slots; they are the last of layout.extras
+  bool weighted = false;                        // ledger 0 is the log weight of a proposal
+  bool follows_log = false;                     // ledger 0 is the log-likelihood of given events
 
   std::vector<std::shared_ptr<const void>> owned;  // the columns and series that formulas point to
 

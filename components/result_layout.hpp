@@ -33,6 +33,7 @@ struct TransitionLabels {
   std::string name;
   std::vector<std::uint32_t> axes;
   std::vector<const std::uint32_t*> indices;  // owned by the simulator
+  std::uint32_t instances = 1;
 };
 
 struct ResultLayout {

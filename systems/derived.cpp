@@ -29,7 +29,7 @@ std::vector<std::uint32_t> derived_parameters(const Net& net, Uses changed) {
   std::vector<std::uint32_t> ids;
   for (std::uint32_t id = 0; id < net.derived.size(); ++id) {
     const Uses used = net.blocks[net.derived[id].block].uses;
-    if (of_parameters(used) && (used & changed)) ids.push_back(id);
+    if (of_parameters(used) && (used == 0 || (used & changed))) ids.push_back(id);
   }
   return ids;
 }

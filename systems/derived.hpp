@@ -14,7 +14,7 @@ std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<cons
 
 inline bool of_parameters(Uses used) { return !(used & ~(uses::parameters | uses::row)); }
 
-// The derived values that depend on parameters alone, and on one of `changed`.
+// The derived values that depend on parameters alone, and on one of `changed` or on none at all.
 std::vector<std::uint32_t> derived_parameters(const Net& net, Uses changed);
 
 // Element k of a value or sum, from scratch.

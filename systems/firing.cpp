@@ -55,6 +55,17 @@ void require_room_to_fire(const Net& net, Instance instance, State state) {
   }
 }
 
+std::vector<const Formula*> ledger_formulas(const Family& family) {
+  std::vector<const Formula*> formulas;
+  for (const HazardTerm& term : family.terms) formulas.insert(formulas.end(), {&term.jump, &term.drift});
+  for (const ClockView& view : family.views) {
+    formulas.insert(formulas.end(), {&view.speed, &view.hazard_ratio});
+    for (const auto* list : {&view.law.values, &view.slopes})
+      for (const Formula& formula : *list) formulas.push_back(&formula);
+  }
+  return formulas;
+}
+
 std::vector<const Formula*> timing_formulas(const Family& family) {
   std::vector<const Formula*> formulas{&family.guard,    &family.rate,         &family.unchecked_rate,
                                        &family.priority, &family.weight,       &family.servers,

@@ -20,6 +20,16 @@ inline bool is_enabled(const Family& family, State state, std::size_t row) {
 // As is_enabled, under any method: where counts are real, an input is present while it is above 0.
 bool can_fire(const Net& net, Instance instance, State state);
 
+// Whether a delay's token stays in its place when its clock fires.
+inline bool keeps_token(const Family& delay, std::size_t row) {
+  return delay.per == none || delay.arcs[delay.per].change[row] >= 0;
+}
+
+// Whether its clocks fall silent at the law's end, where others fire.
+inline bool can_outlive_law(const Family& delay, std::size_t row) {
+  return delay.memory == Memory::continued && keeps_token(delay, row);
+}
+
 // The hazard as written, which may be negative or NaN; 0 while the instance is not enabled.
 double written_hazard(const Family& family, State state, std::size_t row);
 
@@ -38,5 +48,7 @@ void require_room_to_fire(const Net& net, Instance instance, State state);
 
 // The formulas that decide whether and when a family fires.
 std::vector<const Formula*> timing_formulas(const Family& family);
+// Those that say what it puts in ledgers.
+std::vector<const Formula*> ledger_formulas(const Family& family);
 
 }  // namespace clockrace

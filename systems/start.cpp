@@ -31,6 +31,11 @@ StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path)
   return {seed, net.common_random ? 0 : path / net.layout.replicates, path % net.layout.replicates};
 }
 
+void record_ledgers(const Net& net, State state, ResultBlock& block, std::size_t path) {
+  for (std::uint32_t k = 0; k < net.ledgers; ++k)
+    block.extras[net.drawn_blocks.size() + k][path] = state[net.first_ledger + k];
+}
+
 Starter::Starter(const Net& net)
     : net_(net),
       values_(net.initial),

@@ -1,49 +1,18 @@
 #include <clockrace/io/model/read_model.hpp>
 
+#include <clockrace/io/model/files.hpp>
+
 #include <clockrace/io/model/model_source.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 
 namespace clockrace {
 namespace {
 
-constexpr std::size_t largest_file = std::size_t{1} << 31;  // a Table's offsets have 32 bits
 constexpr std::size_t deepest_import = 16;
-
-std::string read_file(const std::filesystem::path& path, const Source& wanted_at) {
-  const auto refuse = [&](std::string_view cause) {
-    return InputError(wanted_at, fmt::format("cannot read '{}': {}", path.string(), cause));
-  };
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) throw refuse(std::strerror(errno));
-  std::string text;
-  std::error_code no_size;  // a pipe
-  const std::uintmax_t size = std::filesystem::file_size(path, no_size);
-  if (!no_size && size > largest_file) throw refuse("it is larger than 2 GiB");
-  if (!no_size) text.reserve(size);
-  std::array<char, 1 << 16> buffer;
-  while (stream.read(buffer.data(), buffer.size()) || stream.gcount() > 0) {
-    const std::string_view piece(buffer.data(), static_cast<std::size_t>(stream.gcount()));
-    if (piece.find('\0') != piece.npos) throw refuse("it is not UTF-8 text; save it as UTF-8");
-    text += piece;
-    if (text.size() > largest_file) throw refuse("it is larger than 2 GiB");
-  }
-  if (stream.bad()) throw refuse(std::strerror(errno));
-  return text;
-}
-
-std::string lower_case_extension(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
 
 std::string stored_name(const std::filesystem::path& path) { return path.lexically_normal().generic_string(); }
 

@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/lower.hpp>
 
 #include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/estimates.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/start.hpp>
@@ -32,6 +33,18 @@ void check_family(const Net& net, std::uint32_t id, State state) {
   }
 }
 
+// Paths in which a transition fires must be sampled if they matter to the estimate.
+void check_support(const Net& net, std::uint32_t id, State state) {
+  const Family& family = net.families[id];
+  const Formula& sampled = family.timing == Timing::hazard ? family.rate : family.weight;
+  if (net.follows_log || sampled.uses() & uses::changing) return;
+  for (const HazardTerm& term : family.terms)
+    for (std::uint32_t row = 0; row < family.rows && !(term.jump.uses() & uses::changing); ++row)
+      if (evaluate(sampled, state, row) == 0 && std::abs(evaluate(term.jump, state, row)) == infinity)
+        throw blame(net, {id, row},
+                    {Status::bad_value, "it would never fire, so the score or proposal that moves it would be biased"});
+}
+
 // Finds a bad point of a sweep before anything runs, as far as a fraction of a second allows. The run finds any other.
 void check_scenarios(const Net& net) {
   if (net.swept_slots.empty() && net.setups.empty() &&
@@ -47,7 +60,10 @@ void check_scenarios(const Net& net) {
     try {
       starter.start(0, scenario * net.layout.replicates);
       const State state{const_cast<double*>(starter.values().data())};
-      for (std::uint32_t id = 0; id < net.families.size(); ++id) check_family(net, id, state);
+      for (std::uint32_t id = 0; id < net.families.size(); ++id) {
+        check_family(net, id, state);
+        check_support(net, id, state);
+      }
     } catch (const PathFailure& failure) {
       std::string point;
       for (const SweptParameter& swept : net.layout.swept)
@@ -60,7 +76,7 @@ void check_scenarios(const Net& net) {
 
 }  // namespace
 
-Net lower(const ModelDescription& description) {
+Net lower(const ModelDescription& description, Task task) {
   Compilation c(description);
   declare_names(c);
   declare_transitions(c);
@@ -78,6 +94,7 @@ Net lower(const ModelDescription& description) {
   for (const auto& entry : c.symbols) defined(c, entry.first, model);
   lower_run(c);
   add_counting_arcs(c);
+  task == Task::likelihood ? lower_likelihood(c) : lower_estimates(c);
   check_scenarios(c.net);
   return std::move(c.net);
 }

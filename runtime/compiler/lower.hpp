@@ -5,7 +5,9 @@
 
 namespace clockrace {
 
+enum class Task { simulate, likelihood };
+
 // Checks a description and lowers it to columns. Throws InputError.
-Net lower(const ModelDescription& description);
+Net lower(const ModelDescription& description, Task task = Task::simulate);
 
 }  // namespace clockrace

@@ -47,6 +47,7 @@ void find_instances(Compilation& c, FamilySymbol& symbol, const Scope& user) {
 
 TransitionLabels labels_of(Compilation& c, const FamilySymbol& symbol) {
   TransitionLabels labels{symbol.description->name.text};
+  labels.instances = static_cast<std::uint32_t>(symbol.domain.rows);
   for (const Index& index : symbol.domain.indices) {
     if (!index.members) continue;
     labels.axes.push_back(index.axis);

@@ -92,6 +92,13 @@ void LaneGraph::output_in(Row row, NodeId node) {
   if (arity((*this)[node].op) == 0 || !outputs_.try_emplace(node, row).second) assign(row, node);
 }
 
+Row LaneGraph::kept(NodeId node) {
+  if ((*this)[node].op != Op::load) return output(node);
+  const Row copy = add_rows();
+  assign(copy, node);
+  return copy;
+}
+
 void LaneGraph::assign(Row row, NodeId node) { assignments_.emplace_back(row, node); }
 
 LaneProgram LaneGraph::program() {

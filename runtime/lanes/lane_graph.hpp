@@ -42,6 +42,8 @@ class LaneGraph : public Graph {
   Row output(NodeId node, bool exact = true);
   // The same, in a given row that the program does not read.
   void output_in(Row row, NodeId node);
+  // The same, in a row that keeps the value even if the node is a slot, and that slot changes.
+  Row kept(NodeId node);
   // The next program ends by setting the row. All that it reads is read first.
   void assign(Row row, NodeId node);
   LaneProgram program();

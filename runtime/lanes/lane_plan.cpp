@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/lanes/clock_bounds.hpp>
 #include <clockrace/runtime/lanes/lane_graph.hpp>
+#include <clockrace/runtime/lanes/lane_ledgers.hpp>
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
 #include <clockrace/systems/firing.hpp>
@@ -36,6 +37,7 @@ class Planner {
     plan_before();
     plan_after_draw();
     plan_changes();
+    if (net_.ledgers > 0) plan_jumps(net_, g_, plan_);
     plan_after_firing();
     plan_.layout = g_.layout;
   }
@@ -166,7 +168,7 @@ class Planner {
     delay.clocks.running = g_.add_rows();
     wanted = op(Op::select, g_.instance_or(1, family.guard, row), wanted, number(0));
     delay.clocks.wanted = g_.output(op(Op::select, instant, g_.row(delay.clocks.running), wanted));
-    delay.keeps_token = family.per == none || family.arcs[family.per].change[row] >= 0;
+    delay.keeps_token = keeps_token(family, row);
     if (family.per == none) return;
     const std::uint32_t slot = family.arcs[family.per].place[row];
     const auto known =
@@ -195,16 +197,8 @@ class Planner {
           derived.body.uses() & uses::time ? std::make_shared<const TimeIntegral>(derived.body) : nullptr;
       plan_.integrates_in_time |= in_time != nullptr;
       for (std::uint32_t k = 0; k < derived.count; ++k)
-        plan_.integrals.push_back({derived.first + k, in_time ? 0 : kept(g_.instance(derived.body, k)), k, in_time});
+        plan_.integrals.push_back({derived.first + k, in_time ? 0 : g_.kept(g_.instance(derived.body, k)), k, in_time});
     }
-  }
-
-  // A row that has the node's value from before the step, even after the step has changed its slots.
-  Row kept(NodeId node) {
-    if (g_[node].op != Op::load) return g_.output(node);
-    const Row copy = g_.add_rows();
-    g_.assign(copy, node);
-    return copy;
   }
 
   void plan_before() {
@@ -212,11 +206,12 @@ class Planner {
     for (const Product& hazard : hazards_)
       plan_.hazards.push_back(channel(hazard, in_time(hazard) ? upper_bound(hazard.rate) : hazard.rate));
     for (LaneDelay& delay : plan_.delays) plan_delay(delay, instant);
-    if (!net_.stop.empty()) plan_.watch.flag = plan_.stop = kept(unless(instant, g_.instance(net_.stop, 0)));
+    if (!net_.stop.empty()) plan_.watch.flag = plan_.stop = g_.kept(unless(instant, g_.instance(net_.stop, 0)));
     if (thins()) window_end_ = g_.output(window_end());
     plan_.before = g_.program();
     // Apart, or a part shared with a hazard would make that exact, and a path would depend on what is recorded.
     plan_integrals();
+    plan_drifts(net_, g_, plan_);
     for (const LaneInstruction& instruction : g_.program()) plan_.before.push_back(instruction);
   }
 
@@ -249,7 +244,7 @@ class Planner {
     g_.assign(slot::time, hazards_.empty() ? op(Op::select, stays, g_.time(), time) : now);
     const NodeId flag = op(Op::either, row_or(plan_.stop, 0), scheduled);
     if (thins()) return plan_thinning(now, flag, unbounded, ends_at(window_end_));
-    if (plan_.next_at) plan_.watch.flag = kept(flag);
+    if (plan_.next_at) plan_.watch.flag = g_.kept(flag);
     watch_total();
     plan_.after_draw = g_.program();
   }
@@ -379,6 +374,7 @@ class Planner {
 };
 
 std::string obstacle_to_lanes(const Net& net) {
+  if (!net.splitting.levels.empty()) return "splitting copies replicates";
   double instances = 0;
   for (const Family& family : net.families) instances += family.timing == Timing::at ? 0 : family.rows;
   if (instances > most_instances || !LaneGraph::fits(net)) return "the net is large";
@@ -405,7 +401,8 @@ std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
   Planner(net, *plan).build();
   std::vector<const Formula*> read;
   for (const Family& family : net.families)
-    for (const Formula* formula : timing_formulas(family)) read.push_back(formula);
+    for (const auto& formulas : {timing_formulas(family), ledger_formulas(family)})
+      read.insert(read.end(), formulas.begin(), formulas.end());
   for (const std::uint32_t id : plan->observer.integrals) read.push_back(&net.derived[id].body);
   plan->scalar_needs = derived_needed(net, read);
   std::erase_if(plan->scalar_needs,

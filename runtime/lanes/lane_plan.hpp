@@ -43,7 +43,8 @@ struct LanePlan {
   LaneProgram before;      // rates and their bounds, weights, `stop`, wanted clocks, integrands
   LaneProgram after_draw;  // cuts the step short at whatever comes first; the rates in t at the new time
   LaneProgram after_thinning;
-  LaneProgram after_firing;  // integrals, and the ranks of tokens taken
+  LaneProgram before_firing;  // what the firing puts in ledgers
+  LaneProgram after_firing;   // integrals, and the ranks of tokens taken
 
   std::vector<Channel> hazards;  // those that use t come last, with their bounds as rates
   std::vector<Channel> thinned;  // those again, with their true rates

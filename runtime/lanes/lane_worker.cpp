@@ -1,5 +1,6 @@
 #include <clockrace/runtime/lanes/lane_worker.hpp>
 
+#include <clockrace/runtime/lanes/lane_ledgers.hpp>
 #include <clockrace/runtime/lanes/lane_runner.hpp>
 #include <clockrace/runtime/lanes/token_numbers.hpp>
 #include <clockrace/systems/duration_supply.hpp>
@@ -17,6 +18,7 @@ struct Seat {
   Diary diary;
   InstantWatch instant;
   TokenNumbers tokens;
+  LaneSpells spells;
   Variates variates;
 };
 
@@ -25,7 +27,9 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   LaneWorker(const Net& net, const LanePlan& plan)
       : LaneRunner(net, plan.layout, plan.observer, plan.lanes, plan.watch.events),
         plan_(plan),
-        laws_(plan.delays.size()) {}
+        laws_(plan.delays.size()),
+        books_clocks_(
+            std::any_of(net.families.begin(), net.families.end(), [](const Family& x) { return !x.views.empty(); })) {}
 
  private:
   friend LaneRunner;
@@ -53,7 +57,8 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
     if (plan_.integrates_in_time) attention.trouble = live_;
     for_each_lane(attention.trouble & live_, [&](std::size_t lane) { guarded(lane, [&] { attend(lane); }); });
     for_each_lane(attention.sampling & ~attention.trouble & live_,
-                  [&](std::size_t lane) { pass_samples(lane, at(slot::time, lane)); });
+                  [&](std::size_t lane) { guarded(lane, [&] { pass_samples(lane, at(slot::time, lane)); }); });
+    table_.run(plan_.before_firing);
     kernels.apply(block_->logs.empty() ? plan_.changes : plan_.logged_changes, rows);
     for (const Row spare : plan_.spares) kernels.draw_uniform(plan_.draw.stream, spare, rows);
     table_.run(plan_.after_firing);
@@ -102,8 +107,20 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
     if (!block_->logs.empty()) seat(lane).tokens.reset(plan_.clocked.size());
     for (Row r = 0; r < plan_.clock_count; ++r) state[plan_.clock_rows + r] = infinity;
     for (const LaneDelay& delay : plan_.delays) state[delay.clocks.running] = 0;
+    if (books_clocks_) seat(lane).spells.reset(net_, plan_);
     seat(lane).diary.start(state);
     if (plan_.next_at) state[plan_.next_at] = seat(lane).diary.next();
+  }
+
+  void finish(std::size_t lane, Status status, double time) {
+    if (net_.ledgers > 0) {
+      const State state = table_.state(lane);
+      for (const LaneIntegral& integral : plan_.integrals) state[integral.slot] += area(lane, integral, time);
+      state[slot::time] = time;
+      if (books_clocks_) seat(lane).spells.end_path(plan_, state);
+      record_ledgers(net_, state, *block_, lanes_[lane].path);
+    }
+    end(lane, status, time);
   }
 
   // Samples.
@@ -121,7 +138,7 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
     own.sample = last;
     at(plan_.watch.next_sample, lane) = times_[last];
     if (times_[last] < infinity) return true;
-    end(lane, Status::reached_until, net_.until());
+    finish(lane, Status::reached_until, net_.until());
     return false;
   }
 
@@ -151,7 +168,7 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
     if (plan_.stop && state[plan_.stop] != 0) {
       const double time = state[plan_.draw.previous_time];
       sample_as_of(lane, time, lanes_[lane].sample, times_.size() - 1);
-      return end(lane, Status::stopped, time);
+      return finish(lane, Status::stopped, time);
     }
     refresh(net_, plan_.scalar_needs, state);
     if (!(state[plan_.watch.total] <= net_.max_hazard) || (plan_.window && state[plan_.window] < narrowest_window))
@@ -265,13 +282,20 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
       if (supply.empty()) return;
     }
     at(row, lane) = at(slot::time, lane) + supply.take();
+    if (books_clocks_) own.spells.start(plan_, delay, row, table_.state(lane));
   }
 
   void review_clocks() {
     const LaneKernels& kernels = table_.kernels();
     for (std::size_t d = 0; d < plan_.delays.size(); ++d) {
       const ClockRows& clocks = plan_.delays[d].clocks;
-      if (plan_.delays[d].can_suspend) kernels.trim_clocks(clocks, table_.rows());
+      if (plan_.delays[d].can_suspend) {
+        if (books_clocks_)
+          for_each_lane(live_ & kernels.less(clocks.wanted, clocks.running, table_.rows()), [&](std::size_t lane) {
+            guarded(lane, [&] { seat(lane).spells.trim(plan_, d, table_.state(lane)); });
+          });
+        kernels.trim_clocks(clocks, table_.rows());
+      }
       while (const LaneMask lacking = live_ & kernels.less(clocks.running, clocks.wanted, table_.rows()))
         for_each_lane(lacking, [&](std::size_t lane) {
           start_clock(lane, d, clocks.first + static_cast<Row>(at(clocks.running, lane)++));
@@ -282,6 +306,10 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
 
   void move_clocks() {
     const LaneKernels& kernels = table_.kernels();
+    if (books_clocks_)
+      for_each_lane(live_, [&](std::size_t lane) {
+        guarded(lane, [&] { seat(lane).spells.follow_firing(plan_, table_.state(lane)); });
+      });
     for (std::size_t d = 0; d < plan_.delays.size(); ++d) {
       const LaneDelay& delay = plan_.delays[d];
       if (delay.place != none) kernels.remove_clock(delay.clocks, plan_.clocked[delay.place].rank, table_.rows());
@@ -311,6 +339,7 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
 
   const LanePlan& plan_;
   std::vector<LawCache> laws_;
+  bool books_clocks_;
   std::vector<Seat> seats_;
   std::vector<double> totals_;
   TieRace ties_;

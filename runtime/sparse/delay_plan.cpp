@@ -11,7 +11,7 @@ namespace {
 
 // Whether running clocks are ever drawn again, given their ages.
 bool redraws(const Net& net, const SparsePlan& plan) {
-  return plan.method == Method::first_reaction || !net.splitting.levels.empty();
+  return plan.method == Method::first_reaction || !net.splitting.levels.empty() || net.follows_log;
 }
 
 // The places that start with at most one token, and never gain any.
@@ -54,7 +54,7 @@ void classify(const Net& net, const Family& family, const std::vector<bool>& dwi
   if (!own.simple) return;
   own.servers = evaluate_or(infinity, family.servers, {});
   own.certain = own.plain && own.inputs.size() == 1 && family.servers.empty() && own.inputs[0].change.is(-1);
-  own.lapses = own.plain && own.inputs.size() == 2 && dwindles[own.inputs[1].place.block];
+  own.lapses = own.plain && family.views.empty() && own.inputs.size() == 2 && dwindles[own.inputs[1].place.block];
 }
 
 void plan_tokens(const Net& net, SparsePlan& plan) {
@@ -99,7 +99,8 @@ void list_delays(const Net& net, SparsePlan& plan) {
     for (const bool certain : {true, false}) {
       for (std::uint32_t f = 0; f < net.families.size(); ++f) {
         const Family& family = net.families[f];
-        const FamilyPlan& own = plan.families[f];
+        FamilyPlan& own = plan.families[f];
+        if (family.per == none && own.certain == certain) own.first_lasting_pool = lasting;
         for (std::uint32_t row = 0; family.timing == Timing::delay && own.certain == certain && row < family.rows;
              ++row)
           visit(DelayPlan::Delay{{f, row},

@@ -3,6 +3,7 @@
 
 #include <clockrace/systems/clock_update.hpp>
 #include <clockrace/systems/decimal_time.hpp>
+#include <clockrace/systems/firing.hpp>
 #include <clockrace/systems/laws/arrivals.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 
@@ -53,9 +54,7 @@ void Delays::set_running(World& world, std::uint32_t clock, const Clock& value) 
 
 // A token that stays has nothing more to give once it has outlived the law. One that goes is overdue, and goes now.
 Clock Delays::aged_clock(World& world, Instance instance, Tuning tuning, double age) {
-  const Family& family = world.net->families[instance.family];
-  const bool stays = family.per == none || family.arcs[family.per].change[instance.row] >= 0;
-  if (family.memory == Memory::continued && stays && !can_reach(*tuning.law, age))
+  if (can_outlive_law(world.net->families[instance.family], instance.row) && !can_reach(*tuning.law, age))
     return undrawn_clock(tuning.pace, world.now(), age);
   return world.draws.empty() ? start_clock(*tuning.law, tuning.pace, world.now(), age, world.variates)
                              : start_clock(*tuning.law, tuning.pace, world.now(), age, world.exponential_for(instance));
@@ -86,6 +85,7 @@ Delays::Tuning Delays::retune(World& world, std::uint32_t id, bool in_tie) {
   const FamilyPlan& plan = world.plan->families[delay.instance.family];
   const Tuning tuning{&law_of(world, delay.instance), pace_of(world, delay.instance)};
   if (!plan.retunes) return tuning;
+  if (books_) book_retuning(world, id);
   Law old_law;
   bool new_law = false;
   if (family.law.uses & uses::changing) {
@@ -118,6 +118,7 @@ void Delays::start_tuned(World& world, Instance instance, std::uint32_t clock, T
   if (owners_[clock].status == suspended) {
     Clock value = clocks_.load(clock);
     if (family.memory == Memory::repeat) repeat(value, now, 0);
+    if (books_) ledger_.resume(instance, clock, world.state());
     carry(value, law, law, tuning.pace, now);
     return set_running(world, clock, value);
   }
@@ -127,6 +128,7 @@ void Delays::start_tuned(World& world, Instance instance, std::uint32_t clock, T
   if (!std::isfinite(age) || (at_start_ && age > last_age(law)))
     fail_value(*world.net, instance, "age", age, fmt::format("within the law's end, {}", last_age(law)));
   if (continues) age += decimal_difference(now, since);
+  if (books_) book_start(world, clock, age);
   set_running(world, clock, aged_clock(world, instance, tuning, age));
 }
 

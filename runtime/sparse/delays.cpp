@@ -27,6 +27,9 @@ void Delays::reset(World& world) {
   for (OwnLaw& own : own_laws_) own.valid = false;
   for (std::vector<std::uint32_t>* list : {&used_pools_, &used_bags_, &dirty_, &spent_}) list->clear();
   forget_supplies();
+  books_ = world.net->ledgers > 0 && ledger_.reset(*world.net);
+  arrivals_.clear();
+  numbered_.clear();
   tokens_.clear();
   free_.assign(plan.most_clocks + 1, none);
   used_clocks_ = 0;
@@ -71,6 +74,7 @@ void Delays::add_token(World& world, std::uint32_t pool_id, std::uint32_t bag) {
   token = {pool.newest, none, token.first_clock, pool_id, world.now(), infinity, 0, pool.arrived++};
   (pool.newest == none ? pool.oldest : tokens_[pool.newest].newer) = id;
   pool.newest = id;
+  if (books_ && world.net->follows_log) numbered_[{pool_id, token.number}] = id;
   if (bag != none) {
     token.bag_position = static_cast<std::uint32_t>(bags_[bag].size());
     bags_[bag].push_back(id);
@@ -87,9 +91,10 @@ std::uint32_t Delays::choose_token(World& world, std::uint32_t pool, std::uint32
   return bags_[bag][static_cast<std::size_t>(world.uniform_for(taker) * static_cast<double>(bags_[bag].size()))];
 }
 
-void Delays::remove_token(const World& world, std::uint32_t id, std::uint32_t bag) {
+void Delays::remove_token(World& world, std::uint32_t id, std::uint32_t bag) {
   PlacedToken& token = tokens_[id];
   TokenPool& pool = pools_[token.pool];
+  if (books_) numbered_.erase({token.pool, token.number});
   (token.older == none ? pool.oldest : tokens_[token.older].newer) = token.newer;
   (token.newer == none ? pool.newest : tokens_[token.newer].older) = token.older;
   if (bag != none) {
@@ -101,6 +106,7 @@ void Delays::remove_token(const World& world, std::uint32_t id, std::uint32_t ba
                       end = world.plan->delays.first_delay[token.pool + 1];
   for (std::uint32_t delay = first, clock = token.first_clock; delay < end; ++delay, ++clock) {
     Run& run = runs_[delay];
+    if (books_ && owners_[clock].status > spent) book_end(world, clock, ClockLedger::cancelled);
     run.count -= std::exchange(owners_[clock].status, idle) >= spent;
     run.newest = run.newest == id ? token.older : run.newest;
     if (pool.oldest != none) dirty_.push_back(delay);
@@ -124,8 +130,9 @@ void Delays::enter_tie(std::uint32_t clock, std::uint32_t ticket) {
 void Delays::spend(World& world, std::uint32_t clock, bool token_stays) {
   owners_[clock].status = spent;
   if (token_stays) spent_.push_back(clock);
-  if (own_laws_.empty()) return;
-  arrive(world, world.plan->delays.delays[delay_of(clock)].instance, clock);
+  if (!own_laws_.empty() && !world.net->follows_log)
+    arrive(world, world.plan->delays.delays[delay_of(clock)].instance, clock);
+  if (books_) book_end(world, clock, ClockLedger::fired);
 }
 
 double Delays::wanted(World& world, Instance instance) {
@@ -149,6 +156,7 @@ inline void Delays::start_plain(World& world, const DelayPlan::Delay& delay, std
   world.plan->delays.keeps_ages ? clocks_.store_plain(clock, world.now(), time)
                                 : void(clocks_.firing_time[clock] = time);
   owners_[clock].status = running;
+  if (books_) book_start(world, clock);
   if (time > tokens_[token].doom) return;
   if (own.certain) tokens_[token].doom = time;
   world.enqueue(time, Entrant::clock, clock, own.lapses ? delay.other : world.plan->plenty);
@@ -161,6 +169,7 @@ void Delays::enqueue(World& world, std::uint32_t clock) const {
 }
 
 inline void Delays::stop_clock(World& world, const Family& family, std::uint32_t clock) {
+  if (books_ && owners_[clock].status > spent) book_end(world, clock, ClockLedger::cancelled);
   const bool remembers =
       (family.memory == Memory::resume || family.memory == Memory::repeat) && owners_[clock].status != spent;
   owners_[clock].status = remembers ? suspended : idle;

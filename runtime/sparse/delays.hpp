@@ -8,7 +8,11 @@
 #include <clockrace/components/tokens.hpp>
 #include <clockrace/runtime/sparse/world.hpp>
 #include <clockrace/systems/duration_supply.hpp>
+#include <clockrace/systems/ledger/clock_ledger.hpp>
 #include <clockrace/systems/steps.hpp>
+
+#include <deque>
+#include <map>
 
 namespace clockrace {
 
@@ -30,10 +34,11 @@ class Delays {
       least = std::min(least, duration);
     }
     if (pools_[pool].arrived == 0) used_pools_.push_back(pool);
+    if (books_) arrivals_[pool].times.push_back(world.now());
     world.enqueue(world.now() + least, Entrant::anonymous, pools_[pool].arrived++, first);
   }
   std::uint32_t choose_token(World& world, std::uint32_t pool, std::uint32_t bag, Take take, Instance taker);
-  void remove_token(const World& world, std::uint32_t token, std::uint32_t bag);
+  void remove_token(World& world, std::uint32_t token, std::uint32_t bag);
   const PlacedToken& token(std::uint32_t token) const { return tokens_[token]; }
 
   void mark(std::uint32_t delay) {
@@ -70,6 +75,23 @@ class Delays {
   // The clock fires. If its token stays, it starts afresh at the next review.
   void spend(World& world, std::uint32_t clock, bool token_stays);
 
+  // In delay_ledger.cpp: what the clocks put in the ledgers, if anything.
+  bool books() const { return books_; }
+  void book_anonymous(World& world, std::uint32_t delay, std::uint32_t token_number);
+  // At the path's end.
+  void book_survivors(World& world, ClockLedger::Ending ending);
+  const ClockLedger& ledger() const { return ledger_; }
+
+  // For following a log. The tokens of a pool, oldest first, go from first_token() by `newer`.
+  std::uint32_t first_token(std::uint32_t pool) const { return pools_[pool].oldest; }
+  std::uint32_t running_clocks(std::uint32_t delay) const { return runs_[delay].count; }
+  bool runs(std::uint32_t clock) const { return owners_[clock].status == running; }
+  std::uint32_t clock_of(const World& world, std::uint32_t token, std::uint32_t delay) const {
+    return tokens_[token].first_clock + delay - world.plan->delays.first_delay[tokens_[token].pool];
+  }
+  // `none` if the pool has no such token.
+  std::uint32_t numbered_token(std::uint32_t pool, std::uint32_t number) const;
+
  private:
   // The last three count as running, for the order of tokens.
   enum Activity : std::uint8_t { idle, suspended, spent, tied, running };
@@ -93,9 +115,6 @@ class Delays {
     Pace pace;
   };
 
-  std::uint32_t clock_of(const World& world, std::uint32_t token, std::uint32_t delay) const {
-    return tokens_[token].first_clock + delay - world.plan->delays.first_delay[tokens_[token].pool];
-  }
   std::uint32_t new_token(const DelayPlan& plan, std::uint32_t clocks);
   double draw_plain(World& world, Instance instance) {
     const FamilyPlan& own = world.plan->families[instance.family];
@@ -121,6 +140,16 @@ class Delays {
   void set_running(World& world, std::uint32_t clock, const Clock& value);
   void arrive(World& world, Instance instance, std::uint32_t clock);
 
+  void book_start(World& world, std::uint32_t clock, double age = 0);
+  void book_end(World& world, std::uint32_t clock, ClockLedger::Ending ending);
+  void book_retuning(World& world, std::uint32_t delay);
+
+  // When each anonymous token of a pool came, from the number `first` on; NaN once it has gone.
+  struct Arrivals {
+    std::uint32_t first = 0;
+    std::deque<double> times;
+  };
+
   LargeColumn<PlacedToken> tokens_;
   LargeColumn<TokenPool> pools_;
   std::vector<std::uint32_t> used_pools_;
@@ -139,6 +168,11 @@ class Delays {
   std::vector<LawCache> shared_laws_;  // for each family
   std::vector<OwnLaw> own_laws_;
   bool at_start_ = true;
+
+  bool books_ = false;
+  ClockLedger ledger_;
+  std::map<std::uint32_t, Arrivals> arrivals_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> numbered_;  // when following a log
 };
 
 }  // namespace clockrace

@@ -59,6 +59,17 @@ std::uint32_t Gates::draw_immediate(World& world) {
   return none;
 }
 
+const std::vector<std::uint32_t>& Gates::rivals(World& world) {
+  for (const std::uint32_t gate : marked_immediate_) enter(world, gate, immediates_, 0);
+  marked_immediate_.clear();
+  rivals_.clear();
+  while (!immediates_.empty() && !holds(immediates_.top().id, immediates_.top().stamp)) immediates_.pop();
+  for (const TieRace::Entry& entry : immediates_.entries())
+    if (holds(entry.id, entry.stamp) && entry.priority == immediates_.top().priority) rivals_.push_back(entry.id);
+  std::sort(rivals_.begin(), rivals_.end());
+  return rivals_;
+}
+
 void Gates::schedule(World& world, std::uint32_t k, double fired) {
   const SparsePlan::Appointment& appointment = world.plan->appointments[k];
   next_[k] = {scheduled_time(*world.net, world.plan->gates[appointment.gate], appointment.entry, fired, world.state()),

@@ -25,6 +25,10 @@ class Gates {
     return marked_immediate_.empty() && immediates_.empty() ? none : draw_immediate(world);
   }
 
+  // The enabled immediates of the highest priority.
+  const std::vector<std::uint32_t>& rivals(World& world);
+  std::uint32_t due(std::uint32_t gate) const { return states_[gate].due; }
+
   // The appointment's time has come. It stays due for this instant, enabled or not.
   void make_due(World& world, std::uint32_t appointment);
   // Enters the marked gates that are due and enabled into the tie, with ids from `first_id`.
@@ -54,7 +58,7 @@ class Gates {
 
   std::vector<GateState> states_;
   std::vector<Next> next_;
-  std::vector<std::uint32_t> marked_immediate_, marked_scheduled_, due_, enabled_at_start_;
+  std::vector<std::uint32_t> marked_immediate_, marked_scheduled_, due_, enabled_at_start_, rivals_;
   TieRace immediates_;
 };
 

@@ -15,7 +15,11 @@ constexpr std::size_t least_purge = 256, least_worth_prefetching = 1 << 14;
 }  // namespace
 
 Replicate::Replicate(const Net& net, const SparsePlan& plan)
-    : world_{&net, &plan, net.until()}, has_channels_(!plan.channels.instances.empty()) {
+    : world_{&net, &plan, net.until(), net.follows_log ? -1 : net.until()},
+      has_channels_(!plan.channels.instances.empty()),
+      has_ledgers_(net.ledgers > 0) {
+  for (const Family& family : net.families)
+    books_branches_ |= family.timing == Timing::immediate && !family.terms.empty();
   world_.values.resize(std::size_t{plan.slots} * (has_channels_ ? 3 : 1));
   world_.values[plan.one] = 1;
   world_.values[plan.plenty] = infinity;
@@ -44,6 +48,7 @@ void Replicate::notify(std::uint32_t slot) {
     world_.journal.note(slot);
     if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
     if (world_.plan->blocks[block].has_readers) notify(slot);
+    if (has_ledgers_) drifts_.mark(world_, slot);
     if ((block = world_.plan->blocks[block].total) == none) return;
     slot = world_.net->blocks[block].first;
   }
@@ -63,7 +68,9 @@ inline void Replicate::move_tokens(std::uint32_t block, std::uint32_t slot, doub
   for (; change < 0 && !plan.anonymous; ++change) {
     const std::uint32_t token =
         own_token != none ? std::exchange(own_token, none)
-                          : delays_.choose_token(world_, pool, bag, world_.net->families[firing_.family].take, firing_);
+        : chosen_token_ != none
+            ? std::exchange(chosen_token_, none)
+            : delays_.choose_token(world_, pool, bag, world_.net->families[firing_.family].take, firing_);
     if (token_taken_ < 0) note_token(token);
     delays_.remove_token(world_, token, bag);
     if (change < -1) delays_.drop_repeated_marks();
@@ -136,6 +143,8 @@ void Replicate::fire_instance(Instance instance, std::uint32_t own_token, std::i
     outside |= has_channels_ ? Channels::outside_bracket(world_, effect.slots[k]) : count > largest_count;
   }
   if (outside) leave_brackets(effect, instance);
+  if (has_ledgers_)
+    for (const std::uint32_t slot : effect.slots) drifts_.mark(world_, slot);
   if (world_.journal.complete())
     for (const std::uint32_t slot : effect.slots) world_.journal.note(slot);
   if (log_) log_->add(now(), instance.family, instance.row, token_number);
@@ -157,16 +166,26 @@ inline void Replicate::settle_derived() {
 
 inline void Replicate::fire_immediates() {
   settle_derived();
-  for (std::uint32_t gate = 0; (gate = gates_.next_immediate(world_)) != none;) {
+  for (;;) {
+    const std::vector<std::uint32_t>* rivals = books_branches_ ? &gates_.rivals(world_) : nullptr;
+    const std::uint32_t gate = gates_.next_immediate(world_);
+    if (gate == none) return;
+    if (rivals) book_branch(gate, *rivals);
     fire_instance(world_.plan->gates[gate]);
     settle_derived();
     delays_.drop_repeated_marks();
   }
 }
 
+[[gnu::always_inline]] inline void Replicate::check_end() {
+  stopped_ = !world_.net->stop.empty() && evaluate(world_.net->stop, state()) != 0;
+  reached_level_ = level_ < infinity && evaluate(world_.net->splitting.importance, state()) >= level_;
+}
+
 // Once no immediate is enabled, all else looks at the marking.
 [[gnu::always_inline]] inline void Replicate::review() {
-  stopped_ = !world_.net->stop.empty() && evaluate(world_.net->stop, state()) != 0;
+  check_end();
+  if (has_ledgers_) drifts_.review(world_);
   if (stopped_) return;
   delays_.review(world_, !ties_.empty());
   if (!has_channels_) return;
@@ -177,6 +196,7 @@ inline void Replicate::fire_immediates() {
 [[gnu::always_inline]] inline void Replicate::fire(Pending pending) {
   const SparsePlan& plan = *world_.plan;
   if (!plan.derived.in_time.empty()) tracked_.integrate_in_time(world_);
+  if (has_ledgers_) book_firing(pending);
   const Effect* effect = nullptr;
   const Instance* instance = nullptr;
   std::uint32_t token = none;
@@ -190,8 +210,8 @@ inline void Replicate::fire_immediates() {
     token = delays_.token_of(pending.id);
 
     instance = &plan.delays.delays[delays_.delay_of(pending.id)].instance;
-    const Family& family = world_.net->families[instance->family];
-    delays_.spend(world_, pending.id, family.per == none || family.arcs[family.per].change[instance->row] >= 0);
+
+    delays_.spend(world_, pending.id, keeps_token(world_.net->families[instance->family], instance->row));
   } else {
     instance = &plan.gates[pending.id];
     gates_.keep(pending.id);
@@ -206,6 +226,10 @@ inline void Replicate::fire_immediates() {
   review();
   if (plan.method == Method::first_reaction && !stopped_) redraw_all();
 }
+
+// The same steps, for a LogFollower.
+void Replicate::settle_unfired() { settle_derived(); }
+void Replicate::review_unfired() { review(); }
 
 // Finding the next firing.
 
@@ -321,13 +345,13 @@ void Replicate::pass_horizon() {
 Replicate::Progress Replicate::run(double time, std::size_t steps) {
   const bool was_whole = std::exchange(whole_, false);
   Pending next = pending_;
-  for (; steps > 0 && !stopped_ && now() <= time; --steps) {
+  for (; steps > 0 && !(stopped_ | reached_level_) && now() <= time; --steps) {
     if (next.id == none) next = find_next();
     if (next.id != none && now() <= time) fire(std::exchange(next, {}));
   }
   pending_ = next;
   whole_ = was_whole;
-  return stopped_ ? Progress::stopped : now() > time ? Progress::passed : Progress::paused;
+  return stopped_ || reached_level_ ? Progress::stopped : now() > time ? Progress::passed : Progress::paused;
 }
 
 void Replicate::redraw_all() {
@@ -337,7 +361,13 @@ void Replicate::redraw_all() {
   gates_.requeue(world_);
 }
 
+void Replicate::aim_for(double level) {
+  level_ = level;
+  check_end();
+}
+
 void Replicate::branch(const Stream& stream) {
+  log_ = nullptr;
   world_.variates.seed(stream);
   world_.address.seed = stream[0];
   delays_.forget_supplies();
@@ -403,6 +433,9 @@ void Replicate::start(const std::vector<double>& values, bool same_start, const 
         if (values[net.blocks[b].first + k] > 0) occupied_at_start_.emplace_back(b, net.blocks[b].first + k);
   }
   for (const auto& [block, slot] : occupied_at_start_) move_tokens(block, slot, values[slot], none);
+  level_ = infinity;
+  if (has_ledgers_) drifts_.reset(world_);
+  if (net.follows_log) return;
   fire_immediates();
   review();
   whole_ = true;

@@ -4,6 +4,7 @@
 
 #include <clockrace/runtime/sparse/channels.hpp>
 #include <clockrace/runtime/sparse/delays.hpp>
+#include <clockrace/runtime/sparse/drifts.hpp>
 #include <clockrace/runtime/sparse/gates.hpp>
 #include <clockrace/runtime/sparse/tracked_values.hpp>
 
@@ -17,6 +18,7 @@ class Replicate {
   // Goes to time 0 and fires the immediates. `same_start` says that the values are those of the last call.
   void start(const std::vector<double>& values, bool same_start, const StreamAddress& address, EventLog* log);
 
+  static constexpr std::size_t steps_between_polls = 1 << 12;
   enum class Progress { paused, stopped, passed };
   // Goes on until `stop` holds, for some steps, or until the next firing is known to lie after `time`. The marking is
   // then that at `time`, and now() may be later; that firing is the first of the next call.
@@ -24,6 +26,12 @@ class Replicate {
 
   // Gives a copy draws of its own from here on, keeping its clocks' ages.
   void branch(const Stream& stream);
+  // From now on run() also stops once the importance has reached this level, if it is not infinite.
+  void aim_for(double level);
+  bool reached_level() const { return reached_level_; }
+
+  // Brings the ledgers up to the path's end, and moves now() there.
+  void close_ledgers(double time);
 
   double now() { return world_.now(); }
   double events() const { return events_; }
@@ -35,6 +43,8 @@ class Replicate {
   void assign(std::uint32_t block, std::uint32_t slot, double value);
 
  private:
+  friend class LogFollower;
+
   // What fires next: a clock, a channel, the gate of an appointment, or the delay of an anonymous token.
   struct Pending {
     Entrant kind = Entrant::clock;
@@ -67,6 +77,12 @@ class Replicate {
   void set(std::uint32_t block, std::uint32_t slot, double value);
   void settle_derived();
   void fire_immediates();
+  void book_firing(Pending pending);
+  void book_jump(Instance instance);
+  void settle_unfired();
+  void review_unfired();
+  void book_branch(std::uint32_t gate, const std::vector<std::uint32_t>& rivals);
+  void check_end();
   void review();
 
   World world_;
@@ -74,15 +90,19 @@ class Replicate {
   Delays delays_;
   Gates gates_;
   TrackedValues tracked_;
+  Drifts drifts_;
   TieRace ties_;  // clocks, and after their numbers gates
   std::vector<ClockQueue::Entry> due_;
   std::uint32_t tickets_ = 0;
-  bool has_channels_;
+  bool has_channels_, has_ledgers_, books_branches_ = false;
+  double level_ = infinity;
+  bool reached_level_ = false;
 
   Pending pending_;
   Instance firing_;
   std::int64_t token_taken_ = -1;
   double token_since_ = 0;
+  std::uint32_t chosen_token_ = none;  // by a log, in place of a random one
   double events_ = 0, review_at_ = 0;
   bool stopped_ = false, whole_ = false;  // `whole_` is false after a failure
   std::size_t purge_at_ = 0;

@@ -33,6 +33,7 @@ std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<st
   std::vector<const Formula*> read{&net.stop, &net.splitting.importance};
   for (const Family& family : net.families) {
     for (const Formula* formula : timing_formulas(family)) read.push_back(formula);
+    for (const Formula* formula : ledger_formulas(family)) read.push_back(formula);
     for_each_step(family.actions, [&](const Step& step) {
       read.push_back(&step.value);
       for (const Formula& value : step.law.values) read.push_back(&value);
@@ -80,6 +81,27 @@ void plan_derived(const Net& net, SparsePlan& plan) {
            row < (value.offsets ? (*value.offsets)[k + 1] : k + 1); ++row)
         derived.terms.push_back({id, row, k});
   }
+}
+
+DriftPlan plan_drifts(const Net& net, std::uint32_t slots) {
+  DriftPlan plan;
+  for (const Family& family : net.families) {
+    for (const HazardTerm& term : family.terms) {
+      const bool timed = term.drift.uses() & uses::time;
+      if (timed) plan.integrals.push_back(std::make_unique<const TimeIntegral>(term.drift));
+      for (std::uint32_t row = 0; row < family.rows && family.timing == Timing::hazard; ++row) {
+        if (timed) plan.timed.push_back(static_cast<std::uint32_t>(plan.drifts.size()));
+        plan.drifts.push_back({&term, row, timed ? plan.integrals.back().get() : nullptr});
+      }
+    }
+  }
+  plan.readers = Adjacency::of(slots, [&](const auto& add) {
+    for (std::uint32_t k = 0; k < plan.drifts.size(); ++k)
+      if (!plan.drifts[k].in_time)
+        for_each_read(plan.drifts[k].term->drift, plan.drifts[k].row,
+                      [&](std::uint32_t, std::uint32_t slot) { add(slot, k); });
+  });
+  return plan;
 }
 
 void plan_readers(const Net& net, SparsePlan& plan) {
@@ -155,7 +177,8 @@ SparsePlan::SparsePlan(const Net& net, Method chosen)
   plan_delays(net, *this);
   plan_derived(net, *this);
   plan_readers(net, *this);
-  channels = plan_channels(net, *this);
+  if (!net.follows_log) channels = plan_channels(net, *this);
+  if (net.ledgers > 0) drifts = plan_drifts(net, slots);
   if (delays.delays.size() <= most_effects &&
       std::any_of(blocks.begin(), blocks.end(), [](auto& x) { return x.anonymous; }))
     for (const DelayPlan::Delay& delay : delays.delays) delays.effects.push_back(effect_of(net, *this, delay.instance));

@@ -28,6 +28,7 @@ struct FamilyPlan {
   std::vector<Arc> inputs;
   std::uint32_t first_instance = 0;  // among all of the net's
   std::uint32_t first_gate = none;
+  std::uint32_t first_lasting_pool = none;  // of a delay without inputs
 
   // Bounds on guard * rate over the brackets. The first is NaN unless the rate is sure not to be negative.
   Formula safe_bound, bound;
@@ -122,6 +123,20 @@ struct DerivedPlan {
   std::vector<std::uint32_t> at_samples;  // what else the recorded values need
 };
 
+// The drifts that hazards put in ledgers. They have readers of their own, so that a ledger cannot change a path.
+struct DriftPlan {
+  struct Drift {
+    const HazardTerm* term;
+    std::uint32_t row;
+    const TimeIntegral* in_time;
+  };
+
+  std::vector<Drift> drifts;
+  std::vector<std::uint32_t> timed;
+  std::vector<std::unique_ptr<const TimeIntegral>> integrals;
+  Adjacency readers;
+};
+
 struct SparsePlan {
   // An exact method, not `auto`.
   SparsePlan(const Net& net, Method method);
@@ -137,6 +152,7 @@ struct SparsePlan {
   ChannelPlan channels;
   DelayPlan delays;
   DerivedPlan derived;
+  DriftPlan drifts;
 
   // Gates are the instances that fire at once or on schedule, if they are enabled.
   std::vector<Instance> gates;

@@ -1,12 +1,11 @@
 #include <clockrace/runtime/sparse/sparse_worker.hpp>
 
 #include <clockrace/runtime/sparse/replicate.hpp>
+#include <clockrace/runtime/sparse/splitter.hpp>
 #include <clockrace/systems/start.hpp>
 
 namespace clockrace {
 namespace {
-
-constexpr std::size_t steps_between_polls = 1 << 12;
 
 class SparseWorker final : public Worker {
  public:
@@ -31,7 +30,8 @@ class SparseWorker final : public Worker {
         block.end_time[path] = time;
         if (!request.keep_going) return true;
       }
-      block.events[path] = started_ ? static_cast<std::int64_t>(replicate_.events()) : 0;
+      block.events[path] =
+          started_ ? static_cast<std::int64_t>(replicate_.events() + std::exchange(copies_events_, 0)) : 0;
       if (request.progress) request.progress->fetch_add(1, std::memory_order_relaxed);
     }
     return true;
@@ -44,12 +44,13 @@ class SparseWorker final : public Worker {
     started_ = true;
     replicate_.start(starter_.values(), same_start, address_of(net_, request.seed, block.first + path),
                      block.logs.empty() ? nullptr : &block.logs[path]);
+    if (!net_.splitting.levels.empty()) return split(request, block, path);
     const std::vector<double>& times = net_.layout.times;
     block.status[path] = Status::reached_until;
     block.end_time[path] = net_.until();
     while (next_sample_ < times.size()) {
       if (request.cancel && request.cancel->load(std::memory_order_relaxed)) return false;
-      const Replicate::Progress progress = replicate_.run(times[next_sample_], steps_between_polls);
+      const Replicate::Progress progress = replicate_.run(times[next_sample_], Replicate::steps_between_polls);
       if (progress == Replicate::Progress::stopped) {
         block.status[path] = Status::stopped;
         block.end_time[path] = replicate_.now();
@@ -59,6 +60,19 @@ class SparseWorker final : public Worker {
              times[next_sample_] < replicate_.now())
         sample(block, path, times[next_sample_]);
     }
+    if (net_.ledgers > 0) replicate_.close_ledgers(block.end_time[path]);
+    record_ledgers(net_, replicate_.state(), block, path);
+    return true;
+  }
+
+  bool split(const BlockRequest& request, ResultBlock& block, std::size_t path) {
+    const std::optional<Splitter::Estimate> estimate =
+        splitter_.run(net_, replicate_, address_of(net_, request.seed, block.first + path), request.cancel);
+    if (!estimate) return false;
+    block.extras.back()[path] = estimate->reached;
+    block.status[path] = replicate_.now() > net_.until() ? Status::reached_until : Status::stopped;
+    block.end_time[path] = std::min(replicate_.now(), net_.until());
+    copies_events_ = estimate->events;
     return true;
   }
 
@@ -95,10 +109,11 @@ class SparseWorker final : public Worker {
   const SparsePlan& plan_;
   Starter starter_;
   Replicate replicate_;
+  Splitter splitter_;
   bool only_marking_ = true;  // what is recorded changes only when something fires
   bool started_ = false;
   std::size_t next_sample_ = 0;
-  double events_at_sample_ = 0;
+  double events_at_sample_ = 0, copies_events_ = 0;
 };
 
 }  // namespace

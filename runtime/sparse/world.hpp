@@ -51,7 +51,7 @@ class Journal {
 struct World {
   const Net* net = nullptr;
   const SparsePlan* plan = nullptr;
-  double until = 0;
+  double until = 0, clocks_until = 0;  // later times are not queued; nor any clock's, when following a log
   LargeColumn<double> values;
   Variates variates{Stream{}};
   ClockQueue queue;  // an entry is stale once its owner has another time
@@ -63,7 +63,8 @@ struct World {
   double& now() { return values[slot::time]; }
 
   void enqueue(double time, Entrant kind, std::uint32_t id, std::uint32_t detail = 0) {
-    if (time <= until) queue.push(time, id, detail << 2 | static_cast<std::uint32_t>(kind));
+    if (time <= (kind == Entrant::appointment ? until : clocks_until))
+      queue.push(time, id, detail << 2 | static_cast<std::uint32_t>(kind));
   }
 
   // With common random numbers, an instance's nth draw is the same in every scenario, whatever else has happened.

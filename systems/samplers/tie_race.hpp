@@ -25,6 +25,7 @@ class TieRace {
   bool empty() const { return heap_.empty(); }
   std::size_t size() const { return heap_.size(); }
   const Entry& top() const { return heap_.front(); }
+  const std::vector<Entry>& entries() const { return heap_; }  // in no order
 
   void clear() {
     heap_.clear();

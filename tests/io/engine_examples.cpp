@@ -370,3 +370,15 @@ TEST_CASE("an arrival process keeps its phase across suspensions, and `mark` say
   CHECK(*std::max_element(lead.begin(), lead.end()) == 1);
   CHECK(statistics::mean(paths.last("Even")) > 20);
 }
+
+TEST_CASE("a hazard whose constant factors are two columns has their product as its rate") {
+  for (const std::string& driver : drivers) {
+    const Paths paths = run(R"toml(
+      sets.site = "1..2"
+      places.X = { for = "i in site", initial = 5 }
+      transitions.die = { for = "i in site", reaction = "X[i] ->", hazard = "i * X[i] * (i + 20)" }
+      run.until = 1)toml",
+                            driver);
+    CHECK(paths.events[0] == 10);
+  }
+}

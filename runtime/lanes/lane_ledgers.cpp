@@ -1,0 +1,104 @@
+#include <clockrace/runtime/lanes/lane_ledgers.hpp>
+
+namespace clockrace {
+namespace {
+
+// Calls visit(j, term, row) for the terms that the channels of a race have in a ledger.
+template <class Visit>
+void for_each_term(const Net& net, const LanePlan& plan, const Race& race, std::uint32_t ledger, const Visit& visit) {
+  for (std::uint32_t j = 0; j < race.count; ++j) {
+    const Instance instance = plan.outcomes[race.first + j];
+    for (const HazardTerm& term : net.families[instance.family].terms)
+      if (term.ledger == ledger) visit(j, term, instance.row);
+  }
+}
+
+}  // namespace
+
+void plan_drifts(const Net& net, LaneGraph& g, LanePlan& plan) {
+  for (std::uint32_t ledger = 0; ledger < net.ledgers; ++ledger) {
+    NodeId steady = g.constant(0), timed = steady;
+    for_each_term(net, plan, plan.hazard_race, ledger, [&](std::uint32_t, const HazardTerm& term, std::uint32_t row) {
+      NodeId& sum = term.drift.uses() & uses::time ? timed : steady;
+      sum = g.make(Op::add, sum, g.instance(term.drift, row));
+    });
+    if (g.value_of(steady) != 0.0) plan.integrals.push_back({net.first_ledger + ledger, g.kept(steady)});
+    if (g.value_of(timed) == 0.0) continue;
+    plan.integrals.push_back({net.first_ledger + ledger, 0, 0, std::make_shared<const TimeIntegral>(g.extract(timed))});
+    plan.integrates_in_time = true;
+  }
+}
+
+// A branch of immediates is booked as in Replicate::book_branch.
+void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan) {
+  const NodeId zero = g.constant(0);
+  const Race& branch = plan.immediate_race;
+  NodeId total = g.row(branch.total());
+  for (std::uint32_t ledger = 0; ledger < net.ledgers; ++ledger) {
+    NodeId sum = g.row(net.first_ledger + ledger), drift = zero;
+    const auto add_if = [&](NodeId& to, NodeId condition, NodeId value) {
+      to = g.make(Op::add, to, g.make(Op::select, condition, value, zero));
+    };
+    for (const Race& race : plan.changes.races) {
+      for_each_term(net, plan, race, ledger, [&](std::uint32_t j, const HazardTerm& term, std::uint32_t row) {
+        const NodeId from = g.row(race.sums + j), to = g.row(race.sums + j + 1), target = g.row(race.target);
+        const NodeId short_of_end = g.make(Op::less, target, to);
+        add_if(sum, j == 0 ? short_of_end : g.make(Op::both, g.make(Op::less_equal, from, target), short_of_end),
+               g.instance(term.jump, row));
+        if (branch.count > 0 && race.sums == branch.sums)
+          add_if(drift, g.make(Op::less, from, to), g.instance(term.drift, row));
+      });
+    }
+    if (drift != zero) {
+      const bool weight = ledger == 0 && net.weighted;
+      const NodeId model_total = g.make(Op::subtract, total, drift);
+      add_if(sum, g.row(plan.instant),
+             weight ? g.make(Op::log, g.make(Op::divide, total, model_total)) : g.make(Op::divide, drift, total));
+      if (weight) total = model_total;
+    }
+    g.assign(net.first_ledger + ledger, sum);
+  }
+  plan.before_firing = g.program();
+}
+
+void LaneSpells::reset(const Net& net, const LanePlan& plan) {
+  ledger_.reset(net);
+  starts_.resize(plan.delays.size());
+  for (std::vector<double>& starts : starts_) starts.clear();
+}
+
+void LaneSpells::start(const LanePlan& plan, std::size_t delay, Row row, State state) {
+  const std::size_t rank = row - plan.delays[delay].clocks.first;
+  if (rank == starts_[delay].size()) starts_[delay].emplace_back();
+  starts_[delay][rank] = state[slot::time];
+}
+
+void LaneSpells::keep_first(const LanePlan& plan, std::size_t delay, double count, State state) {
+  for (std::vector<double>& starts = starts_[delay]; static_cast<double>(starts.size()) > count; starts.pop_back())
+    ledger_.book_whole(plan.delays[delay].instance, state, starts.back(), ClockLedger::cancelled);
+}
+
+void LaneSpells::trim(const LanePlan& plan, std::size_t delay, State state) {
+  keep_first(plan, delay, state[plan.delays[delay].clocks.wanted], state);
+}
+
+void LaneSpells::end_path(const LanePlan& plan, State state) {
+  for (std::size_t delay = 0; delay < starts_.size(); ++delay) keep_first(plan, delay, 0, state);
+}
+
+void LaneSpells::follow_firing(const LanePlan& plan, State state) {
+  for (std::size_t d = 0; d < starts_.size(); ++d) {
+    const LaneDelay& delay = plan.delays[d];
+    std::vector<double>& starts = starts_[d];
+    const bool fired = state[plan.changes.forced] == delay.outcome;
+    const double rank = fired                 ? state[plan.clock_position] - (delay.clocks.first - plan.clock_rows)
+                        : delay.place == none ? infinity
+                                              : state[plan.clocked[delay.place].rank];
+    if (!(rank < static_cast<double>(starts.size()))) continue;
+    const auto start = starts.begin() + static_cast<std::ptrdiff_t>(rank);
+    ledger_.book_whole(delay.instance, state, *start, fired ? ClockLedger::fired : ClockLedger::cancelled);
+    if (!(fired && delay.keeps_token)) starts.erase(start);
+  }
+}
+
+}  // namespace clockrace

@@ -1,0 +1,43 @@
+#include <clockrace/runtime/likelihood.hpp>
+
+#include <clockrace/runtime/compiler/lower.hpp>
+#include <clockrace/runtime/sparse/log_follower.hpp>
+
+#include <tbb/parallel_for.h>
+
+namespace clockrace {
+
+struct Likelihood::Parts {
+  explicit Parts(const ModelDescription& description)
+      : net(lower(description, Task::likelihood)), plan(net, Method::next_reaction) {}
+
+  Net net;
+  SparsePlan plan;
+};
+
+Likelihood::Likelihood(ModelDescription description) {
+  description.run.method = description.run.dt = {};
+  description.run.score.clear();
+  description.run.common_random = false;
+  description.run.record.emplace();
+  description.proposal.clear();
+  parts_ = std::make_unique<const Parts>(description);
+}
+
+Likelihood::Likelihood(Likelihood&&) noexcept = default;
+Likelihood::~Likelihood() = default;
+
+const ResultLayout& Likelihood::layout() const { return parts_->net.layout; }
+
+std::vector<LogLikelihood> Likelihood::of(std::span<const EventLog> logs) const {
+  std::vector<LogLikelihood> values(layout().scenarios * logs.size());
+  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, values.size()),
+                    [&](const tbb::blocked_range<std::size_t>& range) {
+                      LogFollower follower(parts_->net, parts_->plan);
+                      for (std::size_t k = range.begin(); k < range.end(); ++k)
+                        values[k] = follower.follow(k / logs.size(), logs[k % logs.size()]);
+                    });
+  return values;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,38 @@
+#include <clockrace/runtime/sparse/splitter.hpp>
+
+namespace clockrace {
+
+std::optional<Splitter::Estimate> Splitter::run(const Net& net, Replicate& root, const StreamAddress& address,
+                                                const std::atomic<bool>* cancel) {
+  net_ = &net;
+  cancel_ = cancel;
+  address_ = address;
+  copies_made_ = 0;
+  events_ = 0;
+  copies_.resize(net.splitting.levels.size());
+  const double reached = climb(root, 0);
+  if (cancel && cancel->load()) return std::nullopt;
+  return Estimate{reached, events_};
+}
+
+// The chance, given the replicate so far, of reaching this level and all later ones. The replicate itself goes on as
+// one of the copies.
+double Splitter::climb(Replicate& replicate, std::size_t level) {
+  const Splitting& splitting = net_->splitting;
+  replicate.aim_for(splitting.levels[level]);
+  do {
+    if (cancel_ && cancel_->load(std::memory_order_relaxed)) return 0;
+  } while (replicate.run(net_->until(), Replicate::steps_between_polls) == Replicate::Progress::paused);
+  if (!replicate.reached_level()) return 0;
+  if (level + 1 == splitting.levels.size()) return 1;
+  double sum = 0;
+  for (std::uint32_t k = 1; k < splitting.copies[level]; ++k) {
+    Replicate& copy = *(copies_[level] = replicate);
+    copy.branch(derive_stream(address_, Purpose::copy, copies_made_++));
+    sum += climb(copy, level + 1);
+    events_ += copy.events() - replicate.events();
+  }
+  return (sum + climb(replicate, level + 1)) / splitting.copies[level];
+}
+
+}  // namespace clockrace

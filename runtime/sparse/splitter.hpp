@@ -1,0 +1,33 @@
+// Multilevel splitting with a fixed number of copies. Each replicate is the root of a tree, which is walked depth
+// first, so that only one copy for each level is held.
+#pragma once
+
+#include <clockrace/runtime/sparse/replicate.hpp>
+
+#include <atomic>
+
+namespace clockrace {
+
+class Splitter {
+ public:
+  struct Estimate {
+    double reached = 0;  // the leaves at the last level, over the most that there could be
+    double events = 0;   // of the copies
+  };
+
+  // Runs a started replicate to its end or its last level. Nothing if it was cancelled. Throws PathFailure.
+  std::optional<Estimate> run(const Net& net, Replicate& root, const StreamAddress& address,
+                              const std::atomic<bool>* cancel);
+
+ private:
+  double climb(Replicate& replicate, std::size_t level);
+
+  const Net* net_ = nullptr;
+  const std::atomic<bool>* cancel_ = nullptr;
+  StreamAddress address_;
+  std::uint64_t copies_made_ = 0;
+  double events_ = 0;
+  std::vector<std::optional<Replicate>> copies_;  // one for each level
+};
+
+}  // namespace clockrace

@@ -1,0 +1,226 @@
+#include <clockrace/systems/ledger/clock_ledger.hpp>
+
+#include <clockrace/systems/clock_update.hpp>
+#include <clockrace/systems/firing.hpp>
+#include <clockrace/systems/laws/arrivals.hpp>
+
+#include <algorithm>
+#include <utility>
+
+namespace clockrace {
+namespace {
+
+// Whether each instance needs a reading of its own.
+bool has_history(const ClockView& view) {
+  return (view.uses() & uses::changing) || view.law.form->carries_phase() ||
+         (view.law.form->has_tables() && (view.law.uses & uses::row));
+}
+
+double hazard_to(const Law& law, double age) { return age > 0 ? integrated_hazard(law, age) : 0; }
+
+double spell_value(const Law& law, Pace pace, double from, double to, bool fired) {
+  const double before = hazard_to(law, from);
+  if (std::isinf(before))
+    return to == from || pace.hazard_ratio == 0 ? 0 : -infinity;  // past the law's end it fires at once
+  if (!fired)
+    return to > from && pace.hazard_ratio > 0 ? -pace.hazard_ratio * (integrated_hazard(law, to) - before) : 0;
+  const double density = log_density(law, to) + (pace == Pace{} ? 0 : std::log(pace.speed * pace.hazard_ratio));
+  if (pace.hazard_ratio == 1 || density == -infinity) return density + before;
+  const double after = integrated_hazard(law, to);
+  return density + after - pace.hazard_ratio * (after - before);
+}
+
+// An age is a difference of times, so one within their rounding of an atom is that atom. A clock that does not fire
+// there has met the atom only if the whole instant has passed.
+double spell_with_atoms(const Law& law, Pace pace, double from, double to, double time, ClockLedger::Ending ending) {
+  const double blur = 1e-12 * std::max(time, to), before = hazard_to(law, from - blur);
+  const double short_of = hazard_to(law, to - blur), beyond = integrated_hazard(law, to + blur);
+  if (pace.hazard_ratio == 0) return ending == ClockLedger::fired ? -infinity : 0;
+  if (std::isinf(before)) return to == from ? 0 : -infinity;
+  const double survived = -pace.hazard_ratio * ((ending == ClockLedger::outlasted ? beyond : short_of) - before);
+  if (ending != ClockLedger::fired || survived == -infinity) return survived;
+  const double atom = inverse_integrated_hazard(law, short_of + (std::isinf(beyond) ? 1 : (beyond - short_of) / 2));
+  if (beyond == short_of || !std::isinf(hazard(law, atom))) return spell_value(law, pace, from, to, true);
+  return survived + std::log(-std::expm1(-pace.hazard_ratio * (beyond - short_of)));
+}
+
+struct Age {
+  double value, slope;
+};
+
+double spell_slope(const LawTangent& tangent, Pace pace, Pace slope, Age from, Age to, bool fired) {
+  if (!fired && to.value <= from.value) return 0;
+  const LawSlopes end = slopes(tangent, to.value, to.slope);
+  const double before = from.value > 0 ? slopes(tangent, from.value, from.slope).integrated_hazard : 0;
+  double sum = pace.hazard_ratio * before;
+  if (slope.hazard_ratio != 0)
+    sum -= slope.hazard_ratio * (integrated_hazard(tangent.law, to.value) - hazard_to(tangent.law, from.value));
+  if (!fired) return sum - pace.hazard_ratio * end.integrated_hazard;
+  if (pace.hazard_ratio != 1) sum += (1 - pace.hazard_ratio) * end.integrated_hazard;
+  return sum + end.log_density + slope.speed / pace.speed + slope.hazard_ratio / pace.hazard_ratio;
+}
+
+std::array<Law*, 3> laws_in(LawTangent& tangent) { return {&tangent.law, &tangent.below, &tangent.above}; }
+
+}  // namespace
+
+bool ClockLedger::reset(const Net& net) {
+  if (!net_) {
+    net_ = &net;
+    for (const Family& family : net.families) {
+      first_reading_.push_back(static_cast<std::uint32_t>(readings_.size()));
+      most_views_ = std::max(most_views_, family.views.size());
+      const bool own = std::any_of(family.views.begin(), family.views.end(), has_history);
+      readings_.resize(readings_.size() + family.views.size() * (own ? family.rows : 1));
+    }
+    first_reading_.push_back(static_cast<std::uint32_t>(readings_.size()));
+  }
+  for (Reading& reading : readings_) reading.row = none;
+  impossible_ = {};
+  return most_views_ > 0;
+}
+
+ClockLedger::Reading& ClockLedger::slot_for(Instance instance, std::size_t view) {
+  const std::size_t views = net_->families[instance.family].views.size(), first = first_reading_[instance.family];
+  const bool own = first_reading_[instance.family + 1] - first > views;
+  return readings_[first + (own ? instance.row * views : 0) + view];
+}
+
+ClockLedger::Reading& ClockLedger::reading(Instance instance, std::size_t view, State state) {
+  Reading& found = slot_for(instance, view);
+  const ClockView& numbers = net_->families[instance.family].views[view];
+  if (found.row == none || (found.row != instance.row && (numbers.uses() & uses::row)))
+    read(instance, numbers, state, found);
+  return found;
+}
+
+// The law's values, the speed and the ratio; then the slopes of all those.
+void ClockLedger::read_numbers(const ClockView& view, State state, std::uint32_t row) {
+  numbers_.clear();
+  for (const Formula& value : view.law.values) numbers_.push_back(evaluate(value, state, row));
+  for (const Formula* value : {&view.speed, &view.hazard_ratio}) numbers_.push_back(evaluate_or(1, *value, state, row));
+  for (const Formula& slope : view.slopes) numbers_.push_back(evaluate(slope, state, row));
+}
+
+void ClockLedger::read(Instance instance, const ClockView& view, State state, Reading& reading) {
+  read_numbers(view, state, instance.row);
+  const bool first = std::exchange(reading.row, instance.row) == none, process = view.law.form->carries_phase();
+  if (numbers_ != reading.numbers) {
+    const std::size_t size = view.law.values.size();
+    const std::span<const double> all(numbers_);
+    reading.pace = {all[size], all[size + 1]};
+    if (!view.slopes.empty()) reading.pace_slope = {all[2 * size + 2], all[2 * size + 3]};
+    if (!(reading.pace.speed >= 0 && reading.pace.hazard_ratio >= 0))
+      fail_value(*net_, instance, reading.pace.speed >= 0 ? "hazard_ratio" : "speed",
+                 std::min(all[size], all[size + 1]), "at least 0");
+    try {
+      if (!view.slopes.empty()) {
+        reading.made = view.law.form->tangent(all.first(size), all.subspan(size + 2, size));
+      } else if (reading.numbers.empty() || !std::equal(all.begin(), all.begin() + size, reading.numbers.begin())) {
+        reading.made.law = view.law.form->make(all.first(size));
+      }
+    } catch (const InputError& fault) {
+      throw blame(*net_, instance, {Status::bad_value, fault.what()});
+    }
+    reading.numbers = numbers_;
+    if (!process) reading.now = reading.made;
+  }
+  if (!process || !first) return;
+  reading.now = reading.made;
+  for (std::size_t k = 0; k < (reading.made.step > 0 ? 3 : 1); ++k) {
+    const Law& law = *laws_in(reading.made)[k];
+    reading.phases[k].resize(phase_size(law));
+    start_phase(law, reading.phases[k]);
+    *laws_in(reading.now)[k] = gap_law(law, reading.phases[k]);
+  }
+}
+
+// Moves the phases on, and returns what the mark adds if the model reads it.
+double ClockLedger::pass_arrival(const Family& family, const ClockView& view, Reading& reading, double gap,
+                                 State state) const {
+  std::array<double, 3> marks{};
+  for (std::size_t k = 0; k < (reading.made.step > 0 ? 3 : 1); ++k) {
+    const Law& law = *laws_in(reading.made)[k];
+    marks[k] =
+        observe_arrival(law, reading.phases[k], gap, family.reads_mark ? static_cast<int>(state[slot::mark]) : 0);
+    *laws_in(reading.now)[k] = gap_law(law, reading.phases[k]);
+  }
+  return view.slopes.empty() ? marks[0] : reading.made.step > 0 ? (marks[2] - marks[1]) / reading.made.step : 0;
+}
+
+void ClockLedger::book(Instance instance, std::size_t which, Position& position, State state, Ending ending) {
+  const Family& family = net_->families[instance.family];
+  const ClockView& view = family.views[which];
+  Reading& numbers = reading(instance, which, state);
+  const double now = state[slot::time];
+  // A wait for an enabling time in the future passes in real time.
+  const double waited = std::clamp(-position.age, 0.0, now - position.since), ran = now - position.since - waited;
+  const Age from{std::max(position.age + waited, position.seen), position.age_slope};
+  position = {now, position.age + waited + ran * numbers.pace.speed,
+              position.age_slope + ran * numbers.pace_slope.speed, position.seen};
+  const Age to{position.age, position.age_slope};
+  double entry = 0;
+  if (to.value < from.value || (can_outlive_law(family, instance.row) && !can_reach(numbers.now.law, from.value))) {
+    entry = ending == fired && view.slopes.empty() ? -infinity : 0;
+  } else if (!view.slopes.empty()) {
+    entry = spell_slope(numbers.now, numbers.pace, numbers.pace_slope, from, to, ending == fired);
+  } else if (has_atoms(numbers.now.law)) {
+    entry = spell_with_atoms(numbers.now.law, numbers.pace, from.value, to.value, now, ending);
+  } else {
+    entry = spell_value(numbers.now.law, numbers.pace, from.value, to.value, ending == fired);
+  }
+  if (ending == fired && entry > -infinity && view.law.form->carries_phase())
+    entry += pass_arrival(family, view, numbers, to.value, state);
+  if (entry == -infinity && impossible_.family == none) impossible_ = instance;
+  state[net_->first_ledger + view.ledger] += view.sign * entry;
+}
+
+void ClockLedger::start(Instance instance, std::uint32_t clock, State state, double age) {
+  if (positions_.size() < (clock + 1) * most_views_) positions_.resize((clock + 1) * most_views_);
+  for (std::size_t view = 0; view < net_->families[instance.family].views.size(); ++view) {
+    reading(instance, view, state);
+    positions_[clock * most_views_ + view] = {state[slot::time], age};
+  }
+}
+
+void ClockLedger::resume(Instance instance, std::uint32_t clock, State state) {
+  const Family& family = net_->families[instance.family];
+  for (std::size_t view = 0; view < family.views.size(); ++view) {
+    Position& position = positions_[clock * most_views_ + view];
+    position.since = state[slot::time];
+    if (family.memory == Memory::repeat) position = {position.since, 0, 0, std::max(position.seen, position.age)};
+  }
+}
+
+void ClockLedger::end(Instance instance, std::uint32_t clock, State state, Ending ending) {
+  for (std::size_t view = 0; view < net_->families[instance.family].views.size(); ++view)
+    book(instance, view, positions_[clock * most_views_ + view], state, ending);
+}
+
+void ClockLedger::book_whole(Instance instance, State state, double since, Ending ending) {
+  for (std::size_t view = 0; view < net_->families[instance.family].views.size(); ++view) {
+    Position position{since};
+    book(instance, view, position, state, ending);
+  }
+}
+
+bool ClockLedger::changed(Instance instance, State state) {
+  const std::vector<ClockView>& views = net_->families[instance.family].views;
+  for (std::size_t view = 0; view < views.size(); ++view) {
+    const Reading& old = reading(instance, view, state);
+    read_numbers(views[view], state, instance.row);
+    if (numbers_ != old.numbers) return true;
+  }
+  return false;
+}
+
+void ClockLedger::retune(Instance instance, State state) {
+  const std::vector<ClockView>& views = net_->families[instance.family].views;
+  for (std::size_t view = 0; view < views.size(); ++view) read(instance, views[view], state, slot_for(instance, view));
+}
+
+bool ClockLedger::alike(std::uint32_t x, std::uint32_t y) const {
+  return positions_[x * most_views_] == positions_[y * most_views_];
+}
+
+}  // namespace clockrace
