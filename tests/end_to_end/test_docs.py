@@ -1,6 +1,10 @@
 """The manual's C++ is what the build compiles and runs, its links lead somewhere, and the example studies run."""
 
 import re
+import shlex
+import subprocess
+import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -10,10 +14,30 @@ PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
+def blocks(page, language):
+    return [code for kind, code in FENCED.findall((ROOT / "docs" / page).read_text()) if kind == language]
+
+
 def test_the_cpp_blocks_are_the_tested_examples():
-    blocks = [code for page in PAGES for language, code in FENCED.findall(page.read_text()) if language == "cpp"]
     files = [*ROOT.glob("tests/docs/*.cpp"), ROOT / "tests/io/report_example.hpp"]
-    assert set(blocks) == {path.read_text() for path in files}
+    assert {code for page in PAGES for code in blocks(page, "cpp")} == {path.read_text() for path in files}
+
+
+def test_the_commands_of_running_and_the_reader_of_the_result_file(clockrace):
+    (commands,), (script,) = blocks("running.md", "sh"), blocks("result-file.md", "python")
+    for line in commands.splitlines():
+        clockrace(*shlex.split(line, comments=True)[1:])
+    script += "assert peaks.shape == outcome['status'].shape[1:] and means['I'].sel(time=0) == 1"
+    subprocess.run([sys.executable, "-c", script], cwd=clockrace.folder, check=True)
+
+
+@pytest.mark.parametrize("page", ["laws.md", "matrix-laws.md"])
+def test_the_laws_examples_run_once_they_have_places(clockrace, page):
+    (text,) = blocks(page, "toml")
+    reactions = " ".join(transition["reaction"] for transition in tomllib.loads(text)["transitions"].values())
+    places = "".join(f"{name} = 2\n" for name in set(re.findall(r"[A-Z]\w*", reactions)))
+    clockrace("run", clockrace.write("m.toml", f"{text}[places]\n{places}"), "--until", 99, "--seed", 1, "-o", "m.h5")
+    assert clockrace.arrays("m.h5")["outcome/events"] > 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
