@@ -1,9 +1,12 @@
-// Models and their runs. clockrace/_model.py gives them their public form.
+// Models, their runs and their likelihoods. clockrace/_model.py gives them their public form.
 #include <clockrace/io/python/bindings.hpp>
 
+#include <clockrace/io/model/csv.hpp>
 #include <clockrace/io/model/model_source.hpp>
+#include <clockrace/io/model/read_events.hpp>
 #include <clockrace/io/result/run_study.hpp>
 #include <clockrace/runtime/compile.hpp>
+#include <clockrace/runtime/likelihood.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
 #include <numeric>
@@ -170,6 +173,42 @@ std::string explain(const LoadedModel& model, const Overrides& overrides) {
   return compile(described(model, overrides))->explain();
 }
 
+// The values as [path][scenario], each path's scenario and replicate in its source, the swept parameters, and why the
+// first impossible path is so. `events` is a table or the name of a file.
+py::tuple log_likelihoods(const LoadedModel& model, const Overrides& overrides,
+                          const std::variant<const Table*, std::string>& events) {
+  constexpr std::size_t values_at_once = 1 << 18;
+  std::vector<double> values;
+  std::vector<std::uint64_t> scenarios, replicates;
+  std::string impossible;
+  std::optional<py::gil_scoped_release> release(std::in_place);
+  const Likelihood likelihood(described(model, overrides));
+  const ResultLayout& layout = likelihood.layout();
+  const auto take = [&](const ObservedPaths& paths) {
+    const std::vector<LogLikelihood> found = likelihood.of(paths.logs);
+    for (std::size_t path = 0; path < paths.logs.size(); ++path) {
+      scenarios.push_back(paths.names[path].first);
+      replicates.push_back(paths.names[path].second);
+      for (std::size_t i = path; i < found.size(); i += paths.logs.size()) {
+        values.push_back(found[i].value);
+        if (impossible.empty()) impossible = found[i].impossible;
+      }
+    }
+    const py::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  };
+  if (const auto* table = std::get_if<const Table*>(&events))
+    take(events_in(**table, layout));
+  else
+    read_events(std::get<std::string>(events), layout, values_at_once / layout.scenarios + 1, take);
+  release.reset();
+
+  py::dict swept;
+  for (const SweptParameter& parameter : layout.swept) swept[py::str(parameter.name)] = copied(parameter.values);
+  return py::make_tuple(copied(values).reshape({scenarios.size(), layout.scenarios}), scenarios, replicates, swept,
+                        impossible);
+}
+
 }  // namespace
 
 void bind_study(py::module_& module) {
@@ -177,11 +216,13 @@ void bind_study(py::module_& module) {
   module.attr("version") = program_version();
   py::class_<Overrides>(module, "Overrides").def(py::init<Settings, Settings>());
   py::class_<RunOptions>(module, "RunOptions").def(py::init(&run_options));
+  py::class_<Table>(module, "Table").def(py::init(&read_csv));
   py::class_<LoadedModel>(module, "LoadedModel")
       .def(py::init(&load))
       .def_property_readonly("name", [](const LoadedModel& model) { return model.files.main; })
       .def("explain", &explain)
-      .def("run", &run);
+      .def("run", &run)
+      .def("log_likelihoods", &log_likelihoods);
 }
 
 }  // namespace clockrace::python

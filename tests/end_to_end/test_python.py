@@ -1,6 +1,7 @@
 """The Python module, from the build folder that holds the program."""
 
 import ast
+import io
 import os
 import re
 import signal
@@ -132,6 +133,8 @@ def test_errors_have_the_command_lines_messages(clockrace):
         (lambda sir: sir.run(resume=True), "needs an output file"),
         (lambda sir: sir.points(beta=[1, 2], gamma=[1]), "one length"),
         (lambda sir: sir.extend({"places": {"X": None}}), "'places.X' cannot be None"),
+        (lambda sir: sir.likelihood(sir.run(log_events=True)), "its result file"),
+        (lambda sir: sir.likelihood({"time": [1], "transition": ["infest"]})(), "did you mean 'infect'"),
         (lambda sir: Model.from_file("no such.toml"), "cannot read"),
         (lambda sir: Law("weibul", shape=1, scale=1), "did you mean 'weibull'"),
         (lambda sir: Law("weibull", shape="wide", scale=1), "'shape' must be a number"),
@@ -203,6 +206,25 @@ def test_a_result_may_be_open_in_h5py_and_netcdf4_meanwhile(sir, tmp_path):
             plain["absent"]
     with sir.run(replicates=7, output=path, force=True) as second:
         assert (first["I"].values.shape[1], second["I"].values.shape[1]) == (5, 7)
+
+
+def test_likelihoods_of_logged_events_are_the_command_lines(clockrace, sir):
+    clockrace("run", "sir.toml", "-n", 5, "--seed", 1, "--log-events", "-o", "sir.h5")
+    clockrace.write("profile.toml", "import = 'sir.toml'\nsweep.grid.beta = [1e-3, 2e-3]")
+    printed = pd.read_csv(io.StringIO(clockrace("likelihood", "profile.toml", "sir.h5", "--each").stdout))
+    found = sir.grid(beta=[1e-3, 2e-3]).likelihood(clockrace.folder / "sir.h5")()
+    np.testing.assert_allclose(found.T.values.ravel(), printed["log_likelihood"])
+    assert found["beta"].values.tolist() == [1e-3, 2e-3] and found["path.replicate"].values.tolist() == [*range(5)]
+
+
+def test_the_likelihood_of_a_table_is_the_formula(sir):
+    events = pd.DataFrame({"time": [2.5, 1], "transition": "recover", "replicate": [0, 7], "token": np.nan})
+    log_likelihood = sir.likelihood(events)
+    for gamma in 0.1, 0.3:
+        exact = np.log(gamma) - (gamma + 99 * 2e-3) * events["time"]
+        np.testing.assert_allclose(log_likelihood({"gamma": gamma})[0], exact)
+    with pytest.warns(RuntimeWarning, match="impossible.*recover"):
+        assert (log_likelihood({"gamma": 0}) == -np.inf).all()
 
 
 def test_laws_agree_with_scipy():

@@ -112,6 +112,9 @@ class RunOptions:
         /,
     ) -> None: ...
 
+class Table:
+    def __init__(self, name: str, csv: str, least_columns: int, /) -> None: ...
+
 class LoadedModel:
     def __init__(self, main: str, contents: Mapping[str, str], base: LoadedModel | None, /) -> None: ...
     @property
@@ -125,3 +128,6 @@ class LoadedModel:
         notice: Callable[[str], object],
         /,
     ) -> tuple[dict[str, tuple[list[str], NDArray[Any]]], dict[str, Any]]: ...
+    def log_likelihoods(
+        self, overrides: Overrides, events: Table | str, /
+    ) -> tuple[_Numbers, list[int], list[int], dict[str, _Numbers], str]: ...

@@ -91,6 +91,29 @@ class Model:
         arrays, _ = self._run(parameters, "", **options)
         return {_result.flat_name(path): values for path, (_, values) in arrays.items()}
 
+    def likelihood(self, events: FilePath | _text.Columns) -> Callable[..., xr.DataArray]:
+        """The log-likelihood of these events by scenario and path, as a function of parameters and run keys.
+
+        The events are a result file with a log, a CSV file, or that file's columns as a dict or DataFrame.
+        """
+        import xarray as xr
+
+        if isinstance(events, xr.Dataset):
+            raise _core.InputError("for the likelihood of a run's events, give the name of its result file")
+        is_file = isinstance(events, str | os.PathLike)
+        source = os.path.abspath(events) if is_file else _core.Table("<events>", _text.csv_text(events), 2)
+
+        def log_likelihood(parameters: Mapping[str, ArrayLike] | None = None, **run_keys: Any) -> xr.DataArray:
+            found = self._loaded.log_likelihoods(_overrides(parameters, run_keys), source)
+            values, scenarios, replicates, swept, impossible = found
+            if impossible:
+                warnings.warn(f"a path is impossible: {impossible}", RuntimeWarning, stacklevel=2)
+            coordinates = {"path.scenario": ("path", scenarios), "path.replicate": ("path", replicates)}
+            parameter_values = {name: ("scenario", column) for name, column in swept.items()}
+            return xr.DataArray(values.T, {**coordinates, **parameter_values}, ["scenario", "path"], "log_likelihood")
+
+        return log_likelihood
+
     def _run(
         self,
         parameters: Mapping[str, ArrayLike] | None,

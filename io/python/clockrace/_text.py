@@ -33,12 +33,20 @@ def expression(value: Any) -> str:
     return str(int(value) if isinstance(value, bool) else value)
 
 
+def _cell(value: Any) -> Any:
+    """pandas holds a column of whole numbers with gaps as floats and NaN."""
+    if not isinstance(value, float):
+        return value
+    return "" if math.isnan(value) else int(value) if value.is_integer() else value
+
+
 def csv_text(columns: Columns) -> str:
     values = [_plain(columns[name]) for name in columns]
     if not all(isinstance(column, list) and len(column) == len(values[0]) for column in values):
         raise InputError(f"the columns {list(columns)} must be sequences of one length")
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([list(columns), *zip(*values, strict=True)])
+    rows = (map(_cell, row) for row in zip(*values, strict=True))
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([list(columns), *rows])
     return text.getvalue()
 
 
