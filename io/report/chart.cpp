@@ -137,7 +137,7 @@ class Canvas {
         x = margin;
         y += legend_row;
       }
-      Series sample{style, {x, x + key}, {y, y}};
+      ChartSeries sample{style, {x, x + key}, {y, y}};
       if (style.mark == Mark::band) sample = {style, {x, x + key}, {y - 6, y - 6}, {y + 6, y + 6}};
       if (style.mark == Mark::points || style.mark == Mark::whiskers)
         sample = {style, {x + key / 2}, {y - (style.mark == Mark::points ? 0 : 6)}, {y + 6}};
@@ -193,7 +193,7 @@ class Canvas {
 
   void plot(const Panel& panel, Box box) {
     Extent across, up;
-    for (const Series& series : panel.series) {
+    for (const ChartSeries& series : panel.series) {
       across.add(series.x);
       up.add(series.y);
       up.add(series.y_high);
@@ -201,7 +201,7 @@ class Canvas {
     if (up.low > 0 && up.low < up.high / 3) up.low = 0;
     if (!panel.log_x && across.low > 0 && across.low < across.high / 20) across.low = 0;
     const bool has_points = std::any_of(panel.series.begin(), panel.series.end(),
-                                        [](const Series& s) { return s.style.mark == Mark::points; });
+                                        [](const ChartSeries& s) { return s.style.mark == Mark::points; });
     const double inset = has_points ? 10 : 0;
     const Scale x(across, box.left + inset, box.right - inset, panel.log_x, false),
         y(up, box.bottom, box.top, false, true);
@@ -210,11 +210,11 @@ class Canvas {
       y_tick(place, label, box);
     }
     x_ticks(x.ticks(), box);
-    for (const Series& series : panel.series) draw(series, x, y);
+    for (const ChartSeries& series : panel.series) draw(series, x, y);
   }
 
   template <class Map>
-  void draw(const Series& series, const Map& x, const Map& y) {
+  void draw(const ChartSeries& series, const Map& x, const Map& y) {
     const Mark mark = series.style.mark;
     const bool two_sided = mark == Mark::band || mark == Mark::whiskers;
     const auto drawn = [&](std::size_t i) {

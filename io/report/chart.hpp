@@ -24,7 +24,7 @@ struct Style {
 };
 
 // Points that are not finite are left out.
-struct Series {
+struct ChartSeries {
   Style style;
   std::vector<double> x, y, y_high;
 };
@@ -37,7 +37,7 @@ struct HeatMap {
 
 struct Panel {
   std::string title, x_label, y_label;
-  std::vector<Series> series;
+  std::vector<ChartSeries> series;
   std::optional<HeatMap> heat_map;
   bool log_x = false;
 };

@@ -59,7 +59,7 @@ class PathsFigure {
     }
     for (Panel& panel : figure_.panels)
       std::stable_partition(panel.series.begin(), panel.series.end(),
-                            [](const Series& s) { return s.style.mark == Mark::band; });
+                            [](const ChartSeries& s) { return s.style.mark == Mark::band; });
     describe();
     return std::move(figure_);
   }
@@ -92,14 +92,14 @@ class PathsFigure {
         return strided(estimates.quantiles, e * levels.size() + level, panels.size() * levels.size(), times_.size());
       };
       const std::vector<double> mean = strided(estimates.mean, e, panels.size(), times_.size());
-      std::vector<Series>& series = panels[e].series;
+      std::vector<ChartSeries>& series = panels[e].series;
       if (detailed()) {
         series.insert(series.end(), {{outer_band, times_, quantile(0), quantile(4)},
                                      {inner_band, times_, quantile(1), quantile(3)},
                                      {median_line, times_, quantile(2)},
                                      {mean_line, times_, mean}});
       } else if (contents_.summary_only) {
-        Series spread{band, times_, mean, mean};
+        ChartSeries spread{band, times_, mean, mean};
         for (std::size_t i = 0; i < times_.size(); ++i) {
           spread.y[i] -= estimates.sd[i * panels.size() + e];
           spread.y_high[i] += estimates.sd[i * panels.size() + e];
@@ -182,7 +182,7 @@ void add_histograms(const Sample& sample, const std::vector<Bins>& bins, std::st
     }
   });
   for (std::size_t cell = 0; cell < bins.size(); ++cell) {
-    Series outline{{Mark::line, colour}};
+    ChartSeries outline{{Mark::line, colour}};
     for (std::size_t edge = 0; bins[cell].count > 0 && edge <= bins[cell].count; ++edge) {
       outline.x.insert(outline.x.end(), 2, bins[cell].first + static_cast<double>(edge) * bins[cell].width);
       outline.y.push_back(edge > 0 ? weights[cell][edge - 1] / total : 0);

@@ -120,7 +120,7 @@ class SweepFigure {
           Panel{response.title, across.name, response.label, {}, {}, across.is_geometric()});
       const std::vector<double> mean = in_grid_order(response.mean), margin = in_grid_order(response.margin);
       for (std::size_t curve = 0; curve < curves; ++curve) {
-        Series line{{Mark::line, palette[curve]}, across.levels},
+        ChartSeries line{{Mark::line, palette[curve]}, across.levels},
             interval{{interval_mark, palette[curve], interval_opacity}, across.levels};
         for (std::size_t i = curve * length; i < (curve + 1) * length; ++i) {
           line.y.push_back(mean[i]);

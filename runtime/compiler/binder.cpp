@@ -38,11 +38,11 @@ Term relabelled(const Compilation& c, const Term& label, std::uint32_t axis, std
   return column_term(std::move(positions));
 }
 
-Positions bind_index(Compilation& c, const Scope& scope, const Syntax& syntax, std::uint32_t axis,
-                     std::string_view owner) {
+PositionColumn bind_index(Compilation& c, const Scope& scope, const Syntax& syntax, std::uint32_t axis,
+                          std::string_view owner) {
   const Index* bare = syntax.kind == Kind::name && syntax.children.empty() ? scope.domain->find(syntax.name) : nullptr;
   if (bare && bare->axis == axis)
-    return scope.domain->rows > 1 ? Positions{0, bare->members} : column_positions(*bare->members);
+    return scope.domain->rows > 1 ? PositionColumn{0, bare->members} : column_positions(*bare->members);
   const Term given = bind(c, scope, syntax, axis);
   const Axis& set = c.axis(axis);
   if (!given.known())
@@ -175,15 +175,15 @@ List bind_list(Compilation& c, const Scope& scope, const Syntax& syntax) {
   return list;
 }
 
-Positions bind_indices(Compilation& c, const Scope& scope, const Syntax& syntax,
-                       const std::vector<std::uint32_t>& axes) {
+PositionColumn bind_indices(Compilation& c, const Scope& scope, const Syntax& syntax,
+                            const std::vector<std::uint32_t>& axes) {
   if (syntax.children.size() != axes.size())
     scope.fail(fmt::format("'{}' has {} {}, not {}{}", syntax.name, axes.size(), axes.size() == 1 ? "index" : "indices",
                            syntax.children.size(),
                            syntax.children.empty() ? fmt::format("; its total is sum({})", syntax.name) : ""));
-  Positions element;
+  PositionColumn element;
   for (std::size_t a = 0; a < axes.size(); ++a) {
-    const Positions member = bind_index(c, scope, syntax.children[a], axes[a], syntax.name);
+    const PositionColumn member = bind_index(c, scope, syntax.children[a], axes[a], syntax.name);
     const auto size = static_cast<std::uint32_t>(c.axis(axes[a]).size);
     if (element.column) {
       std::vector<std::uint32_t> combined(scope.domain->rows);
@@ -196,7 +196,7 @@ Positions bind_indices(Compilation& c, const Scope& scope, const Syntax& syntax,
   return element;
 }
 
-Term value_of(Compilation& c, const Scope& scope, Symbol& symbol, const Positions& at) {
+Term value_of(Compilation& c, const Scope& scope, Symbol& symbol, const PositionColumn& at) {
   const bool initial = scope.at_start && symbol.kind == Symbol::Kind::place;
   if (initial) define_marking(c, symbol, scope);
   const bool in_slots = symbol.block != none && !(initial && symbol.value.known());

@@ -17,11 +17,11 @@ Term bind_key(Compilation& c, const Scope& scope, const Text& text, std::string_
 List bind_list(Compilation& c, const Scope& scope, const Syntax& syntax);
 
 // The element of a name with these axes that `syntax` indexes.
-Positions bind_indices(Compilation& c, const Scope& scope, const Syntax& syntax,
-                       const std::vector<std::uint32_t>& axes);
+PositionColumn bind_indices(Compilation& c, const Scope& scope, const Syntax& syntax,
+                            const std::vector<std::uint32_t>& axes);
 
 // A symbol's value at those elements.
-Term value_of(Compilation& c, const Scope& scope, Symbol& symbol, const Positions& at);
+Term value_of(Compilation& c, const Scope& scope, Symbol& symbol, const PositionColumn& at);
 
 // Fails unless the scope allows all that `what` uses.
 void require_allowed(const Scope& scope, Uses used, std::string_view what);

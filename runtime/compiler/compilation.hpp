@@ -8,7 +8,7 @@
 
 namespace clockrace {
 
-enum class Progress { waiting, started, done };
+enum class Resolution { waiting, started, done };
 
 // A table of members, sorted. `origins` are the rows of the file that they came from.
 struct Relation {
@@ -31,7 +31,7 @@ struct Symbol {
   const Text* name = nullptr;
   std::size_t declaration = 0;  // within the description's list of its kind
   Uses roles = 0;               // whether a parameter is swept, tuned or assigned
-  Progress progress = Progress::waiting;
+  Resolution progress = Resolution::waiting;
 
   // A value has `axes`, and is in a `block`, or is a `value` with a row for each element, or is a `list`.
   std::vector<std::uint32_t> axes;
@@ -44,14 +44,14 @@ struct Symbol {
 
   std::vector<std::pair<const Series*, Term>> series;  // the sum of each series times its factor
 
-  Progress marking = Progress::waiting;  // of a place's initial marking, which is `value` if it is known
+  Resolution marking = Resolution::waiting;  // of a place's initial marking, which is `value` if it is known
 };
 
 struct FamilySymbol {
   const TransitionDescription* description = nullptr;
   std::vector<Statement> statements;
   std::vector<const Source*> statement_sources;
-  Progress progress = Progress::waiting;
+  Resolution progress = Resolution::waiting;
   Domain domain;
   bool where_varies = false;                // `where` uses a swept parameter, and so is also a guard
   std::uint32_t total = none, each = none;  // the blocks that count its firings

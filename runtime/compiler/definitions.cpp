@@ -235,7 +235,7 @@ Symbol& declared(Compilation& c, const std::string& name, Kind kind, const Scope
 
 Symbol& defined(Compilation& c, const std::string& name, const Scope& scope) {
   Symbol& symbol = declared(c, name, scope);
-  if (symbol.progress != Progress::done)
+  if (symbol.progress != Resolution::done)
     define_once(c, symbol.progress, symbol.name->text, scope, [&] { define(c, symbol); });
   return symbol;
 }
@@ -249,21 +249,21 @@ void define_marking(Compilation& c, Symbol& place, const Scope& scope) {
   define_once(c, place.marking, place.name->text, scope, [&] { bind_marking(c, place); });
 }
 
-void define_once(Compilation& c, Progress& progress, std::string_view name, const Scope& scope,
+void define_once(Compilation& c, Resolution& progress, std::string_view name, const Scope& scope,
                  const std::function<void()>& define) {
-  if (progress == Progress::done) return;
-  if (progress == Progress::started) {
+  if (progress == Resolution::done) return;
+  if (progress == Resolution::started) {
     std::string cycle;
     for (auto link = std::find(c.being_defined.begin(), c.being_defined.end(), name); link != c.being_defined.end();
          ++link)
       cycle += fmt::format("{} -> ", *link);
     scope.fail(fmt::format("'{}' depends on itself, through the cycle {}{}", name, cycle, name));
   }
-  progress = Progress::started;
+  progress = Resolution::started;
   c.being_defined.push_back(name);
   define();
   c.being_defined.pop_back();
-  progress = Progress::done;
+  progress = Resolution::done;
 }
 
 }  // namespace clockrace

@@ -18,7 +18,7 @@ Symbol& defined(Compilation& c, const std::string& name, Symbol::Kind kind, cons
 void define_marking(Compilation& c, Symbol& place, const Scope& scope);
 
 // Runs `define` unless it has run, and fails if it is running: the name then depends on itself.
-void define_once(Compilation& c, Progress& progress, std::string_view name, const Scope& scope,
+void define_once(Compilation& c, Resolution& progress, std::string_view name, const Scope& scope,
                  const std::function<void()>& define);
 
 }  // namespace clockrace

@@ -75,7 +75,7 @@ Term NetBuilder::term(NodeId id) const {
   return value ? Term{*value} : Term{.node = id};
 }
 
-SlotColumn NetBuilder::slots(std::uint32_t block, const Positions& at) {
+SlotColumn NetBuilder::slots(std::uint32_t block, const PositionColumn& at) {
   return {block, net.blocks[block].first + at.constant, keep(at.column)};
 }
 
@@ -95,7 +95,7 @@ Term NetBuilder::apply(Op op, const Term& a, const Term& b, const Term& c, const
   return column_term(std::move(values));
 }
 
-Term NetBuilder::reindex(const Term& original, const Positions& rows) {
+Term NetBuilder::reindex(const Term& original, const PositionColumn& rows) {
   const auto numbers_at = [&](const double* numbers) {
     return rows.column ? column_term(gather(numbers + rows.constant, *rows.column)) : Term{numbers[rows.constant]};
   };
@@ -104,8 +104,8 @@ Term NetBuilder::reindex(const Term& original, const Positions& rows) {
   return term(graph.add(graph.extract(original.node), [&](const Node& leaf) -> std::optional<NodeId> {
     if (leaf.op == Op::column) return node(numbers_at(leaf.numbers));
     if (!leaf.indices) return std::nullopt;
-    const Positions at = rows.column ? column_positions(gather(leaf.indices + rows.constant, *rows.column))
-                                     : Positions{leaf.indices[rows.constant]};
+    const PositionColumn at = rows.column ? column_positions(gather(leaf.indices + rows.constant, *rows.column))
+                                          : PositionColumn{leaf.indices[rows.constant]};
     return graph.load(leaf.a, leaf.b + at.constant, leaf.uses, keep(at.column));
   }));
 }

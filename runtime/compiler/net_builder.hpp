@@ -26,15 +26,15 @@ class NetBuilder {
   Term term(NodeId id) const;
   Formula formula(const Term& term) { return graph.extract(node(term)); }
   NumberColumn numbers(const Term& known) { return {known.constant, keep(known.column)}; }
-  SlotColumn slots(std::uint32_t block, const Positions& at = {});
+  SlotColumn slots(std::uint32_t block, const PositionColumn& at = {});
   Term load(const SlotColumn& slots);
-  Term load(std::uint32_t block, const Positions& at = {}) { return load(slots(block, at)); }
+  Term load(std::uint32_t block, const PositionColumn& at = {}) { return load(slots(block, at)); }
 
   // Folds what is known, column by column.
   Term apply(Op op, const Term& a, const Term& b = {}, const Term& c = {}, const Series* series = nullptr);
 
   // The term for other rows: row r of the result is row rows[r] of the original.
-  Term reindex(const Term& term, const Positions& rows);
+  Term reindex(const Term& term, const PositionColumn& rows);
 
   // Moves the parts that depend on parameters alone into slots, so that events do not compute them again.
   Formula hoisted(const Term& term, std::size_t rows);

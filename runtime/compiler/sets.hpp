@@ -19,7 +19,7 @@ std::uint32_t member_in_cell(const Compilation& c, std::uint32_t axis, const Tab
 // A domain with further indices. Row r came from the outer row parents[r], and these do not decrease.
 struct Expansion {
   Domain domain;
-  Positions parents;
+  PositionColumn parents;
 
   void keep_rows(const std::vector<std::uint32_t>& rows);
   // The rows from offsets[r] up to offsets[r + 1] came from the outer row r.

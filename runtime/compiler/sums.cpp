@@ -30,7 +30,7 @@ void collect_names(const Compilation& c, const Syntax& syntax, std::set<std::str
 // The distinct values that some indices take in the active rows, and which of them each row has.
 struct Keys {
   Domain domain;
-  Positions of_row;
+  PositionColumn of_row;
 };
 
 Keys distinct_keys(const Compilation& c, const Scope& scope, const Domain& free) {
@@ -76,7 +76,7 @@ Term written_out(Compilation& c, const Scope& scope, const Term& body, const std
 }
 
 // The sum `which` of each row, where sum k adds the body from offsets[k] up to offsets[k + 1].
-Term add_up(Compilation& c, const Scope& scope, const Term& body, const Indices& offsets, const Positions& which,
+Term add_up(Compilation& c, const Scope& scope, const Term& body, const Indices& offsets, const PositionColumn& which,
             std::string name, std::uint32_t total_of = none) {
   const auto count = static_cast<std::uint32_t>(offsets->size() - 1);
   if (offsets->back() == 0) return {0};

@@ -17,7 +17,7 @@ Term column_term(std::vector<double> values) {
   return {.column = share(std::move(values))};
 }
 
-Positions column_positions(std::vector<std::uint32_t> values) {
+PositionColumn column_positions(std::vector<std::uint32_t> values) {
   if (uniform(values)) return {values.empty() ? 0 : values.front()};
   return {.column = share(std::move(values))};
 }

@@ -22,14 +22,14 @@ struct Term {
 Term column_term(std::vector<double> values);
 
 // A position for each row: `constant`, plus `column` if there is one.
-struct Positions {
+struct PositionColumn {
   std::uint32_t constant = 0;
   Indices column;
 
   std::uint32_t operator[](std::size_t row) const { return column ? constant + (*column)[row] : constant; }
 };
 
-Positions column_positions(std::vector<std::uint32_t> values);
+PositionColumn column_positions(std::vector<std::uint32_t> values);
 
 // A name bound by `for`: a member of a set, or a further column of a relation.
 struct Index {

@@ -76,7 +76,7 @@ Family lower(Compilation& c, FamilySymbol& symbol) {
 }
 
 // The slot of each instance that `name` indexes. An instance that `where` left out has the last slot, which stays 0.
-Positions counted_instances(Compilation& c, const Scope& scope, const FamilySymbol& symbol, const Syntax& name) {
+PositionColumn counted_instances(Compilation& c, const Scope& scope, const FamilySymbol& symbol, const Syntax& name) {
   const TransitionLabels labels = labels_of(c, symbol);
   if (name.children.size() != labels.axes.size())
     scope.fail(
@@ -85,7 +85,7 @@ Positions counted_instances(Compilation& c, const Scope& scope, const FamilySymb
   double combinations = 1;
   for (std::size_t a = 0; a < labels.axes.size(); ++a) {
     const Syntax one{.kind = Syntax::Kind::name, .name = name.name, .children = {name.children[a]}};
-    const Positions member = bind_indices(c, scope, one, {labels.axes[a]});
+    const PositionColumn member = bind_indices(c, scope, one, {labels.axes[a]});
     const std::size_t size = c.axis(labels.axes[a]).size;
     if ((combinations *= static_cast<double>(size)) > 0x1p63)
       scope.fail("its indices have too many combinations to count");

@@ -29,7 +29,7 @@ void plan_drifts(const Net& net, LaneGraph& g, LanePlan& plan) {
   }
 }
 
-// A branch of immediates is booked as in Replicate::book_branch.
+// A branch of immediates is booked as in SparseReplicate::book_branch.
 void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan) {
   const NodeId zero = g.constant(0);
   const Race& branch = plan.immediate_race;

@@ -1,6 +1,6 @@
 #include <clockrace/runtime/lanes/lane_plan.hpp>
 
-#include <clockrace/runtime/lanes/clock_bounds.hpp>
+#include <clockrace/runtime/lanes/eligibility.hpp>
 #include <clockrace/runtime/lanes/lane_graph.hpp>
 #include <clockrace/runtime/lanes/lane_ledgers.hpp>
 #include <clockrace/systems/derived.hpp>
@@ -13,9 +13,6 @@
 
 namespace clockrace {
 namespace {
-
-// A step costs about as much as its instances and clocks. Past this, the sparse driver is faster.
-constexpr double most_instances = 200;
 
 // How an outcome takes a token from a place with clocks.
 enum Taking { takes_none, takes_own, takes_random, takes_oldest, takes_newest };
@@ -372,25 +369,6 @@ class Planner {
   std::vector<RowChanges> takings_;  // beside plan_.clocked
   Row window_end_ = 0;
 };
-
-std::string obstacle_to_lanes(const Net& net) {
-  if (!net.splitting.levels.empty()) return "splitting copies replicates";
-  double instances = 0;
-  for (const Family& family : net.families) instances += family.timing == Timing::at ? 0 : family.rows;
-  if (instances > most_instances || !LaneGraph::fits(net)) return "the net is large";
-  if (std::string obstacle = obstacle_to_lane_clocks(net); !obstacle.empty()) return obstacle;
-  for (const Family& family : net.families) {
-    if (family.timing == Timing::immediate && (family.priority.uses() & ~uses::row))
-      return "the priority of '" + family.name + "' varies";
-    for (std::uint32_t row = 0; row < family.rows && family.timing != Timing::at; ++row) {
-      for (const Arc& arc : family.arcs)
-        if (std::abs(arc.change[row]) > 0x1p31) return "'" + family.name + "' moves very many tokens";
-      if (family.timing == Timing::delay && (instances += most_clocks(net, family, row)) > most_instances)
-        return "'" + family.name + "' may run many clocks";
-    }
-  }
-  return "";
-}
 
 }  // namespace
 

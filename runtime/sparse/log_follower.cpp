@@ -1,6 +1,6 @@
 #include <clockrace/runtime/sparse/log_follower.hpp>
 
-#include <clockrace/systems/firing.hpp>
+#include <clockrace/runtime/sparse/replicate_firing.hpp>
 #include <clockrace/systems/naming.hpp>
 
 #include <fmt/format.h>
@@ -95,7 +95,7 @@ bool LogFollower::keep_unlisted_appointment() {
 
 void LogFollower::settle() {
   for (;;) {
-    r_.settle_unfired();
+    r_.settle_derived();
     const std::vector<std::uint32_t>& rivals = r_.gates_.rivals(r_.world_);
     if (rivals.empty()) break;
     const std::uint32_t named =
@@ -114,7 +114,7 @@ void LogFollower::settle() {
     fire(plan_.gates[gate], none, listed ? log_->token[next_] : -1);
     next_ += listed;
   }
-  r_.review_unfired();
+  r_.review();
 }
 
 // Whether it makes no difference which of a pool's oldest `count` tokens is meant.

@@ -40,7 +40,7 @@ class LogFollower {
   const Net& net_;
   const SparsePlan& plan_;
   Starter starter_;
-  Replicate r_;
+  SparseReplicate r_;
   const EventLog* log_ = nullptr;
   std::size_t next_ = 0;
   std::vector<std::uint32_t> due_;

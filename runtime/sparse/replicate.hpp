@@ -11,9 +11,9 @@
 namespace clockrace {
 
 // Whatever changes a replicate may throw PathFailure, after which it must be started again.
-class Replicate {
+class SparseReplicate {
  public:
-  Replicate(const Net& net, const SparsePlan& plan);
+  SparseReplicate(const Net& net, const SparsePlan& plan);
 
   // Goes to time 0 and fires the immediates. `same_start` says that the values are those of the last call.
   void start(const std::vector<double>& values, bool same_start, const StreamAddress& address, EventLog* log);
@@ -44,6 +44,8 @@ class Replicate {
 
  private:
   friend class LogFollower;
+
+  static constexpr std::size_t least_purge = 256;
 
   // What fires next: a clock, a channel, the gate of an appointment, or the delay of an anonymous token.
   struct Pending {
@@ -79,8 +81,7 @@ class Replicate {
   void fire_immediates();
   void book_firing(Pending pending);
   void book_jump(Instance instance);
-  void settle_unfired();
-  void review_unfired();
+
   void book_branch(std::uint32_t gate, const std::vector<std::uint32_t>& rivals);
   void check_end();
   void review();

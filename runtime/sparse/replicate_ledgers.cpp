@@ -3,21 +3,21 @@
 namespace clockrace {
 
 // The marking is still that before the firing.
-void Replicate::book_firing(Pending pending) {
+void SparseReplicate::book_firing(Pending pending) {
   drifts_.book_timed(world_);
   if (pending.kind == Entrant::anonymous && delays_.books())
     delays_.book_anonymous(world_, pending.id, pending.token_number);
   if (pending.kind == Entrant::channel) book_jump(world_.plan->channels.instances[pending.id]);
 }
 
-void Replicate::book_jump(Instance instance) {
+void SparseReplicate::book_jump(Instance instance) {
   for (const HazardTerm& term : world_.net->families[instance.family].terms)
     world_.values[world_.net->first_ledger + term.ledger] += evaluate(term.jump, state(), instance.row);
 }
 
 // A branch has the chance w / sum(w). The jump is from w; this adds the part from sum(w), whose drifts are -sum(w - w')
 // for a proposal w', and -sum(dw) for a score.
-void Replicate::book_branch(std::uint32_t gate, const std::vector<std::uint32_t>& rivals) {
+void SparseReplicate::book_branch(std::uint32_t gate, const std::vector<std::uint32_t>& rivals) {
   const Net& net = *world_.net;
   book_jump(world_.plan->gates[gate]);
   double total = 0;
@@ -40,7 +40,7 @@ void Replicate::book_branch(std::uint32_t gate, const std::vector<std::uint32_t>
   }
 }
 
-void Replicate::close_ledgers(double time) {
+void SparseReplicate::close_ledgers(double time) {
   world_.now() = time;
   drifts_.book_all(world_);
   if (delays_.books()) delays_.book_survivors(world_, stopped_ ? ClockLedger::cancelled : ClockLedger::outlasted);

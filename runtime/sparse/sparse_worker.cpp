@@ -50,13 +50,14 @@ class SparseWorker final : public Worker {
     block.end_time[path] = net_.until();
     while (next_sample_ < times.size()) {
       if (request.cancel && request.cancel->load(std::memory_order_relaxed)) return false;
-      const Replicate::Progress progress = replicate_.run(times[next_sample_], Replicate::steps_between_polls);
-      if (progress == Replicate::Progress::stopped) {
+      const SparseReplicate::Progress progress =
+          replicate_.run(times[next_sample_], SparseReplicate::steps_between_polls);
+      if (progress == SparseReplicate::Progress::stopped) {
         block.status[path] = Status::stopped;
         block.end_time[path] = replicate_.now();
         while (next_sample_ < times.size()) sample(block, path, replicate_.now());
       }
-      while (progress == Replicate::Progress::passed && next_sample_ < times.size() &&
+      while (progress == SparseReplicate::Progress::passed && next_sample_ < times.size() &&
              times[next_sample_] < replicate_.now())
         sample(block, path, times[next_sample_]);
     }
@@ -108,7 +109,7 @@ class SparseWorker final : public Worker {
   const Net& net_;
   const SparsePlan& plan_;
   Starter starter_;
-  Replicate replicate_;
+  SparseReplicate replicate_;
   Splitter splitter_;
   bool only_marking_ = true;  // what is recorded changes only when something fires
   bool started_ = false;

@@ -2,7 +2,7 @@
 
 namespace clockrace {
 
-std::optional<Splitter::Estimate> Splitter::run(const Net& net, Replicate& root, const StreamAddress& address,
+std::optional<Splitter::Estimate> Splitter::run(const Net& net, SparseReplicate& root, const StreamAddress& address,
                                                 const std::atomic<bool>* cancel) {
   net_ = &net;
   cancel_ = cancel;
@@ -17,17 +17,17 @@ std::optional<Splitter::Estimate> Splitter::run(const Net& net, Replicate& root,
 
 // The chance, given the replicate so far, of reaching this level and all later ones. The replicate itself goes on as
 // one of the copies.
-double Splitter::climb(Replicate& replicate, std::size_t level) {
+double Splitter::climb(SparseReplicate& replicate, std::size_t level) {
   const Splitting& splitting = net_->splitting;
   replicate.aim_for(splitting.levels[level]);
   do {
     if (cancel_ && cancel_->load(std::memory_order_relaxed)) return 0;
-  } while (replicate.run(net_->until(), Replicate::steps_between_polls) == Replicate::Progress::paused);
+  } while (replicate.run(net_->until(), SparseReplicate::steps_between_polls) == SparseReplicate::Progress::paused);
   if (!replicate.reached_level()) return 0;
   if (level + 1 == splitting.levels.size()) return 1;
   double sum = 0;
   for (std::uint32_t k = 1; k < splitting.copies[level]; ++k) {
-    Replicate& copy = *(copies_[level] = replicate);
+    SparseReplicate& copy = *(copies_[level] = replicate);
     copy.branch(derive_stream(address_, Purpose::copy, copies_made_++));
     sum += climb(copy, level + 1);
     events_ += copy.events() - replicate.events();

@@ -16,18 +16,18 @@ class Splitter {
   };
 
   // Runs a started replicate to its end or its last level. Nothing if it was cancelled. Throws PathFailure.
-  std::optional<Estimate> run(const Net& net, Replicate& root, const StreamAddress& address,
+  std::optional<Estimate> run(const Net& net, SparseReplicate& root, const StreamAddress& address,
                               const std::atomic<bool>* cancel);
 
  private:
-  double climb(Replicate& replicate, std::size_t level);
+  double climb(SparseReplicate& replicate, std::size_t level);
 
   const Net* net_ = nullptr;
   const std::atomic<bool>* cancel_ = nullptr;
   StreamAddress address_;
   std::uint64_t copies_made_ = 0;
   double events_ = 0;
-  std::vector<std::optional<Replicate>> copies_;  // one for each level
+  std::vector<std::optional<SparseReplicate>> copies_;  // one for each level
 };
 
 }  // namespace clockrace

@@ -42,3 +42,25 @@ def test_the_context_links_neither_hdf5_nor_mpi():
 
     assert not re.search("libhdf5|libmpi", libraries("example_context_fleet"))
     assert "libhdf5" in libraries("example_user_model")
+
+
+def declared_types(text):
+    """The qualified names of the types that a file defines at namespace scope, outside unnamed namespaces."""
+    namespaces = []
+    for line in text.splitlines():
+        if opened := re.match(r"namespace ?([\w:]*) \{", line):
+            namespaces.append(opened[1])
+        elif line.startswith("}  // namespace") and namespaces:
+            namespaces.pop()
+        elif (found := re.match(r"(?:struct|class|enum class|enum) (\w+)(?: final)? [{:]", line)) and all(namespaces):
+            yield "::".join([*namespaces, found[1]])
+
+
+def test_no_two_types_share_a_name():
+    """The linker would merge their members without a word."""
+    homes = {}
+    for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.[ch]pp")):
+        for name in declared_types(path.read_text()):
+            homes.setdefault(name, []).append(str(path.relative_to(ROOT)))
+    assert "clockrace::Net" in homes
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

@@ -1,5 +1,6 @@
-#include <clockrace/runtime/lanes/clock_bounds.hpp>
+#include <clockrace/runtime/lanes/eligibility.hpp>
 
+#include <clockrace/runtime/lanes/lane_graph.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/steps.hpp>
@@ -17,6 +18,9 @@ bool may_be_nan(const Formula& formula) {
                                  : node.op == Op::log || node.op == Op::sqrt || node.op == Op::power;
   });
 }
+
+// A step costs about as much as its instances and clocks. Past this, the sparse driver is faster.
+constexpr double most_instances = 200;
 
 std::string obstacle_in(const Family& family) {
   if (family.reads_waited || family.reads_mark) return "reads `waited` or `mark`";
@@ -53,8 +57,7 @@ double most_tokens(const Net& net, std::uint32_t block, std::uint32_t place) {
   return total;
 }
 
-}  // namespace
-
+// On lanes a clock is a firing time and nothing more, and a firing takes at most one token from a place with clocks.
 std::string obstacle_to_lane_clocks(const Net& net) {
   std::vector<bool> clocked(net.blocks.size());
   const std::vector<bool> assigned = assigned_blocks(net);
@@ -70,6 +73,27 @@ std::string obstacle_to_lane_clocks(const Net& net) {
       for (std::uint32_t row = 0; row < family.rows && clocked[arc.place.block]; ++row)
         if (arc.change[row] < (family.timing == Timing::at ? 0 : -1))
           return "'" + family.name + "' takes tokens that have clocks, on schedule or several at once";
+  return "";
+}
+
+}  // namespace
+
+std::string obstacle_to_lanes(const Net& net) {
+  if (!net.splitting.levels.empty()) return "splitting copies replicates";
+  double instances = 0;
+  for (const Family& family : net.families) instances += family.timing == Timing::at ? 0 : family.rows;
+  if (instances > most_instances || !LaneGraph::fits(net)) return "the net is large";
+  if (std::string obstacle = obstacle_to_lane_clocks(net); !obstacle.empty()) return obstacle;
+  for (const Family& family : net.families) {
+    if (family.timing == Timing::immediate && (family.priority.uses() & ~uses::row))
+      return "the priority of '" + family.name + "' varies";
+    for (std::uint32_t row = 0; row < family.rows && family.timing != Timing::at; ++row) {
+      for (const Arc& arc : family.arcs)
+        if (std::abs(arc.change[row]) > 0x1p31) return "'" + family.name + "' moves very many tokens";
+      if (family.timing == Timing::delay && (instances += most_clocks(net, family, row)) > most_instances)
+        return "'" + family.name + "' may run many clocks";
+    }
+  }
   return "";
 }
 

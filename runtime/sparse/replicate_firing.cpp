@@ -1,0 +1,72 @@
+#include <clockrace/runtime/sparse/replicate_firing.hpp>
+
+#include <clockrace/systems/decimal_time.hpp>
+
+namespace clockrace {
+
+void SparseReplicate::notify(std::uint32_t slot) {
+  const SparsePlan& plan = *world_.plan;
+  for (const std::uint32_t reader : plan.readers[slot]) {
+    if (reader < plan.first_gate_reader) {
+      __builtin_prefetch(&plan.delays.delays[reader]);
+      delays_.mark(reader);
+    } else if (reader < plan.first_term_reader) {
+      gates_.mark(reader - plan.first_gate_reader);
+    } else {
+      tracked_.mark(reader - plan.first_term_reader);
+    }
+  }
+}
+
+void SparseReplicate::assign(std::uint32_t block, std::uint32_t slot, double value) {
+  if (value == world_.values[slot]) return;
+  if (world_.plan->blocks[block].first_pool != none) {
+    const std::int64_t taken = std::exchange(token_taken_, 0);
+    move_tokens(block, slot, value - world_.values[slot], none);
+    token_taken_ = taken;
+  }
+  set(block, slot, value);
+}
+
+void SparseReplicate::review_limits(Instance instance) {
+  if (events_ >= world_.net->max_events) fail_max_events(*world_.net, instance);
+  if (instant_.endless(*world_.net, state(), now(), events_)) fail_endless_instant(*world_.net, instance);
+  review_at_ = std::min(events_ + std::max<double>(InstantWatch::interval, world_.plan->slots), world_.net->max_events);
+}
+
+void SparseReplicate::fire_instance(Instance instance, std::uint32_t own_token, std::int64_t token_number) {
+  const Family& family = world_.net->families[instance.family];
+  count_event(instance);
+  firing_ = instance;
+  token_taken_ = token_number;
+  if (own_token != none) note_token(own_token);
+  try {
+    for (const Move& move : world_.plan->families[instance.family].moves) {
+      const std::uint32_t slot = move.place[instance.row];
+      const double change = move.change[instance.row], count = world_.values[slot] + change;
+      if (count > largest_count) fail_count(*world_.net, move.place.block, slot, count);
+      if (world_.plan->blocks[move.place.block].first_pool != none)
+        move_tokens(move.place.block, slot, change, move.own ? own_token : none);
+      set(move.place.block, slot, count);
+    }
+    if (log_)
+      log_->add(now(), instance.family, instance.row,
+                family.timing == Timing::delay && family.per == none ? -1 : token_taken_);
+    if (family.actions.empty()) return;
+    if (family.reads_waited) set(0, slot::waited, token_taken_ < 0 ? 0 : decimal_difference(now(), token_since_));
+    if (family.reads_mark) set(0, slot::mark, world_.values[slot::mark]);
+    if (!world_.draws.empty()) world_.variates.seed(world_.keyed_stream(instance));
+    run_steps(*world_.net, family.actions, instance.row, state(), world_.variates, *this);
+  } catch (const PathFailure& failure) {
+    throw blame(*world_.net, instance, failure);
+  }
+}
+
+void SparseReplicate::leave_brackets(const Effect& effect, Instance instance) {
+  for (const std::uint32_t slot : effect.slots) {
+    if (world_.values[slot] > largest_count) require_room_to_fire(*world_.net, instance, state());
+    if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
+  }
+}
+
+}  // namespace clockrace

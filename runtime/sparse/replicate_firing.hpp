@@ -1,0 +1,148 @@
+// A firing and all that follows from it: the part of SparseReplicate that is inlined into its event loop.
+#pragma once
+
+#include <clockrace/runtime/model/limits.hpp>
+#include <clockrace/runtime/sparse/replicate.hpp>
+#include <clockrace/systems/firing.hpp>
+
+#include <fmt/format.h>
+
+namespace clockrace {
+
+// The block's total, if it is kept, changes with it.
+[[gnu::always_inline]] inline void SparseReplicate::set(std::uint32_t block, std::uint32_t slot, double value) {
+  for (const double change = value - world_.values[slot];; value = world_.values[slot] + change) {
+    world_.values[slot] = value;
+    world_.journal.note(slot);
+    if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
+    if (world_.plan->blocks[block].has_readers) notify(slot);
+    if (has_ledgers_) drifts_.mark(world_, slot);
+    if ((block = world_.plan->blocks[block].total) == none) return;
+    slot = world_.net->blocks[block].first;
+  }
+}
+
+inline void SparseReplicate::move_tokens(std::uint32_t block, std::uint32_t slot, double change,
+                                         std::uint32_t own_token) {
+  const BlockPlan& plan = world_.plan->blocks[block];
+  const std::uint32_t element = slot - world_.net->blocks[block].first, pool = plan.first_pool + element;
+  const std::uint32_t bag = plan.first_bag == none ? none : plan.first_bag + element;
+  if (change > limits::tokens_and_clocks)
+    throw PathFailure(Status::bad_count, fmt::format("'{}' has delays, and cannot hold over {} tokens",
+                                                     world_.net->blocks[block].name, limits::tokens_and_clocks));
+  for (; change > 0; --change) {
+    plan.anonymous ? delays_.add_anonymous(world_, pool) : delays_.add_token(world_, pool, bag);
+    if (change > 1) delays_.drop_repeated_marks();
+  }
+  for (; change < 0 && !plan.anonymous; ++change) {
+    const std::uint32_t token =
+        own_token != none ? std::exchange(own_token, none)
+        : chosen_token_ != none
+            ? std::exchange(chosen_token_, none)
+            : delays_.choose_token(world_, pool, bag, world_.net->families[firing_.family].take, firing_);
+    if (token_taken_ < 0) note_token(token);
+    delays_.remove_token(world_, token, bag);
+    if (change < -1) delays_.drop_repeated_marks();
+  }
+}
+
+inline void SparseReplicate::note_token(std::uint32_t token) {
+  token_taken_ = delays_.token(token).number;
+  token_since_ = delays_.token(token).since;
+}
+
+inline void SparseReplicate::count_event(const Instance& instance) {
+  if (events_ >= review_at_) [[unlikely]]
+    review_limits(instance);
+  ++events_;
+}
+
+// The same with no branch that depends on which instance it is.
+[[gnu::always_inline]] inline void SparseReplicate::fire_effect(const Effect& effect, const Instance& instance,
+                                                                std::int64_t token_number) {
+  count_event(instance);
+  bool outside = false;
+#pragma GCC unroll 4
+  for (std::size_t k = 0; k < effect.slots.size(); ++k) {
+    const double count = world_.values[effect.slots[k]] += effect.changes[k];
+    outside |= has_channels_ ? Channels::outside_bracket(world_, effect.slots[k]) : count > largest_count;
+  }
+  if (outside) leave_brackets(effect, instance);
+  if (has_ledgers_)
+    for (const std::uint32_t slot : effect.slots) drifts_.mark(world_, slot);
+  if (world_.journal.complete())
+    for (const std::uint32_t slot : effect.slots) world_.journal.note(slot);
+  if (log_) log_->add(now(), instance.family, instance.row, token_number);
+  if (effect.pool != none) delays_.add_anonymous(world_, effect.pool);
+}
+
+inline void SparseReplicate::settle_derived() {
+  while (!tracked_.settled())
+    if (const TrackedValues::Update update = tracked_.next(world_); update.block != none)
+      set(update.block, update.slot, update.value);
+}
+
+inline void SparseReplicate::fire_immediates() {
+  settle_derived();
+  for (;;) {
+    const std::vector<std::uint32_t>* rivals = books_branches_ ? &gates_.rivals(world_) : nullptr;
+    const std::uint32_t gate = gates_.next_immediate(world_);
+    if (gate == none) return;
+    if (rivals) book_branch(gate, *rivals);
+    fire_instance(world_.plan->gates[gate]);
+    settle_derived();
+    delays_.drop_repeated_marks();
+  }
+}
+
+[[gnu::always_inline]] inline void SparseReplicate::check_end() {
+  stopped_ = !world_.net->stop.empty() && evaluate(world_.net->stop, state()) != 0;
+  reached_level_ = level_ < infinity && evaluate(world_.net->splitting.importance, state()) >= level_;
+}
+
+// Once no immediate is enabled, all else looks at the marking.
+[[gnu::always_inline]] inline void SparseReplicate::review() {
+  check_end();
+  if (has_ledgers_) drifts_.review(world_);
+  if (stopped_) return;
+  delays_.review(world_, !ties_.empty());
+  if (!has_channels_) return;
+  channels_.review(world_);
+  if (channels_.total() > world_.net->max_hazard) Channels::check_total(world_);
+}
+
+[[gnu::always_inline]] inline void SparseReplicate::fire(Pending pending) {
+  const SparsePlan& plan = *world_.plan;
+  if (!plan.derived.in_time.empty()) tracked_.integrate_in_time(world_);
+  if (has_ledgers_) book_firing(pending);
+  const Effect* effect = nullptr;
+  const Instance* instance = nullptr;
+  std::uint32_t token = none;
+  if (pending.kind == Entrant::channel) {
+    instance = &plan.channels.instances[pending.id];
+    if (!plan.channels.shortcuts.empty()) effect = &plan.channels.shortcuts[pending.id].effect;
+  } else if (pending.kind == Entrant::anonymous) {
+    instance = &plan.delays.delays[pending.id].instance;
+    if (!plan.delays.effects.empty()) effect = &plan.delays.effects[pending.id];
+  } else if (pending.kind == Entrant::clock) {
+    token = delays_.token_of(pending.id);
+
+    instance = &plan.delays.delays[delays_.delay_of(pending.id)].instance;
+
+    delays_.spend(world_, pending.id, keeps_token(world_.net->families[instance->family], instance->row));
+  } else {
+    instance = &plan.gates[pending.id];
+    gates_.keep(pending.id);
+  }
+  const std::int64_t token_number = pending.kind == Entrant::anonymous ? std::int64_t{pending.token_number} : -1;
+  if (effect && effect->possible) {
+    fire_effect(*effect, *instance, token_number);
+  } else {
+    fire_instance(*instance, token, token_number);
+    fire_immediates();
+  }
+  review();
+  if (plan.method == Method::first_reaction && !stopped_) redraw_all();
+}
+
+}  // namespace clockrace
