@@ -1,5 +1,6 @@
 // The event loop: finding the next firing.
 #include <clockrace/runtime/sparse/replicate_firing.hpp>
+#include <clockrace/systems/decimal_time.hpp>
 
 namespace clockrace {
 
