@@ -10,10 +10,12 @@ namespace clockrace {
 // Rows that hold means, and then the firings drawn for them.
 struct FiringRows {
   static constexpr Row multiple = 16;  // `count` is a multiple of this; the spare rows hold 0
+  static constexpr Row padded(Row count) { return (count + multiple - 1) / multiple * multiple; }
 
   Row first = 0, count = 0;
   Row rooms =
       0;  // if not 0, the first of as many rows: the fewest firings that a count which the flow changes is worth
+  Row chances = 0;  // where the rows hold binomial trials rather than means, the first of as many rows
 };
 
 struct Amount {

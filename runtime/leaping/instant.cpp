@@ -19,6 +19,8 @@ double room_to_fire(const Net& net, Instance instance, State state) {
   return times;
 }
 
+}  // namespace
+
 Row sole_source(const Family& family, std::uint32_t row) {
   Row source = none;
   for (const Arc& arc : family.arcs) {
@@ -28,8 +30,6 @@ Row sole_source(const Family& family, std::uint32_t row) {
   }
   return source;
 }
-
-}  // namespace
 
 InstantPlan::InstantPlan(const Net& net)
     : appointments(list_appointments(net)), reassigned(derived_parameters(net, uses::assigned)) {

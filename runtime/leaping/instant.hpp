@@ -19,6 +19,9 @@ struct InstantPlan {
   Row events = 0;
 };
 
+// The place that an instance takes single tokens from, if it has no other input; else none.
+Row sole_source(const Family& family, std::uint32_t row);
+
 // Whether an immediate transition is ready to fire, as a node.
 NodeId is_ready(const Net& net, LaneGraph& graph, Instance immediate);
 
@@ -49,7 +52,7 @@ class Instant {
   struct Ready {
     Instance instance;
     double weight;
-    Row source;  // the place that it takes single tokens from, if it is plain and has no other input; else none
+    Row source;  // its sole source, if it is plain; else none
   };
 
   void list_ready(State state);

@@ -30,6 +30,7 @@ class LeapPlanner {
     write_ledger();
     plan_before();
     plan_after();
+    plan_.forks = plan_forks(net_, plan_.instant, g_);
     plan_watch();
     plan_.layout = g_.layout;
     plan_.graph = std::move(g_);
@@ -64,7 +65,7 @@ class LeapPlanner {
       return static_cast<Row>(std::count_if(flows.begin(), flows.end(), [&](auto& x) { return draw_of(x) < draw; }));
     };
     const auto add_rows = [&](Row count) {
-      count = (count + FiringRows::multiple - 1) / FiringRows::multiple * FiringRows::multiple;
+      count = FiringRows::padded(count);
       return FiringRows{g_.add_rows(count), count};
     };
     const Row gaussians = before(Draw::poisson);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <clockrace/runtime/lanes/lane_plan.hpp>
+#include <clockrace/runtime/leaping/forks.hpp>
 #include <clockrace/runtime/leaping/stepped_runner.hpp>
 
 namespace clockrace {
@@ -15,7 +16,8 @@ struct LeapPlan : SteppedPlan {
 
   LaneProgram before;  // the step's length, and the mean firings
   LaneProgram after;   // the time, integrals and events
-  LaneProgram watch;   // whether the lane needs attention before its next step
+  ForkPlan forks;
+  LaneProgram watch;  // whether the lane needs attention before its next step
 
   // The rows of firings follow one another, and `row_of` is beside `flows`.
   FiringRows gaussian, poisson, all;

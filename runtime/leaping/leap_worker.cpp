@@ -45,6 +45,7 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
       in_lanes(flagged(plan_.acting), [&](std::size_t lane) { fire_acting(lane); });
     }
     table_.run(plan_.watch);
+    if (!plan_.forks.ledger.accounts.empty()) fire_forks();
     in_lanes(flagged(plan_.attention), [&](std::size_t lane) { arrive(lane); });
   }
 
@@ -81,6 +82,26 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
     const Row row = plan_.ledger.accounts[account];
     if (at(row, lane) > plan_.largest) fail_row(net_, plan_, row, at(row, lane));
     reduce_firings(plan_.ledger, account, table_.state(lane), seat(lane).variates, owing_);
+  }
+
+  void fire_forks() {
+    const ForkPlan& forks = plan_.forks;
+    if (!(flagged(plan_.attention) & live_)) {
+      // The generators step all the same, or a lane's draws would depend on the other lanes.
+      for (std::size_t k = 0; k < forks.rounds.size(); ++k) draw_binomials({}, plan_.stream, table_);
+      return;
+    }
+    for (const ForkPlan::Round& round : forks.rounds) {
+      table_.run(round.before);
+      draw_binomials(round.trials, plan_.stream, table_);
+    }
+    table_.run(forks.after);
+    post(forks.ledger, plan_.largest, table_, overdrafts_);
+    for (const Overdraft& overflow : overdrafts_) {
+      const Row row = forks.ledger.accounts[overflow.account];
+      in_lanes(overflow.lanes, [&](std::size_t lane) { fail_row(net_, plan_, row, at(row, lane)); });
+    }
+    table_.run(plan_.watch);
   }
 
   // The trapezoid rule in the marking, with the time integrated exactly.

@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "clockrace/systems/leaping/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include <clockrace/systems/leaping/poisson-inl.hpp>
+#include <clockrace/systems/leaping/counts-inl.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace clockrace::HWY_NAMESPACE {
@@ -60,22 +60,45 @@ HWY_INLINE void for_each_pair(FiringRows means, Row stream, double* rows, std::s
 
 HWY_INLINE V positive_part(V x) { return hn::IfThenElseZero(hn::Gt(x, hn::Zero(Full())), x); }
 
+template <class Laws>
+HWY_INLINE std::array<V, 2> count_pair(const Laws& a, const Laws& b, hn::Vec<Words> seeds) {
+  const Full d;
+  V w_a = hn::Zero(d), w_b = w_a;
+  if (!hn::AllFalse(d, hn::Ge(hn::Max(a.mean(), b.mean()), hn::Set(d, least_expanded_mean))))
+    normal_pair(d, uniform_at(seeds, 0), uniform_at(seeds, 1), w_a, w_b);
+  return {invert_counts(d, a, w_a, [&]() HWY_ATTR { return uniform_at(seeds, 2); }),
+          invert_counts(d, b, w_b, [&]() HWY_ATTR { return uniform_at(seeds, 3); })};
+}
+
 void poisson_pass(FiringRows means, Row stream, double* rows, std::size_t width) {
   const Full d;
   for_each_pair(means, stream, rows, width, [&](double* a, double* b, hn::Vec<Words> seeds) HWY_ATTR {
-    const V limit = hn::Set(d, least_expanded_mean);
-    const V mean_a = positive_part(hn::LoadU(d, a)), mean_b = positive_part(hn::LoadU(d, b));
-    V w_a = hn::Zero(d), w_b = w_a;
-    if (!hn::AllFalse(d, hn::Ge(hn::Max(mean_a, mean_b), limit)))
-      normal_pair(d, uniform_at(seeds, 0), uniform_at(seeds, 1), w_a, w_b);
-    const auto count = [&](V mean, V w, std::uint64_t position) HWY_ATTR {
-      const auto large = hn::Ge(mean, limit);
-      V result = hn::IfThenZeroElse(large, mean);
-      if (!hn::AllTrue(d, hn::Eq(result, hn::Zero(d)))) result = search_poisson(d, result, uniform_at(seeds, position));
-      return hn::AllFalse(d, large) ? result : hn::IfThenElse(large, expand_poisson(d, large, mean, w), result);
-    };
-    hn::StoreU(count(mean_a, w_a, 2), d, a);
-    hn::StoreU(count(mean_b, w_b, 3), d, b);
+    const auto counts =
+        count_pair<Poissons<Full>>({positive_part(hn::LoadU(d, a))}, {positive_part(hn::LoadU(d, b))}, seeds);
+    hn::StoreU(counts[0], d, a);
+    hn::StoreU(counts[1], d, b);
+  });
+}
+
+// It counts the rarer of successes and failures.
+void binomial_pass(FiringRows trials, Row stream, double* rows, std::size_t width) {
+  const Full d;
+  const auto chance = [&](const double* at) HWY_ATTR {
+    return positive_part(hn::LoadU(d, at + (trials.chances - trials.first) * width));
+  };
+  const auto rarer = [&](const double* at) HWY_ATTR {
+    const V n = hn::LoadU(d, at), p = chance(at);
+    return Binomials<Full>{hn::IfThenElseZero(within(d, n, 1, 0x1p53), hn::Floor(n)),
+                           positive_part(hn::Min(p, hn::Sub(hn::Set(d, 1.0), p)))};
+  };
+  const auto store = [&](double* at, V n, V count) HWY_ATTR {
+    hn::StoreU(hn::IfThenElse(hn::Gt(chance(at), hn::Set(d, 0.5)), hn::Sub(n, count), count), d, at);
+  };
+  for_each_pair(trials, stream, rows, width, [&](double* a, double* b, hn::Vec<Words> seeds) HWY_ATTR {
+    const Binomials<Full> laws_a = rarer(a), laws_b = rarer(b);
+    const auto counts = count_pair(laws_a, laws_b, seeds);
+    store(a, laws_a.n, counts[0]);
+    store(b, laws_b.n, counts[1]);
   });
 }
 
@@ -155,12 +178,17 @@ HWY_AFTER_NAMESPACE();
 namespace clockrace {
 
 HWY_EXPORT(poisson_pass);
+HWY_EXPORT(binomial_pass);
 HWY_EXPORT(gaussian_pass);
 HWY_EXPORT(adding_pass);
 HWY_EXPORT(posting_pass);
 
 void draw_poissons(FiringRows means, Row stream, LaneTable& table) {
   HWY_DYNAMIC_DISPATCH(poisson_pass)(means, stream, table.rows(), table.width());
+}
+
+void draw_binomials(FiringRows trials, Row stream, LaneTable& table) {
+  HWY_DYNAMIC_DISPATCH(binomial_pass)(trials, stream, table.rows(), table.width());
 }
 
 void draw_gaussians(FiringRows means, Row stream, LaneTable& table) {

@@ -14,6 +14,10 @@ void draw_poissons(FiringRows means, Row stream, LaneTable& table);
 // would have to be taken back, on one side only, and that would raise the mean of a small count.
 void draw_gaussians(FiringRows means, Row stream, LaneTable& table);
 
+// The same for rows of trials, each with its chance. Exact for every whole n up to 2^53, and every p. Any other n is
+// rounded down or, if out of range, gives 0; so does a chance that is not positive.
+void draw_binomials(FiringRows trials, Row stream, LaneTable& table);
+
 // Adds up the rows, into the row `total`.
 void add_up(FiringRows rows, Row total, LaneTable& table);
 

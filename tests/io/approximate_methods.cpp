@@ -169,6 +169,64 @@ die = { reaction = "Sick -> Dead", immediate = true })toml",
          {{"Ward", 150}, {"Cost", 300}, {"Home", 637.5}, {"Dead", 212.5}, {"Spores", 3000}});
 }
 
+TEST_CASE("a leap's tokens are shared among immediates by a multinomial law", "[approximate]") {
+  const std::string forks = R"toml([parameters]
+w = 5
+open = 1
+[places]
+Case = 0
+Mild = 0
+Bad = 0
+Never = 0
+Home = 0
+Ward = 0
+Dead = 0
+Out = 0
+[transitions]
+fall = { reaction = "-> Case", rate = 1000 }
+mild = { reaction = "Case -> Mild", immediate = true, weight = "w" }
+bad = { reaction = "Case -> Bad", immediate = true, weight = 3 }
+home = { reaction = "Case -> 2 Home", immediate = true, weight = 2, guard = "open == 1" }
+close = { at = 1, do = ["open = 0"] }
+never = { reaction = "Case -> Never", immediate = true, weight = 0 }
+ward = { reaction = "Bad -> Ward", immediate = true }
+die = { reaction = "Bad -> Dead", immediate = true }
+leave = { reaction = "Mild -> Out", delay = "erlang(shape=2, mean=0.001)" }
+[observables]
+cases = "count(fall)"
+found = "Mild + Out + Home / 2 + Ward + Dead"
+deaths = "count(die)"
+[run]
+times = [0, 2]
+)toml";
+  const Paths paths = run_by(forks, {"tau", "0.25"}, {2000});
+  REQUIRE(paths.failures.empty());
+  CHECK(paths.last("found") == paths.last("cases"));
+  CHECK(paths.last("deaths") == paths.last("Dead"));
+  CHECK(statistics::mean(paths.last("Never")) == 0);
+  CHECK(statistics::mean(paths.last("Out")) > 700);
+  // A share of a Poisson count is a Poisson count.
+  for (const auto& [name, mean] : {std::pair{"Ward", 337.5}, {"Dead", 337.5}}) {
+    CHECK(mean_is(paths.last(name), mean, 0));
+    CHECK(std::abs(statistics::variance(paths.last(name)) / mean - 1) < 0.13);
+  }
+  CHECK(mean_is(paths.last("Home"), 400, 0));
+
+  const auto failure = [](const std::string& terms, const std::string& run) {
+    const Paths failed = run_by(
+        "[parameters]\nw = 1\n[places]\nA = 0\nB = 0\n[transitions]\nspoil = { at = 1, do = ['w = -0.5'] }\n"
+        "feed = { reaction = '-> A', rate = 1e6 }\n"
+        "lose = { reaction = 'A ->', immediate = true }\nbad = { immediate = true, " +
+            terms + " }\n[run]\nuntil = 2\n" + run,
+        {"tau", "1"}, {1});
+    return failed.failures.empty() ? "" : failed.failures[0].message;
+  };
+  CHECK_THAT(failure("reaction = 'A -> B', weight = 'w'", ""), ContainsSubstring("weight"));
+  CHECK_THAT(failure("reaction = 'A -> B'", "max_events = 3500000"), ContainsSubstring("max_events"));
+  CHECK(failure("reaction = 'A -> B'", "max_events = 4100000").empty());
+  CHECK_THAT(failure("reaction = 'A -> 100000000000 B'", ""), ContainsSubstring("'B'"));
+}
+
 TEST_CASE("a net with no rates runs on to its appointments, which real counts may keep in part", "[approximate]") {
   for (const Way& way : ways) {
     const Paths paths = run_by(R"toml([places]
