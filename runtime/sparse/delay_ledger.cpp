@@ -2,6 +2,25 @@
 
 namespace clockrace {
 
+void Delays::reset_books(const World& world) {
+  const DelayPlan& plan = world.plan->delays;
+  books_ = ledger_.reset(*world.net);
+  numbered_.clear();
+  for (Arrivals& arrivals : arrivals_) {
+    arrivals.first = arrivals.gone = 0;
+    arrivals.times.clear();
+  }
+  if (!books_ || !booked_pools_.empty()) return;
+  booked_pools_.resize(plan.pools(), none);
+  for (const DelayPlan::Delay& delay : plan.delays) {
+    const Family& family = world.net->families[delay.instance.family];
+    const bool anonymous = family.per != none && world.plan->blocks[family.arcs[family.per].place.block].anonymous;
+    if (!anonymous || family.views.empty() || booked_pools_[delay.pool] != none) continue;
+    booked_pools_[delay.pool] = static_cast<std::uint32_t>(arrivals_.size());
+    arrivals_.push_back({delay.pool});
+  }
+}
+
 void Delays::book_start(World& world, std::uint32_t clock, double age) {
   ledger_.start(world.plan->delays.delays[delay_of(clock)].instance, clock, world.state(), age);
 }
@@ -22,9 +41,17 @@ void Delays::book_retuning(World& world, std::uint32_t id) {
 void Delays::book_anonymous(World& world, std::uint32_t winner, std::uint32_t token_number) {
   const DelayPlan& plan = world.plan->delays;
   const std::uint32_t pool = plan.delays[winner].pool;
-  Arrivals& arrivals = arrivals_[pool];
+  if (booked_pools_[pool] == none) return;
+  Arrivals& arrivals = arrivals_[booked_pools_[pool]];
   const double since = std::exchange(arrivals.times[token_number - arrivals.first], NAN);
-  for (; !arrivals.times.empty() && std::isnan(arrivals.times.front()); ++arrivals.first) arrivals.times.pop_front();
+  if (2 * std::size_t{++arrivals.gone} > arrivals.times.size()) {
+    const auto present =
+        std::find_if(arrivals.times.begin(), arrivals.times.end(), [](double x) { return !std::isnan(x); });
+    arrivals.first += static_cast<std::uint32_t>(present - arrivals.times.begin());
+    arrivals.times.erase(arrivals.times.begin(), present);
+    arrivals.gone = 0;
+  }
+
   for (std::uint32_t delay = plan.first_delay[pool]; delay < plan.first_delay[pool + 1]; ++delay)
     ledger_.book_whole(plan.delays[delay].instance, world.state(), since,
                        delay == winner ? ClockLedger::fired : ClockLedger::cancelled);
@@ -34,10 +61,10 @@ void Delays::book_survivors(World& world, ClockLedger::Ending ending) {
   const DelayPlan& plan = world.plan->delays;
   for (std::uint32_t clock = 0; clock < used_clocks_; ++clock)
     if (owners_[clock].status > spent) book_end(world, clock, ending);
-  for (const auto& [pool, arrivals] : arrivals_)
+  for (const Arrivals& arrivals : arrivals_)
     for (const double since : arrivals.times)
-      for (std::uint32_t delay = plan.first_delay[pool]; delay < plan.first_delay[pool + 1] && !std::isnan(since);
-           ++delay)
+      for (std::uint32_t delay = plan.first_delay[arrivals.pool];
+           delay < plan.first_delay[arrivals.pool + 1] && !std::isnan(since); ++delay)
         ledger_.book_whole(plan.delays[delay].instance, world.state(), since, ending);
 }
 

@@ -27,9 +27,7 @@ void Delays::reset(World& world) {
   for (OwnLaw& own : own_laws_) own.valid = false;
   for (std::vector<std::uint32_t>* list : {&used_pools_, &used_bags_, &dirty_, &spent_}) list->clear();
   forget_supplies();
-  books_ = world.net->ledgers > 0 && ledger_.reset(*world.net);
-  arrivals_.clear();
-  numbered_.clear();
+  if (world.net->ledgers > 0) reset_books(world);
   tokens_.clear();
   free_.assign(plan.most_clocks + 1, none);
   used_clocks_ = 0;

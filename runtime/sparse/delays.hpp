@@ -11,7 +11,6 @@
 #include <clockrace/systems/ledger/clock_ledger.hpp>
 #include <clockrace/systems/steps.hpp>
 
-#include <deque>
 #include <map>
 
 namespace clockrace {
@@ -34,7 +33,7 @@ class Delays {
       least = std::min(least, duration);
     }
     if (pools_[pool].arrived == 0) used_pools_.push_back(pool);
-    if (books_) arrivals_[pool].times.push_back(world.now());
+    if (books_ && booked_pools_[pool] != none) arrivals_[booked_pools_[pool]].times.push_back(world.now());
     world.enqueue(world.now() + least, Entrant::anonymous, pools_[pool].arrived++, first);
   }
   std::uint32_t choose_token(World& world, std::uint32_t pool, std::uint32_t bag, Take take, Instance taker);
@@ -140,14 +139,15 @@ class Delays {
   void set_running(World& world, std::uint32_t clock, const Clock& value);
   void arrive(World& world, Instance instance, std::uint32_t clock);
 
+  void reset_books(const World& world);
   void book_start(World& world, std::uint32_t clock, double age = 0);
   void book_end(World& world, std::uint32_t clock, ClockLedger::Ending ending);
   void book_retuning(World& world, std::uint32_t delay);
 
   // When each anonymous token of a pool came, from the number `first` on; NaN once it has gone.
   struct Arrivals {
-    std::uint32_t first = 0;
-    std::deque<double> times;
+    std::uint32_t pool = 0, first = 0, gone = 0;  // `gone` counts departures since the times were last trimmed
+    std::vector<double> times;
   };
 
   LargeColumn<PlacedToken> tokens_;
@@ -171,7 +171,8 @@ class Delays {
 
   bool books_ = false;
   ClockLedger ledger_;
-  std::map<std::uint32_t, Arrivals> arrivals_;
+  std::vector<Arrivals> arrivals_;
+  std::vector<std::uint32_t> booked_pools_;  // for each pool, its place in arrivals_ if it needs one
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> numbered_;  // when following a log
 };
 

@@ -17,8 +17,8 @@ class Drifts {
   }
 
   void mark(const World& world, std::uint32_t slot) {
-    for (const std::uint32_t k : world.plan->drifts.readers[slot])
-      if (k < spells_.size()) mark(k);
+    if (few()) return;
+    for (const std::uint32_t k : world.plan->drifts.readers[slot]) mark(k);
   }
 
   void review(World& world) {
@@ -27,7 +27,7 @@ class Drifts {
       book(world, k);
       spells_[k] = {world.now(), evaluate(drift.term->drift, world.state(), drift.row)};
     }
-    marked_.clear();
+    if (!few()) marked_.clear();
   }
 
   // Before the state changes.
@@ -43,6 +43,9 @@ class Drifts {
     double since = 0, drift = 0;
     bool marked = false;
   };
+
+  // Then they all stay marked: that is faster than finding which have changed.
+  bool few() const { return spells_.size() <= 3; }
 
   void mark(std::uint32_t k) {
     if (!std::exchange(spells_[k].marked, true)) marked_.push_back(k);

@@ -188,15 +188,22 @@ double mean(const Law& law) {
   return families::integrate_unit([&](double u) { return inverse_survival(law, u); });
 }
 
-LawSlopes slopes(const LawTangent& tangent, double age, double age_slope) {
-  if (tangent.step != 0)
-    return {difference(log_density, tangent, age, age_slope), difference(integrated_hazard, tangent, age, age_slope)};
+static Slopes curve_of(const LawTangent& tangent) {
   const Law& law = tangent.law;
   Slopes curve{law, {}, {law.shift, tangent.shift}, {law.lower, tangent.lower}, {law.upper, tangent.upper}};
   for (std::size_t i = 0; i < curve.parameters.size(); ++i)
     curve.parameters[i] = {law.parameters[i], tangent.parameters[i]};
-  const Dual moving(age, age_slope);
-  return {log_density_of(curve, moving).slope, integrated_hazard_of(curve, moving).slope};
+  return curve;
+}
+
+double log_density_slope(const LawTangent& tangent, double age, double age_slope) {
+  if (tangent.step != 0) return difference(log_density, tangent, age, age_slope);
+  return log_density_of(curve_of(tangent), Dual(age, age_slope)).slope;
+}
+
+double integrated_hazard_slope(const LawTangent& tangent, double age, double age_slope) {
+  if (tangent.step != 0) return difference(integrated_hazard, tangent, age, age_slope);
+  return integrated_hazard_of(curve_of(tangent), Dual(age, age_slope)).slope;
 }
 
 double CustomLaw::inverse_integrated_hazard(double integrated) const {

@@ -38,7 +38,11 @@ struct LawSlopes {
 };
 
 // The derivatives at an age, which itself moves by `age_slope`.
-LawSlopes slopes(const LawTangent& tangent, double age, double age_slope = 0);
+double log_density_slope(const LawTangent& tangent, double age, double age_slope = 0);
+double integrated_hazard_slope(const LawTangent& tangent, double age, double age_slope = 0);
+inline LawSlopes slopes(const LawTangent& tangent, double age, double age_slope = 0) {
+  return {log_density_slope(tangent, age, age_slope), integrated_hazard_slope(tangent, age, age_slope)};
+}
 
 class LawForm {
  public:

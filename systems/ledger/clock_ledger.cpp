@@ -50,14 +50,15 @@ struct Age {
 
 double spell_slope(const LawTangent& tangent, Pace pace, Pace slope, Age from, Age to, bool fired) {
   if (!fired && to.value <= from.value) return 0;
-  const LawSlopes end = slopes(tangent, to.value, to.slope);
-  const double before = from.value > 0 ? slopes(tangent, from.value, from.slope).integrated_hazard : 0;
-  double sum = pace.hazard_ratio * before;
+  double sum = from.value > 0 ? pace.hazard_ratio * integrated_hazard_slope(tangent, from.value, from.slope) : 0;
   if (slope.hazard_ratio != 0)
     sum -= slope.hazard_ratio * (integrated_hazard(tangent.law, to.value) - hazard_to(tangent.law, from.value));
-  if (!fired) return sum - pace.hazard_ratio * end.integrated_hazard;
-  if (pace.hazard_ratio != 1) sum += (1 - pace.hazard_ratio) * end.integrated_hazard;
-  return sum + end.log_density + slope.speed / pace.speed + slope.hazard_ratio / pace.hazard_ratio;
+  // The log of a hazard is that of the density, plus the integrated hazard.
+  if (const double share = fired - pace.hazard_ratio; share != 0)
+    sum += share * integrated_hazard_slope(tangent, to.value, to.slope);
+  if (!fired) return sum;
+  if (slope != Pace{0, 0}) sum += slope.speed / pace.speed + slope.hazard_ratio / pace.hazard_ratio;
+  return sum + log_density_slope(tangent, to.value, to.slope);
 }
 
 std::array<Law*, 3> laws_in(LawTangent& tangent) { return {&tangent.law, &tangent.below, &tangent.above}; }
