@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace clockrace {
@@ -70,6 +71,7 @@ struct Series {
   std::vector<double> times, values;
   bool linear = false;
   double period = 0;
+  std::string name;
 };
 
 struct Node {

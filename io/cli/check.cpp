@@ -12,10 +12,14 @@ constexpr const char* examples = R"(Examples:
   clockrace check sir.toml --set beta=2e-4 --method tau    what that run would do)";
 
 int check(const Arguments& arguments) {
-  const std::unique_ptr<CompiledModel> model = compile(load_model(arguments).description);
+  ModelDescription description = load_model(arguments).description;
+  const bool no_horizon = !description.run.until && !description.run.times;
+  if (no_horizon) description.run.until = "1";
+  const std::unique_ptr<CompiledModel> model = compile(description);
   const ResultColumns refusals_of_a_run(model->layout(), false, false);
   const std::string text = model->explain();
   fmt::print("{}{}", text, text.ends_with('\n') ? "" : "\n");
+  if (no_horizon) fmt::print("The model has no horizon, so this took until = 1. A run needs `until` or --until.\n");
   return 0;
 }
 

@@ -37,7 +37,8 @@ Phrase load_phrase(const Net& net, const Node& load, std::uint32_t row, int dept
   return {fmt::format("{}({})", derived.kind == Derived::Kind::change ? "change" : "integral", body.text)};
 }
 
-Phrase operation_phrase(Op op, const Phrase& a, const Phrase& b, const Phrase& c) {
+Phrase operation_phrase(const Node& node, const Phrase& a, const Phrase& b, const Phrase& c) {
+  const Op op = node.op;
   const auto infix = [&](std::string_view symbol, int binding, bool groups = false) {
     return Phrase{fmt::format("{} {} {}", a.within(binding), symbol, b.within(groups ? binding : binding + 1)),
                   binding};
@@ -72,7 +73,8 @@ Phrase operation_phrase(Op op, const Phrase& a, const Phrase& b, const Phrase& c
     case Op::min: return call("min");
     case Op::max: return call("max");
     case Op::select: return call("if");
-    default: return call("series");
+    case Op::choose: return call("C");
+    default: return call(node.series->name);
   }
 }
 
@@ -87,7 +89,7 @@ Phrase phrase_of(const Net& net, const Formula& formula, std::uint32_t row, int 
       const double value = leaf_value(node, {}, row);
       phrases[i] = {fmt::format("{:.10g}", value), value < 0 ? 6 : 9};
     } else {
-      phrases[i] = operation_phrase(node.op, phrases[node.a], phrases[node.b], phrases[node.c]);
+      phrases[i] = operation_phrase(node, phrases[node.a], phrases[node.b], phrases[node.c]);
     }
     if (phrases[i].text.size() > longest) phrases[i].text.replace(longest - 3, std::string::npos, "...");
   }
@@ -212,6 +214,10 @@ std::string explain(const Net& net) {
                       counted(net.layout.replicates, "replicate"), net.until(),
                       counted(net.layout.times.size(), "sample time"));
   if (!net.stop.empty()) text += fmt::format("  stops when {}\n", formula_text(net, net.stop, 0));
+  if (!net.splitting.levels.empty())
+    text += fmt::format("  splits on {}, up to {}\n", formula_text(net, net.splitting.importance, 0),
+                        net.splitting.levels.back());
+  for (const Variable& extra : net.layout.extras) recorded += (recorded.empty() ? "" : ", ") + extra.name;
   return text + fmt::format("  records {}\n", recorded.empty() ? "outcomes only" : recorded);
 }
 

@@ -98,7 +98,7 @@ Series part_of(const Series& shape, const List& values, const std::vector<std::s
   const std::size_t last = shape.times.size() - 1;
   std::set<std::size_t> kept{0, last};
   for (const std::size_t k : knots) kept.insert({std::max<std::size_t>(k, 1) - 1, k, std::min(k + 1, last)});
-  Series part{.linear = shape.linear, .period = shape.period};
+  Series part{.linear = shape.linear, .period = shape.period, .name = shape.name};
   for (const std::size_t k : kept) {
     const Term& value = values.entries[k];
     part.times.push_back(shape.times[k]);
@@ -132,7 +132,7 @@ Term read_table(const Compilation& c, const Table& table, const Symbol& symbol, 
 
 void define_series(Compilation& c, Symbol& symbol, const Scope& scope) {
   const SeriesDescription& given = c.description.series[symbol.declaration];
-  Series shape;
+  Series shape{.name = given.name.text};
   List values;
   read_knots(c, given, scope, shape, values);
   if (shape.times.empty() || shape.times.size() != values.entries.size())
