@@ -18,6 +18,12 @@ std::vector<const Formula*> with_its_parts(const Net& net, const Formula& formul
   return all;
 }
 
+// A duration that is repeated is kept as a survival, so a change of law can cut it short of an age that it has already
+// been seen to pass. The ledgers have no density for that.
+bool repeats_changing_law(const Family& family) {
+  return family.memory == Memory::repeat && ((family.law.uses | family.hazard_ratio.uses()) & uses::changing);
+}
+
 class BiasCheck {
  public:
   explicit BiasCheck(const Net& net) : net_(net) {}
@@ -99,6 +105,8 @@ class BiasCheck {
     if (family.timing != Timing::immediate) forbid(family.weight, family.source, of("weight in ties"));
     for (const Formula* formula : timing_formulas(family)) smooth(*formula, family.source, of("timing"));
     if (family.timing != Timing::delay || family.rows == 0) return;
+    for (const Formula* formula : timing_formulas(family))
+      if (repeats_changing_law(family)) forbid(*formula, family.source, of("repeated duration, under a changing law,"));
     const bool atoms = family.law.form->can_tie();
     for (std::size_t k = 0; k < family.law.values.size(); ++k)
       if (atoms || family.law.form->moves_support(k))
@@ -139,6 +147,11 @@ void refuse_unobserved(const Compilation& c) {
                 "the `do` of '{}' may take tokens with clocks at random, and events leave open which; set `take`",
                 family.name));
     });
+    if (repeats_changing_law(family))
+      throw InputError(
+          family.source,
+          fmt::format("'{}' repeats a duration whose law or hazard ratio changes, so its firings have no density",
+                      family.name));
     if (family.reads_mark)
       throw InputError(family.source, fmt::format("'{}' reads `mark`, which events do not record", family.name));
     if (family.timing != Timing::immediate && (family.weight.uses() & uses::swept))

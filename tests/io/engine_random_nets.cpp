@@ -229,3 +229,34 @@ TEST_CASE("the immediates at the start of one replicate leave no trace in the ne
       decay = { reaction = "A ->", rate = 0.3 })";
   CHECK(same_paths(run(toml, "rssa", {30, 1, true}), run(toml, "rssa", {30, 1, true, 1, true})));
 }
+
+TEST_CASE("on random nets a score changes no path and has mean 0, and a proposal's weight has mean 1", "[nets]") {
+  std::size_t scored = 0;
+  for (const std::uint64_t seed : seeds(24)) {
+    const std::string toml = RandomNet(seed).toml();
+    ModelDescription model = described(toml);
+    model.run.record = {{"A", "B", "U"}};
+    ModelDescription with_score = model;
+    with_score.run.score = {"z"};
+    ModelDescription proposed = model;
+    proposed.proposal = {{"z", "1.03"}};
+    try {
+      compiled(with_score);
+    } catch (const InputError& refusal) {
+      CHECK_THAT(refusal.what(), ContainsSubstring("would be biased"));
+      continue;
+    }
+    for (const std::string& driver : {drivers[0], drivers[1 + seed / 2 % (drivers.size() - 1)]}) {
+      INFO("net " << seed << " under " << driver << "\n" << toml);
+      const Paths paths = run(with_score, driver, {500, seed});
+      CHECK(same_events(paths, run(model, driver, {500, seed})));
+      if (!paths.failures.empty() || statistics::variance(paths.extras.back()) < 1e-20) continue;
+      ++scored;
+      CHECK(statistics::z_test(paths.extras.back(), 0) > 1e-6);
+      std::vector<double> weights = run(proposed, driver, {500, seed}).extras.back();
+      for (double& weight : weights) weight = std::exp(weight);
+      CHECK(statistics::z_test(weights, 1) > 1e-6);
+    }
+  }
+  CHECK(scored > 0);
+}

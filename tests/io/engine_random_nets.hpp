@@ -18,6 +18,7 @@ class RandomNet {
 site = "0..2"
 [parameters]
 k = 1
+z = 1
 twice = "2 * k"
 q = $drawn
 w = { for = "i in site", value = [0.5, "q", 1.25] }
@@ -68,7 +69,7 @@ max_events = 3000
     if (word == "tokens") return any({"0", "1", "2", "4", "6"}, {"\"poisson(mean=3)\"", "40"});
     if (word == "drawn") return any({"0.75", "{ draw = \"uniform(low=0.5, high=1.5)\" }"});
     if (word == "shape") return any({"step", "linear"});
-    if (word == "constant") return any({"0.3", "0.7", "1", "1.5", "k", "q", "twice / 3"});
+    if (word == "constant") return any({"0.3", "0.7", "z", "1.5 * z", "k", "q", "twice / 3"});
     if (word == "time")
       return any({"(1 + sin(4 * t))", "rain(t)", "if(mod(t, 1) < 0.2, 3, 0)", "exp(-(t - 1)^2)", "t / (1 + t)"});
     if (word == "condition")
@@ -78,7 +79,7 @@ max_events = 3000
       return any({"$constant", "$place / 4", "2 / (1 + $place)", "exp(-$place / 4)", "load / 2", "sqrt($place)",
                   "if($condition, 1.5, 0.25)", "abs($place - $place) / 3", "($place + 1) / (all + 1)", "(G / 280)^4",
                   "max(0, 295 - G) / 20"});
-    if (word == "scale") return plain_ ? any({"0.5", "1", "q"}) : any({"0.5", "1", "q", "k", "(0.3 + $number)"});
+    if (word == "scale") return plain_ ? any({"0.5", "z", "q"}) : any({"0.5", "z", "q", "k", "(0.3 + $number)"});
     if (word == "atoms") return any({"fixed(0.5)", "fixed(0.3)", "fixed(1)", "empirical(values=[0.1, 0.5, 1])"});
     return any({"exponential(mean=$scale)", "gamma(shape=3, scale=$scale / 3)", "weibull(shape=0.7, scale=$scale)",
                 "lognormal(mu=-0.5, sigma=0.6)", "uniform(low=0.1, high=0.2 + $scale)",

@@ -202,7 +202,8 @@ TEST_CASE("the paths of random nets are possible under them") {
         ++followed;
       }
     } catch (const InputError& refusal) {
-      CHECK_THAT(refusal.what(), ContainsSubstring("random") || ContainsSubstring("which tokens"));
+      CHECK_THAT(refusal.what(), ContainsSubstring("random") || ContainsSubstring("which tokens") ||
+                                     ContainsSubstring("repeats a duration"));
     }
   }
   CHECK(followed > 200);
