@@ -260,3 +260,21 @@ TEST_CASE("on random nets a score changes no path and has mean 0, and a proposal
   }
   CHECK(scored > 0);
 }
+
+TEST_CASE("on random nets splitting estimates what plain replicates do", "[nets]") {
+  for (const std::uint64_t seed : seeds(12)) {
+    const std::string toml = RandomNet(seed).toml();
+    ModelDescription model = described(toml);
+    model.observables.push_back({.name = "firings", .value = "count(t0) + count(t1) + count(t2)"});
+    model.run.record = {{"firings"}};
+    const Paths plain = run(model, "auto", {1000, seed});
+    std::vector<double> reached = plain.last("firings");
+    const double level = std::max(3.0, std::ceil(statistics::mean(reached)));
+    if (!plain.failures.empty()) continue;
+    for (double& value : reached) value = value >= level;
+    model.splitting = {"firings", fmt::format("[1, {}, {}]", level - 1, level), "2"};
+    const std::string& driver = drivers[seed / 2 % drivers.size()];
+    INFO("net " << seed << " under " << driver << "\n" << toml);
+    CHECK(same_mean(reached, run(model, driver, {1000, seed + 1}).extras.back()) > 1e-6);
+  }
+}
