@@ -95,6 +95,15 @@ void aim(Clock& clock, const Law& law, double spent, Left left) {
   schedule(clock);
 }
 
+// Aims a running clock anew. Where it can, one with atoms goes on counting from its last change of speed, so that its
+// firing time stays the decimal that it was however often this is done.
+void aim_again(Clock& clock, const Law& law, Pace pace, double spent, Left left, double now) {
+  if (!clock.can_tie || pace.speed != clock.pace.speed || !can_reach(law, spent)) bring_up_to_date(clock, now);
+  clock.pace = pace;
+  aim(clock, law, spent, left);
+  clock.firing_time = std::max(clock.firing_time, now);
+}
+
 double exponential_from(double exponential) { return exponential; }
 double exponential_from(Variates& variates) { return variates.exponential(); }
 
@@ -108,13 +117,10 @@ void redraw_from(Clock& clock, const Law& law, Pace pace, double now, Source& so
     clock.survival = exponential_from(source);
     return;
   }
+  if (clock.can_tie && now >= clock.update_time && !is_due(clock, now))
+    return aim_again(clock, law, pace, spent_age(clock, now), {Space::log, exponential_from(source)}, now);
   bring_up_to_date(clock, now);
   const double enabling_time = clock.enabling_time;
-  if (clock.can_tie && now >= clock.update_time && !is_due(clock, now)) {
-    const double spent = spent_age(clock, now);
-    clock.pace = pace;
-    return aim(clock, law, spent, {Space::log, exponential_from(source)});
-  }
   clock = start_clock(law, pace, clock.update_time, clock.age, source);
   clock.enabling_time = enabling_time;
 }
@@ -143,11 +149,8 @@ double hazard_left(const Clock& clock, const Law& law, double now) {
 void carry(Clock& clock, const Law& old_law, const Law& law, Pace pace, double now) {
   if (pace.hazard_ratio == clock.pace.hazard_ratio && (&law == &old_law || law == old_law))
     return change_speed(clock, pace.speed, now);
-  bring_up_to_date(clock, now);
   const double spent = spent_age(clock, now);
-  const Left left = survival_left(clock, old_law, spent);
-  clock.pace = pace;
-  aim(clock, law, spent, left);
+  aim_again(clock, law, pace, spent, survival_left(clock, old_law, spent), now);
 }
 
 void change_speed(Clock& clock, double speed, double now) {

@@ -382,3 +382,13 @@ TEST_CASE("a hazard whose constant factors are two columns has their product as 
     CHECK(paths.events[0] == 10);
   }
 }
+
+TEST_CASE("a fixed delay ends at its decimal, however often it is redrawn or carried") {
+  const Paths paths = run(net("A = 1, B = 1, N = 0", R"toml(
+      noise = { reaction = "-> N", rate = 500 }
+      a = { reaction = "A ->", delay = "fixed(0.7)" }
+      b = { reaction = "B ->", delay = "fixed(0.7)", hazard_ratio = "1 + N" })toml",
+                              "run = { until = 1, stop = 'A + B == 0' }"),
+                          any_driver(), {20});
+  CHECK(paths.end_time == Values(20, 0.7));
+}
