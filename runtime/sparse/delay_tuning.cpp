@@ -56,8 +56,15 @@ void Delays::set_running(World& world, std::uint32_t clock, const Clock& value) 
 Clock Delays::aged_clock(World& world, Instance instance, Tuning tuning, double age) {
   if (can_outlive_law(world.net->families[instance.family], instance.row) && !can_reach(*tuning.law, age))
     return undrawn_clock(tuning.pace, world.now(), age);
-  return world.draws.empty() ? start_clock(*tuning.law, tuning.pace, world.now(), age, world.variates)
-                             : start_clock(*tuning.law, tuning.pace, world.now(), age, world.exponential_for(instance));
+  const Clock clock = world.draws.empty()
+                          ? start_clock(*tuning.law, tuning.pace, world.now(), age, world.variates)
+                          : start_clock(*tuning.law, tuning.pace, world.now(), age, world.exponential_for(instance));
+  // An atom that only rounding puts ahead of such a token has been passed.
+  const bool passed =
+      clock.can_tie && age > 0 && clock.firing_age > age && clock.firing_time <= end_of_instant(world.now());
+  return passed && can_outlive_law(world.net->families[instance.family], instance.row)
+             ? aged_clock(world, instance, tuning, clock.firing_age)
+             : clock;
 }
 
 // A duration that `repeat` will use again is never redrawn: what has been seen of it would be forgotten.

@@ -392,3 +392,13 @@ TEST_CASE("a fixed delay ends at its decimal, however often it is redrawn or car
                           any_driver(), {20});
   CHECK(paths.end_time == Values(20, 0.7));
 }
+
+TEST_CASE("a token that stays fires once at an atom, even in a tie that rounding has brought forward") {
+  const Paths paths = run(net("Seed = 1, A = 0, I = 0, N = 0", R"toml(
+      start = { reaction = "Seed -> A + I", rate = 1 }
+      tick = { reaction = "A -> A", delay = "fixed(0.1)" }
+      shed = { reaction = "I -> I + N", delay = "fixed(4)", memory = "continue" })toml",
+                              "run = { until = 20, every = 20, max_events = 300 }"),
+                          any_driver(), {100});
+  CHECK(paths.last("N") == Values(100, 1));
+}
