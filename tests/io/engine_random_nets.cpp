@@ -258,7 +258,7 @@ TEST_CASE("on random nets a score changes no path and has mean 0, and a proposal
       CHECK(statistics::z_test(weights, 1) > 1e-6);
     }
   }
-  CHECK(scored > 0);
+  CHECK(scored >= seeds(24).size() / 8);
 }
 
 TEST_CASE("on random nets splitting estimates what plain replicates do", "[nets]") {
