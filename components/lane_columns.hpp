@@ -17,6 +17,7 @@ struct LaneInstruction {
   bool exact = true;  // an elementary function must give just what it gives for one replicate
   Row out = 0, a = 0, b = 0, c = 0;
   const Series* series = nullptr;
+  std::vector<std::pair<Row, double>> terms;  // if there are any, Op::add adds each row times its weight, in place of b
 };
 
 using LaneProgram = std::vector<LaneInstruction>;

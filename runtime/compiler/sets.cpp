@@ -107,9 +107,10 @@ Relation read_relation(Compilation& c, const SetDescription& set, const Scope& s
   order.reserve(groups.rows.size());
   for (std::size_t key = 0; key + 1 < groups.offsets.size(); ++key) {
     const auto begin = groups.rows.begin() + groups.offsets[key], end = groups.rows.begin() + groups.offsets[key + 1];
-    std::sort(begin, end, [&](auto x, auto y) { return compare(x, y) == 0 ? x < y : std::is_lt(compare(x, y)); });
+    std::sort(begin, end,
+              [&](auto x, auto y) { return std::is_eq(compare(x, y)) ? x < y : std::is_lt(compare(x, y)); });
     for (auto row = begin; row != end; ++row) {
-      if (row == begin || compare(row[-1], *row) != 0) {
+      if (row == begin || std::is_neq(compare(row[-1], *row))) {
         order.push_back(*row);
       } else {
         check_repeat(relation, rows, row[-1], *row);

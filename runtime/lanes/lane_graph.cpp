@@ -101,16 +101,39 @@ Row LaneGraph::kept(NodeId node) {
 
 void LaneGraph::assign(Row row, NodeId node) { assignments_.emplace_back(row, node); }
 
+LaneGraph::Operation LaneGraph::operation(NodeId id) const {
+  Node node = (*this)[id];
+  if (node.op != Op::add) return {node};
+  if ((*this)[node.b].op == Op::add) std::swap(node.a, node.b);
+  const Node& term = (*this)[node.b];
+  if (term.op == Op::multiply && (value_of(term.a) || value_of(term.b))) {
+    node.b = value_of(term.a) ? term.b : term.a;
+    return {node, value_of(term.a) ? value_of(term.a) : value_of(term.b)};
+  }
+  return {node, (*this)[node.a].op == Op::add ? std::optional(1.0) : std::nullopt};
+}
+
+std::map<NodeId, LaneGraph::Operation> LaneGraph::operations(const std::vector<NodeId>& roots) const {
+  std::map<NodeId, Operation> all;
+  for (std::vector<NodeId> waiting = roots; !waiting.empty();) {
+    const NodeId id = waiting.back();
+    waiting.pop_back();
+    const auto [entry, added] = all.try_emplace(id, operation(id));
+    for (int i = 0; added && i < arity(entry->second.node.op); ++i) waiting.push_back(operands(entry->second.node)[i]);
+  }
+  return all;
+}
+
 LaneProgram LaneGraph::program() {
   std::vector<NodeId> roots;
   for (const auto& entry : outputs_) roots.push_back(entry.first);
   for (const auto& entry : assignments_) roots.push_back(entry.second);
-  const std::vector<NodeId> ids = reachable(roots);
+  const std::map<NodeId, Operation> all = operations(roots);
 
   // Whatever decides a condition is exact, so that scalar code, which checks the same condition, agrees.
   std::unordered_map<NodeId, NodeId> last_reader;
-  for (const NodeId id : ids) {
-    const Node& node = (*this)[id];
+  for (const auto& [id, step] : all) {
+    const Node& node = step.node;
     for (int i = 0; i < arity(node.op); ++i) last_reader[operands(node)[i]] = id;
     if (is_condition(node.op) || node.op == Op::floor || node.op == Op::ceil) exact_.push_back(id);
   }
@@ -120,13 +143,14 @@ LaneProgram LaneGraph::program() {
   LaneProgram program;
   std::unordered_map<NodeId, Row> rows;
   std::vector<Row> free(temporaries_.rbegin(), temporaries_.rend());
-  for (const NodeId id : ids) {
-    const Node& node = (*this)[id];
+  for (const auto& [id, step] : all) {
+    const Node& node = step.node;
     if (arity(node.op) == 0) {
       rows[id] = leaf_row(node);
       continue;
     }
     std::array<Row, 3> inputs{};
+    const bool ends_a = last_reader[node.a] == id && !outputs_.contains(node.a);
     for (int i = 0; i < arity(node.op); ++i) {
       const NodeId input = operands(node)[i];
       inputs[i] = rows[input];
@@ -141,8 +165,14 @@ LaneProgram LaneGraph::program() {
       rows[id] = free.back();
       free.pop_back();
     }
-    program.push_back({node.op, std::binary_search(exact.begin(), exact.end(), id), rows[id], inputs[0], inputs[1],
-                       inputs[2], node.series});
+    // A term joins the sum before it, if nothing else reads that.
+    const bool joins = step.weight && !program.empty() && !program.back().terms.empty() &&
+                       program.back().out == inputs[0] && ends_a && node.a != node.b;
+    if (!joins)
+      program.push_back({node.op, std::binary_search(exact.begin(), exact.end(), id), rows[id], inputs[0], inputs[1],
+                         inputs[2], node.series});
+    program.back().out = rows[id];
+    if (step.weight) program.back().terms.emplace_back(inputs[1], *step.weight);
   }
   for (const auto& [row, node] : assignments_)
     if (row != rows[node]) program.push_back({Op::load, true, row, rows[node]});

@@ -49,6 +49,14 @@ class LaneGraph : public Graph {
   LaneProgram program();
 
  private:
+  // A node as an instruction. For a + weight * b, the product has no instruction of its own.
+  struct Operation {
+    Node node;
+    std::optional<double> weight;
+  };
+
+  Operation operation(NodeId id) const;
+  std::map<NodeId, Operation> operations(const std::vector<NodeId>& roots) const;
   Row leaf_row(const Node& leaf);
 
   const Net& net_;

@@ -38,11 +38,15 @@ void classify(const Net& net, const Family& family, const std::vector<bool>& dwi
   // The gaps of an arrival process can be drawn ahead if every one of them runs to its end, unseen.
   const bool steady_phase =
       family.per == none && family.guard.empty() && family.servers.empty() && !family.reads_mark && !redraws;
-  own.plain = !paced && !own.retunes && !form.can_tie() && (!form.carries_phase() || steady_phase) &&
-              family.memory == Memory::restart && family.age.empty() && !net.common_random &&
-              (!(by_row || form.carries_phase()) || family.rows <= most_supplies);
+  const bool drawn_ahead = !form.can_tie() && (!form.carries_phase() || steady_phase) &&
+                           family.memory == Memory::restart && family.age.empty() && !net.common_random &&
+                           (!(by_row || form.carries_phase()) || family.rows <= most_supplies);
+  own.plain = drawn_ahead && !paced && !own.retunes;
+  if (drawn_ahead && !redraws && (family.speed.uses() & uses::changing) && !(family.law.uses & uses::changing) &&
+      family.hazard_ratio.empty() && !form.carries_phase())
+    own.first_dial = std::exchange(delays.dials, delays.dials + family.rows);
   delays.keeps_ages |= redraws || !own.plain;
-  if (own.plain) {
+  if (own.plain || own.first_dial != none) {
     own.supply_stride = by_row || form.carries_phase();
     own.first_supply = std::exchange(delays.supplies, delays.supplies + (own.supply_stride ? family.rows : 1));
   }

@@ -13,6 +13,7 @@ void Delays::reset(World& world) {
   runs_.resize(plan.delays.size());
   bags_.resize(plan.bags);
   own_laws_.resize(plan.laws);
+  dials_.assign(plan.dials, {});
   supplies_.resize(plan.supplies);
   if (!plan.delays.empty()) shared_laws_.resize(world.net->families.size());
   // Room for a token in every pool costs nothing until it is used, and spares a large network the copies of growing.
@@ -189,13 +190,18 @@ inline void Delays::review_delay(World& world, std::uint32_t id, bool in_tie) {
     run.newest = tokens_[run.newest].older;
   }
   if (run.count == target && !(own.retunes && target > 0)) return;
-  const Tuning tuning = own.plain ? Tuning{} : retune(world, id, in_tie);
+  const bool dialled = own.first_dial != none;
+  if (dialled && books_) book_retuning(world, id);
+  const Tuning tuning = own.plain || dialled ? Tuning{} : retune(world, id, in_tie);
   for (; run.count < target; ++run.count) {
     run.newest = run.newest == none ? pools_[delay.pool].oldest : tokens_[run.newest].newer;
     const std::uint32_t clock = clock_of(world, run.newest, id);
     clocks_.law[clock] = id;
-    own.plain ? start_plain(world, delay, run.newest, clock) : start_tuned(world, delay.instance, clock, tuning);
+    own.plain ? start_plain(world, delay, run.newest, clock)
+    : dialled ? start_dialled(world, delay.instance, clock)
+              : start_tuned(world, delay.instance, clock, tuning);
   }
+  if (dialled) aim_dial(world, id);
 }
 
 [[gnu::flatten]] void Delays::review_marked(World& world, bool in_tie) {
@@ -206,6 +212,9 @@ inline void Delays::review_delay(World& world, std::uint32_t id, bool in_tie) {
     const DelayPlan::Delay& delay = world.plan->delays.delays[delay_of(clock)];
     if (world.plan->families[delay.instance.family].plain) {
       start_plain(world, delay, token_of(clock), clock);
+    } else if (world.plan->families[delay.instance.family].first_dial != none) {
+      start_dialled(world, delay.instance, clock);
+      aim_dial(world, delay_of(clock));
     } else {
       start_tuned(world, delay.instance, clock, retune(world, delay_of(clock), false));
     }

@@ -129,6 +129,18 @@ class Delays {
   void stop_clock(World& world, const Family& family, std::uint32_t clock);
   void start_plain(World& world, const DelayPlan::Delay& delay, std::uint32_t token, std::uint32_t clock);
 
+  // In delay_dials.cpp.
+  struct Dial {
+    using Mark = std::pair<double, std::uint32_t>;  // the reading at which a clock runs out
+
+    double reading = 0, since = 0, speed = 0;
+    std::vector<Mark> marks;     // a heap, with stale ones
+    std::uint32_t first = none;  // the clock that has a real time
+  };
+  Dial& turned_dial(World& world, Instance instance);
+  void start_dialled(World& world, Instance instance, std::uint32_t clock);
+  void aim_dial(World& world, std::uint32_t delay);
+
   // In delay_tuning.cpp: all that plain clocks do without.
   static Pace pace_of(World& world, Instance instance);
   const Law& law_of(World& world, Instance instance);
@@ -167,6 +179,8 @@ class Delays {
   std::vector<DurationSupply> supplies_;
   std::vector<LawCache> shared_laws_;  // for each family
   std::vector<OwnLaw> own_laws_;
+  std::vector<Dial> dials_;
+  std::vector<double> dial_marks_;  // for each clock
   bool at_start_ = true;
 
   bool books_ = false;

@@ -28,6 +28,7 @@ struct FamilyPlan {
   std::vector<Arc> inputs;
   std::uint32_t first_instance = 0;  // among all of the net's
   std::uint32_t first_gate = none;
+  std::uint32_t first_dial = none;          // if its clocks would be plain but for a speed that changes
   std::uint32_t first_lasting_pool = none;  // of a delay without inputs
 
   // Bounds on guard * rate over the brackets. The first is NaN unless the rate is sure not to be negative.
@@ -98,7 +99,7 @@ struct DelayPlan {
   LargeColumn<Delay> delays;               // those that are certain come first in their pools
   std::vector<Effect> effects;             // beside them, if some tokens are anonymous
   LargeColumn<std::uint32_t> first_delay;  // for each pool, and one more
-  std::uint32_t place_pools = 0, bags = 0, laws = 0, supplies = 0, most_clocks = 0;
+  std::uint32_t place_pools = 0, bags = 0, laws = 0, supplies = 0, dials = 0, most_clocks = 0;
   bool keeps_ages = false;  // if not, a clock is just its firing time
 
   std::uint32_t pools() const { return static_cast<std::uint32_t>(first_delay.size() - 1); }

@@ -42,6 +42,23 @@ HWY_NOINLINE void operate_elementary(const LaneInstruction& instruction, Operand
   }
 }
 
+// A long weighted sum stays in registers.
+template <class D, std::size_t K>
+HWY_INLINE void add_terms(const LaneInstruction& instruction, double* rows) {
+  constexpr std::size_t lanes = hn::MaxLanes(D()), width = K * lanes;
+  const D d;
+  hn::Vec<D> sums[K];
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < K; ++k) sums[k] = hn::Load(d, rows + instruction.a * width + k * lanes);
+  for (const auto& [row, weight] : instruction.terms) {
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < K; ++k)
+      sums[k] = hn::Add(sums[k], hn::Mul(hn::Set(d, weight), hn::Load(d, rows + row * width + k * lanes)));
+  }
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < K; ++k) hn::Store(sums[k], d, rows + instruction.out * width + k * lanes);
+}
+
 // The same meanings as operate().
 template <class D, std::size_t K>
 void run_program(const LaneProgram& program, double* rows) {
@@ -63,7 +80,12 @@ void run_program(const LaneProgram& program, double* rows) {
       case Op::sqrt: CLOCKRACE_EACH(hn::Sqrt(a));
       case Op::floor: CLOCKRACE_EACH(hn::Floor(a));
       case Op::checked: CLOCKRACE_EACH(hn::IfThenElse(hn::Lt(a, zero), hn::Set(d, NAN), a));
-      case Op::add: CLOCKRACE_EACH(hn::Add(a, b));
+      case Op::add:
+        if (!x.terms.empty()) {
+          add_terms<D, K>(x, rows);
+          break;
+        }
+        CLOCKRACE_EACH(hn::Add(a, b));
       case Op::subtract: CLOCKRACE_EACH(hn::Sub(a, b));
       case Op::multiply: CLOCKRACE_EACH(hn::Mul(a, b));
       case Op::divide: CLOCKRACE_EACH(hn::Div(a, b));

@@ -38,6 +38,7 @@ every = 1
 )toml";
 
 // Each has the parameter `a` somewhere else.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 const std::vector<std::string> races{
     "x = { reaction = '2 A -> B', rate = 'twice / 4' }\ny = { reaction = 'B -> 2 A', hazard = 'a^2 * B / (1 + a * B)' "
     "}",
@@ -67,6 +68,8 @@ const std::vector<std::string> races{
     "x = { reaction = 'A -> C', rate = 1 }\ny = { reaction = 'C -> A', immediate = true, weight = 'a' }\n"
     "z = { reaction = 'C -> B', immediate = true, weight = 'B' }",
 };
+
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 ModelDescription model_of(const std::string& transitions, const std::string& run_keys = "") {
   return described(preamble + run_keys + "\n[transitions]\n" + transitions);
@@ -198,7 +201,8 @@ TEST_CASE("the paths of random nets are possible under them") {
       for (std::size_t k = 0; k < paths.count; ++k) {
         if (failed(paths.status[k])) continue;
         const LogLikelihood found = model.of({&paths.logs[k], 1})[0];
-        REQUIRE(found.impossible == "");
+        INFO(found.impossible);
+        REQUIRE(std::isfinite(found.value));
         ++followed;
       }
     } catch (const InputError& refusal) {
