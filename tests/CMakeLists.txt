@@ -2,6 +2,12 @@ find_package(Catch2 CONFIG REQUIRED)
 add_custom_target(tests)
 add_custom_target(benchmarks)
 
+# Sanitizers widen stack frames so much that a definition at the limit of depth overflows the usual 8 MiB.
+set(launcher "")
+if(CLOCKRACE_SANITIZE)
+  set(launcher prlimit --stack=67108864)
+endif()
+
 # One program for each layer that has functions, which links that layer alone.
 foreach(layer systems runtime io)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
@@ -10,7 +16,7 @@ foreach(layer systems runtime io)
   target_compile_options(test_${layer} PRIVATE -O0)
   target_compile_definitions(test_${layer} PRIVATE CLOCKRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(test_${layer} PRIVATE clockrace::${layer} Catch2::Catch2WithMain Boost::headers Eigen3::Eigen)
-  add_test(NAME ${layer} COMMAND test_${layer})
+  add_test(NAME ${layer} COMMAND ${launcher} $<TARGET_FILE:test_${layer}>)
   add_dependencies(tests test_${layer})
 endforeach()
 
