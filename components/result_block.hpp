@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct EventLog {
   std::vector<std::uint32_t> instance;    // within that family
   // Whose clock fired, or else the token taken from a place with clocks, by its order of arrival there from 0; or -1.
   std::vector<std::int64_t> token;
+  double watched_until = std::numeric_limits<double>::infinity();  // for a likelihood, if that is before the horizon
 
   void add(double at, std::uint32_t family, std::uint32_t row, std::int64_t which) {
     time.push_back(at);

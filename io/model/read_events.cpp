@@ -92,10 +92,16 @@ void read_logged(ResultReader& reader, const ResultLayout& layout, std::size_t p
                       events = reader.shape("events/time").lengths[0];
   ObservedPaths batch;
   std::uint64_t opened = 0, held = 0;
+  const auto hand_over = [&] {
+    const std::vector<double> ends = reader.read("outcome/end_time", Range{opened - batch.logs.size(), opened});
+    for (std::size_t k = 0; k < ends.size(); ++k) batch.logs[k].watched_until = ends[k];
+    take(std::exchange(batch, {}));
+    held = 0;
+  };
   const auto open_paths = [&](std::uint64_t end) {
     for (; opened < end; ++opened) {
-      if (batch.logs.size() >= paths_at_once || held >= events_at_once) take(std::exchange(batch, {}));
-      if (batch.logs.empty()) held = 0;
+      if (batch.logs.size() >= paths_at_once || held >= events_at_once) hand_over();
+
       batch.names.emplace_back(opened / replicates, opened % replicates);
       batch.logs.emplace_back();
     }
@@ -125,7 +131,7 @@ void read_logged(ResultReader& reader, const ResultLayout& layout, std::size_t p
     }
   }
   open_paths(paths);
-  take(batch);
+  hand_over();
 }
 
 }  // namespace
@@ -136,6 +142,14 @@ ObservedPaths events_in(const Table& table, const ResultLayout& layout) {
   const auto scenario = column_named(table, "scenario"), replicate = column_named(table, "replicate");
   if (!time || !transition)
     throw InputError({table.file()}, "a table of events needs the columns 'time' and 'transition'");
+  // A misspelt `replicate` would silently run paths together.
+  for (const std::string& heading : table.header()) {
+    std::vector<std::string> absent;
+    for (const char* name : {"scenario", "replicate", "token"})
+      if (!column_named(table, name)) absent.emplace_back(name);
+    if (const std::string near = suggestion(heading, absent); !near.empty())
+      throw InputError({table.file()}, fmt::format("unknown column '{}'{}", heading, near));
+  }
   std::vector<std::size_t> index_columns;
   while (const auto column = column_named(table, fmt::format("index_{}", index_columns.size() + 1)))
     index_columns.push_back(*column);

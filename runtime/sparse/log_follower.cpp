@@ -44,12 +44,13 @@ void LogFollower::require_possible(const std::string& when) {
 }
 
 void LogFollower::run() {
+  const double horizon = std::min(net_.until(), log_->watched_until);
   settle();
   while (!r_.stopped_) {
     const double listed = more() ? log_->time[next_] : infinity;
     if (!next_is_now(Timing::at) && !next_is_now(Timing::delay) && keep_unlisted_appointment()) continue;
     const double scheduled = next_appointment(), time = std::min(listed, scheduled);
-    if (time > net_.until()) break;
+    if (time > horizon) break;
     if (time > r_.now()) {
       r_.gates_.end_instant();
       due_.clear();
@@ -65,7 +66,7 @@ void LogFollower::run() {
     due_.push_back(plan_.appointments[appointment].gate);
   }
   if (more()) throw Impossible{fmt::format("{} comes after `stop` holds", event_name())};
-  r_.close_ledgers(r_.stopped_ ? r_.now() : net_.until());
+  r_.close_ledgers(r_.stopped_ ? r_.now() : horizon);
   require_possible(fmt::format("the end, at time {}", r_.now()));
 }
 

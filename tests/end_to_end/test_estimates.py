@@ -91,3 +91,11 @@ def test_an_impossible_event_is_named(clockrace):
     done = clockrace("likelihood", "sir.toml", clockrace.write("e.csv", "time,transition\n1,recover\n2,infect\n"))
     assert rows(done.stdout) == [{"log_likelihood": "-inf"}]
     assert "event 2 ('infect' at time 2)" in done.stderr
+
+
+def test_a_logged_run_is_censored_where_it_ended(clockrace):
+    model = clockrace.write("m.toml", "transitions.tick = { rate = 2 }\nplaces.X = 0\nrun.until = 100")
+    clockrace("run", model, "--until", 3, "--seed", 1, "--log-events", "-o", "m.h5")
+    (row,) = rows(clockrace("likelihood", model, "m.h5").stdout)
+    ticks = clockrace.arrays("m.h5")["outcome/events"].item()
+    assert float(row["log_likelihood"]) == pytest.approx(ticks * np.log(2) - 6)

@@ -185,6 +185,7 @@ TEST_CASE("an impossible event is named, and an open one refused") {
                     ContainsSubstring("leave open which immediate"));
   CHECK_THROWS_WITH(likelihood_of(queue, "time,transition\n0.5,x\n1,yy\n"),
                     ContainsSubstring("e.csv:3: unknown transition"));
+  CHECK_THROWS_WITH(likelihood_of(queue, "time,transition,replicates\n1,x,0\n"), ContainsSubstring("'replicate'?"));
   CHECK_THROWS_WITH(likelihood_of(queue, "time,transition\n3,x\n"), ContainsSubstring("after until"));
   CHECK_THROWS_WITH(likelihood_of("x = { at = 1, do = ['C = poisson(mean=1)'] }", "time,transition\n"),
                     ContainsSubstring("random draw"));
