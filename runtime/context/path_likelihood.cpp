@@ -13,7 +13,7 @@ constexpr double impossible = -never_time;
 
 // An age is a difference of times, so it finds an atom only to within their rounding.
 double PathLikelihood::Spell::slack(double time) const {
-  return has_atoms ? 0x1p-49 * (std::abs(time) * std::max(1.0, pace.speed) + age) : 0;
+  return has_atoms ? 0x1p-45 * (std::abs(time) * std::max(1.0, pace.speed) + age) : 0;
 }
 
 // The integrated hazard at the spell's start. An atom there is still to come.

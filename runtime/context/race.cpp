@@ -126,7 +126,8 @@ void Race::put(std::uint32_t clock, const Clock& state, bool seated) {
     row.place = Place::idle;
   } else if (state.can_tie || state.firing_time <= now_) {
     row.place = Place::ranked;
-    schedule_.add_ranked(clock, state.firing_time, extra(clock).rank, exponential(clock, KeyedStreams::tie), now_);
+    const double time = clocks_.firing_time[clock] = schedule_.instant_of(state.firing_time, now_);
+    schedule_.add_ranked(clock, time, extra(clock).rank, exponential(clock, KeyedStreams::tie), now_);
   } else {
     row.place = Place::queued;
     schedule_.add(clock, state.firing_time);

@@ -1,10 +1,13 @@
 #include <clockrace/systems/samplers/clock_schedule.hpp>
 
+#include <clockrace/systems/decimal_time.hpp>
+
 namespace clockrace {
 
 void ClockSchedule::clear() {
   queue_.clear();
   later_.clear();
+  instants_.clear();
   race_.clear();
   stale_ = 0;
 }
@@ -13,6 +16,18 @@ bool ClockSchedule::goes_after(const Ranked& a, const Ranked& b) {
   if (a.time != b.time) return a.time > b.time;
   if (a.rank.priority != b.rank.priority) return a.rank.priority < b.rank.priority;
   return a.exponential / a.rank.weight > b.exponential / b.rank.weight;
+}
+
+double ClockSchedule::instant_of(double time, double now) {
+  if (time <= end_of_instant(now)) return now;
+  if (instants_.size() > 2 * later_.size() + 16) {
+    instants_.clear();
+    for (const Ranked& entry : later_) instants_.insert(entry.time);
+  }
+  const auto after = instants_.lower_bound(time);
+  if (after != instants_.end() && *after <= end_of_instant(time)) return *after;
+  if (after != instants_.begin() && time <= end_of_instant(*std::prev(after))) return *std::prev(after);
+  return *instants_.insert(after, time);
 }
 
 void ClockSchedule::add_ranked(std::uint32_t clock, double time, Rank rank, double exponential, double now) {

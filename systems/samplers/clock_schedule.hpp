@@ -5,6 +5,8 @@
 #include <clockrace/systems/samplers/sampler.hpp>
 #include <clockrace/systems/samplers/tie_race.hpp>
 
+#include <set>
+
 namespace clockrace {
 
 // A clock has at most one live entry: the one that bears its present stamp. Stale entries are dropped as soon as they
@@ -29,6 +31,8 @@ class ClockSchedule {
 
   // For a clock that cannot tie.
   void add(std::uint32_t clock, double time) { queue_.push(time, clock, stamps_[clock]); }
+  // The time of a clock that can tie: that of another, or now, if it differs only by the rounding of a sum of delays.
+  double instant_of(double time, double now);
   // For one that can, with an Exp(1) variate for the tie.
   void add_ranked(std::uint32_t clock, double time, Rank rank, double exponential, double now);
 
@@ -60,6 +64,7 @@ class ClockSchedule {
   std::vector<std::uint32_t> stamps_;
   std::size_t stale_ = 0;
   std::vector<Ranked> later_;  // a heap, in the order that the race of each instant will start with
+  std::set<double> instants_;  // their times, and some stale ones
   TieRace race_;               // those due now
   double race_time_ = 0;
   ClockQueue queue_;

@@ -292,3 +292,19 @@ TEST_CASE("a delayed reaction has many flights under way") {
   CHECK(completed == began.size() - 1);
   CHECK(context.flights("make").empty());
 }
+
+TEST_CASE("sums of fixed delays tie in a context even if they start from a random time") {
+  const double priority = GENERATE(1.0, -1.0);
+  Context<int> context({.samplers = {GENERATE(any_sampler())}, .likelihood = true});
+  for (int i = 0; i < 200; ++i) {
+    context.enable(0, laws::exponential(1));
+    context.fire(context.next());
+    context.enable(1, laws::fixed(0.1));
+    context.enable(2, laws::fixed(0.3));
+    context.fire(context.next());
+    context.enable(3, laws::fixed(0.2), {.priority = priority});
+    REQUIRE(context.next().key == (priority > 0 ? 3 : 2));
+    while (const auto firing = context.next()) context.fire(firing);
+  }
+  CHECK(std::isfinite(context.log_likelihood(context.time())));
+}
