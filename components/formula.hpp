@@ -30,6 +30,7 @@ enum class Op : std::uint8_t {
 
   add,
   subtract,
+  shortfall,  // a - b, or 0 if they differ only by rounding
   multiply,
   divide,
   power,
@@ -47,6 +48,9 @@ enum class Op : std::uint8_t {
 
   select,  // b if a is not 0, else c
 };
+
+// What Op::shortfall takes for rounding, as a share of a.
+constexpr double rounding_share = 0x1p-50;
 
 constexpr int arity(Op op) { return op < Op::negate ? 0 : op < Op::add ? 1 : op < Op::select ? 2 : 3; }
 

@@ -54,6 +54,7 @@ Phrase operation_phrase(const Node& node, const Phrase& a, const Phrase& b, cons
     case Op::multiply: return infix("*", 5, true);
     case Op::divide: return infix("/", 5);
     case Op::add: return infix("+", 4, true);
+    case Op::shortfall:
     case Op::subtract: return infix("-", 4);
     case Op::less: return infix("<", 3);
     case Op::less_equal: return infix("<=", 3);

@@ -55,14 +55,15 @@ Choice bind_word(const Scope& scope, const Text& text, std::string_view key, con
   scope.with(text, key, 0).fail(fmt::format("\"{}\" is not one of {}{}", text.text, all, suggestion(text.text, words)));
 }
 
+constexpr int deepest_factor = 12;
+
 struct Factors {
   std::vector<NodeId> above, below;
 };
 
 void collect_factors(const Graph& graph, NodeId id, Factors& factors, int depth = 0) {
-  constexpr int deepest = 12;
   const Node& node = graph[id];
-  if (depth == deepest || of_parameters(node.uses) || (node.op != Op::multiply && node.op != Op::divide)) {
+  if (depth == deepest_factor || of_parameters(node.uses) || (node.op != Op::multiply && node.op != Op::divide)) {
     factors.above.push_back(id);
     return;
   }
@@ -96,6 +97,15 @@ std::optional<Term> rate_within(Compilation& c, const Term& hazard, const Family
   return c.term(rate);
 }
 
+// A factor such as 0.3 - 0.1 * X is meant to reach 0, and must not fail the replicate by rounding to -5e-17.
+NodeId forgiving(Graph& graph, NodeId id, int depth = 0) {
+  const Node node = graph[id];
+  if (node.op == Op::subtract) return graph.make(Op::shortfall, node.a, node.b);
+  if (depth == deepest_factor || (node.op != Op::multiply && node.op != Op::divide)) return id;
+  const NodeId a = forgiving(graph, node.a, depth + 1);
+  return graph.make(node.op, a, node.op == Op::multiply ? forgiving(graph, node.b, depth + 1) : node.b);
+}
+
 void bind_hazard(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
   const Text& text = transition.rate ? transition.rate : transition.hazard;
   const std::string_view key = transition.rate ? "rate" : "hazard";
@@ -106,6 +116,7 @@ void bind_hazard(Compilation& c, const Scope& scope, const TransitionDescription
     rate = *within;
   }
   require(c, scope.with(text, key, 0), rate, not_negative);
+  if (!rate.known()) rate = c.term(forgiving(c.graph, rate.node));
   family.unchecked_rate = c.formula(rate);
   family.rate = c.hoisted(rate.known() ? rate : c.apply(Op::checked, rate), family.rows);
 }

@@ -63,7 +63,8 @@ class IntervalRules {
       case Op::series:
         return {g_.make(Op::series_low, a.low, a.high, 0, node.series),
                 g_.make(Op::series_high, a.low, a.high, 0, node.series)};
-      case Op::subtract: return {op(Op::subtract, a.low, b.high), op(Op::subtract, a.high, b.low)};
+      case Op::shortfall:
+      case Op::subtract: return {op(node.op, a.low, b.high), op(node.op, a.high, b.low)};
       case Op::multiply: return node.a == node.b ? product(magnitude(a), magnitude(a)) : product(a, b);
       case Op::divide: return quotient(a, b);
       case Op::power: return power(a, b);

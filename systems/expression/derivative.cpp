@@ -27,6 +27,7 @@ NodeId chain_rule(Graph& g, const Node& node, NodeId value, const Dual& a, const
     case Op::checked: return a.slope;
     case Op::series: return times(g.make(Op::series_slope, a.value, 0, 0, node.series), a.slope);
     case Op::add: return plus(a.slope, b.slope);
+    case Op::shortfall:
     case Op::subtract: return minus(a.slope, b.slope);
     case Op::multiply: return plus(times(a.slope, b.value), times(a.value, b.slope));
     case Op::divide: return over(minus(a.slope, times(value, b.slope)), b.value);

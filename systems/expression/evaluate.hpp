@@ -33,6 +33,7 @@ inline double choose(double tokens, double need) {
     case Op::series_slope: return series_slope(*node.series, a);
     case Op::add: return a + b;
     case Op::subtract: return a - b;
+    case Op::shortfall: return std::abs(a - b) < rounding_share * std::abs(a) ? 0 : a - b;
     case Op::multiply: return a * b;
     case Op::divide: return a / b;
     case Op::power: return std::pow(a, b);

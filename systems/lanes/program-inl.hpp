@@ -87,6 +87,9 @@ void run_program(const LaneProgram& program, double* rows) {
         }
         CLOCKRACE_EACH(hn::Add(a, b));
       case Op::subtract: CLOCKRACE_EACH(hn::Sub(a, b));
+      case Op::shortfall:
+        CLOCKRACE_EACH(hn::IfThenZeroElse(
+            hn::Lt(hn::Abs(hn::Sub(a, b)), hn::Mul(hn::Set(d, rounding_share), hn::Abs(a))), hn::Sub(a, b)));
       case Op::multiply: CLOCKRACE_EACH(hn::Mul(a, b));
       case Op::divide: CLOCKRACE_EACH(hn::Div(a, b));
       case Op::min: CLOCKRACE_EACH(hn::IfThenElse(hn::Or(hn::Lt(b, a), hn::IsNaN(b)), b, a));

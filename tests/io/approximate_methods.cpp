@@ -34,7 +34,7 @@ void expect(const std::string& toml, const std::vector<std::pair<std::string, do
   for (const Way& way : ways) {
     CAPTURE(toml, way.method, way.dt);
     const Paths paths = run_by(toml, way);
-    CHECK((paths.failures.empty() ? "" : paths.failures[0].message) == "");
+    CHECK((paths.failures.empty() ? "" : paths.failures[0].message).empty());
     for (const auto& [name, mean] : means) CHECK(mean_is(paths.last(name), mean, way.method == "ode" ? 1e-5 : 0.005));
   }
 }

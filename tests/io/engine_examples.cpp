@@ -402,3 +402,22 @@ TEST_CASE("a token that stays fires once at an atom, even in a tie that rounding
                           any_driver(), {100});
   CHECK(paths.last("N") == Values(100, 1));
 }
+
+TEST_CASE("a hazard that is meant to reach 0 does not fail by rounding below it") {
+  for (const std::string& driver : drivers) {
+    const Paths filled = run(R"toml(
+      places.X = 0
+      transitions.grow = { reaction = "-> X", hazard = "100 * (0.3 - 0.1 * X)" }
+      run.until = 10)toml",
+                             driver);
+    CHECK(filled.failures.empty());
+    CHECK(filled.last("X")[0] == 3);
+    const Paths faded = run(R"toml(
+      places.X = 0
+      transitions.grow = { reaction = "-> X", hazard = "0.3 - 0.1 * t" }
+      run.until = 3)toml",
+                            driver, {2000});
+    CHECK(faded.failures.empty());
+    CHECK(statistics::z_test(faded.last("X"), 0.45) > 1e-3);
+  }
+}
