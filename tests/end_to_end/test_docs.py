@@ -50,3 +50,11 @@ def test_links_lead_to_files(page):
 def test_an_example_study_runs(clockrace, study):
     clockrace("run", study, "-n", 2, "--seed", 1, "-o", "out.h5")
     assert (clockrace.arrays("out.h5")["outcome/status"] < 2).all()
+
+
+def test_the_resume_and_shard_commands_of_the_clusters_page(clockrace):
+    """At a smaller size. The page's MPI and Slurm commands are those of test_cluster.py and test_slurm.py."""
+    resume, shards = (re.sub(r"-n 1e\d", "-n 100", block) for block in blocks("clusters.md", "sh")[:2])
+    script = f'clockrace() {{ "$0" "$@"; }}\n{resume}{resume}rm sir.h5\n{shards}'
+    subprocess.run(["bash", "-ec", script, clockrace.path], cwd=clockrace.folder, check=True, capture_output=True)
+    assert (clockrace.arrays("sir.h5")["outcome/status"] == [[0] * 100]).all()
