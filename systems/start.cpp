@@ -4,6 +4,7 @@
 #include <clockrace/systems/steps.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace clockrace {
 namespace {
@@ -32,8 +33,14 @@ StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path)
 }
 
 void record_ledgers(const Net& net, State state, ResultBlock& block, std::size_t path) {
-  for (std::uint32_t k = 0; k < net.ledgers; ++k)
-    block.extras[net.drawn_blocks.size() + k][path] = state[net.first_ledger + k];
+  for (std::uint32_t k = 0; k < net.ledgers; ++k) {
+    const std::size_t extra = net.drawn_blocks.size() + k;
+    if (std::isnan(block.extras[extra][path] = state[net.first_ledger + k]))
+      throw PathFailure(
+          Status::bad_value,
+          net.layout.extras[extra].name +
+              " is not a number, as when a parameter moves a rate that is 0 in the sampled model, which would bias it");
+  }
 }
 
 Starter::Starter(const Net& net)

@@ -9,7 +9,7 @@ namespace clockrace {
 // Whose draws a path has. With common random numbers, every scenario has those of the first.
 StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path);
 
-// Stores the ledgers, at the end of a path, as the block's last extras.
+// Stores the ledgers, at the end of a path, as the block's last extras. Throws PathFailure if one is NaN.
 void record_ledgers(const Net& net, State state, ResultBlock& block, std::size_t path);
 
 // Makes the slots of a replicate at time 0. One for each worker.

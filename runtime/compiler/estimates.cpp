@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace clockrace {
 namespace {
@@ -103,6 +104,13 @@ void add_term(Compilation& c, Family& family, std::uint32_t ledger, const Term& 
                           c.hoisted(safe ? drift : c.apply(Op::select, ways, drift, {0}), family.rows)});
 }
 
+// `gap` is how the rate that matters differs from the sampled one. Where that is 0 there must be no gap, or firings
+// that matter are never seen. The compiler checks steady rates; one that follows the marking spoils the ledger instead.
+Term covered(Compilation& c, const Term& gap, const Term& sampled) {
+  if (!(c.uses(gap) & uses::changing) || (c.uses(gap) & uses::time)) return gap;
+  return c.apply(Op::select, sampled, gap, c.apply(Op::select, gap, {NAN}, {0}));
+}
+
 bool races_by_rate(const Family& family) {
   return family.timing == Timing::hazard || family.timing == Timing::immediate;
 }
@@ -123,7 +131,8 @@ void add_score(Compilation& c, std::uint32_t ledger, std::uint32_t block) {
   for (Family& family : c.net.families) {
     if (races_by_rate(family) && slope.moves(rate_of(family))) {
       const Term rise = slope.of(rate_of(family));
-      add_term(c, family, ledger, c.apply(Op::divide, rise, term_of(c, rate_of(family))), rise);
+      const Term rate = term_of(c, rate_of(family));
+      add_term(c, family, ledger, c.apply(Op::divide, rise, rate), covered(c, rise, rate));
     } else if (moves_clocks(slope, family)) {
       ClockView view = view_of(family, ledger);
       for (const Formula& value : family.law.values) view.slopes.push_back(c.formula(slope.of(value)));
@@ -146,7 +155,8 @@ void add_proposal(Compilation& c) {
   for (Family& family : c.net.families) {
     if (races_by_rate(family) && sampled.moves(rate_of(family))) {
       const Term own = term_of(c, rate_of(family)), other = sampled.of(rate_of(family));
-      add_term(c, family, 0, c.apply(Op::log, c.apply(Op::divide, own, other)), c.apply(Op::subtract, own, other));
+      add_term(c, family, 0, c.apply(Op::log, c.apply(Op::divide, own, other)),
+               covered(c, c.apply(Op::subtract, own, other), other));
       sampled.replace(rate_of(family));
       sampled.replace(family.unchecked_rate);
     } else if (moves_clocks(sampled, family)) {

@@ -233,6 +233,16 @@ TEST_CASE("a score or proposal that would be biased is refused") {
   CHECK_THROWS_WITH(compiled(model_of("x = { rate = 'a - 1.25' }", "score = ['a']")), ContainsSubstring("biased"));
 }
 
+TEST_CASE("a replicate fails where its proposal rules out what the model allows") {
+  for (const std::string driver : {"auto", "rssa"}) {
+    const std::string net = "x = { reaction = '-> C', hazard = 'max(0, a - C)' }";
+    CHECK(run(model_of(net, "[proposal]\na = 1.5"), driver, {50}).failures.empty());
+    const Paths biased = run(model_of(net, "[proposal]\na = 1"), driver, {50});
+    REQUIRE(!biased.failures.empty());
+    CHECK_THAT(biased.failures[0].message, ContainsSubstring("log_weight") && ContainsSubstring("bias"));
+  }
+}
+
 TEST_CASE("splitting agrees with plain sampling") {
   const std::string goal = "B + 2 * C + sum(X)";
   for (const std::string& race : races) {
