@@ -1,5 +1,6 @@
 #include <clockrace/systems/start.hpp>
 
+#include <clockrace/systems/firing.hpp>
 #include <clockrace/systems/random.hpp>
 #include <clockrace/systems/steps.hpp>
 
@@ -41,6 +42,14 @@ void record_ledgers(const Net& net, State state, ResultBlock& block, std::size_t
           net.layout.extras[extra].name +
               " is not a number, as when a parameter moves a rate that is 0 in the sampled model, which would bias it");
   }
+}
+
+Law first_law(const Net& net, const Family& delay) {
+  Starter starter(net);
+  starter.start(0, 0);
+  std::vector<double> values = starter.values();
+  refresh(net, derived_needed(net, timing_formulas(delay)), {values.data()});
+  return current_law(delay.law, {values.data()}, 0);
 }
 
 Starter::Starter(const Net& net)

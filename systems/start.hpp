@@ -12,6 +12,9 @@ StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path)
 // Stores the ledgers, at the end of a path, as the block's last extras. Throws PathFailure if one is NaN.
 void record_ledgers(const Net& net, State state, ResultBlock& block, std::size_t path);
 
+// The law of a delay's first instance, at the start of the first replicate. Throws PathFailure.
+Law first_law(const Net& net, const Family& delay);
+
 // Makes the slots of a replicate at time 0. One for each worker.
 class Starter {
  public:

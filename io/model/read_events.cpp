@@ -66,12 +66,6 @@ class InstanceFinder {
   std::vector<std::unordered_map<std::string, std::uint32_t>> members_;
 };
 
-std::optional<std::size_t> column_named(const Table& table, std::string_view name) {
-  for (std::size_t column = 0; column < table.columns(); ++column)
-    if (same_but_for_case(table.header()[column], name)) return column;
-  return std::nullopt;
-}
-
 double whole_cell(const Table& table, std::size_t row, std::optional<std::size_t> column, double absent) {
   if (!column || table.cell(row, *column).empty()) return absent;
   const double value = table.number(row, *column);

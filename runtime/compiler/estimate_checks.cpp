@@ -80,12 +80,8 @@ class BiasCheck {
 
   // As it is at the start.
   bool has_ends(const Family& family) const {
-    Starter starter(net_);
     try {
-      starter.start(0, 0);
-      std::vector<double> values = starter.values();
-      refresh(net_, derived_needed(net_, timing_formulas(family)), {values.data()});
-      const Law law = current_law(family.law, {values.data()}, 0);
+      const Law law = first_law(net_, family);
       return first_age(law) > 0 || last_age(law) < infinity;
     } catch (const PathFailure&) {
       return true;

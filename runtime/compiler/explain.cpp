@@ -1,7 +1,7 @@
 #include <clockrace/runtime/compiler/explain.hpp>
 
 #include <clockrace/systems/expression/evaluate.hpp>
-#include <clockrace/systems/firing.hpp>
+
 #include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/naming.hpp>
 #include <clockrace/systems/start.hpp>
@@ -128,11 +128,7 @@ std::string hazard_text(const Net& net, const Family& family) {
 std::string law_text(const Net& net, const Family& family) {
   try {
     if (family.law.constant) return describe(*family.law.constant);
-    Starter starter(net);
-    starter.start(0, 0);
-    std::vector<double> values = starter.values();
-    refresh(net, derived_needed(net, timing_formulas(family)), {values.data()});
-    return describe(current_law(family.law, {values.data()}, 0)) + (family.law.uses & ~uses::row ? ", at first" : "");
+    return describe(first_law(net, family)) + (family.law.uses & ~uses::row ? ", at first" : "");
   } catch (const PathFailure& failure) {
     return fmt::format("(not valid at first: {})", failure.what());
   }

@@ -14,15 +14,6 @@
 namespace clockrace {
 namespace {
 
-std::optional<std::size_t> column_named(const Table& table, std::string_view name) {
-  const auto& header = table.header();
-  auto found = std::find(header.begin(), header.end(), name);
-  if (found == header.end())
-    found =
-        std::find_if(header.begin(), header.end(), [&](const std::string& x) { return same_but_for_case(x, name); });
-  return found == header.end() ? std::nullopt : std::optional<std::size_t>(found - header.begin());
-}
-
 // The column of each index, then that of the value. The header decides if it names every index or its set.
 std::vector<std::size_t> long_columns(const Compilation& c, const Table& table, const Symbol& symbol,
                                       const Domain& domain) {

@@ -1,5 +1,7 @@
 #include <clockrace/runtime/model/table.hpp>
 
+#include <clockrace/systems/naming.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +12,15 @@ namespace clockrace {
 
 Table::Table(std::string file, std::vector<std::string> header, bool decimal_comma)
     : file_(std::move(file)), header_(std::move(header)), decimal_comma_(decimal_comma) {}
+
+std::optional<std::size_t> column_named(const Table& table, std::string_view name) {
+  const auto& header = table.header();
+  auto found = std::find(header.begin(), header.end(), name);
+  if (found == header.end())
+    found =
+        std::find_if(header.begin(), header.end(), [&](const std::string& x) { return same_but_for_case(x, name); });
+  return found == header.end() ? std::nullopt : std::optional<std::size_t>(found - header.begin());
+}
 
 double Table::number(std::size_t row, std::size_t column) const {
   std::string text(cell(row, column));

@@ -47,4 +47,7 @@ class Table {
   std::vector<std::uint32_t> lines_;
 };
 
+// The column with this heading, or else the first that differs from it only in letter case.
+std::optional<std::size_t> column_named(const Table& table, std::string_view name);
+
 }  // namespace clockrace
