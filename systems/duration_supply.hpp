@@ -17,6 +17,9 @@ class DurationSupply {
   bool empty() const { return next_ == size_; }
   void refill(Variates& variates);
   double take() { return values_[next_++]; }
+  // What take() would give, for a caller that then says how many it has used.
+  std::span<const double> ahead() const { return {values_.data() + next_, values_.data() + size_}; }
+  void skip(std::uint32_t count) { next_ += count; }
 
  private:
   std::uint32_t next_ = 0, size_ = 0;

@@ -22,6 +22,16 @@ double written_hazard(const Family& family, State state, std::size_t row) {
   return hazard;
 }
 
+Pace pace_of(const Net& net, Instance instance, State state) {
+  const Family& family = net.families[instance.family];
+  const auto number = [&](const Formula& formula, std::string_view key) {
+    const double value = evaluate_or(1, formula, state, instance.row);
+    if (!(value >= 0 && value < infinity)) fail_value(net, instance, key, value, "finite and not negative");
+    return value;
+  };
+  return {number(family.speed, "speed"), number(family.hazard_ratio, "hazard_ratio")};
+}
+
 TieRank tie_rank(const Net& net, Instance instance, State state) {
   const Family& family = net.families[instance.family];
   const TieRank rank{evaluate_or(0, family.priority, state, instance.row),

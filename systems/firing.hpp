@@ -1,6 +1,7 @@
 // What a single instance of a transition can do in a given state. Derived values must be up to date.
 #pragma once
 
+#include <clockrace/components/clock.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/failure.hpp>
 
@@ -32,6 +33,9 @@ inline bool can_outlive_law(const Family& delay, std::size_t row) {
 
 // The hazard as written, which may be negative or NaN; 0 while the instance is not enabled.
 double written_hazard(const Family& family, State state, std::size_t row);
+
+// A delay's speed and hazard ratio. Throws PathFailure unless both are valid.
+Pace pace_of(const Net& net, Instance instance, State state);
 
 struct TieRank {
   double priority, weight;

@@ -2,6 +2,8 @@
 // the time of a dial that turns at that speed. Only the first to run out has a real time, and a new speed costs O(1).
 #include <clockrace/runtime/sparse/delays.hpp>
 
+#include <clockrace/systems/firing.hpp>
+
 namespace clockrace {
 
 Delays::Dial& Delays::turned_dial(World& world, Instance instance) {
@@ -37,7 +39,7 @@ void Delays::aim_dial(World& world, std::uint32_t id) {
     std::pop_heap(dial.marks.begin(), dial.marks.end(), std::greater<>());
   if (dial.first != none && own(dial.first)) clocks_.firing_time[dial.first] = infinity;
   dial.first = dial.marks.empty() ? none : dial.marks.front().second;
-  dial.speed = dial.first == none ? 0 : pace_of(world, instance).speed;
+  dial.speed = dial.first == none ? 0 : pace_of(*world.net, instance, world.state()).speed;
   if (dial.speed == 0) return;
   clocks_.firing_time[dial.first] = world.now() + std::max(0.0, dial.marks.front().first - dial.reading) / dial.speed;
   owners_[dial.first].status = running;

@@ -11,16 +11,6 @@
 
 namespace clockrace {
 
-Pace Delays::pace_of(World& world, Instance instance) {
-  const Family& family = world.net->families[instance.family];
-  const auto number = [&](const Formula& formula, std::string_view key) {
-    const double value = evaluate_or(1, formula, world.state(), instance.row);
-    if (!(value >= 0 && value < infinity)) fail_value(*world.net, instance, key, value, "finite and not negative");
-    return value;
-  };
-  return {number(family.speed, "speed"), number(family.hazard_ratio, "hazard_ratio")};
-}
-
 // The law that the instance's clocks follow, as of its last review.
 const Law& Delays::law_of(World& world, Instance instance) {
   const std::uint32_t first = world.plan->families[instance.family].first_law;
@@ -90,7 +80,7 @@ Delays::Tuning Delays::retune(World& world, std::uint32_t id, bool in_tie) {
   const DelayPlan::Delay& delay = world.plan->delays.delays[id];
   const Family& family = world.net->families[delay.instance.family];
   const FamilyPlan& plan = world.plan->families[delay.instance.family];
-  const Tuning tuning{&law_of(world, delay.instance), pace_of(world, delay.instance)};
+  const Tuning tuning{&law_of(world, delay.instance), pace_of(*world.net, delay.instance, world.state())};
   if (!plan.retunes) return tuning;
   if (books_) book_retuning(world, id);
   Law old_law;

@@ -10,15 +10,15 @@ namespace clockrace {
 void Delays::reset(World& world) {
   const DelayPlan& plan = world.plan->delays;
   pools_.resize(plan.pools());
-  runs_.resize(plan.delays.size());
+  runs_.resize(plan.first_delay.back());
   bags_.resize(plan.bags);
   own_laws_.resize(plan.laws);
   dials_.assign(plan.dials, {});
   supplies_.resize(plan.supplies);
   if (!plan.delays.empty()) shared_laws_.resize(world.net->families.size());
   // Room for a token in every pool costs nothing until it is used, and spares a large network the copies of growing.
-  clocks_.reserve(plan.delays.size());
-  owners_.reserve(plan.delays.size());
+  clocks_.reserve(runs_.size());
+  owners_.reserve(runs_.size());
   for (const std::uint32_t pool : used_pools_) {
     if (pools_[pool].oldest != none)
       std::fill(runs_.begin() + plan.first_delay[pool], runs_.begin() + plan.first_delay[pool + 1], Run{});
@@ -28,6 +28,7 @@ void Delays::reset(World& world) {
   for (OwnLaw& own : own_laws_) own.valid = false;
   for (std::vector<std::uint32_t>* list : {&used_pools_, &used_bags_, &dirty_, &spent_}) list->clear();
   forget_supplies();
+  if (plan.contact_families > 0) contacts_.reset(world);
   if (world.net->ledgers > 0) reset_books(world);
   tokens_.clear();
   free_.assign(plan.most_clocks + 1, none);
@@ -151,13 +152,13 @@ double Delays::wanted(World& world, Instance instance) {
 // A clock that would run out after its token has surely gone is not worth a place in the queue.
 inline void Delays::start_plain(World& world, const DelayPlan::Delay& delay, std::uint32_t token, std::uint32_t clock) {
   const FamilyPlan& own = world.plan->families[delay.instance.family];
-  const double time = world.now() + draw_plain(world, delay.instance);
+  const double time = plain_time(world, delay.instance);
   world.plan->delays.keeps_ages ? clocks_.store_plain(clock, world.now(), time)
                                 : void(clocks_.firing_time[clock] = time);
   owners_[clock].status = running;
   if (books_) book_start(world, clock);
-  if (time > tokens_[token].doom) return;
-  if (own.certain) tokens_[token].doom = time;
+  if (time > end_of_instant(tokens_[token].doom)) return;
+  if (own.certain) tokens_[token].doom = std::min(tokens_[token].doom, time);
   world.enqueue(time, Entrant::clock, clock, own.lapses ? delay.other : world.plan->plenty);
 }
 

@@ -6,7 +6,9 @@
 
 #include <clockrace/components/clock_columns.hpp>
 #include <clockrace/components/tokens.hpp>
+#include <clockrace/runtime/sparse/contacts.hpp>
 #include <clockrace/runtime/sparse/world.hpp>
+#include <clockrace/systems/decimal_time.hpp>
 #include <clockrace/systems/duration_supply.hpp>
 #include <clockrace/systems/ledger/clock_ledger.hpp>
 #include <clockrace/systems/steps.hpp>
@@ -28,13 +30,15 @@ class Delays {
     double least = infinity;
     std::uint32_t first = 0;
     for (std::uint32_t delay = plan.first_delay[pool]; delay < plan.first_delay[pool + 1]; ++delay) {
-      const double duration = draw_plain(world, plan.delays[delay].instance);
-      first = duration < least ? delay : first;
-      least = std::min(least, duration);
+      const double time = plain_time(world, plan.delays[delay].instance);
+      first = time < least ? delay : first;
+      least = std::min(least, time);
     }
     if (pools_[pool].arrived == 0) used_pools_.push_back(pool);
     if (books_ && booked_pools_[pool] != none) arrivals_[booked_pools_[pool]].times.push_back(world.now());
-    world.enqueue(world.now() + least, Entrant::anonymous, pools_[pool].arrived++, first);
+    const std::uint32_t number = pools_[pool].arrived++;
+    world.enqueue(least, Entrant::anonymous, number, first);
+    if (plan.contact_families > 0) contacts_.add_token(world, pool, number, least);
   }
   std::uint32_t choose_token(World& world, std::uint32_t pool, std::uint32_t bag, Take take, Instance taker);
   void remove_token(World& world, std::uint32_t token, std::uint32_t bag);
@@ -56,6 +60,7 @@ class Delays {
   void redraw_all(World& world);
   void forget_supplies() {
     for (DurationSupply& supply : supplies_) supply.reset();
+    contacts_.forget_supplies();
   }
 
   bool fires_at(std::uint32_t clock, double time) const {
@@ -64,6 +69,7 @@ class Delays {
   std::uint32_t delay_of(std::uint32_t clock) const { return clocks_.law[clock]; }
   std::uint32_t token_of(std::uint32_t clock) const { return owners_[clock].token; }
   void prefetch(const World& world) const;
+  Contacts& contacts() { return contacts_; }
 
   // A clock in a tie has a ticket, which is void once anything else happens to the clock.
   void enter_tie(std::uint32_t clock, std::uint32_t ticket);
@@ -122,6 +128,10 @@ class Delays {
       supply.started() ? supply.refill(world.variates) : supply.start(law_of(world, instance), world.variates);
     return supply.take();
   }
+  double plain_time(World& world, Instance instance) {
+    const double time = world.now() + draw_plain(world, instance);
+    return world.plan->families[instance.family].ties ? decimal_time(time) : time;
+  }
   void enqueue(World& world, std::uint32_t clock) const;
   static double wanted(World& world, Instance instance);
   void review_marked(World& world, bool in_tie);
@@ -142,7 +152,7 @@ class Delays {
   void aim_dial(World& world, std::uint32_t delay);
 
   // In delay_tuning.cpp: all that plain clocks do without.
-  static Pace pace_of(World& world, Instance instance);
+
   const Law& law_of(World& world, Instance instance);
   Tuning retune(World& world, std::uint32_t delay, bool in_tie);
   void carry_clock(World& world, Instance instance, std::uint32_t clock, const Law& old_law, Tuning tuning);
@@ -182,6 +192,7 @@ class Delays {
   std::vector<Dial> dials_;
   std::vector<double> dial_marks_;  // for each clock
   bool at_start_ = true;
+  Contacts contacts_;
 
   bool books_ = false;
   ClockLedger ledger_;

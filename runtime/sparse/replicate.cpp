@@ -4,11 +4,17 @@
 
 namespace clockrace {
 
-constexpr std::uint32_t first_gate_in_tie = 1U << 31;
+// The ids in a tie are those of clocks, then the delays of anonymous tokens, then gates.
+constexpr std::uint32_t first_anonymous_in_tie = 1U << 30, first_gate_in_tie = 1U << 31;
+
+[[gnu::always_inline]] inline bool SparseReplicate::lapsed(std::uint32_t delay) const {
+  return has_contacts_ && world_.values[world_.plan->delays.delays[delay].other] == 0;
+}
 
 [[gnu::always_inline]] inline bool SparseReplicate::stale(const ClockQueue::Entry& entry) const {
   if (kind_of(entry) == Entrant::clock)
     return world_.values[detail_of(entry)] == 0 || !delays_.fires_at(entry.id, entry.time);
+  if (kind_of(entry) == Entrant::anonymous) return lapsed(detail_of(entry));
   return kind_of(entry) == Entrant::channel && channels_.weights().firing_time(entry.id) != entry.time;
 }
 
@@ -40,17 +46,35 @@ void SparseReplicate::purge() {
 
 void SparseReplicate::enter_tie(const ClockQueue::Entry& entry) {
   if (kind_of(entry) == Entrant::appointment) return gates_.make_due(world_, entry.id);
-  const Instance instance = world_.plan->delays.delays[delays_.delay_of(entry.id)].instance;
+  const bool anonymous = kind_of(entry) == Entrant::anonymous;
+  const std::uint32_t delay = anonymous ? detail_of(entry) : delays_.delay_of(entry.id);
+  const Instance instance = world_.plan->delays.delays[delay].instance;
   const TieRank rank = tie_rank(*world_.net, instance, state());
-  delays_.enter_tie(entry.id, ++tickets_);
-  ties_.push(entry.id, rank.priority, rank.weight, world_.exponential_for(instance), tickets_);
+  if (!anonymous) delays_.enter_tie(entry.id, ++tickets_);
+  ties_.push(anonymous ? first_anonymous_in_tie + delay : entry.id, rank.priority, rank.weight,
+             world_.exponential_for(instance), anonymous ? entry.id : tickets_);
+}
+
+SparseReplicate::Pending SparseReplicate::win_tie() {
+  while (!ties_.empty()) {
+    const std::uint32_t stamp = ties_.top().stamp, id = ties_.pop();
+    if (id >= first_gate_in_tie) {
+      if (gates_.holds(id - first_gate_in_tie, stamp)) return {Entrant::appointment, id - first_gate_in_tie};
+    } else if (id >= first_anonymous_in_tie) {
+      if (!lapsed(id - first_anonymous_in_tie)) return {Entrant::anonymous, id - first_anonymous_in_tie, stamp};
+    } else if (delays_.holds(id, stamp)) {
+      return {Entrant::clock, id};
+    }
+  }
+  gates_.end_instant();
+  return {};
 }
 
 // Those due enter in order of id, since the queue's own order depends on what else it has held.
 SparseReplicate::Pending SparseReplicate::break_tie() {
   for (; first_queued() <= end_of_instant(now()); world_.queue.pop()) {
     const ClockQueue::Entry entry = world_.queue.top();
-    if (kind_of(entry) == Entrant::clock || kind_of(entry) == Entrant::appointment) {
+    if (kind_of(entry) != Entrant::channel) {
       due_.push_back(entry);
       continue;
     }
@@ -59,23 +83,18 @@ SparseReplicate::Pending SparseReplicate::break_tie() {
     due_.clear();
     return untied(entry);
   }
-  const auto key = [](const ClockQueue::Entry& entry) { return std::pair(kind_of(entry), entry.id); };
+  const auto key = [](const ClockQueue::Entry& entry) {
+    return std::tuple(kind_of(entry), entry.id, kind_of(entry) == Entrant::anonymous ? entry.stamp : 0);
+  };
   std::sort(due_.begin(), due_.end(), [&](auto& x, auto& y) { return key(x) < key(y); });
   due_.erase(std::unique(due_.begin(), due_.end(), [&](auto& x, auto& y) { return key(x) == key(y); }), due_.end());
-  const bool alone = due_.size() == 1 && kind_of(due_[0]) == Entrant::clock && ties_.empty() && !gates_.any_due();
+  const bool alone = due_.size() == 1 && kind_of(due_[0]) != Entrant::appointment && ties_.empty() && !gates_.any_due();
   const Pending lone = alone ? untied(due_[0]) : Pending{};
   for (std::size_t k = 0; k < due_.size() && !alone; ++k) enter_tie(due_[k]);
   due_.clear();
   if (alone) return lone;
   gates_.review_scheduled(world_, ties_, first_gate_in_tie);
-  while (!ties_.empty()) {
-    const std::uint32_t ticket = ties_.top().stamp, id = ties_.pop();
-    if (id < first_gate_in_tie && delays_.holds(id, ticket)) return {Entrant::clock, id};
-    if (id >= first_gate_in_tie && gates_.holds(id - first_gate_in_tie, ticket))
-      return {Entrant::appointment, id - first_gate_in_tie};
-  }
-  gates_.end_instant();
-  return {};
+  return win_tie();
 }
 
 // A hazard in t that has turned negative has no candidates, so look at them all once more.
@@ -109,7 +128,7 @@ void SparseReplicate::pass_horizon() {
   const ClockQueue::Entry entry = world_.queue.top();
   world_.queue.pop();
   const bool may_tie =
-      kind_of(entry) == Entrant::clock && !world_.queue.empty() && world_.queue.top().time <= end_of_instant(queued);
+      kind_of(entry) != Entrant::channel && !world_.queue.empty() && world_.queue.top().time <= end_of_instant(queued);
   if (!may_tie && kind_of(entry) != Entrant::appointment) return untied(entry);
   due_.push_back(entry);
   return break_tie();

@@ -57,10 +57,12 @@ class SparseReplicate {
   void restore(const std::vector<double>& values);
   void rebuild(const std::vector<double>& values);
 
+  bool lapsed(std::uint32_t delay) const;
   bool stale(const ClockQueue::Entry& entry) const;
   double first_queued();
   Pending find_next();
   Pending break_tie();
+  Pending win_tie();
   Pending untied(const ClockQueue::Entry& entry);
   void enter_tie(const ClockQueue::Entry& entry);
   void purge();
@@ -81,6 +83,10 @@ class SparseReplicate {
   void fire_immediates();
   void book_firing(Pending pending);
   void book_jump(Instance instance);
+  void book_change(std::uint32_t slot) {
+    drifts_.mark(world_, slot);
+    delays_.contacts().note_change(world_, slot);
+  }
 
   void book_branch(std::uint32_t gate, const std::vector<std::uint32_t>& rivals);
   void check_end();
@@ -92,10 +98,10 @@ class SparseReplicate {
   Gates gates_;
   TrackedValues tracked_;
   Drifts drifts_;
-  TieRace ties_;  // clocks, and after their numbers gates
+  TieRace ties_;
   std::vector<ClockQueue::Entry> due_;
   std::uint32_t tickets_ = 0;
-  bool has_channels_, has_ledgers_, books_branches_ = false;
+  bool has_channels_, has_contacts_, has_ledgers_, books_branches_ = false;
   double level_ = infinity;
   bool reached_level_ = false;
 

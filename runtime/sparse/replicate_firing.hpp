@@ -16,7 +16,7 @@ namespace clockrace {
     world_.journal.note(slot);
     if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
     if (world_.plan->blocks[block].has_readers) notify(slot);
-    if (has_ledgers_) drifts_.mark(world_, slot);
+    if (has_ledgers_) book_change(slot);
     if ((block = world_.plan->blocks[block].total) == none) return;
     slot = world_.net->blocks[block].first;
   }
@@ -69,7 +69,7 @@ inline void SparseReplicate::count_event(const Instance& instance) {
   }
   if (outside) leave_brackets(effect, instance);
   if (has_ledgers_)
-    for (const std::uint32_t slot : effect.slots) drifts_.mark(world_, slot);
+    for (const std::uint32_t slot : effect.slots) book_change(slot);
   if (world_.journal.complete())
     for (const std::uint32_t slot : effect.slots) world_.journal.note(slot);
   if (log_) log_->add(now(), instance.family, instance.row, token_number);
@@ -115,6 +115,7 @@ inline void SparseReplicate::fire_immediates() {
   const SparsePlan& plan = *world_.plan;
   if (!plan.derived.in_time.empty()) tracked_.integrate_in_time(world_);
   if (has_ledgers_) book_firing(pending);
+  Effect slid;
   const Effect* effect = nullptr;
   const Instance* instance = nullptr;
   std::uint32_t token = none;
@@ -123,7 +124,7 @@ inline void SparseReplicate::fire_immediates() {
     if (!plan.channels.shortcuts.empty()) effect = &plan.channels.shortcuts[pending.id].effect;
   } else if (pending.kind == Entrant::anonymous) {
     instance = &plan.delays.delays[pending.id].instance;
-    if (!plan.delays.effects.empty()) effect = &plan.delays.effects[pending.id];
+    effect = &(slid = anonymous_effect(plan, plan.delays.delays[pending.id]));
   } else if (pending.kind == Entrant::clock) {
     token = delays_.token_of(pending.id);
 

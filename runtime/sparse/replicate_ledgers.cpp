@@ -6,7 +6,8 @@ namespace clockrace {
 void SparseReplicate::book_firing(Pending pending) {
   drifts_.book_timed(world_);
   if (pending.kind == Entrant::anonymous && delays_.books())
-    delays_.book_anonymous(world_, pending.id, pending.token_number);
+    world_.plan->delays.is_contact(pending.id) ? delays_.contacts().note_firing(world_, pending.id)
+                                               : delays_.book_anonymous(world_, pending.id, pending.token_number);
   if (pending.kind == Entrant::channel) book_jump(world_.plan->channels.instances[pending.id]);
 }
 
@@ -43,7 +44,10 @@ void SparseReplicate::book_branch(std::uint32_t gate, const std::vector<std::uin
 void SparseReplicate::close_ledgers(double time) {
   world_.now() = time;
   drifts_.book_all(world_);
-  if (delays_.books()) delays_.book_survivors(world_, stopped_ ? ClockLedger::cancelled : ClockLedger::outlasted);
+  if (!delays_.books()) return;
+  const ClockLedger::Ending ending = stopped_ ? ClockLedger::cancelled : ClockLedger::outlasted;
+  delays_.book_survivors(world_, ending);
+  delays_.contacts().book_all(world_, ending);
 }
 
 }  // namespace clockrace

@@ -5,6 +5,7 @@ namespace clockrace {
 SparseReplicate::SparseReplicate(const Net& net, const SparsePlan& plan)
     : world_{&net, &plan, net.until(), net.follows_log ? -1 : net.until()},
       has_channels_(!plan.channels.instances.empty()),
+      has_contacts_(plan.delays.contact_families > 0),
       has_ledgers_(net.ledgers > 0) {
   for (const Family& family : net.families)
     books_branches_ |= family.timing == Timing::immediate && !family.terms.empty();

@@ -138,33 +138,6 @@ void plan_readers(const Net& net, SparsePlan& plan) {
 
 }  // namespace
 
-Effect effect_of(const Net& net, const SparsePlan& plan, Instance instance) {
-  Effect effect;
-  effect.slots.fill(plan.unread);
-  std::size_t used = 0;
-  const auto add = [&](std::uint32_t slot, double change) {
-    const auto k = static_cast<std::size_t>(std::find(effect.slots.begin(), effect.slots.begin() + used, slot) -
-                                            effect.slots.begin());
-    if (k == effect.slots.size() || !plan.readers[slot].empty() || std::abs(change) > 1e6) return false;
-    used += k == used;
-    effect.slots[k] = slot;
-    effect.changes[k] += static_cast<float>(change);
-    return true;
-  };
-  for (const Move& move : plan.families[instance.family].moves) {
-    const double change = move.change[instance.row];
-    const BlockPlan& block = plan.blocks[move.place.block];
-    const std::uint32_t slot = move.place[instance.row];
-    if (change == 0) continue;
-    if (!add(slot, change) || (block.total != none && !add(net.blocks[block.total].first, change))) return {};
-    if (block.first_pool == none || (block.anonymous && change < 0)) continue;
-    if (!block.anonymous || change != 1 || effect.pool != none) return {};
-    effect.pool = block.first_pool + slot - net.blocks[move.place.block].first;
-  }
-  effect.possible = net.families[instance.family].actions.empty();
-  return effect;
-}
-
 SparsePlan::SparsePlan(const Net& net, Method chosen)
     : method(chosen),
       one(static_cast<std::uint32_t>(net.initial.size())),
@@ -179,9 +152,9 @@ SparsePlan::SparsePlan(const Net& net, Method chosen)
   plan_readers(net, *this);
   if (!net.follows_log) channels = plan_channels(net, *this);
   if (net.ledgers > 0) drifts = plan_drifts(net, slots);
-  if (delays.delays.size() <= most_effects &&
-      std::any_of(blocks.begin(), blocks.end(), [](auto& x) { return x.anonymous; }))
-    for (const DelayPlan::Delay& delay : delays.delays) delays.effects.push_back(effect_of(net, *this, delay.instance));
+  for (std::uint32_t f = 0; f < families.size(); ++f)
+    if (FamilyPlan& own = families[f]; net.families[f].per != none && blocks[own.inputs[0].place.block].anonymous)
+      own.effect = sliding_effect_of(net, *this, f, own.inputs.back().place);
 }
 
 }  // namespace clockrace

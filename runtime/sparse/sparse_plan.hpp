@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/components/adjacency.hpp>
+#include <clockrace/runtime/sparse/effect.hpp>
 #include <clockrace/systems/failure.hpp>
 #include <clockrace/systems/time_integral.hpp>
 
@@ -19,7 +20,8 @@ struct BlockPlan {
   std::uint32_t first_bag = none;   // if they are also taken at random
   std::uint32_t total = none;       // the block that holds its sum
   bool has_readers = false;
-  // Each token leaves only when the first of its own plain clocks runs out. It is then just an entry in the queue.
+  // Each token leaves only when the first of its own plain clocks runs out, and its other clocks are contacts. It is
+  // then just an entry in the queue.
   bool anonymous = false;
 };
 
@@ -35,7 +37,8 @@ struct FamilyPlan {
   Formula safe_bound, bound;
   bool timed = false;
 
-  bool plain = false;              // its clocks are draws from one steady law without atoms, and have no pace or memory
+  bool plain = false;              // its clocks are draws from one steady law, and have no pace or memory
+  bool ties = false;               // its law has atoms, so its times are decimals
   bool retunes = false;            // its law, pace or rank in ties changes during a replicate
   std::uint32_t first_law = none;  // if each instance keeps its own law
   std::uint32_t first_supply = none, supply_stride = 0;  // of a plain family: one for each row, or one for all
@@ -48,15 +51,9 @@ struct FamilyPlan {
   // Its other place has at most one token, and never gets another. So nobody is told when that goes: its clocks are
   // found to be void when they run out.
   bool lapses = false;
-};
-
-// A firing that only adds constants to a few slots, which nothing but brackets watch, and adds at most one anonymous
-// token.
-struct Effect {
-  std::array<std::uint32_t, 4> slots{};
-  std::array<float, 4> changes{};
-  std::uint32_t pool = none;
-  bool possible = false;
+  std::uint32_t contact = none;  // its number among the families of contacts: see contacts.hpp
+  bool shares_draws = false;     // a contact without pace, whose law is the same in every row
+  SlidingEffect effect;  // of a delay with anonymous tokens, whose key is a contact's target or else the token's place
 };
 
 // Past this many instances their effects would fit no cache, and are not worth their memory.
@@ -96,13 +93,15 @@ struct DelayPlan {
     std::uint32_t other;  // the slot of a simple delay's other input, or SparsePlan::plenty
   };
 
-  LargeColumn<Delay> delays;               // those that are certain come first in their pools
-  std::vector<Effect> effects;             // beside them, if some tokens are anonymous
-  LargeColumn<std::uint32_t> first_delay;  // for each pool, and one more
-  std::uint32_t place_pools = 0, bags = 0, laws = 0, supplies = 0, dials = 0, most_clocks = 0;
+  LargeColumn<Delay> delays;  // those that are certain come first in their pools; all contacts come last
+
+  LargeColumn<std::uint32_t> first_delay;    // for each pool, and one more
+  LargeColumn<std::uint32_t> first_contact;  // the same, if there are any
+  std::uint32_t place_pools = 0, bags = 0, laws = 0, supplies = 0, dials = 0, most_clocks = 0, contact_families = 0;
   bool keeps_ages = false;  // if not, a clock is just its firing time
 
   std::uint32_t pools() const { return static_cast<std::uint32_t>(first_delay.size() - 1); }
+  bool is_contact(std::uint32_t delay) const { return delay >= first_delay.back(); }
 };
 
 // The derived values that are kept up to date. A term is one row of a body.
@@ -171,6 +170,11 @@ struct SparsePlan {
   }
 };
 
+inline Effect anonymous_effect(const SparsePlan& plan, const DelayPlan::Delay& delay) {
+  const FamilyPlan& own = plan.families[delay.instance.family];
+  return own.effect.at(own.contact == none ? delay.pool + own.pool_to_slot : delay.other);
+}
+
 // Calls visit(block, slot) for each slot that a formula reads in a row.
 template <class Visit>
 void for_each_read(const Formula& formula, std::uint32_t row, const Visit& visit) {
@@ -180,7 +184,7 @@ void for_each_read(const Formula& formula, std::uint32_t row, const Visit& visit
 }
 
 void plan_delays(const Net& net, SparsePlan& plan);
-Effect effect_of(const Net& net, const SparsePlan& plan, Instance instance);
+
 ChannelPlan plan_channels(const Net& net, SparsePlan& plan);
 
 }  // namespace clockrace

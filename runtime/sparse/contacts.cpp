@@ -1,0 +1,107 @@
+#include <clockrace/runtime/sparse/contacts.hpp>
+
+#include <clockrace/systems/clock_update.hpp>
+#include <clockrace/systems/firing.hpp>
+
+namespace clockrace {
+
+void Contacts::reset(World& world) {
+  const SparsePlan& plan = *world.plan;
+  claims_.resize(plan.slots, INFINITY);
+  for (const std::uint32_t target : claimed_) claims_[target] = INFINITY;
+  claimed_.clear();
+  busy_until_.resize(plan.delays.place_pools);
+  supplies_.resize(plan.delays.contact_families);
+  laws_.resize(plan.delays.contact_families);
+  forget_supplies();
+  books_ = world.net->ledgers > 0 && ledger_.reset(*world.net);
+  turns_.clear();
+  fates_.assign(books_ ? plan.slots : 0, {});
+}
+
+inline void Contacts::claim(World& world, const Turn& turn, std::uint32_t delay, double time) {
+  const std::uint32_t target = world.plan->delays.delays[delay].other;
+  claimed_.push_back(target);
+  claims_[target] = std::min(claims_[target], static_cast<float>(time * (1 + 0x1p-22) + 0x1p-126));  // rounded up
+  world.enqueue(time, Entrant::anonymous, turn.number, delay);
+}
+
+// Runs some contacts of one family, and returns the first that is left. Which targets are still open, and which draws
+// win, are toss-ups: so the loop has no branch on either.
+inline std::uint32_t Contacts::run_plain(World& world, const Turn& turn, std::uint32_t first, std::uint32_t end) {
+  const DelayPlan::Delay* delays = world.plan->delays.delays.data();
+  const std::uint32_t family = delays[first].instance.family, which = world.plan->families[family].contact;
+  DurationSupply& supply = supplies_[which];
+  if (supply.empty()) {
+    if (world.values[delays[first].other] == 0) return first + 1;
+    supply.started() ? supply.refill(world.variates)
+                     : supply.start(laws_[which].of(*world.net, delays[first].instance, world.state()), world.variates);
+  }
+  constexpr std::uint32_t batch = 32;
+  const std::span<const double> durations = supply.ahead();
+  end = std::min(end, first + std::min(batch, static_cast<std::uint32_t>(durations.size())));
+  std::uint32_t winners[batch], drawn = 0, won = 0;
+  double times[batch];
+  for (; first < end && delays[first].instance.family == family; ++first) {
+    const double claimed = claims_[delays[first].other], time = turn.start + durations[drawn];
+    winners[won] = first;
+    times[won] = time;
+    won += time < std::min(claimed, turn.doom);
+    drawn += claimed > turn.start;
+  }
+  supply.skip(drawn);
+  for (std::uint32_t k = 0; k < won; ++k) claim(world, turn, winners[k], times[k]);
+  return first;
+}
+
+void Contacts::run_tuned(World& world, const Turn& turn, std::uint32_t delay) {
+  const auto [instance, pool, target] = world.plan->delays.delays[delay];
+  if (claims_[target] <= turn.start || world.values[target] == 0) return;
+  const Law& law = laws_[world.plan->families[instance.family].contact].of(*world.net, instance, world.state());
+  const double age = world.net->families[instance.family].memory == Memory::continued ? turn.start - turn.arrival : 0;
+  if (!can_reach(law, age)) return;
+  const double time =
+      start_clock(law, pace_of(*world.net, instance, world.state()), turn.start, age, world.variates).firing_time;
+  if (time < std::min<double>(claims_[target], turn.doom)) claim(world, turn, delay, time);
+}
+
+void Contacts::add_token(World& world, std::uint32_t pool, std::uint32_t number, double doom) {
+  const DelayPlan& plan = world.plan->delays;
+  const Turn turn{pool, number, world.now(), number == 0 ? world.now() : std::max(world.now(), busy_until_[pool]),
+                  doom};
+  busy_until_[pool] = std::max(turn.start, doom);
+  if (turn.start >= doom || turn.start > world.until) return;
+  if (books_) turns_.push_back(turn);
+  for (std::uint32_t delay = plan.first_contact[pool], end = plan.first_contact[pool + 1]; delay < end;) {
+    if (turn.start == turn.arrival && world.plan->families[plan.delays[delay].instance.family].shares_draws) {
+      delay = run_plain(world, turn, delay, end);
+    } else {
+      run_tuned(world, turn, delay++);
+    }
+  }
+}
+
+void Contacts::book_all(World& world, ClockLedger::Ending ending) {
+  const DelayPlan& plan = world.plan->delays;
+  const double horizon = world.now();
+  for (const Turn& turn : turns_) {
+    for (std::uint32_t delay = plan.first_contact[turn.pool]; delay < plan.first_contact[turn.pool + 1]; ++delay) {
+      const auto [instance, pool, target] = plan.delays[delay];
+      const Fate fate = world.values[target] > 0 ? Fate{infinity} : fates_[target];
+      const double end = std::min(turn.doom, fate.time);
+      const bool fired = fate.taker == delay && fate.time >= turn.start && fate.time < turn.doom;
+      if (std::min(end, horizon) <= turn.start && !fired) continue;
+      const bool continues = world.net->families[instance.family].memory == Memory::continued;
+      world.now() = turn.start;
+      ledger_.start(instance, 0, world.state(), continues ? turn.start - turn.arrival : 0);
+      world.now() = std::min(end, horizon);
+      ledger_.end(instance, 0, world.state(),
+                  fired           ? ClockLedger::fired
+                  : end > horizon ? ending
+                                  : ClockLedger::cancelled);
+    }
+  }
+  world.now() = horizon;
+}
+
+}  // namespace clockrace

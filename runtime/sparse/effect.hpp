@@ -1,0 +1,41 @@
+// Firings that need no look at their transition.
+#pragma once
+
+#include <clockrace/components/net.hpp>
+#include <clockrace/systems/failure.hpp>
+
+#include <array>
+
+namespace clockrace {
+
+struct SparsePlan;
+
+// A firing that only adds constants to a few slots, which nothing but brackets watch, and adds at most one anonymous
+// token.
+struct Effect {
+  std::array<std::uint32_t, 4> slots{};
+  std::array<float, 4> changes{};
+  std::uint32_t pool = none;
+  bool possible = false;
+};
+
+Effect effect_of(const Net& net, const SparsePlan& plan, Instance instance);
+
+// The effects of a whole family, if each of its slots either is the same in every row or keeps its distance from a key.
+struct SlidingEffect {
+  Effect base;                            // at the key 0
+  std::array<std::uint32_t, 4> slides{};  // masks of the key
+  std::uint32_t pool_slides = 0;
+
+  Effect at(std::uint32_t key) const {
+    Effect effect = base;
+    for (std::size_t k = 0; k < slides.size(); ++k) effect.slots[k] += slides[k] & key;
+    effect.pool += pool_slides & key;
+    return effect;
+  }
+};
+
+// The key of a row is its slot in `keys`.
+SlidingEffect sliding_effect_of(const Net& net, const SparsePlan& plan, std::uint32_t family, SlotColumn keys);
+
+}  // namespace clockrace
