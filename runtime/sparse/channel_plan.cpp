@@ -1,6 +1,7 @@
 #include <clockrace/runtime/sparse/sparse_plan.hpp>
 
 #include <clockrace/systems/expression/bounds.hpp>
+#include <clockrace/systems/samplers/bound_tree.hpp>
 
 #include <cmath>
 
@@ -38,8 +39,36 @@ void for_each_channel(const Net& net, const Visit& visit) {
       visit(Instance{f, row});
 }
 
+// The edges of a network: many rows in which one input acts on another. This is the one that acts, or null.
+const Arc* actor_of(const Net& net, const Family& family, const FamilyPlan& own) {
+  if (!family.mass_action || own.inputs.size() != 2 || !own.inputs[0].need.is(1) || !own.inputs[1].need.is(1))
+    return nullptr;
+  for (const std::size_t k : {0, 1}) {
+    const Arc &actor = own.inputs[k], &target = own.inputs[1 - k];
+    if (actor.change.is(0) && actor.place.indices && family.rows > net.blocks[target.place.block].size) return &actor;
+  }
+  return nullptr;
+}
+
+void plan_brackets(const Net& net, const SparsePlan& plan, ChannelPlan& channels) {
+  channels.varies.resize(plan.slots);
+  if (plan.method != Method::rssa) return;
+  const auto set = [&](const Block& block, ChannelPlan::Bracket bracket) {
+    std::fill_n(channels.varies.begin() + block.first, block.size, bracket);
+  };
+  for (const Block& block : net.blocks) {
+    if (!(block.uses & uses::marking)) continue;
+    const bool whole = block.kind != Block::Kind::derived || net.derived[block.derived[0]].total_of != none;
+    set(block, whole ? ChannelPlan::count : ChannelPlan::real);
+  }
+  for (std::size_t f = 0; f < net.families.size(); ++f)
+    if (const Arc* actor = actor_of(net, net.families[f], plan.families[f]))
+      set(net.blocks[plan.families[f].inputs[actor == plan.families[f].inputs.data() ? 1 : 0].place.block],
+          ChannelPlan::target);
+}
+
 // A channel's owner is the input that the fewest channels share: the common ones change too little to leave their
-// brackets.
+// brackets. That of an edge is its actor.
 void plan_groups(const Net& net, const SparsePlan& plan, ChannelPlan& channels) {
   std::vector<std::uint32_t> degree(plan.slots), owners;
   std::vector<Instance> unsorted;
@@ -52,6 +81,8 @@ void plan_groups(const Net& net, const SparsePlan& plan, ChannelPlan& channels) 
     if (net.families[x.family].mass_action && !plan.clock_for_each_channel())
       for (const Arc& arc : plan.families[x.family].inputs)
         if (arc.need[x.row] == 1 && degree[arc.place[x.row]] < degree[owner]) owner = arc.place[x.row];
+    if (const Arc* actor = actor_of(net, net.families[x.family], plan.families[x.family]); actor && owner != plan.one)
+      owner = actor->place[x.row];
     owners.push_back(owner);
     unsorted.push_back(x);
   });
@@ -59,16 +90,19 @@ void plan_groups(const Net& net, const SparsePlan& plan, ChannelPlan& channels) 
     for (std::uint32_t c = 0; c < owners.size(); ++c) add(owners[c], c);
   });
   for (std::uint32_t owner = 0; owner < plan.slots; ++owner) {
-    const std::size_t size = plan.clock_for_each_channel() ? 1 : ChannelPlan::largest_group;
+    const std::size_t size = plan.clock_for_each_channel() ? 1 : WeightGroups::largest;
     for (std::size_t k = 0; k < owned[owner].size(); ++k) {
       const auto c = static_cast<std::uint32_t>(channels.instances.size());
-      if (k % size == 0) channels.groups.push_back({owner, c});
-      channels.group_of.push_back(static_cast<std::uint32_t>(channels.groups.size() - 1));
+      if (k % size == 0) {
+        channels.owners.push_back(owner);
+        channels.first_of_group.push_back(c);
+      }
+      channels.group_of.push_back(static_cast<std::uint32_t>(channels.owners.size() - 1));
       if (plan.families[channels.instances.emplace_back(unsorted[owned[owner][k]]).family].timed)
         channels.timed.push_back(c);
     }
   }
-  channels.groups.push_back({plan.one, static_cast<std::uint32_t>(channels.instances.size())});
+  channels.first_of_group.push_back(static_cast<std::uint32_t>(channels.instances.size()));
 }
 
 ChannelPlan::Shortcut shortcut_of(const Net& net, const SparsePlan& plan, Instance x, std::uint32_t owner) {
@@ -85,6 +119,8 @@ ChannelPlan::Shortcut shortcut_of(const Net& net, const SparsePlan& plan, Instan
     if (factors[1] == owner) std::swap(factors[0], factors[1]);
     shortcut.a = factors[0];
     shortcut.b = factors[1];
+    shortcut.steady =
+        shortcut.a == owner && shortcut.less == 0 && !((family.rate.uses() | family.guard.uses()) & uses::changing);
   }
   shortcut.effect = effect_of(net, plan, x);
   return shortcut;
@@ -102,13 +138,8 @@ ChannelPlan plan_channels(const Net& net, SparsePlan& plan) {
   }
   if (count == 0) return channels;
   plan_groups(net, plan, channels);
-  channels.varies.resize(plan.slots);
-  for (const Block& block : net.blocks) {
-    if (plan.method != Method::rssa || !(block.uses & uses::marking)) continue;
-    const bool whole = block.kind != Block::Kind::derived || net.derived[block.derived[0]].total_of != none;
-    std::fill_n(channels.varies.begin() + block.first, block.size, whole ? ChannelPlan::count : ChannelPlan::real);
-  }
-  const auto owner_of = [&](std::uint32_t c) { return channels.groups[channels.group_of[c]].owner; };
+  plan_brackets(net, plan, channels);
+  const auto owner_of = [&](std::uint32_t c) { return channels.owners[channels.group_of[c]]; };
   channels.readers = Adjacency::of(plan.slots, [&](const auto& add) {
     for (std::uint32_t c = 0; c < count; ++c) {
       const Instance x = channels.instances[c];
@@ -117,8 +148,8 @@ ChannelPlan plan_channels(const Net& net, SparsePlan& plan) {
       for (const Formula* formula : {&net.families[x.family].guard, &net.families[x.family].rate})
         for_each_read(*formula, x.row, [&](std::uint32_t, std::uint32_t slot) { add(slot, c); });
     }
-    for (std::uint32_t g = 0; g + 1 < channels.groups.size(); ++g)
-      add(channels.groups[g].owner, static_cast<std::uint32_t>(count) + g);
+    for (std::uint32_t g = 0; g < channels.owners.size(); ++g)
+      add(channels.owners[g], static_cast<std::uint32_t>(count) + g);
   });
   for (std::uint32_t c = 0; c < count && count <= most_effects; ++c)
     channels.shortcuts.push_back(shortcut_of(net, plan, channels.instances[c], owner_of(c)));

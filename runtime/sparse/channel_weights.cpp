@@ -3,7 +3,7 @@
 namespace clockrace {
 
 void ChannelWeights::reset(const World& world) {
-  const std::size_t groups = world.plan->channels.groups.size() - 1;
+  const std::size_t groups = world.plan->channels.owners.size();
   method_ = world.plan->method;
   method_ == Method::composition_rejection ? bins_.reset(groups) : tree_.reset(groups);
   clocks_.assign(world.plan->clock_for_each_channel() ? groups : 0, {});

@@ -13,6 +13,8 @@ class ChannelWeights {
 
   double total() const { return method_ == Method::composition_rejection ? bins_.total() : tree_.total(); }
 
+  double rounded_weight(std::uint32_t group) const { return tree_.rounded_weight(group); }
+
   void set(World& world, std::uint32_t group, double weight) {
     if (method_ == Method::composition_rejection) return bins_.set(group, weight);
     if (!clocks_.empty()) retime(world, group, weight);

@@ -8,28 +8,26 @@
 
 namespace clockrace {
 
-void Channels::rebuild(World& world) {
+void Channels::rebuild(World& world, bool same_parameters) {
   const SparsePlan& plan = *world.plan;
-  const std::size_t channels = plan.channels.instances.size(), groups = plan.channels.groups.size() - 1;
-  weights_.reset(world);
+  const std::size_t groups = plan.channels.owners.size();
+  candidates_.reset(world);
   mended_ = false;
-  for (std::vector<double>* column : {&bounds_, &before_, &rates_})
-    column->resize(channels + ChannelPlan::largest_group);  // a search may look past the last group
-  scales_.assign(groups, 0);
-  sums_.resize(groups);
+  bounds_.resize(plan.channels.instances.size());
+  if (!same_parameters) rates_.assign(bounds_.size(), NAN);
   flags_.assign(groups, stale);
   dirty_channels_.clear();
   dirty_groups_.clear();
   for (std::uint32_t slot = 0; slot < plan.slots; ++slot) set_bracket(world, slot, true);
   for (std::uint32_t group = 0; group < groups; ++group)
-    if (world.values[plan.channels.groups[group].owner] > 0) mark_group(group, 0);
+    if (world.values[plan.channels.owners[group]] > 0) mark_group(group, 0);
   restore(world, {});
 }
 
 void Channels::restore(World& world, std::span<const std::uint32_t> slots) {
+  candidates_.forget(world);
   for (const std::uint32_t slot : slots) rebracket(world, slot);
-  forget_candidates();
-  misses_ = steady_draws_ = 0;
+  misses_ = 0;
   at_start_ = true;
   window_ = 1;
   if (!world.plan->channels.timed.empty()) open_window(world, 1);
@@ -43,12 +41,14 @@ void Channels::set_bracket(World& world, std::uint32_t slot, bool wide) const {
   const double value = world.values[slot];
   const std::size_t readers = plan.channels.readers[slot].size();
   double low = value, high = value;
-  if (readers == 0) {
+  if (readers == 0 && slot != plan.one) {
     low = -infinity;
     high = largest_count;
+  } else if (wide && value <= 1 && plan.channels.varies[slot] == ChannelPlan::target) {
+    low = 0;
   } else if (wide && plan.channels.varies[slot] && std::isfinite(value)) {
-    const bool count = plan.channels.varies[slot] == ChannelPlan::count;
-    double slack = count ? 0.015 * value + 0.45 * std::sqrt(value) : 0.03 * std::abs(value);
+    const bool count = plan.channels.varies[slot] != ChannelPlan::real;
+    double slack = count ? 0.02 * value + 0.9 * std::sqrt(value) : 0.03 * std::abs(value);
     const double cube = 0.02 * static_cast<double>(readers) * value;
     if (count && cube > 8 + slack * slack * slack) slack = std::cbrt(cube);
     if (count) slack = static_cast<double>(static_cast<std::int64_t>(slack));
@@ -59,7 +59,7 @@ void Channels::set_bracket(World& world, std::uint32_t slot, bool wide) const {
   world.values[2 * plan.slots + slot] = high;
 }
 
-void Channels::rebracket(World& world, std::uint32_t slot) {
+[[gnu::flatten]] void Channels::rebracket(World& world, std::uint32_t slot) {
   set_bracket(world, slot, true);
   alert_readers(world, slot);
 }
@@ -70,7 +70,7 @@ void Channels::alert_readers(const World& world, std::uint32_t slot) {
   for (const std::uint32_t reader : plan.readers[slot]) {
     if (reader >= channels) {
       mark_group(reader - channels, 0);
-    } else if (const std::uint32_t group = plan.group_of[reader]; scales_[group] == 0) {
+    } else if (const std::uint32_t group = plan.group_of[reader]; candidates_.scale(group) == 0) {
       flags_[group] |= stale;  // its bounds can wait until its owner has tokens
     } else if (dirty_channels_.size() < channels) {
       dirty_channels_.push_back(reader);
@@ -119,24 +119,6 @@ void Channels::pass_window(World& world) {
   update_bounds(world);
 }
 
-void Channels::draw_candidates(World& world) {
-  const ChannelPlan& plan = world.plan->channels;
-  batch_ = std::min(1 + steady_draws_ / 2, candidates_.size());
-  steady_draws_ += batch_;
-  next_candidate_ = 0;
-  const std::span<SumTree::Found> picks(candidates_.data(), batch_);
-  weights_.pick(world.variates, picks);
-  for (SumTree::Found& found : picks) {
-    const std::uint32_t first = plan.groups[found.index].first, last = plan.groups[found.index + 1].first - 1;
-    const double scale = scales_[found.index], point = found.remainder;
-    const auto passed = [&](std::uint32_t c) -> std::uint32_t { return (c <= last) & (before_[c] * scale <= point); };
-    std::uint32_t c = first + 4 * (passed(first + 4) + passed(first + 8) + passed(first + 12));
-    c += passed(c + 1) + passed(c + 2) + passed(c + 3);
-    found = {c, point - before_[c] * scale};
-    if (!plan.shortcuts.empty()) __builtin_prefetch(&plan.shortcuts[c]);
-  }
-}
-
 double Channels::hazard_of(World& world, std::uint32_t channel) {
   const Instance x = world.plan->channels.instances[channel];
   const double hazard = written_hazard(world.net->families[x.family], world.state(), x.row);
@@ -159,15 +141,28 @@ std::uint32_t Channels::reject(World& world, std::uint32_t channel) {
 
 std::uint32_t Channels::try_clock(World& world, std::uint32_t channel) {
   const bool timed = world.plan->families[world.plan->channels.instances[channel].family].timed;
-  const double point = weights_.restart(world, channel, timed);
+  const double point = weights().restart(world, channel, timed);
   return timed ? accept(world, channel, point) : channel;
 }
 
-double Channels::bound(World& world, std::uint32_t channel) {
+// Without its owner's factor.
+inline double Channels::bound(World& world, std::uint32_t channel) {
+  const SparsePlan& plan = *world.plan;
+  if (!plan.channels.shortcuts.empty()) {
+    const ChannelPlan::Shortcut& shortcut = plan.channels.shortcuts[channel];
+    const double* high = world.values.data() + 2 * plan.slots;
+    // NaN stands for a rate that has not been needed yet.
+    if (shortcut.steady && rates_[channel] * high[shortcut.b] * high[shortcut.a] < infinity)
+      return rates_[channel] * high[shortcut.b];
+  }
+  return evaluate_bound(world, channel);
+}
+
+double Channels::evaluate_bound(World& world, std::uint32_t channel) {
   const SparsePlan& plan = *world.plan;
   const Instance x = plan.channels.instances[channel];
   const FamilyPlan& own = plan.families[x.family];
-  const std::uint32_t owner = plan.channels.groups[plan.channels.group_of[channel]].owner;
+  const std::uint32_t owner = plan.channels.owners[plan.channels.group_of[channel]];
   const double* high = world.values.data() + 2 * plan.slots;
   const bool mass_action = world.net->families[x.family].mass_action;
   double ways = 1;
@@ -176,10 +171,12 @@ double Channels::bound(World& world, std::uint32_t channel) {
     const double need = arc.need[x.row];
     if (slot != owner) ways *= !mass_action ? high[slot] >= need : need == 1 ? high[slot] : choose(high[slot], need);
   }
-  if (ways == 0) return rates_[channel] = 0;
+  if (ways == 0) return 0;
   double rate = evaluate(own.safe_bound, world.state(), x.row);
-  if (!(rate * ways * high[owner] < infinity)) [[unlikely]]
-    rate = mend_bound(world, channel);
+  if (!(rate * ways * high[owner] < infinity)) [[unlikely]] {
+    rates_[channel] = NAN;
+    if ((rate = mend_bound(world, channel)) == 0) return 0;
+  }
   // A bound says nothing of a hazard that has turned negative with the time, so look once in each window.
   if (own.timed && world.now() == world.values[plan.slots + slot::time]) hazard_of(world, channel);
   rates_[channel] = plan.channels.shortcuts.empty() || plan.channels.shortcuts[channel].less == 0 ? rate : rate / 2;
@@ -204,30 +201,24 @@ double Channels::mend_bound(World& world, std::uint32_t channel) {
 
 void Channels::update_group(World& world, std::uint32_t group) {
   const ChannelPlan& plan = world.plan->channels;
-  const std::uint32_t first = plan.groups[group].first, end = plan.groups[group + 1].first;
-  const double scale = world.values[2 * world.plan->slots + plan.groups[group].owner];
+  const std::uint32_t first = plan.first_of_group[group], end = plan.first_of_group[group + 1];
+  const double scale = world.values[2 * world.plan->slots + plan.owners[group]];
   const std::uint8_t flags = std::exchange(flags_[group], 0);
-  scales_[group] = scale;
   if (scale == 0) {
     flags_[group] = flags & ~queued;
   } else if (flags & (stale | resum)) {
     for (std::uint32_t c = first; c < end && (flags & stale); ++c) bounds_[c] = bound(world, c);
-    double sum = 0;
-    for (std::uint32_t c = first; c < end; ++c) sum = (before_[c] = sum) + bounds_[c];
-    sums_[group] = sum;
+    candidates_.set_bounds(world, group, bounds_.data());
   }
-  const double weight = scale == 0 ? 0 : scale * sums_[group];
-  if (!(weight < infinity))
+  if (!candidates_.set_scale(world, group, scale))
     fail_hazard(*world.net,
                 plan.instances[std::max_element(&bounds_[first], &bounds_[first] + (end - first)) - bounds_.data()],
                 infinity);
-  weights_.set(world, group, weight);
 }
 
 void Channels::update_bounds(World& world) {
   const ChannelPlan& plan = world.plan->channels;
-  forget_candidates();
-  steady_draws_ /= 4;
+
   while (!dirty_channels_.empty() || !dirty_groups_.empty()) {
     if (dirty_channels_.empty()) {
       const std::uint32_t group = dirty_groups_.back();
@@ -237,14 +228,14 @@ void Channels::update_bounds(World& world) {
     }
     const std::uint32_t channel = dirty_channels_.back(), group = plan.group_of[channel];
     dirty_channels_.pop_back();
-    if (world.values[2 * world.plan->slots + plan.groups[group].owner] == 0) {
+    if (world.values[2 * world.plan->slots + plan.owners[group]] == 0) {
       flags_[group] |= stale;
     } else if (const double fresh = bound(world, channel); fresh != bounds_[channel]) {
       bounds_[channel] = fresh;
       mark_group(group, resum);
     }
   }
-  weights_.settle(std::exchange(at_start_, false));
+  candidates_.settle(world, std::exchange(at_start_, false));
 }
 
 void Channels::check_total(World& world) {

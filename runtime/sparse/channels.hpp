@@ -6,14 +6,14 @@
 // `rssa` only the time has a bracket of any width.
 #pragma once
 
-#include <clockrace/runtime/sparse/channel_weights.hpp>
+#include <clockrace/runtime/sparse/candidates.hpp>
 
 namespace clockrace {
 
 class Channels {
  public:
   // From the world's values, at time 0.
-  void rebuild(World& world);
+  void rebuild(World& world, bool same_parameters);
   // The same, when only these slots can differ from the last rebuild's.
   void restore(World& world, std::span<const std::uint32_t> slots);
 
@@ -34,39 +34,37 @@ class Channels {
   // Throws PathFailure if the hazards themselves add up to more than max_hazard.
   static void check_total(World& world);
 
-  double total() const { return weights_.total(); }
+  double total() const { return candidates_.total(); }
   double window_end() const { return window_end_; }
   // Opens the next window, once the time has reached the end of this one.
   void pass_window(World& world);
 
   // Draws a candidate at the present time, and returns it if it is accepted, or else `none`. Throws PathFailure.
-  std::uint32_t try_candidate(World& world) {
-    if (next_candidate_ == batch_) draw_candidates(world);
-    const SumTree::Found candidate = candidates_[next_candidate_++];
+  [[gnu::always_inline]] std::uint32_t try_candidate(World& world) {
+    const SumTree::Found candidate = candidates_.next(world);
     return accept(world, candidate.index, candidate.remainder);
   }
 
   // A copy must not share the original's.
-  void forget_candidates() { next_candidate_ = batch_ = 0; }
+  void forget_candidates(World& world) { candidates_.forget(world); }
 
   // The same for the channel whose own clock has run out.
   std::uint32_t try_clock(World& world, std::uint32_t channel);
-  ChannelWeights& weights() { return weights_; }
-  const ChannelWeights& weights() const { return weights_; }
+  ChannelWeights& weights() { return candidates_.weights(); }
+  const ChannelWeights& weights() const { return candidates_.weights(); }
 
  private:
-  std::uint32_t accept(World& world, std::uint32_t c, double point) {
+  [[gnu::always_inline]] std::uint32_t accept(World& world, std::uint32_t c, double point) {
     const ChannelPlan& plan = world.plan->channels;
     const ChannelPlan::Shortcut* shortcut = plan.shortcuts.empty() ? nullptr : &plan.shortcuts[c];
     const double hazard = shortcut && shortcut->a != none
                               ? rates_[c] * (world.values[shortcut->a] * (world.values[shortcut->b] - shortcut->less))
                               : hazard_of(world, c);
-    if (point >= hazard) return reject(world, c);
+    if (!(point < hazard)) return reject(world, c);
     misses_ = 0;
     return c;
   }
 
-  void draw_candidates(World& world);
   static double hazard_of(World& world, std::uint32_t channel);
   std::uint32_t reject(World& world, std::uint32_t channel);
   void set_bracket(World& world, std::uint32_t slot, bool wide) const;
@@ -77,21 +75,15 @@ class Channels {
   void update_bounds(World& world);
   void update_group(World& world, std::uint32_t group);
   double bound(World& world, std::uint32_t channel);
+  double evaluate_bound(World& world, std::uint32_t channel);
   double mend_bound(World& world, std::uint32_t channel);
 
   enum GroupFlag : std::uint8_t { queued = 1, resum = 2, stale = 4 };
 
-  ChannelWeights weights_;
-  // For each channel: its bound without its owner's factor, the sum of those before it in its group, and its rate.
-  std::vector<double> bounds_, before_, rates_;
-  // For each group: its owner's upper bracket, and the sum of its bounds.
-  std::vector<double> scales_, sums_;
+  Candidates candidates_;
+  LargeColumn<double> bounds_, rates_;  // for each channel; a bound is without its owner's factor
   std::vector<std::uint8_t> flags_;
   std::vector<std::uint32_t> dirty_channels_, dirty_groups_;
-  // Candidates are drawn several at a time, and more the longer the bounds have stood still. Each is a channel, and a
-  // uniform point within its bound.
-  std::array<SumTree::Found, BoundTree::most_picks> candidates_{};
-  std::size_t next_candidate_ = 0, batch_ = 0, steady_draws_ = 0;
   double window_ = 1, window_end_ = infinity;
   std::size_t misses_ = 0, misses_in_window_ = 0;
   bool mended_ = false, at_start_ = false;

@@ -10,7 +10,9 @@ namespace {
 // Gathers a firing's moves. A slot that slides is given less its key.
 class EffectBuilder {
  public:
-  EffectBuilder(const Net& net, const SparsePlan& plan) : net_(net), plan_(plan) { made_.base.slots.fill(plan.unread); }
+  EffectBuilder(const Net& net, const SparsePlan& plan) : net_(net), plan_(plan) {
+    std::iota(made_.base.slots.begin(), made_.base.slots.end(), plan.unread);
+  }
 
   // False if the firing is more than an effect.
   bool add_move(std::uint32_t block_id, std::uint32_t slot, std::uint32_t slides, double change) {

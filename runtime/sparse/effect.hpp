@@ -28,10 +28,8 @@ struct SlidingEffect {
   std::uint32_t pool_slides = 0;
 
   Effect at(std::uint32_t key) const {
-    Effect effect = base;
-    for (std::size_t k = 0; k < slides.size(); ++k) effect.slots[k] += slides[k] & key;
-    effect.pool += pool_slides & key;
-    return effect;
+    const auto slot = [&](std::size_t k) { return base.slots[k] + (slides[k] & key); };
+    return {{slot(0), slot(1), slot(2), slot(3)}, base.changes, base.pool + (pool_slides & key), base.possible};
   }
 };
 

@@ -105,15 +105,37 @@ void SparseReplicate::pass_horizon() {
   world_.now() = later;
 }
 
+// Draws the time of the next candidate. Before `limit`, it goes straight on past those that are rejected or that only
+// change counts, and stops early if it leaves one to fire or runs out of steps. All that is only a short cut: run()
+// would do the same.
+[[gnu::always_inline]] inline SparseReplicate::Streak SparseReplicate::run_channels(double limit, std::size_t& steps) {
+  const ChannelPlan& plan = world_.plan->channels;
+  const ChannelPlan::Shortcut* shortcuts = plan.shortcuts.data();
+  for (double now = world_.now(); channels_.total() > 0; --steps) {
+    now += world_.variates.exponential() / channels_.total();
+    if (!(now < limit) || steps == 1) return {now};
+    world_.now() = now;
+    const std::uint32_t channel = channels_.try_candidate(world_);
+    if (channel == none) continue;
+    const Effect& effect = shortcuts[channel].effect;
+    if (!effect.possible || effect.pool != none) return {now, channel};
+    if (change_counts(effect, plan.instances[channel])) review_channels();
+  }
+  return {infinity};
+}
+
 // Moves the time to the next candidate or barrier. There may be nothing to fire there.
-[[gnu::always_inline]] inline SparseReplicate::Pending SparseReplicate::find_next() {
+[[gnu::always_inline]] inline SparseReplicate::Pending SparseReplicate::find_next(double time, std::size_t& steps) {
   if (!ties_.empty() || gates_.any_due()) return break_tie();
   const double queued = first_queued();
   double barrier = queued, candidate = infinity;
   if (has_channels_) {
     barrier = std::min(queued, channels_.window_end());
-    if (!world_.plan->clock_for_each_channel() && channels_.total() > 0)
-      candidate = now() + world_.variates.exponential() / channels_.total();
+    if (!world_.plan->clock_for_each_channel()) {
+      const Streak streak = run_channels(streaks_ ? std::min(barrier, time) : 0, steps);
+      if (streak.channel != none) return {Entrant::channel, streak.channel};
+      candidate = streak.time;
+    }
   }
   world_.now() = std::min(candidate, barrier);
   if (now() > world_.until) {
@@ -138,7 +160,7 @@ SparseReplicate::Progress SparseReplicate::run(double time, std::size_t steps) {
   const bool was_whole = std::exchange(whole_, false);
   Pending next = pending_;
   for (; steps > 0 && !(stopped_ | reached_level_) && now() <= time; --steps) {
-    if (next.id == none) next = find_next();
+    if (next.id == none) next = find_next(time, steps);
     if (next.id != none && now() <= time) fire(std::exchange(next, {}));
   }
   pending_ = next;
@@ -163,7 +185,7 @@ void SparseReplicate::branch(const Stream& stream) {
   world_.variates.seed(stream);
   world_.address.seed = stream[0];
   delays_.forget_supplies();
-  channels_.forget_candidates();
+  if (has_channels_) channels_.forget_candidates(world_);
   redraw_all();
 }
 

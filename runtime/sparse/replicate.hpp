@@ -54,13 +54,19 @@ class SparseReplicate {
     std::uint32_t token_number = none;
   };
 
+  struct Streak {
+    double time;
+    std::uint32_t channel = none;
+  };
+
   void restore(const std::vector<double>& values);
-  void rebuild(const std::vector<double>& values);
+  void rebuild(const std::vector<double>& values, bool same_start);
 
   bool lapsed(std::uint32_t delay) const;
   bool stale(const ClockQueue::Entry& entry) const;
   double first_queued();
-  Pending find_next();
+  Streak run_channels(double limit, std::size_t& steps);
+  Pending find_next(double time, std::size_t& steps);
   Pending break_tie();
   Pending win_tie();
   Pending untied(const ClockQueue::Entry& entry);
@@ -70,6 +76,7 @@ class SparseReplicate {
   void redraw_all();
 
   void fire(Pending pending);
+  bool change_counts(const Effect& effect, const Instance& instance);
   void fire_effect(const Effect& effect, const Instance& instance, std::int64_t token_number);
   void leave_brackets(const Effect& effect, Instance instance);
   void review_limits(Instance instance);
@@ -91,6 +98,7 @@ class SparseReplicate {
   void book_branch(std::uint32_t gate, const std::vector<std::uint32_t>& rivals);
   void check_end();
   void review();
+  void review_channels();
 
   World world_;
   Channels channels_;
@@ -102,6 +110,7 @@ class SparseReplicate {
   std::vector<ClockQueue::Entry> due_;
   std::uint32_t tickets_ = 0;
   bool has_channels_, has_contacts_, has_ledgers_, books_branches_ = false;
+  bool streaks_ = false;  // nothing but the channels looks at a firing that only changes counts
   double level_ = infinity;
   bool reached_level_ = false;
 

@@ -63,9 +63,13 @@ void SparseReplicate::fire_instance(Instance instance, std::uint32_t own_token, 
 }
 
 void SparseReplicate::leave_brackets(const Effect& effect, Instance instance) {
-  for (const std::uint32_t slot : effect.slots) {
+  std::uint32_t outside = 0;
+  for (std::size_t k = 0; k < effect.slots.size(); ++k)
+    outside |= std::uint32_t{!has_channels_ || Channels::outside_bracket(world_, effect.slots[k])} << k;
+  for (; outside != 0; outside &= outside - 1) {
+    const std::uint32_t slot = effect.slots[std::countr_zero(outside)];
     if (world_.values[slot] > largest_count) require_room_to_fire(*world_.net, instance, state());
-    if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
+    if (has_channels_) channels_.rebracket(world_, slot);
   }
 }
 

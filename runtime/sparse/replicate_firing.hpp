@@ -57,21 +57,29 @@ inline void SparseReplicate::count_event(const Instance& instance) {
   ++events_;
 }
 
-// The same with no branch that depends on which instance it is.
-[[gnu::always_inline]] inline void SparseReplicate::fire_effect(const Effect& effect, const Instance& instance,
-                                                                std::int64_t token_number) {
+// Says whether a count has left its bracket. No branch but that one depends on which instance it is.
+[[gnu::always_inline]] inline bool SparseReplicate::change_counts(const Effect& effect, const Instance& instance) {
   count_event(instance);
-  bool outside = false;
+  double* values = world_.values.data();
+  const double *low = values + world_.plan->slots, *high = low + world_.plan->slots;
+  double room = 0;
 #pragma GCC unroll 4
   for (std::size_t k = 0; k < effect.slots.size(); ++k) {
-    const double count = world_.values[effect.slots[k]] += effect.changes[k];
-    outside |= has_channels_ ? Channels::outside_bracket(world_, effect.slots[k]) : count > largest_count;
+    const std::uint32_t slot = effect.slots[k];
+    const double count = values[slot] += effect.changes[k];
+    room = std::min(room, has_channels_ ? std::min(count - low[slot], high[slot] - count) : largest_count - count);
   }
-  if (outside) leave_brackets(effect, instance);
-  if (has_ledgers_)
-    for (const std::uint32_t slot : effect.slots) book_change(slot);
   if (world_.journal.complete())
     for (const std::uint32_t slot : effect.slots) world_.journal.note(slot);
+  if (room < 0) leave_brackets(effect, instance);
+  return room < 0;
+}
+
+[[gnu::always_inline]] inline void SparseReplicate::fire_effect(const Effect& effect, const Instance& instance,
+                                                                std::int64_t token_number) {
+  change_counts(effect, instance);
+  if (has_ledgers_)
+    for (const std::uint32_t slot : effect.slots) book_change(slot);
   if (log_) log_->add(now(), instance.family, instance.row, token_number);
   if (effect.pool != none) delays_.add_anonymous(world_, effect.pool);
 }
@@ -100,22 +108,25 @@ inline void SparseReplicate::fire_immediates() {
   reached_level_ = level_ < infinity && evaluate(world_.net->splitting.importance, state()) >= level_;
 }
 
+[[gnu::always_inline]] inline void SparseReplicate::review_channels() {
+  channels_.review(world_);
+  if (channels_.total() > world_.net->max_hazard) Channels::check_total(world_);
+}
+
 // Once no immediate is enabled, all else looks at the marking.
 [[gnu::always_inline]] inline void SparseReplicate::review() {
   check_end();
   if (has_ledgers_) drifts_.review(world_);
   if (stopped_) return;
   delays_.review(world_, !ties_.empty());
-  if (!has_channels_) return;
-  channels_.review(world_);
-  if (channels_.total() > world_.net->max_hazard) Channels::check_total(world_);
+  if (has_channels_) review_channels();
 }
 
 [[gnu::always_inline]] inline void SparseReplicate::fire(Pending pending) {
   const SparsePlan& plan = *world_.plan;
   if (!plan.derived.in_time.empty()) tracked_.integrate_in_time(world_);
   if (has_ledgers_) book_firing(pending);
-  Effect slid;
+  std::optional<Effect> slid;
   const Effect* effect = nullptr;
   const Instance* instance = nullptr;
   std::uint32_t token = none;
@@ -124,7 +135,8 @@ inline void SparseReplicate::fire_immediates() {
     if (!plan.channels.shortcuts.empty()) effect = &plan.channels.shortcuts[pending.id].effect;
   } else if (pending.kind == Entrant::anonymous) {
     instance = &plan.delays.delays[pending.id].instance;
-    effect = &(slid = anonymous_effect(plan, plan.delays.delays[pending.id]));
+    effect = !plan.delays.effects.empty() ? &plan.delays.effects[pending.id]
+                                          : &slid.emplace(anonymous_effect(plan, plan.delays.delays[pending.id]));
   } else if (pending.kind == Entrant::clock) {
     token = delays_.token_of(pending.id);
 

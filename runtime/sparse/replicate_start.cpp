@@ -14,10 +14,10 @@ SparseReplicate::SparseReplicate(const Net& net, const SparsePlan& plan)
   world_.values[plan.plenty] = infinity;
 }
 
-void SparseReplicate::rebuild(const std::vector<double>& values) {
+void SparseReplicate::rebuild(const std::vector<double>& values, bool same_start) {
   std::copy(values.begin(), values.end(), world_.values.begin());
   tracked_.rebuild(world_);
-  if (has_channels_) channels_.rebuild(world_);
+  if (has_channels_) channels_.rebuild(world_, same_start);
 }
 
 // Undoes the last replicate through the same updates that it made, which leaves just what rebuild() would.
@@ -53,12 +53,15 @@ void SparseReplicate::start(const std::vector<double>& values, bool same_start, 
   pending_ = {};
   instant_ = {};
   log_ = log;
+  streaks_ = !plan.channels.shortcuts.empty() && plan.channels.timed.empty() && plan.derived.in_time.empty() &&
+             !has_ledgers_ && !log && net.stop.empty() && net.splitting.levels.empty();
   purge_at_ = least_purge;
   constexpr std::size_t least_worth_prefetching = 1 << 14;
   prefetched_until_ = plan.delays.delays.size() < least_worth_prefetching ? infinity : 0;
   review_at_ = std::min(InstantWatch::interval, net.max_events);
   const bool canonical = !has_channels_ || plan.method == Method::rssa || plan.method == Method::direct;
-  same_start&& canonical&& world_.journal.complete() && !channels_.mended() ? restore(values) : rebuild(values);
+  same_start&& canonical&& world_.journal.complete() && !channels_.mended() ? restore(values)
+                                                                            : rebuild(values, same_start);
   constexpr std::size_t least_worth_a_journal = 512;
   const std::size_t size = plan.slots + plan.channels.instances.size() + plan.derived.terms.size();
   world_.journal.open(size < least_worth_a_journal ? 0 : size / 32);

@@ -143,7 +143,7 @@ SparsePlan::SparsePlan(const Net& net, Method chosen)
       one(static_cast<std::uint32_t>(net.initial.size())),
       plenty(one + 1),
       unread(one + 2),
-      slots(one + 3),
+      slots(one + 6),
       blocks(net.blocks.size()) {
   for (const Family& family : net.families) plan_family(net, family, *this);
 
@@ -155,6 +155,9 @@ SparsePlan::SparsePlan(const Net& net, Method chosen)
   for (std::uint32_t f = 0; f < families.size(); ++f)
     if (FamilyPlan& own = families[f]; net.families[f].per != none && blocks[own.inputs[0].place.block].anonymous)
       own.effect = sliding_effect_of(net, *this, f, own.inputs.back().place);
+  constexpr std::size_t most_in_cache = 4096;
+  for (std::size_t k = 0; k < delays.delays.size() && delays.delays.size() <= most_in_cache; ++k)
+    delays.effects.push_back(effect_of(net, *this, delays.delays[k].instance));
 }
 
 }  // namespace clockrace

@@ -62,25 +62,24 @@ constexpr std::size_t most_effects = 1 << 20;
 // Channels are the instances with a rate or hazard. A group's channels share an input, its owner, whose count is a
 // factor of all their hazards. A change of that count then changes one weight, however many channels read it.
 struct ChannelPlan {
-  static constexpr std::uint32_t largest_group = 16;
-
-  struct Group {
-    std::uint32_t owner, first;
-  };
   // All that a channel of plain mass action needs, side by side: its hazard is rate * a * (b - less).
-  struct Shortcut {
+  struct alignas(64) Shortcut {
     std::uint32_t a = none, b = 0;
     float less = 0;
+    bool steady = false;  // `a` is its owner, `less` is 0, and the rate stays as it starts
     Effect effect;
   };
 
   std::vector<Instance> instances;
   std::vector<std::uint32_t> group_of;
-  std::vector<Group> groups;        // and one more, to end the last
-  std::vector<Shortcut> shortcuts;  // empty in a very large net
+  std::vector<std::uint32_t> owners;          // for each group
+  std::vector<std::uint32_t> first_of_group;  // the same, and one more
+  LargeColumn<Shortcut> shortcuts;            // empty in a very large net
   std::vector<std::uint32_t> timed;
   Adjacency readers;  // for each slot: channels, and after their numbers the groups that it owns
-  enum Bracket : std::uint8_t { exact, count, real };
+  // A target is a count that many edges of a network read. Its bracket around 1 reaches down to 0, so that they need
+  // not hear of an individual who comes and goes.
+  enum Bracket : std::uint8_t { exact, count, target, real };
   std::vector<Bracket> varies;  // for each slot, what its bracket is around
 };
 
@@ -93,7 +92,8 @@ struct DelayPlan {
     std::uint32_t other;  // the slot of a simple delay's other input, or SparsePlan::plenty
   };
 
-  LargeColumn<Delay> delays;  // those that are certain come first in their pools; all contacts come last
+  LargeColumn<Delay> delays;    // those that are certain come first in their pools; all contacts come last
+  std::vector<Effect> effects;  // beside them, if they are few
 
   LargeColumn<std::uint32_t> first_delay;    // for each pool, and one more
   LargeColumn<std::uint32_t> first_contact;  // the same, if there are any
@@ -142,7 +142,7 @@ struct SparsePlan {
   SparsePlan(const Net& net, Method method);
 
   Method method;
-  // The state has the net's slots, then the constants 1 and infinity, and a slot that nothing reads. If there are
+  // The state has the net's slots, then the constants 1 and infinity, and four slots that nothing reads. If there are
   // channels, the lower and the upper ends of the slots' brackets follow.
   std::uint32_t one = 0, plenty = 0, unread = 0, slots = 0;
   std::uint32_t instances = 0;
