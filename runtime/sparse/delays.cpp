@@ -130,6 +130,8 @@ void Delays::enter_tie(std::uint32_t clock, std::uint32_t ticket) {
 void Delays::spend(World& world, std::uint32_t clock, bool token_stays) {
   owners_[clock].status = spent;
   if (token_stays) spent_.push_back(clock);
+  if (token_stays && world.plan->families[world.plan->delays.delays[delay_of(clock)].instance.family].lapses)
+    mark(delay_of(clock));  // its target may be about to go
   if (!own_laws_.empty() && !world.net->follows_log)
     arrive(world, world.plan->delays.delays[delay_of(clock)].instance, clock);
   if (books_) book_end(world, clock, ClockLedger::fired);

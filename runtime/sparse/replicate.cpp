@@ -127,15 +127,16 @@ void SparseReplicate::pass_horizon() {
 // Moves the time to the next candidate or barrier. There may be nothing to fire there.
 [[gnu::always_inline]] inline SparseReplicate::Pending SparseReplicate::find_next(double time, std::size_t& steps) {
   if (!ties_.empty() || gates_.any_due()) return break_tie();
-  const double queued = first_queued();
-  double barrier = queued, candidate = infinity;
+  double queued = first_queued(), barrier = queued, candidate = infinity;
   if (has_channels_) {
-    barrier = std::min(queued, channels_.window_end());
     if (!world_.plan->clock_for_each_channel()) {
-      const Streak streak = run_channels(streaks_ ? std::min(barrier, time) : 0, steps);
+      const double before = events_;
+      const Streak streak = run_channels(streaks_ ? std::min(queued, time) : 0, steps);
       if (streak.channel != none) return {Entrant::channel, streak.channel};
       candidate = streak.time;
+      if (events_ != before) queued = first_queued();  // a target may have gone
     }
+    barrier = std::min(queued, channels_.window_end());
   }
   world_.now() = std::min(candidate, barrier);
   if (now() > world_.until) {
