@@ -25,6 +25,7 @@ inline bool failed(Status status) { return status > Status::stopped; }
 struct Failure {
   std::uint64_t path = 0;
   std::string message;  // names the cause, the transition, the time and the replicate
+  std::size_t samples = 0;  // those stored before it
 };
 
 // One replicate's firings, in order.
@@ -56,6 +57,11 @@ struct ResultBlock {
   std::vector<std::int64_t> events;
   std::vector<EventLog> logs;  // one for each path, or none if events are not logged
   std::vector<Failure> failures;
+
+  // A block in runs holds a repeated sample once. Its `paths` are [variable][run, element], and the simulator enlarges
+  // them as it needs. Run r ends before the sample run_ends[r], numbered path * times + time. Paths may take turns.
+  bool in_runs = false;
+  std::vector<std::uint64_t> run_ends;
 };
 
 }  // namespace clockrace

@@ -26,6 +26,9 @@ class Worker {
 
   // Fills the block, or returns false if it was cancelled first. A path does not depend on the block that it is in.
   virtual bool run(const BlockRequest& request, ResultBlock& block) = 0;
+
+  // Whether it can fill a block in runs.
+  virtual bool fills_runs() const { return false; }
 };
 
 // Immutable, and shared by all threads.
@@ -44,6 +47,6 @@ class Simulator {
 
 // Sizes the block's columns for `count` paths from `first`, reusing their memory, and empties its logs and failures.
 void shape_block(ResultBlock& block, const ResultLayout& layout, std::uint64_t first, std::size_t count,
-                 bool log_events);
+                 bool log_events, bool in_runs = false);
 
 }  // namespace clockrace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "clockrace/io/result/byte_planes.cpp"
@@ -16,61 +17,76 @@ HWY_BEFORE_NAMESPACE();
 namespace clockrace::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Copies or converts values to `words`, and returns the union of their bits.
-HWY_INLINE std::uint64_t load_words(const double* values, std::size_t count, bool to_counts, std::uint64_t* words) {
+void convert_counts(const double* values, std::size_t count, std::int64_t* out) {
   const hn::ScalableTag<double> d;
-  const hn::RebindToUnsigned<decltype(d)> du;
-  auto seen = hn::Zero(du);
+  const hn::RebindToSigned<decltype(d)> whole;
   std::size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
     const auto x = hn::LoadU(d, values + i);
-    auto word = hn::BitCast(du, x);
-    if (to_counts) {
-      const auto number = hn::IfThenElse(hn::Eq(x, x), x, hn::Set(d, -1));
-      word = hn::BitCast(du, hn::ConvertTo(hn::RebindToSigned<decltype(d)>(), number));
-    }
-    seen = hn::Or(seen, word);
-    hn::Store(word, du, words + i);
+    hn::StoreU(hn::ConvertTo(whole, hn::IfThenElse(hn::Eq(x, x), x, hn::Set(d, -1))), whole, out + i);
   }
-  HWY_ALIGN std::uint64_t lanes[hn::MaxLanes(du)];
-  hn::Store(seen, du, lanes);
-  std::uint64_t bits = 0;
-  for (std::size_t lane = 0; lane < hn::Lanes(du); ++lane) bits |= lanes[lane];
-  for (; i < count; ++i) {
-    if (to_counts)
-      words[i] = stored_count(values[i]);
-    else
-      std::memcpy(words + i, values + i, sizeof(double));
-    bits |= words[i];
-  }
+  for (; i < count; ++i) out[i] = stored_count(values[i]);
+}
+
+template <class Word>
+HWY_INLINE Word word_at(const Word* words, std::size_t i) {
+  Word word;
+  std::memcpy(&word, words + i, sizeof word);  // it may be a double
+  return word;
+}
+
+template <class Word>
+HWY_INLINE Word union_of_bits(const Word* words, std::size_t count) {
+  const hn::ScalableTag<Word> d;
+  auto seen = hn::Zero(d);
+  std::size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) seen = hn::Or(seen, hn::LoadU(d, words + i));
+  HWY_ALIGN Word lanes[hn::MaxLanes(d)];
+  hn::Store(seen, d, lanes);
+  Word bits = 0;
+  for (std::size_t lane = 0; lane < hn::Lanes(d); ++lane) bits |= lanes[lane];
+  for (; i < count; ++i) bits |= word_at(words, i);
   return bits;
 }
 
-HWY_INLINE void store_plane(const std::uint64_t* words, std::size_t count, int shift, std::uint8_t* plane) {
-  const hn::ScalableTag<std::uint64_t> d;
+template <class Word>
+HWY_INLINE void store_plane(const Word* words, std::size_t count, int shift, std::uint8_t* plane) {
+  const hn::ScalableTag<Word> d;
   const hn::Rebind<std::uint8_t, decltype(d)> bytes;
   std::size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d))
-    hn::StoreU(hn::TruncateTo(bytes, hn::ShiftRightSame(hn::Load(d, words + i), shift)), bytes, plane + i);
-  for (; i < count; ++i) plane[i] = static_cast<std::uint8_t>(words[i] >> shift);
+    hn::StoreU(hn::TruncateTo(bytes, hn::ShiftRightSame(hn::LoadU(d, words + i), shift)), bytes, plane + i);
+  for (; i < count; ++i) plane[i] = static_cast<std::uint8_t>(word_at(words, i) >> shift);
 }
 
-unsigned shuffle_batches(const double* values, std::size_t count, bool to_counts, std::uint8_t* planes,
-                         std::size_t stride) {
+// Shuffles the values from `first`, of `count` in all, and adds to the planes that are in use.
+template <class Word>
+HWY_INLINE void shuffle_batch(const Word* words, std::size_t first, std::size_t size, std::size_t count,
+                              std::uint8_t* planes, unsigned& used) {
+  const Word bits = union_of_bits(words, size);
+  for (int k = 0; k < static_cast<int>(sizeof(Word)); ++k) {
+    if (!(used >> k & 1)) {
+      if ((bits >> 8 * k & 0xFF) == 0) continue;
+      std::memset(planes + k * count, 0, first);
+      used |= 1U << k;
+    }
+    store_plane(words, size, 8 * k, planes + k * count + first);
+  }
+}
+
+unsigned shuffle_batches(const void* values, std::size_t count, std::size_t width, bool to_counts,
+                         std::uint8_t* planes) {
   constexpr std::size_t batch = 1024;  // stays in the first-level cache while each plane is taken from it
-  HWY_ALIGN std::uint64_t words[batch];
+  HWY_ALIGN std::int64_t counts[batch];
   unsigned used = 0;
   for (std::size_t first = 0; first < count; first += batch) {
     const std::size_t size = std::min(batch, count - first);
-    const std::uint64_t bits = load_words(values + first, size, to_counts, words);
-    for (int k = 0; k < 8; ++k) {
-      if (!(used >> k & 1)) {
-        if ((bits >> 8 * k & 0xFF) == 0) continue;
-        std::memset(planes + k * stride, 0, first);
-        used |= 1U << k;
-      }
-      store_plane(words, size, 8 * k, planes + k * stride + first);
-    }
+    const void* words = static_cast<const std::uint8_t*>(values) + first * width;
+    if (to_counts) convert_counts(static_cast<const double*>(std::exchange(words, counts)), size, counts);
+    if (width == 8)
+      shuffle_batch(static_cast<const std::uint64_t*>(words), first, size, count, planes, used);
+    else
+      shuffle_batch(static_cast<const std::uint32_t*>(words), first, size, count, planes, used);
   }
   return used;
 }
@@ -145,13 +161,19 @@ namespace clockrace {
 
 static_assert(std::endian::native == std::endian::little);
 
+HWY_EXPORT(convert_counts);
 HWY_EXPORT(shuffle_batches);
 HWY_EXPORT(gather_planes);
 HWY_EXPORT(fletcher_sums);
 
-unsigned shuffle_words(const void* values, std::size_t count, bool to_counts, std::uint8_t* planes,
-                       std::size_t stride) {
-  return HWY_DYNAMIC_DISPATCH(shuffle_batches)(static_cast<const double*>(values), count, to_counts, planes, stride);
+void store_counts(const double* values, std::size_t count, std::int64_t* out) {
+  HWY_DYNAMIC_DISPATCH(convert_counts)(values, count, out);
+}
+
+unsigned shuffle_values(const void* values, std::size_t count, std::size_t width, bool to_counts, std::uint8_t* planes) {
+  if (width > 1) return HWY_DYNAMIC_DISPATCH(shuffle_batches)(values, count, width, to_counts, planes);
+  std::copy_n(static_cast<const std::uint8_t*>(values), count, planes);
+  return 1;
 }
 
 void unshuffle_planes(const std::uint8_t* planes, std::size_t count, std::size_t width, std::uint8_t* values) {

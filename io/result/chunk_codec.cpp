@@ -1,146 +1,173 @@
 #include <clockrace/io/result/chunk_codec.hpp>
 
-#include <clockrace/components/error.hpp>
 #include <clockrace/io/result/byte_planes.hpp>
+#include <clockrace/io/result/zlib_stream.hpp>
 
 #include <isa-l/igzip_lib.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
-#include <map>
 #include <memory>
+#include <utility>
 
 namespace clockrace {
 namespace {
 
 constexpr std::size_t checksum_bytes = 4;
 
-void reserve_scratch(Bytes& scratch, std::size_t size) {
-  if (scratch.size() < size) scratch.resize(size);
-}
-
-// Adler-32 after more zeros: its first sum stays, and is added to its second for each.
-std::uint32_t adler_after_zeros(std::uint32_t adler, std::uint64_t zeros) {
-  constexpr std::uint64_t modulus = 65521;
-  const std::uint64_t first = adler & 0xFFFF, second = ((adler >> 16) + first * zeros) % modulus;
-  return static_cast<std::uint32_t>(second << 16 | first);
-}
-
-// Writes a zlib stream (RFC 1950) plane by plane. Each plane is deflated by itself and ends on a byte boundary, so it
-// has its own Huffman codes, and a plane of zeros is a copy of the last such.
-class Encoder {
+// Memory that only grows, and is not touched until it is used.
+template <class Item>
+class Scratch {
  public:
-  Bytes encode(const Values& values, std::size_t size) {
-    reserve_scratch(planes_, size * values.width);
-    reserve_scratch(out_, bound(size) * values.width);
-    const unsigned used = shuffle(values, size);
-    end_ = out_.data();
-    append({0x78, 0x01});
-    std::uint32_t adler = 1;
-    for (std::size_t k = 0; k < values.width; ++k) {
-      std::uint8_t* plane = planes_.data() + k * size;
-      if (used >> k & 1) {
-        std::memset(plane + values.count, 0, size - values.count);
-        deflate(plane, size);
-        adler = isal_adler32(adler, plane, size);
-      } else {
-        deflate_zeros(plane, size);
-        adler = adler_after_zeros(adler, size);
-      }
-    }
-    append({0x03, 0x00});  // an empty last block
-    for (int shift = 24; shift >= 0; shift -= 8) *end_++ = static_cast<std::uint8_t>(adler >> shift);
-    const std::uint32_t checksum = fletcher32(out_.data(), end_ - out_.data());
-    std::memcpy(end_, &checksum, checksum_bytes);
-    return {out_.data(), end_ + checksum_bytes};
+  Item* reserve(std::size_t size) {
+    if (size_ < size) items_ = std::make_unique_for_overwrite<Item[]>(size_ = size);
+    return items_.get();
   }
 
  private:
-  // What cannot be compressed is stored, at 5 more bytes in every 65,535.
-  static std::size_t bound(std::size_t size) { return size + size / 1024 + 1024; }
+  std::unique_ptr<Item[]> items_;
+  std::size_t size_ = 0;
+};
 
-  unsigned shuffle(const Values& values, std::size_t size) {
-    if (values.width == 8) return shuffle_words(values.data, values.count, values.to_counts, planes_.data(), size);
-    const auto* bytes = static_cast<const std::uint8_t*>(values.data);
-    const std::size_t count = values.count, width = values.width;
-    unsigned used = 0;
-    for (std::size_t k = 0; k < width; ++k) {
-      std::uint8_t *plane = planes_.data() + k * size, seen = 0;
-      for (std::size_t i = 0; i < count; ++i) seen |= plane[i] = bytes[i * width + k];
-      used |= unsigned{seen != 0} << k;
+// The quick way will do for a plane if it leaves little, or at most half as much again as the thorough way last did.
+class PlaneJudge {
+ public:
+  PlaneJudge(CodecMemory& memory, std::size_t plane, std::size_t size)
+      : thorough_size_(memory.thorough_size[plane]) {
+    constexpr std::size_t trifle = 512, small_share = 16, trial_period = 32;
+    const bool trial = ++std::atomic_ref(memory.quick_uses[plane]) % trial_period == 0;
+    allowed_ = std::max({trifle, size / small_share, trial ? 0 : std::size_t{thorough_size_.load()} * 3 / 2});
+  }
+
+  bool accepts(std::size_t bytes) const { return bytes <= allowed_; }
+  void remember(std::size_t bytes) { thorough_size_ = static_cast<std::uint32_t>(bytes); }
+
+ private:
+  std::atomic_ref<std::uint32_t> thorough_size_;
+  std::size_t allowed_;
+};
+
+// Compresses a chunk plane by plane, since the bytes of one plane are alike and those of two are not.
+class Encoder {
+ public:
+  Bytes encode(const Values& values, std::size_t size, CodecMemory& memory) {
+    const std::size_t held = values.in_runs() ? values.runs.ends.size() * values.row_values() : values.count;
+    std::uint8_t* planes = planes_.reserve(held * values.width);
+    const unsigned used = shuffle_values(values.data, held, values.width, values.to_counts, planes);
+    std::uint8_t* out = out_.reserve(ZlibStream::bound(size) * values.width);
+    ZlibStream stream(out);
+    std::size_t written = 0;  // what is skipped is zeros
+    for (std::size_t k = 0; k < values.width; ++k) {
+      if (!(used >> k & 1)) continue;
+      stream.add_run(0, k * size - written);
+      PlaneJudge judge(memory, k, size);
+      if (values.in_runs())
+        add_runs(stream, planes + k * held, values, judge);
+      else
+        add_plane(stream, planes + k * held, values.count, judge);
+      written = k * size + values.count;
     }
-    return used;
+    stream.add_run(0, values.width * size - written);
+    std::uint8_t* end = stream.finish();
+    const std::uint32_t checksum = fletcher32(out, end - out);
+    std::memcpy(end, &checksum, checksum_bytes);
+    return {out, end + checksum_bytes};
   }
 
-  void append(const Bytes& bytes) { end_ = std::copy(bytes.begin(), bytes.end(), end_); }
-
-  void deflate(std::uint8_t* plane, std::size_t size) {
-    isal_deflate_stateless_init(&stream_);
-    stream_.level = 1;
-    stream_.level_buf = level_buffer_.data();
-    stream_.level_buf_size = level_buffer_.size();
-    stream_.flush = FULL_FLUSH;
-    stream_.next_in = plane;
-    stream_.avail_in = size;
-    stream_.next_out = end_;
-    stream_.avail_out = bound(size) - 16;  // the stream's head and tail need the rest
-    if (isal_deflate_stateless(&stream_) != COMP_OK) throw RunError("a chunk could not be compressed");
-    end_ = stream_.next_out;
+ private:
+  static void add_thoroughly(ZlibStream& stream, const std::uint8_t* plane, std::size_t count, PlaneJudge& judge) {
+    const std::uint8_t* start = stream.end();
+    stream.add_thoroughly(plane, count);
+    judge.remember(stream.end() - start);
   }
 
-  void deflate_zeros(std::uint8_t* plane, std::size_t size) {
-    constexpr std::size_t most_remembered = 64;
-    if (const auto known = zeros_.find(size); known != zeros_.end()) return append(known->second);
-    if (zeros_.size() == most_remembered) zeros_.clear();
-    std::uint8_t* start = end_;
-    std::memset(plane, 0, size);
-    deflate(plane, size);
-    zeros_[size].assign(start, end_);
+  static void add_plane(ZlibStream& stream, const std::uint8_t* plane, std::size_t count, PlaneJudge& judge) {
+    const ZlibStream before = stream;
+    stream.add_quickly(plane, count);
+    if (!judge.accepts(stream.end() - before.end())) add_thoroughly(stream = before, plane, count, judge);
   }
 
-  isal_zstream stream_;
-  Bytes level_buffer_ = Bytes(ISAL_DEF_LVL1_DEFAULT), planes_, out_;
-  std::uint8_t* end_ = nullptr;
-  std::map<std::size_t, Bytes> zeros_;  // deflated, by their number
+  // `held` has the plane's bytes of each run's row.
+  void add_runs(ZlibStream& stream, const std::uint8_t* held, const Values& values, PlaneJudge& judge) {
+    constexpr std::size_t bytes_per_run = 3, step = 32;
+    std::uint8_t* plane = plane_.reserve(values.count + step);
+    if (values.row_values() > 1) {
+      values.runs.expand(values.row_values(), plane, [&](std::size_t i) { return held[i]; });
+      return add_plane(stream, plane, values.count, judge);
+    }
+    // Neighbours that agree in this byte become one run.
+    std::uint8_t* bytes = run_bytes_.reserve(values.runs.ends.size());
+    std::uint32_t* ends = run_ends_.reserve(values.runs.ends.size());
+    std::size_t last = 0;
+    std::uint8_t byte = held[0];
+    Runs(values.runs).for_each([&](std::size_t run, Range rows) {
+      last += std::exchange(byte, held[run]) != held[run];
+      bytes[last] = byte;
+      ends[last] = static_cast<std::uint32_t>(rows.end);
+    });
+    if (judge.accepts((last + 1) * bytes_per_run)) return stream.add_runs(bytes, ends, last + 1);
+    for (std::size_t run = 0, at = 0; run <= last; at = ends[run++])
+      for (; at < ends[run]; at += step) std::memset(plane + at, bytes[run], step);
+    add_thoroughly(stream, plane, values.count, judge);
+  }
+
+  Scratch<std::uint8_t> planes_, plane_, run_bytes_, out_;
+  Scratch<std::uint32_t> run_ends_;
 };
 
 class Decoder {
  public:
   bool decode(std::span<const std::uint8_t> chunk, std::size_t width, std::span<std::uint8_t> out) {
-    reserve_scratch(planes_, out.size());
+    std::uint8_t* planes = planes_.reserve(out.size());
     isal_inflate_init(&state_);
     state_.crc_flag = ISAL_ZLIB;
     state_.next_in = const_cast<std::uint8_t*>(chunk.data());
     state_.avail_in = chunk.size() - checksum_bytes;
-    state_.next_out = planes_.data();
+    state_.next_out = planes;
     state_.avail_out = out.size();
     if (isal_inflate_stateless(&state_) != ISAL_DECOMP_OK || state_.total_out != out.size()) return false;
-    unshuffle_planes(planes_.data(), out.size() / width, width, out.data());
+    unshuffle_planes(planes, out.size() / width, width, out.data());
     return true;
   }
 
  private:
   inflate_state state_;
-  Bytes planes_;
+  Scratch<std::uint8_t> planes_;
 };
+
+template <class Number>
+void expand_as(const Values& values, std::uint8_t* out) {
+  const auto* held = static_cast<const Number*>(values.data);
+  values.runs.expand(values.row_values(), reinterpret_cast<Number*>(out), [&](std::size_t i) { return held[i]; });
+}
 
 }  // namespace
 
-void Values::store(std::uint8_t* out) const {
-  if (!to_counts) {
-    std::copy_n(static_cast<const std::uint8_t*>(data), count * width, out);
-    return;
-  }
-  const auto* numbers = static_cast<const double*>(data);
-  for (std::size_t i = 0, size = count; i < size; ++i) {
-    const std::int64_t stored = stored_count(numbers[i]);
-    std::memcpy(out + i * sizeof stored, &stored, sizeof stored);
-  }
+Values Values::slice(std::size_t first, std::size_t size) const {
+  const auto* bytes = static_cast<const std::uint8_t*>(data);
+  if (!in_runs()) return {bytes + first * width, size, width, to_counts};
+  const std::size_t row = row_values();
+  const Runs part = runs.within({first / row, (first + size) / row});
+  return {bytes + (part.ends.data() - runs.ends.data()) * row * width, size, width, to_counts, part};
 }
 
-Bytes encode_chunk(const Values& values, std::size_t size) {
-  thread_local const auto encoder = std::make_unique<Encoder>();
-  return encoder->encode(values, size);
+void Values::store(std::uint8_t* out) const {
+  const auto* numbers = static_cast<const double*>(data);
+  auto* counts = reinterpret_cast<std::int64_t*>(out);
+  if (!in_runs() && to_counts)
+    store_counts(numbers, count, counts);
+  else if (!in_runs())
+    std::copy_n(static_cast<const std::uint8_t*>(data), count * width, out);
+  else if (to_counts)
+    runs.expand(row_values(), counts, [&](std::size_t i) { return stored_count(numbers[i]); });
+  else
+    width == 8 ? expand_as<std::array<std::uint8_t, 8>>(*this, out) : expand_as<std::array<std::uint8_t, 4>>(*this, out);
+}
+
+Bytes encode_chunk(const Values& values, std::size_t size, CodecMemory& memory) {
+  thread_local Encoder encoder;
+  return encoder.encode(values, size, memory);
 }
 
 bool checksum_holds(std::span<const std::uint8_t> chunk) {

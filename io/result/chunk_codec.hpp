@@ -1,9 +1,9 @@
 // HDF5's shuffle, deflate and Fletcher32 filters, in that order, done outside HDF5 so that any thread can do them.
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
+#include <clockrace/runtime/study/runs.hpp>
+
+#include <array>
 
 namespace clockrace {
 
@@ -14,17 +14,26 @@ struct Values {
   const void* data = nullptr;
   std::size_t count = 0, width = 8;
   bool to_counts = false;  // they are doubles, to be stored as int64
+  Runs runs;               // if there are any, `data` has each run's row just once, and the width is 4 or 8
 
-  Values slice(std::size_t first, std::size_t size) const {
-    return {static_cast<const std::uint8_t*>(data) + first * width, size, width, to_counts};
-  }
+  bool in_runs() const { return !runs.ends.empty(); }
+  std::size_t row_values() const { return count / runs.rows.size(); }
 
-  // Copies them as they are stored.
+  // Of values in runs, whole rows alone.
+  Values slice(std::size_t first, std::size_t size) const;
+
+  // Copies them as they are stored. `out` is aligned for them.
   void store(std::uint8_t* out) const;
 };
 
+// For each byte of a column's values, what compressing it thoroughly last achieved. Threads may share it. It decides
+// how large chunks are, and never what they hold.
+struct CodecMemory {
+  std::array<std::uint32_t, 8> thorough_size{}, quick_uses{};
+};
+
 // A chunk of `size` values: those given, then zeros.
-Bytes encode_chunk(const Values& values, std::size_t size);
+Bytes encode_chunk(const Values& values, std::size_t size, CodecMemory& memory);
 
 bool checksum_holds(std::span<const std::uint8_t> chunk);
 

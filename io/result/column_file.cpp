@@ -97,7 +97,7 @@ void ColumnWriter::put_piece(const Column& column, std::uint64_t first, const By
 
 void ColumnWriter::put_open_chunk(const Column& column, std::uint64_t first, const OpenChunk& chunk) {
   const std::size_t width = width_of(column.type);
-  put_chunk(column, first, encode_chunk({chunk.values.data(), chunk.values.size() / width, width}, column.chunks.size));
+  put_chunk(column, first, encode_chunk({chunk.values.data(), chunk.values.size() / width, width}, column.chunks.size, column.codec));
 }
 
 void ColumnWriter::grow_events(std::uint64_t count) {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 #include <set>
 
 namespace clockrace {
@@ -16,6 +17,7 @@ constexpr std::uint64_t chunk_bytes = 1 << 20;
 constexpr std::uint64_t narrow_rows = 1 << 13;  // in a chunk of an array with about one value to a row
 constexpr std::uint64_t event_rows = 1 << 15;
 constexpr std::size_t most_axes = 32;  // HDF5's limit
+static_assert(widest_run * sizeof(double) <= chunk_bytes, "no chunk may end within a run's row");
 
 Type type_of(const Variable& variable) { return variable.whole ? Type::int64 : Type::float64; }
 
@@ -33,18 +35,69 @@ Slab slab(const Column& column, std::uint64_t row, const std::vector<Number>& nu
   return {column, row * column.row_values, {numbers.data(), numbers.size(), sizeof(Number), to_counts}};
 }
 
-// One column of the block's event logs. `value` takes the path, its log and the event's place in that.
-template <class Number, class Value>
-void visit_flat(const FinishedBlock& block, const Column& column, const ResultColumns::Visit& visit, Value value) {
-  std::vector<Number> flat(block.events.size());
-  Number* out = flat.data();
-  for (std::size_t row = 0; row < block.result.count; ++row) {
-    const EventLog& log = block.result.logs[row];
-    for (std::size_t e = 0, events = log.time.size(); e < events; ++e)
-      *out++ = static_cast<Number>(value(block.result.first + row, log, e));
+// Hands over the columns of a block's event logs, one after another.
+class EventVisitor {
+ public:
+  EventVisitor(const FinishedBlock& block, const Column* first, const ResultColumns::Visit& visit)
+      : block_(block), column_(first), visit_(visit) {
+    std::uint64_t end = 0;
+    for (const EventLog& log : block.result.logs) {
+      if (log.time.empty()) continue;
+      logs_.push_back(&log);
+      ends_.push_back(end += log.time.size());
+    }
   }
-  visit(slab(column, block.events.first, flat));
-}
+
+  // value(path, log) is that of all the path's events.
+  template <class Number, class Value>
+  void by_path(Value value) {
+    std::vector<Number> held;
+    for (const EventLog* log : logs_) held.push_back(value(block_.result.first + (log - block_.result.logs.data()), *log));
+    const std::size_t count = block_.events.size();
+    visit_({*column_++, block_.events.first, {held.data(), count, sizeof(Number), false, {ends_, {0, count}}}});
+  }
+
+  // copy(log, events, out) gives the values of some of a log's events. They go a chunk at a time, while in the cache.
+  template <class Number, class Copy>
+  void by_event(Copy copy) {
+    const auto flat = std::make_unique_for_overwrite<Number[]>(std::min(event_rows, block_.events.size()));
+    const EventLog* const* log = logs_.data();
+    std::size_t next = 0;
+    for (Range left = block_.events; !left.empty();) {
+      const Range held = overlap(left, column_->chunks.tile(left.first));
+      for (std::size_t filled = 0; filled < held.size();) {
+        const std::size_t count = std::min<std::size_t>((*log)->time.size() - next, held.size() - filled);
+        copy(**log, Range{next, next + count}, flat.get() + filled);
+        filled += count;
+        if ((next += count) == (*log)->time.size()) ++log, next = 0;
+      }
+      visit_({*column_, held.first, {flat.get(), held.size(), sizeof(Number)}});
+      left.first = held.end;
+    }
+    ++column_;
+  }
+
+  template <class Number, class Held>
+  void member(std::vector<Held> EventLog::*member) {
+    const auto constant = [&](const EventLog* log) {
+      return std::memcmp((log->*member).data(), (log->*member).data() + 1, (log->time.size() - 1) * sizeof(Held)) == 0;
+    };
+    if (std::all_of(logs_.begin(), logs_.end(), constant))
+      return by_path<Number>([&](std::uint64_t, const EventLog& log) { return (log.*member)[0]; });
+    by_event<Number>([&](const EventLog& log, Range events, Number* out) {
+      std::copy_n((log.*member).data() + events.first, events.size(), out);
+    });
+  }
+
+  const Column* next() const { return column_; }
+
+ private:
+  const FinishedBlock& block_;
+  const Column* column_;
+  const ResultColumns::Visit& visit_;
+  std::vector<const EventLog*> logs_;  // those with events
+  std::vector<std::uint64_t> ends_;
+};
 
 }  // namespace
 
@@ -166,7 +219,12 @@ double ResultColumns::bytes() const {
 
 void ResultColumns::visit(const FinishedBlock& block, const Visit& visit) const {
   const ResultBlock& result = block.result;
-  for (std::size_t c = 0; c < extras_; ++c) visit(slab(columns_[c], result.first, result.paths[c]));
+  for (std::size_t c = 0; c < extras_; ++c) {
+    Slab samples = slab(columns_[c], result.first, result.paths[c]);
+    samples.values.count = result.count * columns_[c].row_values;
+    if (result.in_runs && samples.values.count > 0) samples.values.runs = runs_of(result);
+    visit(samples);
+  }
   for (std::size_t c = extras_; c < outcomes_; ++c) visit(slab(columns_[c], result.first, result.extras[c - extras_]));
   visit(slab(columns_[outcomes_], result.first, result.status));
   visit(slab(columns_[outcomes_ + 1], result.first, result.end_time));
@@ -188,17 +246,19 @@ void ResultColumns::visit(const SummaryBlock& summary, const Visit& visit) const
 
 void ResultColumns::visit_events(const FinishedBlock& block, const Visit& visit) const {
   const std::uint64_t replicates = layout_.replicates;
-  const Column* column = &columns_[events_];
-  visit_flat<std::int64_t>(block, *column++, visit, [&](auto path, auto&, auto) { return path / replicates; });
-  visit_flat<std::int64_t>(block, *column++, visit, [&](auto path, auto&, auto) { return path % replicates; });
-  visit_flat<double>(block, *column++, visit, [](auto, auto& log, auto e) { return log.time[e]; });
-  visit_flat<std::int32_t>(block, *column++, visit, [](auto, auto& log, auto e) { return log.transition[e]; });
-  visit_flat<std::int64_t>(block, *column++, visit, [](auto, auto& log, auto e) { return log.instance[e]; });
-  visit_flat<std::int64_t>(block, *column++, visit, [](auto, auto& log, auto e) { return log.token[e]; });
-  for (std::size_t i = 0; column != columns_.data() + columns_.size(); ++i) {
-    visit_flat<std::int32_t>(block, *column++, visit, [&](auto, auto& log, auto e) -> std::int64_t {
-      const TransitionLabels& family = layout_.transitions[log.transition[e]];
-      return i < family.indices.size() ? std::int64_t{family.indices[i][log.instance[e]]} : -1;
+  EventVisitor events(block, &columns_[events_], visit);
+  events.by_path<std::int64_t>([&](std::uint64_t path, const EventLog&) { return path / replicates; });
+  events.by_path<std::int64_t>([&](std::uint64_t path, const EventLog&) { return path % replicates; });
+  events.member<double>(&EventLog::time);
+  events.member<std::uint32_t>(&EventLog::transition);
+  events.member<std::int64_t>(&EventLog::instance);
+  events.member<std::int64_t>(&EventLog::token);
+  for (std::size_t i = 0; events.next() != columns_.data() + columns_.size(); ++i) {
+    events.by_event<std::int32_t>([&](const EventLog& log, Range some, std::int32_t* out) {
+      for (std::size_t e = some.first; e < some.end; ++e) {
+        const TransitionLabels& family = layout_.transitions[log.transition[e]];
+        *out++ = i < family.indices.size() ? static_cast<std::int32_t>(family.indices[i][log.instance[e]]) : -1;
+      }
     });
   }
 }

@@ -32,6 +32,7 @@ struct Column {
   std::uint64_t size = 1;  // in values
   std::uint64_t row_values = 1;
   Tiling chunks;
+  mutable CodecMemory codec;
 };
 
 // Consecutive values of a column, in row-major order.

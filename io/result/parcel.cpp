@@ -8,7 +8,7 @@ void Parcel::add(const Slab& slab) {
     const Range chunk = column.chunks.tile(left.first), held = overlap(chunk, left);
     const Values values = slab.values.slice(held.first - slab.first, held.size());
     if (held == chunk) {
-      chunks.push_back({&column, held.first, encode_chunk(values, column.chunks.size)});
+      chunks.push_back({&column, held.first, encode_chunk(values, column.chunks.size, column.codec)});
       bytes += chunks.back().bytes.size();
     } else {
       pieces.push_back({&column, held.first, Bytes(values.count * values.width)});

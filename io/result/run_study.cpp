@@ -27,8 +27,9 @@ class MemoryResult {
     columns_.visit(block, [&](const Slab& slab) {
       if (slab.column.rows != Rows::events) return put(slab);
       Bytes& bytes = events[index_of(slab.column)];
-      bytes.resize(slab.values.count * slab.values.width);
-      slab.values.store(bytes.data());
+      const std::size_t filled = bytes.size();
+      bytes.resize(filled + slab.values.count * slab.values.width);
+      slab.values.store(bytes.data() + filled);
     });
     return events;
   }

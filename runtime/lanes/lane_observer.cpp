@@ -40,21 +40,53 @@ LaneObserver::LaneObserver(const Net& net, const ObserverPlan& plan)
     : net_(net),
       plan_(plan),
       reads_time_(!plan.integrals.empty() || std::count(plan.inputs.begin(), plan.inputs.end(), slot::time)),
+      times_(net.layout.times),
+      samples_per_time_(times_.size() > 1 ? 1 / times_[1] : 0),
+      last_sample_(static_cast<double>(times_.size()) - 1),
       table_(plan.layout),
       previous_(plan.changes * most_lanes) {
+  times_.push_back(infinity);
   if (!plan.computed.empty()) table_.reset(most_lanes);
 }
 
 void LaneObserver::begin(ResultBlock& block) {
-  const auto aim = [&](const std::vector<ObserverPlan::Output>& outputs, std::vector<Target>& targets) {
+  block_ = &block;
+  queued_.clear();
+  block.in_runs ? make_room(64 * block.count) : aim();
+}
+
+void LaneObserver::make_room(std::size_t runs) {
+  room_ = runs;
+  for (std::size_t v = 0; v < net_.recorded.size(); ++v)
+    block_->paths[v].resize(std::max(block_->paths[v].size(), runs * net_.recorded[v].rows));
+  aim();
+}
+
+void LaneObserver::aim() {
+  const auto aim_all = [&](const std::vector<ObserverPlan::Output>& outputs, std::vector<Target>& targets) {
     targets.clear();
     for (const ObserverPlan::Output& output : outputs)
       targets.push_back(
-          {output.row, block.paths[output.variable].data() + output.element, net_.recorded[output.variable].rows});
+          {output.row, block_->paths[output.variable].data() + output.element, net_.recorded[output.variable].rows});
   };
-  aim(plan_.copied, copied_);
-  aim(plan_.computed, computed_);
-  queued_.clear();
+  aim_all(plan_.copied, copied_);
+  aim_all(plan_.computed, computed_);
+}
+
+std::size_t LaneObserver::search(double time, std::size_t passed) const {
+  // The step doubles, so that passing one sample is cheap, and so is passing all that are left.
+  std::size_t step = 1;
+  for (; passed + step < times_.size() && times_[passed + step - 1] < time; step *= 2) passed += step;
+  const double* first = times_.data() + passed;
+  return std::lower_bound(first, first + std::min(step, times_.size() - passed) - 1, time) - times_.data();
+}
+
+// Copies the first of these samples to the others.
+void LaneObserver::fill(std::size_t first, std::size_t last) {
+  for (const Target& target : copied_) {
+    const double value = target.values[first * target.stride];
+    for (std::size_t at = first + 1; at < last; ++at) target.values[at * target.stride] = value;
+  }
 }
 
 void LaneObserver::queue(State state, std::size_t seat, std::size_t first, std::size_t last) {

@@ -41,14 +41,29 @@ class LaneObserver {
 
   void begin(ResultBlock& block);
 
+  // How many sample times are below `time`, given that `passed` are.
+  std::size_t samples_before(double time, std::size_t passed) const {
+    // Times are most often evenly spaced, and a right guess takes no branch that depends on the time.
+    const double steps = std::min(time * samples_per_time_, last_sample_);
+    const std::size_t guess = steps > 0 ? static_cast<std::int64_t>(steps) : 0;
+    return times_[guess] < time && time <= times_[guess + 1] ? std::max(guess + 1, passed) : search(time, passed);
+  }
+
   // Stores the state as the samples from `first` up to `last`, numbered path * times + sample. The state's time and
   // integrals must be those of the samples if anything computed reads them. `seat`, below 64, is the same throughout a
   // path.
   void sample(State state, std::size_t seat, std::size_t first, std::size_t last) {
+    if (first == last) return;
+    if (block_->in_runs) {
+      first = add_run(last);
+      last = first + 1;
+    }
     for (const Target& target : copied_) {
       const double value = state[target.row];
-      for (std::size_t at = first; at < last; ++at) target.values[at * target.stride] = value;
+      target.values[first * target.stride] = value;
+      target.values[(last - 1) * target.stride] = value;
     }
+    if (last - first > 2) fill(first, last);
     if (!computed_.empty()) queue(state, seat, first, last);
   }
 
@@ -56,6 +71,7 @@ class LaneObserver {
   void flush();
 
   bool reads_time() const { return reads_time_; }
+  bool fills_runs() const { return !reads_time_ && plan_.changes == 0; }
 
  private:
   struct Target {
@@ -67,11 +83,25 @@ class LaneObserver {
     std::size_t seat, first, last;
   };
 
+  std::size_t add_run(std::size_t end) {
+    const std::size_t run = block_->run_ends.size();
+    if (run == room_) make_room(2 * room_);
+    block_->run_ends.push_back(end);
+    return run;
+  }
+  void make_room(std::size_t runs);
+  void aim();
+  std::size_t search(double time, std::size_t passed) const;
+  void fill(std::size_t first, std::size_t last);
   void queue(State state, std::size_t seat, std::size_t first, std::size_t last);
 
   const Net& net_;
   const ObserverPlan& plan_;
   bool reads_time_;
+  std::vector<double> times_;  // ends with infinity
+  double samples_per_time_, last_sample_;
+  ResultBlock* block_ = nullptr;
+  std::size_t room_ = 0;  // for runs
   std::vector<Target> copied_, computed_;
   LaneTable table_;
   std::vector<Queued> queued_;

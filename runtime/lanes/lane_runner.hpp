@@ -41,6 +41,8 @@ class LaneRunner : public Worker {
     return true;
   }
 
+  bool fills_runs() const final { return observer_.fills_runs(); }
+
  protected:
   struct Lane {
     std::size_t sample = 0;        // the next

@@ -2,6 +2,7 @@
 
 #include <clockrace/systems/simd/targets.hpp>
 
+#include <algorithm>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -14,8 +15,20 @@ HWY_BEFORE_NAMESPACE();
 namespace clockrace::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+template <class Tag>
+struct Cells {
+  hn::Vec<Tag> mean, squares;
+};
+
 // With gap = right mean - left mean: mean += share * gap, and squares = left's + right's + spread * gap^2.
 // Nothing is fused, so every instruction set rounds alike.
+template <class Tag>
+HWY_INLINE Cells<Tag> joined(Tag d, Cells<Tag> left, Cells<Tag> right, double share, double spread) {
+  const auto gap = hn::Sub(right.mean, left.mean);
+  return {hn::Add(left.mean, hn::Mul(gap, hn::Set(d, share))),
+          hn::Add(hn::Add(hn::Mul(hn::Mul(gap, hn::Set(d, spread)), gap), left.squares), right.squares)};
+}
+
 template <class Tag>
 HWY_INLINE std::size_t join_from(Tag d, std::size_t i, Moments& left, const Moments& right, double share,
                                  double spread) {
@@ -23,13 +36,11 @@ HWY_INLINE std::size_t join_from(Tag d, std::size_t i, Moments& left, const Mome
   const double *right_means = right.mean.data(), *right_squares = right.squares.data();
   const bool add_left = left.has_squares, add_right = right.has_squares;
   for (const std::size_t cells = left.mean.size(); i + hn::Lanes(d) <= cells; i += hn::Lanes(d)) {
-    const auto mean = hn::LoadU(d, means + i);
-    const auto gap = hn::Sub(hn::LoadU(d, right_means + i), mean);
-    auto sum = hn::Mul(hn::Mul(gap, hn::Set(d, spread)), gap);
-    if (add_left) sum = hn::Add(sum, hn::LoadU(d, squares + i));
-    if (add_right) sum = hn::Add(sum, hn::LoadU(d, right_squares + i));
-    hn::StoreU(hn::Add(mean, hn::Mul(gap, hn::Set(d, share))), d, means + i);
-    hn::StoreU(sum, d, squares + i);
+    const Cells<Tag> both =
+        joined(d, {hn::LoadU(d, means + i), add_left ? hn::LoadU(d, squares + i) : hn::Zero(d)},
+               {hn::LoadU(d, right_means + i), add_right ? hn::LoadU(d, right_squares + i) : hn::Zero(d)}, share, spread);
+    hn::StoreU(both.mean, d, means + i);
+    hn::StoreU(both.squares, d, squares + i);
   }
   return i;
 }
@@ -39,6 +50,33 @@ void join_cells(Moments& left, const Moments& right, double share, double spread
   join_from(hn::CappedTag<double, 1>(), rest, left, right, share, spread);
 }
 
+// The whole tree over `paths` values of weight 1, in registers.
+template <std::size_t paths, class Tag>
+HWY_INLINE Cells<Tag> subtree(Tag d, const double* values, std::size_t stride) {
+  if constexpr (paths == 1)
+    return {hn::LoadU(d, values), hn::Zero(d)};
+  else
+    return joined(d, subtree<paths / 2>(d, values, stride), subtree<paths / 2>(d, values + paths / 2 * stride, stride),
+                  0.5, paths / 4.0);
+}
+
+// The last vector may overlap the one before.
+template <class Tag>
+HWY_INLINE void bundle_with(Tag d, const double* values, std::size_t cells, double* means, double* squares) {
+  for (std::size_t next = 0; next < cells; next += hn::Lanes(d)) {
+    const std::size_t i = std::min(next, cells - hn::Lanes(d));
+    const Cells<Tag> all = subtree<bundle_paths>(d, values + i, cells);
+    hn::StoreU(all.mean, d, means + i);
+    hn::StoreU(all.squares, d, squares + i);
+  }
+}
+
+void bundle_cells(const double* values, std::size_t cells, double* means, double* squares) {
+  const hn::ScalableTag<double> d;
+  if (cells >= hn::Lanes(d)) return bundle_with(d, values, cells, means, squares);
+  bundle_with(hn::CappedTag<double, 1>(), values, cells, means, squares);
+}
+
 }  // namespace clockrace::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -46,6 +84,11 @@ HWY_AFTER_NAMESPACE();
 namespace clockrace {
 
 HWY_EXPORT(join_cells);
+HWY_EXPORT(bundle_cells);
+
+void reduce_bundle(const double* values, std::size_t cells, double* means, double* squares) {
+  HWY_DYNAMIC_DISPATCH(bundle_cells)(values, cells, means, squares);
+}
 
 void join(Moments& left, Moments& right) {
   const std::uint64_t first = left.first, paths = left.paths + right.paths, count = left.count + right.count;

@@ -20,4 +20,8 @@ struct Moments {
 // Extends `left` by the paths that follow it. `right` is left with spare memory and no meaning.
 void join(Moments& left, Moments& right);
 
+// What joining so many paths of weight 1 in pairs gives, to the last bit, in one pass. The values are [path, cell].
+constexpr std::size_t bundle_paths = 16;
+void reduce_bundle(const double* values, std::size_t cells, double* means, double* squares);
+
 }  // namespace clockrace

@@ -1,6 +1,7 @@
 #include <clockrace/runtime/study/pacing.hpp>
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/runtime/study/runs.hpp>
 
 #include <fmt/format.h>
 #include <oneapi/tbb/task_arena.h>
@@ -18,6 +19,8 @@ constexpr double growth = 4;              // from one block to the next, in case
 constexpr double log_bytes = 16 << 20;    // for a block's event logs
 constexpr double bytes_per_event = 24;    // the columns of EventLog
 constexpr std::uint64_t path_copies = 8;  // blocks in flight, their summaries and their chunks, for each thread
+constexpr std::size_t many_times = 512;  // with fewer, runs are not tried
+constexpr std::size_t long_run = 4;  // samples; shorter runs cost more than they save
 
 }  // namespace
 
@@ -48,12 +51,15 @@ unsigned study_threads(const ResultLayout& layout, unsigned requested) {
 }
 
 Pacer::Pacer(const Simulator& simulator, double longest_seconds, bool log_events)
-    : lanes_(simulator.lanes()), full_(lanes_ > 1 ? rounds * lanes_ : 1), longest_seconds_(longest_seconds) {
+    : lanes_(simulator.lanes()), full_(lanes_ > 1 ? rounds * lanes_ : 1), times_(simulator.layout().times.size()), longest_seconds_(longest_seconds) {
   // Full lanes are worth more memory than the cache has.
   const std::uint64_t bytes = path_bytes(simulator.layout());
   most_ = std::max({cached_paths(simulator.layout()), std::min(full_, 32 * mebibyte / bytes),
                     std::min(lanes_, 128 * mebibyte / bytes)});
   wanted_ = log_events ? 1 : std::min(lanes_, most_);
+  const ResultLayout& layout = simulator.layout();
+  const auto narrow = [](const Variable& variable) { return variable.elements <= widest_run; };
+  wants_runs_ = layout.times.size() >= many_times && std::all_of(layout.paths.begin(), layout.paths.end(), narrow);
 }
 
 void Pacer::record(const ResultBlock& block, double seconds) {
@@ -62,6 +68,8 @@ void Pacer::record(const ResultBlock& block, double seconds) {
   const double brief = rate * std::min(brief_seconds, longest_seconds_);
   double wanted = std::max({brief, std::min<double>(full_, rate * longest_seconds_), static_cast<double>(lanes_)});
   wanted = std::min({wanted, growth * std::max<double>(paths, wanted_), static_cast<double>(most_)});
+
+  if (block.in_runs && block.run_ends.size() * long_run > block.count * times_) wants_runs_ = false;
 
   double events = 0;
   for (const EventLog& log : block.logs) events += static_cast<double>(log.time.size());

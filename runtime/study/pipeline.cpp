@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/study/delivery_queue.hpp>
 #include <clockrace/runtime/study/pacing.hpp>
+#include <clockrace/runtime/study/runs.hpp>
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_pipeline.h>
@@ -47,6 +48,7 @@ struct Station {
   explicit Station(const ResultLayout& layout) : summariser(layout) {}
 
   std::unique_ptr<Worker> worker;
+  RunSorter sorter;
   Summariser summariser;
   alignas(64) std::atomic<std::uint64_t> first = 0;  // of its block
   std::atomic<std::uint64_t> progress = 0;
@@ -133,6 +135,7 @@ class Study {
     Station& station = stations_.borrow(simulator_.layout());
     try {
       if (simulate(station, job.paths, block.result)) job.block = &block;
+      if (job.block && block.result.in_runs) station.sorter.sort(simulator_.layout(), block.result);
       if (job.block) station.summariser.reduce(block.result, block.summary, block.nodes);
     } catch (...) {
       source_.stop_at(0);
@@ -153,7 +156,7 @@ class Study {
       station.cancel = false;  // it may have been meant for the station's last block
       paths = overlap(paths, {0, source_.limit()});
       if (paths.empty()) return false;
-      shape_block(block, simulator_.layout(), paths.first, paths.size(), pipeline_.log_events);
+      shape_block(block, simulator_.layout(), paths.first, paths.size(), pipeline_.log_events, pacer_.wants_runs() && station.worker->fills_runs());
       const auto start = std::chrono::steady_clock::now();
       const bool filled = station.worker->run(request, block);
       if (pipeline_.keep_going || block.failures.empty()) {

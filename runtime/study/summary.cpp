@@ -1,5 +1,7 @@
 #include <clockrace/runtime/study/summary.hpp>
 
+#include <clockrace/runtime/study/runs.hpp>
+
 #if __has_include(<xtensor/containers/xadapt.hpp>)
 #include <xtensor/containers/xadapt.hpp>
 #include <xtensor/core/xnoalias.hpp>
@@ -8,6 +10,7 @@
 #include <xtensor/xnoalias.hpp>
 #endif
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -59,6 +62,55 @@ void conclude(const Moments& root, const ResultLayout& layout, SummaryBlock& sum
   }
 }
 
+// The runs of some of a block's paths, and the number of the first.
+struct PathRuns {
+  PathRuns(const ResultLayout& layout, const ResultBlock& block, Range paths)
+      : runs(runs_of(block).within(
+            {(paths.first - block.first) * layout.times.size(), (paths.end - block.first) * layout.times.size()})),
+        first(runs.ends.data() - block.run_ends.data()) {}
+
+  Runs runs;
+  std::size_t first;
+};
+
+// With n = 2^k paths of whole numbers and n |x| <= 2^26, no step of the tree rounds, and neither does one of sum_runs.
+bool sums_exactly(const ResultLayout& layout, const ResultBlock& block, Range paths) {
+  const PathRuns own(layout, block, paths);
+  const double most = 0x1p26 / static_cast<double>(paths.size());
+  const auto exact = [&](double x) { return std::abs(x) <= most && x == static_cast<std::int32_t>(x); };
+  for (std::size_t v = 0; v < layout.paths.size(); ++v) {
+    const double* values = block.paths[v].data() + own.first * layout.paths[v].elements;
+    if (!std::all_of(values, values + own.runs.ends.size() * layout.paths[v].elements, exact)) return false;
+  }
+  return true;
+}
+
+// One variable's means and squares, at a cost that grows with the runs rather than the samples.
+void sum_runs(const Runs& runs, const double* values, std::size_t times, std::size_t elements, double* sums,
+              double* squares) {
+  const auto paths = static_cast<double>(runs.rows.size() / times);
+  std::fill_n(sums, times * elements, 0);
+  std::fill_n(squares, times * elements, 0);
+  for (std::size_t k = 0; k < elements; ++k) {
+    // First the changes from each time to the next, and then their running totals.
+    double last = 0, sum = 0, square = 0;
+    std::size_t time = 0;
+    runs.for_each([&](std::size_t run, Range held) {
+      const double x = values[run * elements + k];
+      sums[time * elements + k] += x - last;
+      squares[time * elements + k] += x * x - last * last;
+      last = x;
+      if ((time += held.size()) == times) last = 0, time = 0;
+    });
+    for (std::size_t cell = k; cell < times * elements; cell += elements) {
+      sum += sums[cell];
+      square += squares[cell];
+      sums[cell] = sum * (1 / paths);
+      squares[cell] = square - sum * sums[cell];
+    }
+  }
+}
+
 }  // namespace
 
 bool has_summary(const ResultLayout& layout) { return layout.replicates > 1 && !layout.paths.empty(); }
@@ -74,6 +126,11 @@ Range whole_scenarios(const ResultLayout& layout, Range paths) {
   return {first, std::max(first, paths.end / layout.replicates)};
 }
 
+Summariser::Summariser(const ResultLayout& layout)
+    : layout_(layout), log_weight_(log_weight_index(layout)), scratch_(std::bit_width(layout.replicates) + 1) {
+  for (const Variable& variable : layout.paths) cells_ += layout.times.size() * variable.elements;
+}
+
 void Summariser::reduce_leaf(const ResultBlock& block, std::uint64_t path, Moments& node) const {
   const std::size_t row = path - block.first;
   node.first = path;
@@ -82,16 +139,49 @@ void Summariser::reduce_leaf(const ResultBlock& block, std::uint64_t path, Momen
   node.weight = node.count == 0 ? 0 : log_weight_ ? std::exp(block.extras[*log_weight_][row]) : 1;
   node.concentration = 1;
   node.has_squares = false;
-  node.mean.clear();
+  node.mean.resize(cells_);
+  double* out = node.mean.data();
   for (std::size_t v = 0; v < layout_.paths.size(); ++v) {
-    const std::size_t cells = layout_.times.size() * layout_.paths[v].elements;
-    const double* values = block.paths[v].data() + row * cells;
-    node.mean.insert(node.mean.end(), values, values + cells);
+    const std::size_t elements = layout_.paths[v].elements, cells = layout_.times.size() * elements;
+    if (block.in_runs) {
+      const PathRuns own(layout_, block, {path, path + 1});
+      own.runs.expand(elements, out, [&](std::size_t i) { return block.paths[v][own.first * elements + i]; });
+    } else {
+      std::copy_n(block.paths[v].data() + row * cells, cells, out);
+    }
+    out += cells;
   }
+}
+
+// A full node whose paths all have weight 1 may need no joins. Returns false if this one does.
+bool Summariser::reduce_at_once(const ResultBlock& block, Range paths, Moments& node) const {
+  const std::size_t size = paths.size(), row = paths.first - block.first, times = layout_.times.size();
+  if (log_weight_ || !(block.in_runs ? size >= 4 && std::has_single_bit(size) : size == bundle_paths)) return false;
+  if (std::any_of(&block.status[row], &block.status[row] + size, failed)) return false;
+  if (block.in_runs && !sums_exactly(layout_, block, paths)) return false;
+  node.mean.resize(cells_);
+  node.squares.resize(cells_);
+  for (std::size_t v = 0, offset = 0; v < layout_.paths.size(); offset += times * layout_.paths[v++].elements) {
+    const std::size_t elements = layout_.paths[v].elements;
+    double *means = node.mean.data() + offset, *squares = node.squares.data() + offset;
+    if (block.in_runs) {
+      const PathRuns own(layout_, block, paths);
+      sum_runs(own.runs, block.paths[v].data() + own.first * elements, times, elements, means, squares);
+    } else {
+      reduce_bundle(block.paths[v].data() + row * times * elements, times * elements, means, squares);
+    }
+  }
+  node.first = paths.first;
+  node.paths = node.count = size;
+  node.weight = static_cast<double>(size);
+  node.concentration = 1 / node.weight;
+  node.has_squares = true;
+  return true;
 }
 
 void Summariser::reduce_node(const ResultBlock& block, Range paths, Moments& node, std::size_t depth) {
   if (paths.size() == 1) return reduce_leaf(block, paths.first, node);
+  if (reduce_at_once(block, paths, node)) return;
   const std::uint64_t middle = paths.first + std::bit_ceil(paths.size()) / 2;
   reduce_node(block, {paths.first, middle}, node, depth + 1);
   reduce_node(block, {middle, paths.end}, scratch_[depth], depth + 1);

@@ -35,19 +35,21 @@ Range whole_scenarios(const ResultLayout& layout, Range paths);
 // One thread's scratch for reducing blocks.
 class Summariser {
  public:
-  explicit Summariser(const ResultLayout& layout) : layout_(layout), log_weight_(log_weight_index(layout)) {}
+  explicit Summariser(const ResultLayout& layout);
 
   // `whole` gets the scenarios that lie inside the block, and `nodes` the largest nodes that hold its other paths.
   void reduce(const ResultBlock& block, SummaryBlock& whole, std::vector<Moments>& nodes);
 
  private:
   void reduce_leaf(const ResultBlock& block, std::uint64_t path, Moments& node) const;
+  bool reduce_at_once(const ResultBlock& block, Range paths, Moments& node) const;
   void reduce_node(const ResultBlock& block, Range paths, Moments& node, std::size_t depth);
   void reduce_nodes(const ResultBlock& block, Range paths, std::vector<Moments>& nodes);
 
   const ResultLayout& layout_;
   std::optional<std::size_t> log_weight_;
-  std::vector<Moments> scratch_ = std::vector<Moments>(64);  // one for each depth
+  std::size_t cells_ = 0;
+  std::vector<Moments> scratch_;  // one for each depth
 };
 
 // Nodes that wait for their siblings: at most two of each size for every run of paths.

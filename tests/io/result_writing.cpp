@@ -107,7 +107,8 @@ TEST_CASE("HDF5 reads the chunks that each instruction set encodes") {
 
 TEST_CASE("A change to any byte of a chunk fails its checksum") {
   const std::vector<double> numbers(500, 1234);
-  Bytes chunk = encode_chunk({numbers.data(), numbers.size(), 8, true}, 512);
+  CodecMemory memory;
+  Bytes chunk = encode_chunk({numbers.data(), numbers.size(), 8, true}, 512, memory);
   CHECK(checksum_holds(chunk));
   std::size_t missed = 0;
   for (std::uint8_t& byte : chunk) {
