@@ -62,9 +62,16 @@ void say_headlines(Console& console, const ResultLayout& layout, const RunOption
                           layout.scenarios > 1 ? ", in the first of " + counted(layout.scenarios, "scenario") : ""));
   std::size_t width = 0;
   for (const Headline& headline : headlines) width = std::max(width, headline.name.size());
-  for (const auto& [name, mean, sd] : headlines)
-    console.say(sd ? fmt::format("  {:{}}  mean {:<12.6g} sd {:.4g}", name, width, mean, *sd)
-                   : fmt::format("  {:{}}  {:.12g}", name, width, mean));
+  for (const auto& [name, elements, mean, sd] : headlines) {
+    const std::string value =
+        layout.replicates > 1 ? fmt::format("mean {:<12.6g}", mean) : fmt::format("{:.12g}", mean);
+    const std::string rest = sd              ? fmt::format(" sd {:.4g}", *sd)
+                             : elements != 1 ? " in total, over " + counted(elements, "element")
+                                             : "";
+    console.say(fmt::format("  {:{}}  {}{}", name, width, value, rest));
+  }
+  if (const std::size_t more = layout.paths.size() - headlines.size())
+    console.say(fmt::format("  and {}, which 'clockrace summary' shows", counted(more, "more variable")));
 }
 
 // Where the work of an unfinished run is, if it left any.

@@ -12,19 +12,21 @@ std::vector<Headline> read_headlines(const ResultLayout& layout, const RunOption
     return headlines;
   const ResultColumns columns(layout, options.summary_only, false);
   ColumnReader reader(options.output);
-  const auto last_value = [&](const std::string& name) {
+  const auto last_total = [&](const std::string& name, std::size_t elements) {
     const auto named = [&](const Column& column) { return column.name == name; };
     const Column& column = *std::find_if(columns.all().begin(), columns.all().end(), named);
-    double value = 0;
-    reader.read(column, {layout.times.size() - 1, layout.times.size()}, &value);
-    return column.type == Type::int64 ? static_cast<double>(std::bit_cast<std::int64_t>(value)) : value;
+    std::vector<double> values(elements);
+    reader.read(column, {(layout.times.size() - 1) * elements, layout.times.size() * elements}, values.data());
+    double total = 0;
+    for (const double value : values)
+      total += column.type == Type::int64 ? static_cast<double>(std::bit_cast<std::int64_t>(value)) : value;
+    return total;
   };
-  for (const Variable& path : layout.paths) {
-    if (!path.axes.empty() || headlines.size() == most) continue;
-    if (has_summary(layout))
-      headlines.push_back({path.name, last_value("summary/mean/" + path.name), last_value("summary/sd/" + path.name)});
-    else
-      headlines.push_back({path.name, last_value(path.name)});
+  const bool summarised = has_summary(layout);
+  for (const Variable& path : std::span(layout.paths).first(std::min(most, layout.paths.size()))) {
+    headlines.push_back(
+        {path.name, path.elements, last_total((summarised ? "summary/mean/" : "") + path.name, path.elements)});
+    if (summarised && path.elements == 1) headlines.back().sd = last_total("summary/sd/" + path.name, 1);
   }
   return headlines;
 }

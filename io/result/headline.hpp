@@ -4,11 +4,12 @@
 
 namespace clockrace {
 
-// A variable with no axes, at the last sample time of the first scenario.
+// A variable, or the total of its elements, at the last sample time of the first scenario.
 struct Headline {
   std::string name;
+  std::size_t elements = 1;
   double mean = 0;
-  std::optional<double> sd;  // absent with one replicate
+  std::optional<double> sd;  // absent with one replicate, and for a total
 };
 
 // Up to `most` of them, from the finished result of a run with these options.

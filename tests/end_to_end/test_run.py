@@ -40,6 +40,14 @@ def test_the_model_in_the_help_runs(clockrace):
     assert f"mean {clockrace.arrays('out.h5')['R'][0, :, -1].mean():.6g} " in done.stderr
 
 
+def test_the_closing_summary_leaves_no_variable_out_silently(clockrace):
+    places = "".join(f"P{k} = {k}\n" for k in range(9))
+    model = f'[sets]\nkind = "1..3"\n[places]\nA = {{ for = "k in kind", initial = "k" }}\n{places}[run]\nuntil = 1'
+    message = clockrace("run", clockrace.write("many.toml", model), "-n", 2, "-o", "out.h5").stderr
+    assert "A mean 6 in total, over 3 elements" in " ".join(message.split())
+    assert "and 2 more variables" in message
+
+
 def test_flags_override_the_model(clockrace):
     flags = ["--set", "beta=0", "--set", "gamma=1e9", "--until", 2, "--times", "0,0.5,2", "--record", "S,R"]
     clockrace("run", "sir.toml", "-n", 4, *flags, "-o", "out.h5")
