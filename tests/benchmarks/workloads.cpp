@@ -3,10 +3,10 @@
 //
 //   benchmark_workloads [--methods] [--keep FOLDER] [PREFIX]...
 //
-// PREFIX selects workloads by name. --methods times every exact method instead, and --keep leaves the model files in
-// FOLDER. Many replicates are timed with their result written to a file, while the plain program keeps its samples in
-// memory. One replicate is timed in memory on both sides, since making a file would outweigh it. Reading and compiling
-// the model are timed apart.
+// PREFIX selects workloads by name. --methods times every exact method instead, and --keep leaves the model files and
+// timings in FOLDER, for interfaces.py. Many replicates are timed with their result written to a file, while the plain
+// program keeps its samples in memory. One replicate is timed in memory on both sides, since making a file would
+// outweigh it. Reading and compiling the model are timed apart.
 #include "workloads/epidemics.hpp"
 #include "workloads/queues.hpp"
 #include "workloads/reactions.hpp"
@@ -55,6 +55,7 @@ struct Moments {
 
 struct Measurement {
   double seconds = 0, events = 0;
+  std::uint64_t replicates = 0;  // in each scenario
   // Over the paths: the number of events, then each recorded variable's total over its times and elements.
   std::vector<Moments> statistics;
 
@@ -111,9 +112,13 @@ class Case {
   Measurement one() const {
     Measurement result;
     const double start = cpu_seconds();
-    for (std::uint64_t seed = 0; (result.seconds = cpu_seconds() - start) < budget; ++seed)
-      result.events += static_cast<double>(
-          run_study(*model_, {.seed = seed, .threads = 1, .log_events = workload_.log_events}).tally.events);
+    // Reading the clock is a system call, so it is done ever more seldom.
+    while ((result.seconds = cpu_seconds() - start) < budget) {
+      for (std::uint64_t calls = result.replicates / 16 + 1; calls > 0; --calls) {
+        const RunOptions options{.seed = result.replicates++, .threads = 1, .log_events = workload_.log_events};
+        result.events += static_cast<double>(run_study(*model_, options).tally.events);
+      }
+    }
     return result;
   }
 
@@ -130,6 +135,13 @@ class Case {
 
   Measurement plainly() const {
     return fill_budget(model_->layout(), 1, [&](std::uint64_t replicates) { return run_plainly(replicates); });
+  }
+
+  void write_timings(const Measurement& many, const Measurement& one) const {
+    std::ofstream(folder_ / "timing.toml")
+        << std::boolalpha << "log_events = " << workload_.log_events << "\nreplicates = " << many.replicates
+        << "\nevents = " << many.events << "\nmany_seconds = " << many.seconds
+        << "\none_seconds = " << one.seconds / static_cast<double>(one.replicates) << "\n";
   }
 
  private:
@@ -151,7 +163,7 @@ class Case {
         model,
         {.output = output, .seed = 1, .threads = 1, .log_events = workload_.log_events, .watch = watch, .force = true});
     if (report.end == RunReport::End::cancelled) return {NAN};
-    Measurement result{cpu_seconds() - start, static_cast<double>(report.tally.events)};
+    Measurement result{cpu_seconds() - start, static_cast<double>(report.tally.events), model.layout().replicates};
     ResultReader reader(output);
     const auto add_statistic = [&](const std::string& name, std::size_t width) {
       const std::vector<double> values = reader.read(name, {0, report.tally.paths * width});
@@ -186,7 +198,7 @@ class Case {
     if (workload_.log_events) simulate();
     const double start = cpu_seconds();
     simulate();
-    Measurement result{cpu_seconds() - start, 0, std::vector<Moments>(1 + layout.paths.size())};
+    Measurement result{cpu_seconds() - start, 0, replicates, std::vector<Moments>(1 + layout.paths.size())};
     const float* sample = samples.data();
     for (const std::uint64_t count : events) {
       std::vector<double> totals(layout.paths.size());
@@ -227,6 +239,7 @@ void print_heading(bool by_method) {
 double compare_with_plain(const Case& run) {
   const Measurement baseline = run.plainly(), many = run.many(), one = run.one();
   const double z = largest_z(baseline, many);
+  run.write_timings(many, one);
   std::printf(" %8.1f %9.0f %8.1f %8.1f %7.2fx %8.1f %7.2fx %5.1f", 1e3 * run.load_seconds(), many.statistics[0].mean(),
               baseline.nanoseconds(), many.nanoseconds(), baseline.nanoseconds() / many.nanoseconds(),
               one.nanoseconds(), baseline.nanoseconds() / one.nanoseconds(), z);
