@@ -19,12 +19,15 @@ constexpr double growth = 4;              // from one block to the next, in case
 constexpr double log_bytes = 16 << 20;    // for a block's event logs
 constexpr double bytes_per_event = 24;    // the columns of EventLog
 constexpr std::uint64_t path_copies = 8;  // blocks in flight, their summaries and their chunks, for each thread
-constexpr std::size_t many_times = 512;  // with fewer, runs are not tried
-constexpr std::size_t long_run = 4;  // samples; shorter runs cost more than they save
+constexpr std::size_t many_times = 512;   // with fewer, runs are not tried
+constexpr std::size_t long_run = 4;       // samples; shorter runs cost more than they save
 
 }  // namespace
 
-std::uint64_t machine_memory() { return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
+std::uint64_t machine_memory() {
+  static const std::uint64_t bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return bytes;
+}
 
 std::uint64_t path_bytes(const ResultLayout& layout) {
   std::uint64_t values = 3;
@@ -51,7 +54,10 @@ unsigned study_threads(const ResultLayout& layout, unsigned requested) {
 }
 
 Pacer::Pacer(const Simulator& simulator, double longest_seconds, bool log_events)
-    : lanes_(simulator.lanes()), full_(lanes_ > 1 ? rounds * lanes_ : 1), times_(simulator.layout().times.size()), longest_seconds_(longest_seconds) {
+    : lanes_(simulator.lanes()),
+      full_(lanes_ > 1 ? rounds * lanes_ : 1),
+      times_(simulator.layout().times.size()),
+      longest_seconds_(longest_seconds) {
   // Full lanes are worth more memory than the cache has.
   const std::uint64_t bytes = path_bytes(simulator.layout());
   most_ = std::max({cached_paths(simulator.layout()), std::min(full_, 32 * mebibyte / bytes),

@@ -71,9 +71,16 @@ class Study {
         next_event_(pipeline.first_event) {}
 
   std::optional<Failure> run() {
+    if (pipeline_.threads == 1 && !pipeline_.tick) {
+      produce_alone([](const Delivery& delivery) {
+        if (delivery.store) delivery.store();
+      });
+      return failure_;
+    }
     std::future<void> producer = std::async(std::launch::async, [&] {
       const std::unique_ptr<DeliveryQueue, void (*)(DeliveryQueue*)> closer(&queue_, [](auto* q) { q->close(); });
-      produce();
+      if (pipeline_.threads > 1) return produce();
+      produce_alone([&](Delivery packed) { queue_.push(std::move(packed)); });
     });
     try {
       consume();
@@ -91,7 +98,7 @@ class Study {
       if (delivery->store) delivery->store();
       std::uint64_t ended = 0;
       stations_.for_each([&](const Station& station) { ended += station.progress; });
-      pipeline_.tick(ended);
+      if (pipeline_.tick) pipeline_.tick(ended);
       cancel_unwanted();
     }
   }
@@ -106,6 +113,10 @@ class Study {
     source_.stop_at(0);
     cancel_unwanted();
     queue_.close();
+  }
+
+  void produce_alone(const std::function<void(Delivery)>& deliver) {
+    for (Range paths; !(paths = source_.take(pacer_.wanted())).empty();) deliver(pack(number(fill({paths}))));
   }
 
   void produce() {
@@ -156,7 +167,8 @@ class Study {
       station.cancel = false;  // it may have been meant for the station's last block
       paths = overlap(paths, {0, source_.limit()});
       if (paths.empty()) return false;
-      shape_block(block, simulator_.layout(), paths.first, paths.size(), pipeline_.log_events, pacer_.wants_runs() && station.worker->fills_runs());
+      shape_block(block, simulator_.layout(), paths.first, paths.size(), pipeline_.log_events,
+                  pacer_.wants_runs() && station.worker->fills_runs());
       const auto start = std::chrono::steady_clock::now();
       const bool filled = station.worker->run(request, block);
       if (pipeline_.keep_going || block.failures.empty()) {

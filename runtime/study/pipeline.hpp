@@ -35,7 +35,8 @@ struct Pipeline {
   // On a worker thread. The block is used again afterwards.
   std::function<Delivery(FinishedBlock&)> pack;
 
-  // On the calling thread, after each delivery and at least once a period, with the paths ended so far.
+  // On the calling thread, after each delivery and at least once a period, with the paths ended so far. Without it, a
+  // study of one thread runs on the calling thread.
   std::function<void(std::uint64_t)> tick;
   std::chrono::milliseconds period{50};
 };
