@@ -24,7 +24,7 @@ inline bool failed(Status status) { return status > Status::stopped; }
 
 struct Failure {
   std::uint64_t path = 0;
-  std::string message;  // names the cause, the transition, the time and the replicate
+  std::string message;      // names the cause, the transition, the time and the replicate
   std::size_t samples = 0;  // those stored before it
 };
 

@@ -15,6 +15,7 @@ class DraftResult {
   }
 
   DraftFile& file() { return file_; }
+  const Ledger& ledger() const { return writer_->ledger(); }
   const Tally& tally() const { return writer_->ledger().tally; }
 
   // Calls write(ResultWriter&).

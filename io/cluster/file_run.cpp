@@ -81,12 +81,12 @@ class FileRun {
     folder_.claim(watch_);
     if (!options_.resume) {
       folder_.start_afresh(options_.force);
-    } else if (folder_.output_exists() && !folder_.may_replace()) {
+    } else if (folder_.output_exists() && (!folder_.may_replace() || was_published())) {
       return confirm_finished();
     }
     std::vector<fs::path> damaged;
     for (const fs::path& part : folder_.parts()) resume_from(part, damaged);
-    for (const fs::path& part : damaged) fs::remove(part);
+    for (const fs::path& part : damaged) WorkFolder::discard(part);
     for (const Holding& holding : holdings_)
       for (const Span& span : holding.ledger.spans) pipeline_.first_event += span.events.size();
     const double share = static_cast<double>(paths_.size() - resumed_.paths) / record_.layout.scenarios /
@@ -103,6 +103,19 @@ class FileRun {
                              : stored.shard != identity_.shard ? "it is of a different shard"
                                                                : "the model, a table or a setting has changed";
     throw InputError(fmt::format("cannot resume from {}: {}; --force starts again", path.string(), difference));
+  }
+
+  // Whether a kill came just after the chunks that a checkpoint points to became the output.
+  bool was_published() const {
+    try {
+      for (const fs::path& part : folder_.parts()) {
+        if (!fs::exists(places_path(part)) || fs::exists(chunks_path(part))) continue;
+        if (WorkFile(part).identity() == WorkFile(options_.output).identity()) return true;
+      }
+    } catch (const DamagedFile&) {
+      return false;
+    }
+    return false;
   }
 
   RunReport confirm_finished() {
@@ -126,10 +139,10 @@ class FileRun {
     try {
       WorkFile file(part);
       adopt(file.identity(), folder_.path());
-      Ledger ledger = file.ledger();
-      if (!watch_.cancelled()) file.verify(record_.layout, columns_, ledger);
-      resumed_.add(ledger.tally);
-      holdings_.push_back({part, std::move(ledger)});
+      Holding holding = file.holding();
+      if (!watch_.cancelled()) file.verify(record_.layout, columns_, holding.ledger);
+      resumed_.add(holding.ledger.tally);
+      holdings_.push_back(std::move(holding));
     } catch (const DamagedFile& damage) {
       watch_.warn(fmt::format("{}; its replicates will be run again", damage.what()));
       damaged.push_back(part);
@@ -150,15 +163,18 @@ class FileRun {
     pipeline_.tick = [&](std::uint64_t ended) {
       if (watch_.cancelled()) source.stop_at(0);
       tick(ended);
-      if (!parts.lone_part(paths_.size())) parts.checkpoint_if_due();
+      if (parts.stored() < paths_.size()) parts.checkpoint_if_due();
     };
     Ending ending;
     try {
       ending.failure = run_pipeline(simulator_, source, pipeline_);
       // A model that fails at once will be mended and run again, and should leave nothing in the way.
       const bool failed = ending.failure || (source.limit() > 0 && source.limit() != PathSource::no_limit);
-      const bool trifling = failed && !parts.has_parts() && holdings_.empty();
-      if (!trifling && (rank > 0 || !parts.lone_part(paths_.size()))) parts.checkpoint();
+      const bool trifling = failed && !parts.has_saved() && holdings_.empty();
+      const bool whole = rank == 0 && parts.stored() == paths_.size();
+      // Rank 0's draft takes in the other parts, unless their events would have to go between its own.
+      const bool gathers = rank == 0 && source.limit() == PathSource::no_limit && !options_.log_events;
+      if (!trifling && !whole) gathers ? parts.checkpoint() : parts.close();
       ending.saved = parts.stored();
     } catch (const std::exception& error) {
       source.stop_at(0);
@@ -188,17 +204,15 @@ class FileRun {
 
   // Nothing, if it is cancelled.
   std::optional<Tally> publish() {
-    if (DraftResult* lone = parts_->lone_part(paths_.size())) {
-      lone->write([&](ResultWriter& writer) { writer.finish(paths_); });
-      folder_.publish(lone->file());
-      return lone->tally();
-    }
+    DraftResult* draft = parts_->hand_over();
     for (const fs::path& part : folder_.parts())
-      if (part.filename().string().starts_with(token_)) holdings_.push_back({part, WorkFile(part).ledger()});
-    DraftResult draft(folder_.draft_path(token_), record_, columns_, identity_);
-    if (!join_files(holdings_, paths_, draft, watch_)) return std::nullopt;
-    folder_.publish(draft.file());
-    return draft.tally();
+      if (part.filename().string().starts_with(token_) && !(draft && part == parts_->path()))
+        holdings_.push_back(WorkFile(part).holding());
+    std::optional<DraftResult> fresh;
+    if (!draft) draft = &fresh.emplace(folder_.draft_path(token_), record_, columns_, identity_);
+    if (!join_files(holdings_, paths_, *draft, watch_)) return std::nullopt;
+    folder_.publish(draft->file());
+    return draft->tally();
   }
 
   const Simulator& simulator_;

@@ -27,7 +27,7 @@ class OpenFiles {
   WorkFile& open(const Holding& holding) {
     constexpr std::size_t most_open = 16;
     if (!files_.contains(&holding) && files_.size() == most_open) files_.erase(files_.begin());
-    return files_.try_emplace(&holding, holding.path).first->second;
+    return files_.try_emplace(&holding, holding).first->second;
   }
   void close(const Holding& holding) { files_.erase(&holding); }
 
@@ -52,10 +52,12 @@ std::vector<Range> missing_paths(const std::vector<Holding>& holdings, Range pat
 }
 
 bool join_files(const std::vector<Holding>& holdings, Range paths, DraftResult& draft, const Watch& watch) {
-  if (const std::vector<Range> missing = missing_paths(holdings, paths); !missing.empty())
+  std::vector<Holding> all{{draft.file().path(), draft.ledger()}};
+  for (const Holding& holding : holdings) all.push_back({holding.path, {holding.ledger.spans}});
+  if (const std::vector<Range> missing = missing_paths(all, paths); !missing.empty())
     throw RunError(fmt::format("no file holds paths {} to {}", missing[0].first, missing[0].end - 1));
 
-  Progress progress{.total = paths.size(), .joining = true};
+  Progress progress{.done = draft.tally().paths, .total = paths.size(), .joining = true};
   const std::function<void()> between = [&] {
     if (watch.cancelled()) throw Cancelled{};
     if (watch.progress) watch.progress(progress);

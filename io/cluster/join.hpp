@@ -5,17 +5,11 @@
 
 namespace clockrace {
 
-// A part or shard, and what it holds.
-struct Holding {
-  std::filesystem::path path;
-  Ledger ledger;
-};
-
 // The ranges of `paths` that no file holds. Throws RunError if two hold the same path.
 std::vector<Range> missing_paths(const std::vector<Holding>& holdings, Range paths);
 
 // Copies the files into the draft and finishes it, or returns false if it was cancelled first.
-// Throws RunError unless they hold each of `paths` once.
+// Throws RunError unless they and the draft hold each of `paths` once. With an event log, the draft must be empty.
 bool join_files(const std::vector<Holding>& holdings, Range paths, DraftResult& draft, const Watch& watch);
 
 }  // namespace clockrace

@@ -42,7 +42,7 @@ ShardSet read_shards(const std::vector<std::filesystem::path>& paths) {
     if (identity.shard.count != set.identity.shard.count)
       throw InputError(fmt::format("{} is one of {} shards, but {} is one of {}", paths[0].string(),
                                    set.identity.shard.count, path.string(), identity.shard.count));
-    const auto [at, fresh] = by_index.try_emplace(identity.shard.index, Holding{path, file.ledger()});
+    const auto [at, fresh] = by_index.try_emplace(identity.shard.index, file.holding());
     if (!fresh)
       throw InputError(fmt::format("{} and {} overlap: both are shard {}", at->second.path.string(), path.string(),
                                    identity.shard.index));

@@ -1,6 +1,7 @@
 // Small messages between the ranks of one run. The MPI plug-in implements it, so nothing else links MPI.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -22,6 +23,9 @@ class Messenger {
   virtual int size() const = 0;
   virtual void send(int to, std::vector<std::uint8_t> bytes) = 0;
   virtual std::optional<Message> receive() = 0;
+
+  // How long a rank may be silent before it counts as dead. Its file system may stall for a while.
+  virtual std::chrono::duration<double> patience() const { return std::chrono::seconds(120); }
 
   // Every rank calls it last. One that exits without doing so has failed, and its launcher ends the others.
   virtual void finish() = 0;

@@ -1,48 +1,68 @@
 #include <clockrace/io/cluster/part_writer.hpp>
 
-#include <fmt/format.h>
-
 namespace clockrace {
 
-PartWriter::PartWriter(const WorkFolder& folder, std::string name, const StudyRecord& record,
+PartWriter::PartWriter(const WorkFolder& folder, const std::string& name, const StudyRecord& record,
                        const ResultColumns& columns, const Identity& identity, double checkpoint_seconds)
-    : folder_(folder),
-      name_(std::move(name)),
+    : part_(folder.part_path(name)),
+      checkpoint_draft_(folder.draft_path(name)),
       record_(record),
       columns_(columns),
       identity_(identity),
       interval_(checkpoint_seconds) {}
 
-std::string PartWriter::part_name() const { return fmt::format("{}-{:05}", name_, closed_); }
-
 void PartWriter::store(PackedBlock& block) {
-  if (!open_) open_ = std::make_unique<DraftResult>(folder_.draft_path(part_name()), record_, columns_, identity_);
-  open_->write([&](ResultWriter& writer) { writer.store(block); });
+  if (!draft_) draft_.emplace(chunks_path(part_), record_, columns_, identity_);
+  draft_->write([&](ResultWriter& writer) { writer.store(block, new_places_); });
   stored_ += block.tally.paths;
 }
 
-void PartWriter::close_part() {
-  if (!open_) return;
+void PartWriter::start_checkpoint() {
+  await_checkpoint();
+  if (saved_ == stored_) return;
   last_checkpoint_ = std::chrono::steady_clock::now();
-  open_->write([](ResultWriter& writer) { writer.close_part(); });
+  if (!places_) places_.emplace(places_path(part_));
+  places_->append(std::as_bytes(std::span(new_places_)));
+  placed_ += std::exchange(new_places_, {}).size();
+  checkpoint_.emplace(checkpoint_draft_);
+  draft_->write([&](ResultWriter& writer) { writer.write_checkpoint(checkpoint_draft_, placed_); });
+  saved_ = stored_;
+  commit_ = std::async(std::launch::async, [this] {
+    draft_->file().keep();
+    places_->keep();
+    checkpoint_->commit(part_);
+  });
+}
+
+void PartWriter::await_checkpoint() {
   if (commit_.valid()) commit_.get();
-  closing_ = std::move(open_);
-  commit_ = std::async(std::launch::async,
-                       [file = &closing_->file(), name = folder_.part_path(part_name())] { file->commit(name); });
-  ++closed_;
 }
 
 void PartWriter::checkpoint_if_due() {
-  if (std::chrono::steady_clock::now() - last_checkpoint_ >= interval_) close_part();
+  if (commit_.valid() && commit_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+  await_checkpoint();
+  if (std::chrono::steady_clock::now() - last_checkpoint_ >= interval_) start_checkpoint();
 }
 
 void PartWriter::checkpoint() {
-  close_part();
-  if (commit_.valid()) commit_.get();
+  start_checkpoint();
+  await_checkpoint();
 }
 
-DraftResult* PartWriter::lone_part(std::uint64_t paths) {
-  return open_ && open_->tally().paths == paths ? open_.get() : nullptr;
+void PartWriter::close() {
+  DraftResult* draft = hand_over();
+  if (!draft) return;
+  draft->write([](ResultWriter& writer) { writer.close_part(); });
+  draft->file().commit(part_);
+  std::error_code ignored;
+  std::filesystem::remove(places_path(part_), ignored);
+  draft_.reset();
+  saved_ = stored_;
+}
+
+DraftResult* PartWriter::hand_over() {
+  await_checkpoint();
+  return draft_ ? &*draft_ : nullptr;
 }
 
 }  // namespace clockrace

@@ -13,7 +13,6 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto report_period = 1s;
-constexpr auto patience = 120s;  // with a silent rank; its file system may stall for a while
 
 struct Note {
   enum class Kind : std::uint8_t { plan, dismissal, request, lease, report, ending };
@@ -80,10 +79,11 @@ void Leader::check_silence(PathQueue& queue) {
   const Clock::time_point now = Clock::now();
   if (now < checked_ + report_period) return;
   checked_ = now;
+  const std::chrono::duration<double> patience = messenger_->patience();
   for (int rank = 1; rank < ranks(); ++rank) {
     Follower& follower = followers_[rank - 1];
     if (follower.done || now < follower.heard + patience) continue;
-    add(ending_, {.error = fmt::format("rank {} has not answered for {} s", rank, patience.count())});
+    add(ending_, {.error = fmt::format("rank {} has not answered for {:g} s", rank, patience.count())});
     follower.done = lost_rank_ = true;
     --working_;
     queue.stop_at(0);
@@ -149,7 +149,7 @@ void Follower::exchange(std::uint64_t ended) {
     exhausted_ = lease_.empty();
     answered_.notify_one();
   }
-  if (now > heard_ + patience) {
+  if (now > heard_ + messenger_.patience()) {
     lost_leader_ = true;
     stop_at(0);
   }
@@ -162,7 +162,7 @@ void Follower::exchange(std::uint64_t ended) {
 }
 
 void Follower::finish(const Ending& ending) {
-  if (lost_leader_) throw RunError(fmt::format("rank 0 has not answered for {} s", patience.count()));
+  if (lost_leader_) throw RunError(fmt::format("rank 0 has not answered for {:g} s", messenger_.patience().count()));
   messenger_.send(0, to_bytes(Note{.kind = Note::Kind::ending, .limit = limit(), .ending = ending}));
   messenger_.finish();
 }

@@ -1,6 +1,7 @@
 #include <clockrace/io/cluster/work_folder.hpp>
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/io/result/loose_chunks.hpp>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -45,7 +46,22 @@ DraftFile::DraftFile(fs::path path) : path_(std::move(path)), descriptor_(create
   if (descriptor_ < 0) throw RunError(cannot_write(path_));
 }
 
-DraftFile::~DraftFile() { unlink(path_.c_str()); }
+DraftFile::~DraftFile() {
+  if (!kept_) unlink(path_.c_str());
+}
+
+void DraftFile::append(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) throw RunError(cannot_write(path_));
+    bytes = bytes.subspan(std::max<ssize_t>(written, 0));
+  }
+}
+
+void DraftFile::keep() {
+  if (fsync(descriptor_) != 0) throw RunError(cannot_write(path_));
+  kept_ = true;
+}
 
 void DraftFile::write_behind(std::uint64_t bytes_written) {
   constexpr std::uint64_t step = 8 << 20;
@@ -69,6 +85,7 @@ WorkFolder::WorkFolder(fs::path output) : output_(std::move(output)), path_(outp
 
 WorkFolder::~WorkFolder() {
   if (lock_ < 0 || !parts().empty()) return;
+  discard_unsaved();
   unlink((path_ / replace_name).c_str());
   unlink((path_ / lock_name).c_str());
   lock_ = Descriptor();  // NFS keeps an open file in its folder
@@ -95,7 +112,13 @@ void WorkFolder::claim(const Watch& watch) {
   output_exists();
   while (!try_lock(watch)) {
   }
-  for (const fs::path& draft : files_ending(".draft")) unlink(draft.c_str());
+  discard_unsaved();
+}
+
+void WorkFolder::discard_unsaved() const {
+  for (const char* extension : {".draft", ".chunks", ".places"})
+    for (const fs::path& file : files_ending(extension))
+      if (file.extension() == ".draft" || !present(part_path(file.stem()))) unlink(file.c_str());
 }
 
 bool WorkFolder::output_exists() const {
@@ -137,7 +160,11 @@ void WorkFolder::publish(DraftFile& draft) {
 
 void WorkFolder::discard_parts() {
   unlink((path_ / replace_name).c_str());
-  for (const fs::path& part : parts()) unlink(part.c_str());
+  for (const fs::path& part : parts()) discard(part);
+}
+
+void WorkFolder::discard(const fs::path& part) {
+  for (const fs::path& file : {part, chunks_path(part), places_path(part)}) unlink(file.c_str());
 }
 
 void WorkFolder::check_room(double bytes, const std::string& what, const Watch& watch) const {

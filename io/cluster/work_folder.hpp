@@ -1,5 +1,5 @@
 // OUT.h5.parts/, where a run keeps its files until the result is whole. A file gets its lasting name only once it is
-// closed and synced, so whatever has such a name is complete.
+// closed and synced, so whatever has such a name is complete. Of a checkpoint, so is all that it points to.
 #pragma once
 
 #include <clockrace/io/result/run_study.hpp>
@@ -27,7 +27,7 @@ class Descriptor {
   int number_;
 };
 
-// A file that is being written. It is removed unless it is committed.
+// A file that is being written. It is removed unless it is committed or kept.
 class DraftFile {
  public:
   explicit DraftFile(std::filesystem::path path);
@@ -39,6 +39,10 @@ class DraftFile {
   // Every few MiB, starts sending the data to the disk, so that little is left to wait for at the end.
   void write_behind(std::uint64_t bytes_written);
 
+  // These throw RunError. The second syncs it, and leaves it its name.
+  void append(std::span<const std::byte> bytes);
+  void keep();
+
   // Syncs and renames it. Without `replace`, a file of that name is an error. Throws RunError.
   void commit(const std::filesystem::path& name, bool replace = true);
 
@@ -46,6 +50,7 @@ class DraftFile {
   std::filesystem::path path_;
   Descriptor descriptor_;
   std::uint64_t sent_ = 0;
+  bool kept_ = false;
 };
 
 class WorkFolder {
@@ -56,7 +61,7 @@ class WorkFolder {
 
   const std::filesystem::path& path() const { return path_; }
 
-  // Makes the folder, locks it against other runs and clears away their drafts. Throws InputError.
+  // Makes the folder, locks it against other runs and clears away what they left unsaved. Throws InputError.
   void claim(const Watch& watch);
 
   // Throws InputError if the output is there, and is not a plain file.
@@ -76,12 +81,14 @@ class WorkFolder {
   // Makes the draft the output, and removes the parts.
   void publish(DraftFile& draft);
   void discard_parts();
+  static void discard(const std::filesystem::path& part);
 
   // Says so if the disk has less room than `bytes`, which `what` describes.
   void check_room(double bytes, const std::string& what, const Watch& watch) const;
 
  private:
   std::vector<std::filesystem::path> files_ending(std::string_view extension) const;
+  void discard_unsaved() const;
   bool try_lock(const Watch& watch);
 
   std::filesystem::path output_, path_;

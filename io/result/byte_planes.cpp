@@ -91,7 +91,8 @@ unsigned shuffle_batches(const void* values, std::size_t count, std::size_t widt
   return used;
 }
 
-void gather_planes(const std::uint8_t* planes, std::size_t count, std::size_t width, std::uint8_t* values) {
+void gather_planes(const std::uint8_t* planes, std::size_t stride, std::size_t count, std::size_t width,
+                   std::uint8_t* values) {
   const hn::ScalableTag<std::uint64_t> d;
   const hn::Rebind<std::uint32_t, decltype(d)> halves;
   const hn::Rebind<std::uint8_t, decltype(d)> bytes;
@@ -99,13 +100,13 @@ void gather_planes(const std::uint8_t* planes, std::size_t count, std::size_t wi
   for (; width == 8 && i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
     auto word = hn::Zero(d);
     for (std::size_t k = 8; k-- > 0;) {
-      const auto byte = hn::PromoteTo(d, hn::PromoteTo(halves, hn::LoadU(bytes, planes + k * count + i)));
+      const auto byte = hn::PromoteTo(d, hn::PromoteTo(halves, hn::LoadU(bytes, planes + k * stride + i)));
       word = hn::Or(hn::ShiftLeft<8>(word), byte);
     }
     hn::StoreU(word, d, reinterpret_cast<std::uint64_t*>(values) + i);
   }
   for (std::size_t k = 0; k < width; ++k)
-    for (std::size_t rest = i; rest < count; ++rest) values[rest * width + k] = planes[k * count + rest];
+    for (std::size_t rest = i; rest < count; ++rest) values[rest * width + k] = planes[k * stride + rest];
 }
 
 // Adds `rounds` vectors of little-endian 16-bit words to Fletcher's two sums. Each lane keeps sums of its own, in which
@@ -170,14 +171,16 @@ void store_counts(const double* values, std::size_t count, std::int64_t* out) {
   HWY_DYNAMIC_DISPATCH(convert_counts)(values, count, out);
 }
 
-unsigned shuffle_values(const void* values, std::size_t count, std::size_t width, bool to_counts, std::uint8_t* planes) {
+unsigned shuffle_values(const void* values, std::size_t count, std::size_t width, bool to_counts,
+                        std::uint8_t* planes) {
   if (width > 1) return HWY_DYNAMIC_DISPATCH(shuffle_batches)(values, count, width, to_counts, planes);
   std::copy_n(static_cast<const std::uint8_t*>(values), count, planes);
   return 1;
 }
 
-void unshuffle_planes(const std::uint8_t* planes, std::size_t count, std::size_t width, std::uint8_t* values) {
-  HWY_DYNAMIC_DISPATCH(gather_planes)(planes, count, width, values);
+void unshuffle_planes(const std::uint8_t* planes, std::size_t stride, std::size_t count, std::size_t width,
+                      std::uint8_t* values) {
+  HWY_DYNAMIC_DISPATCH(gather_planes)(planes, stride, count, width, values);
 }
 
 std::uint32_t fletcher32(const std::uint8_t* bytes, std::size_t count) {

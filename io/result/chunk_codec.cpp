@@ -33,8 +33,7 @@ class Scratch {
 // The quick way will do for a plane if it leaves little, or at most half as much again as the thorough way last did.
 class PlaneJudge {
  public:
-  PlaneJudge(CodecMemory& memory, std::size_t plane, std::size_t size)
-      : thorough_size_(memory.thorough_size[plane]) {
+  PlaneJudge(CodecMemory& memory, std::size_t plane, std::size_t size) : thorough_size_(memory.thorough_size[plane]) {
     constexpr std::size_t trifle = 512, small_share = 16, trial_period = 32;
     const bool trial = ++std::atomic_ref(memory.quick_uses[plane]) % trial_period == 0;
     allowed_ = std::max({trifle, size / small_share, trial ? 0 : std::size_t{thorough_size_.load()} * 3 / 2});
@@ -118,16 +117,17 @@ class Encoder {
 
 class Decoder {
  public:
-  bool decode(std::span<const std::uint8_t> chunk, std::size_t width, std::span<std::uint8_t> out) {
-    std::uint8_t* planes = planes_.reserve(out.size());
+  bool decode(std::span<const std::uint8_t> chunk, std::size_t size, std::size_t width, Range wanted,
+              std::uint8_t* out) {
+    std::uint8_t* planes = planes_.reserve(size * width);
     isal_inflate_init(&state_);
     state_.crc_flag = ISAL_ZLIB;
     state_.next_in = const_cast<std::uint8_t*>(chunk.data());
     state_.avail_in = chunk.size() - checksum_bytes;
     state_.next_out = planes;
-    state_.avail_out = out.size();
-    if (isal_inflate_stateless(&state_) != ISAL_DECOMP_OK || state_.total_out != out.size()) return false;
-    unshuffle_planes(planes, out.size() / width, width, out.data());
+    state_.avail_out = size * width;
+    if (isal_inflate_stateless(&state_) != ISAL_DECOMP_OK || state_.total_out != size * width) return false;
+    unshuffle_planes(planes + wanted.first, size, wanted.size(), width, out);
     return true;
   }
 
@@ -162,7 +162,8 @@ void Values::store(std::uint8_t* out) const {
   else if (to_counts)
     runs.expand(row_values(), counts, [&](std::size_t i) { return stored_count(numbers[i]); });
   else
-    width == 8 ? expand_as<std::array<std::uint8_t, 8>>(*this, out) : expand_as<std::array<std::uint8_t, 4>>(*this, out);
+    width == 8 ? expand_as<std::array<std::uint8_t, 8>>(*this, out)
+               : expand_as<std::array<std::uint8_t, 4>>(*this, out);
 }
 
 Bytes encode_chunk(const Values& values, std::size_t size, CodecMemory& memory) {
@@ -176,9 +177,10 @@ bool checksum_holds(std::span<const std::uint8_t> chunk) {
   return std::memcmp(&checksum, chunk.last(checksum_bytes).data(), checksum_bytes) == 0;
 }
 
-bool decode_chunk(std::span<const std::uint8_t> chunk, std::size_t width, std::span<std::uint8_t> out) {
+bool decode_chunk(std::span<const std::uint8_t> chunk, std::size_t size, std::size_t width, Range wanted,
+                  std::uint8_t* out) {
   thread_local const auto decoder = std::make_unique<Decoder>();
-  return checksum_holds(chunk) && decoder->decode(chunk, width, out);
+  return chunk.size() > checksum_bytes && decoder->decode(chunk, size, width, wanted, out);
 }
 
 }  // namespace clockrace

@@ -37,7 +37,8 @@ Bytes encode_chunk(const Values& values, std::size_t size, CodecMemory& memory);
 
 bool checksum_holds(std::span<const std::uint8_t> chunk);
 
-// Fills `out`, which has room for exactly the chunk's values. Returns false if the chunk is damaged.
-bool decode_chunk(std::span<const std::uint8_t> chunk, std::size_t width, std::span<std::uint8_t> out);
+// Fills `out` with the wanted values of a chunk of `size`. Returns false if it is no zlib stream of that many.
+bool decode_chunk(std::span<const std::uint8_t> chunk, std::size_t size, std::size_t width, Range wanted,
+                  std::uint8_t* out);
 
 }  // namespace clockrace

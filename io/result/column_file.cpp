@@ -77,8 +77,13 @@ void ColumnWriter::put(const Slab& slab) {
 }
 
 void ColumnWriter::put_chunk(const Column& column, std::uint64_t first, const Bytes& chunk) {
-  h5::check(H5Dwrite_chunk(datasets_.at(&column), H5P_DEFAULT, 0, position_of(column, first).data(), chunk.size(),
-                           chunk.data()));
+  const hid_t dataset = datasets_.at(&column);
+  const Position position = position_of(column, first);
+  if (places_)
+    places_->push_back(
+        {column.number, first, h5::place_raw_chunk(file_, dataset, position.data(), chunk), chunk.size()});
+  else
+    h5::write_raw_chunk(dataset, position.data(), chunk);
   bytes_written_ += chunk.size();
 }
 
@@ -97,7 +102,15 @@ void ColumnWriter::put_piece(const Column& column, std::uint64_t first, const By
 
 void ColumnWriter::put_open_chunk(const Column& column, std::uint64_t first, const OpenChunk& chunk) {
   const std::size_t width = width_of(column.type);
-  put_chunk(column, first, encode_chunk({chunk.values.data(), chunk.values.size() / width, width}, column.chunks.size, column.codec));
+  put_chunk(column, first,
+            encode_chunk({chunk.values.data(), chunk.values.size() / width, width}, column.chunks.size, column.codec));
+}
+
+void ColumnWriter::copy_open_chunks(ColumnWriter& other) const {
+  for (const auto& [place, chunk] : open_chunks_)
+    if (!other.datasets_.contains(place.first)) other.create(*place.first);
+  other.grow_events(events_);
+  for (const auto& [place, chunk] : open_chunks_) other.put_open_chunk(*place.first, place.second, chunk);
 }
 
 void ColumnWriter::grow_events(std::uint64_t count) {
@@ -114,32 +127,33 @@ void ColumnWriter::close() {
 }
 
 const Bytes& ColumnReader::chunk(const Column& column, std::uint64_t first) {
-  h5::Handle& dataset = datasets_[column.name];
-  if (!dataset.is_open()) dataset = h5::open_dataset(file_, column.name);
-  h5::read_raw_chunk(dataset, position_of(column, first).data(), chunk_);
+  if (!loose_ || !loose_->read(column, first, chunk_)) {
+    h5::Handle& dataset = datasets_[column.name];
+    if (!dataset.is_open()) dataset = h5::open_dataset(file_, column.name);
+    h5::read_raw_chunk(dataset, position_of(column, first).data(), chunk_);
+  }
   if (!checksum_holds(chunk_)) throw h5::Error(fmt::format("a chunk of /{} fails its checksum", column.name));
   return chunk_;
 }
 
+void ColumnReader::decode(const Column& column, Range values, std::uint8_t* out) {
+  const std::uint64_t first = column.chunks.tile(values.first).first;
+  if (!decode_chunk(chunk(column, first), column.chunks.size, width_of(column.type),
+                    {values.first - first, values.end - first}, out))
+    throw h5::Error(fmt::format("a chunk of /{} cannot be decompressed", column.name));
+}
+
 Values ColumnReader::piece(const Column& column, Range values) {
   const std::size_t width = width_of(column.type);
-  const std::uint64_t first = column.chunks.tile(values.first).first;
-  if (decoded_.first != column.name || decoded_.second != first) {
-    decoded_ = {};
-    values_.resize(column.chunks.size * width);
-    if (!decode_chunk(chunk(column, first), width, values_))
-      throw h5::Error(fmt::format("a chunk of /{} cannot be decompressed", column.name));
-    decoded_ = {column.name, first};
-  }
-  return {values_.data() + (values.first - first) * width, values.size(), width};
+  values_.resize(std::max<std::size_t>(values_.size(), values.size() * width));
+  decode(column, values, values_.data());
+  return {values_.data(), values.size(), width};
 }
 
 void ColumnReader::read(const Column& column, Range values, void* out) {
-  for (Range left = values; !left.empty();) {
-    const Range held = overlap(left, column.chunks.tile(left.first));
-    piece(column, held).store(static_cast<std::uint8_t*>(out) + (held.first - values.first) * width_of(column.type));
-    left.first = held.end;
-  }
+  column.chunks.for_each_piece(values, [&](Range held) {
+    decode(column, held, static_cast<std::uint8_t*>(out) + (held.first - values.first) * width_of(column.type));
+  });
 }
 
 }  // namespace clockrace

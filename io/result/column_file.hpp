@@ -2,10 +2,12 @@
 #pragma once
 
 #include <clockrace/io/result/hdf5.hpp>
+#include <clockrace/io/result/loose_chunks.hpp>
 #include <clockrace/io/result/parcel.hpp>
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 namespace clockrace {
@@ -29,6 +31,12 @@ class ColumnWriter {
   void put(const Slab& slab);
   void put_chunk(const Column& column, std::uint64_t first, const Bytes& chunk);
 
+  // While it is not null, the place of each chunk that is written is appended to it.
+  void note_places(std::vector<ChunkPlace>* places) { places_ = places; }
+
+  // Writes the chunks that are only partly filled to a new file.
+  void copy_open_chunks(ColumnWriter& other) const;
+
   // Lengthens the columns of events.
   void grow_events(std::uint64_t count);
 
@@ -49,6 +57,7 @@ class ColumnWriter {
   std::vector<hid_t> event_datasets_;
   std::deque<Column> adopted_;
   std::map<std::pair<const Column*, std::uint64_t>, OpenChunk> open_chunks_;
+  std::vector<ChunkPlace>* places_ = nullptr;
   std::uint64_t events_ = 0, bytes_written_ = 0;
 };
 
@@ -59,6 +68,9 @@ class ColumnReader {
 
   hid_t file() const { return file_; }
 
+  // These chunks then count as the file's own.
+  void include(std::shared_ptr<const LooseChunks> loose) { loose_ = std::move(loose); }
+
   // The chunk that starts at value `first`, still compressed. It lasts until the next call, as do the values below.
   const Bytes& chunk(const Column& column, std::uint64_t first);
 
@@ -68,10 +80,12 @@ class ColumnReader {
   void read(const Column& column, Range values, void* out);
 
  private:
+  void decode(const Column& column, Range values, std::uint8_t* out);
+
   h5::Handle file_;
   std::unordered_map<std::string, h5::Handle> datasets_;
+  std::shared_ptr<const LooseChunks> loose_;
   Bytes chunk_, values_;
-  std::pair<std::string, std::uint64_t> decoded_;  // the column and chunk that values_ holds
 };
 
 }  // namespace clockrace

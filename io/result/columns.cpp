@@ -52,7 +52,8 @@ class EventVisitor {
   template <class Number, class Value>
   void by_path(Value value) {
     std::vector<Number> held;
-    for (const EventLog* log : logs_) held.push_back(value(block_.result.first + (log - block_.result.logs.data()), *log));
+    for (const EventLog* log : logs_)
+      held.push_back(value(block_.result.first + (log - block_.result.logs.data()), *log));
     const std::size_t count = block_.events.size();
     visit_({*column_++, block_.events.first, {held.data(), count, sizeof(Number), false, {ends_, {0, count}}}});
   }
@@ -63,8 +64,7 @@ class EventVisitor {
     const auto flat = std::make_unique_for_overwrite<Number[]>(std::min(event_rows, block_.events.size()));
     const EventLog* const* log = logs_.data();
     std::size_t next = 0;
-    for (Range left = block_.events; !left.empty();) {
-      const Range held = overlap(left, column_->chunks.tile(left.first));
+    column_->chunks.for_each_piece(block_.events, [&](Range held) {
       for (std::size_t filled = 0; filled < held.size();) {
         const std::size_t count = std::min<std::size_t>((*log)->time.size() - next, held.size() - filled);
         copy(**log, Range{next, next + count}, flat.get() + filled);
@@ -72,8 +72,7 @@ class EventVisitor {
         if ((next += count) == (*log)->time.size()) ++log, next = 0;
       }
       visit_({*column_, held.first, {flat.get(), held.size(), sizeof(Number)}});
-      left.first = held.end;
-    }
+    });
     ++column_;
   }
 
@@ -132,6 +131,7 @@ Tiling path_tiles(const ResultLayout& layout) {
 ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool log_events) : layout_(layout) {
   if (layout.scenarios == 0 || layout.replicates == 0) throw InputError("a study needs at least one replicate");
   const std::uint64_t rows = tile_rows(layout);
+  columns_.reserve(3 * layout.paths.size() + layout.extras.size() + 3);
   if (!summary_only)
     for (const Variable& path : layout.paths) add(path.name, type_of(path), Rows::paths, rows, true, path);
   extras_ = columns_.size();
@@ -145,6 +145,7 @@ ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool
   if (has_summary(layout)) add_summaries();
   events_ = columns_.size();
   if (log_events) add_events();
+  for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].number = c;
   check_names();
 }
 
@@ -152,6 +153,8 @@ void ResultColumns::add(std::string name, Type type, Rows rows, std::uint64_t ch
                         const Variable& variable) {
   std::vector<std::string> dimensions;
   std::vector<std::uint64_t> shape;
+  dimensions.reserve(3 + variable.axes.size());
+  shape.reserve(3 + variable.axes.size());
   const auto over = [&](std::string dimension, std::uint64_t length) {
     dimensions.push_back(std::move(dimension));
     shape.push_back(length);

@@ -32,6 +32,7 @@ struct Column {
   std::uint64_t size = 1;  // in values
   std::uint64_t row_values = 1;
   Tiling chunks;
+  std::uint64_t number = unlimited;  // its position among the ResultColumns, if it is one
   mutable CodecMemory codec;
 };
 

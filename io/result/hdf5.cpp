@@ -1,5 +1,10 @@
 #include <clockrace/io/result/hdf5.hpp>
 
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
 namespace clockrace::h5 {
 namespace {
 
@@ -69,7 +74,8 @@ Handle creation_properties(hid_t kind) {
 Handle create_file(const std::filesystem::path& path) {
   const Handle access = access_properties();
   check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-  check(H5Pset_cache(access, 0, 0, 0, 0));  // chunks are written whole, past the cache
+  check(H5Pset_cache(access, 0, 0, 0, 0));         // chunks are written whole, past the cache
+  check(H5Pset_small_data_block_size(access, 0));  // and even a small one goes to the end of the file
   return Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE), access));
 }
 
@@ -156,6 +162,26 @@ std::vector<std::string> read_strings(hid_t file, const std::string& path) {
   std::vector<std::string> strings;
   for (char* text : texts) strings.push_back(take_string(text));
   return strings;
+}
+
+void write_raw_chunk(hid_t dataset, const hsize_t* offset, std::span<const std::uint8_t> bytes) {
+  check(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, offset, bytes.size(), bytes.data()));
+}
+
+// To give an address, HDF5 1.10 walks through all the dataset's chunks. So it is asked only if the chunk's last bytes,
+// which are its two checksums, are not where a chunk added to the end of the file would have them.
+std::uint64_t place_raw_chunk(hid_t file, hid_t dataset, const hsize_t* offset, std::span<const std::uint8_t> bytes) {
+  haddr_t address = 0;
+  void* descriptor = nullptr;
+  check(H5Fget_eoa(file, &address));
+  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor));
+  write_raw_chunk(dataset, offset, bytes);
+  std::array<std::uint8_t, 8> tail{};
+  const auto at = static_cast<off_t>(address + bytes.size() - tail.size());
+  if (pread(*static_cast<int*>(descriptor), tail.data(), tail.size(), at) != std::ssize(tail) ||
+      !std::equal(tail.begin(), tail.end(), bytes.last(tail.size()).begin()))
+    check(H5Dget_chunk_info_by_coord(dataset, offset, nullptr, &address, nullptr));
+  return address;
 }
 
 void read_raw_chunk(hid_t dataset, const hsize_t* offset, std::vector<std::uint8_t>& bytes) {

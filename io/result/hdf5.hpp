@@ -84,6 +84,10 @@ std::uint64_t number_attribute(hid_t object, const char* name);
 Handle write_strings(hid_t file, const std::string& path, std::span<const std::string> strings);
 std::vector<std::string> read_strings(hid_t file, const std::string& path);
 
+// Writes the chunk that starts at `offset`, past the filters. The second also gives the address of its bytes.
+void write_raw_chunk(hid_t dataset, const hsize_t* offset, std::span<const std::uint8_t> bytes);
+std::uint64_t place_raw_chunk(hid_t file, hid_t dataset, const hsize_t* offset, std::span<const std::uint8_t> bytes);
+
 // The bytes of the chunk that starts at `offset`, as they are in the file.
 void read_raw_chunk(hid_t dataset, const hsize_t* offset, std::vector<std::uint8_t>& bytes);
 

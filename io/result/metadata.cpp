@@ -57,12 +57,11 @@ class MetadataWriter {
     constexpr std::uint64_t chunk_values = 1 << 15;
     const Column& column = writer_.adopt({name, Type::int64, {name}, {size}, chunk_values});
     std::vector<std::int64_t> numbers;
-    while (!written.empty()) {
-      numbers.resize(overlap(written, column.chunks.tile(written.first)).size());
-      std::iota(numbers.begin(), numbers.end(), origin + static_cast<std::int64_t>(written.first));
-      writer_.put({column, written.first, {numbers.data(), numbers.size()}});
-      written.first += numbers.size();
-    }
+    column.chunks.for_each_piece(written, [&](Range held) {
+      numbers.resize(held.size());
+      std::iota(numbers.begin(), numbers.end(), origin + static_cast<std::int64_t>(held.first));
+      writer_.put({column, held.first, {numbers.data(), numbers.size()}});
+    });
     scales_.use(name, column.dimensions);
   }
 

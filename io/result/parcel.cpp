@@ -4,10 +4,9 @@ namespace clockrace {
 
 void Parcel::add(const Slab& slab) {
   const Column& column = slab.column;
-  for (Range left{slab.first, slab.first + slab.values.count}; !left.empty();) {
-    const Range chunk = column.chunks.tile(left.first), held = overlap(chunk, left);
+  column.chunks.for_each_piece({slab.first, slab.first + slab.values.count}, [&](Range held) {
     const Values values = slab.values.slice(held.first - slab.first, held.size());
-    if (held == chunk) {
+    if (held == column.chunks.tile(held.first)) {
       chunks.push_back({&column, held.first, encode_chunk(values, column.chunks.size, column.codec)});
       bytes += chunks.back().bytes.size();
     } else {
@@ -15,8 +14,7 @@ void Parcel::add(const Slab& slab) {
       values.store(pieces.back().bytes.data());
       bytes += pieces.back().bytes.size();
     }
-    left.first = held.end;
-  }
+  });
 }
 
 }  // namespace clockrace

@@ -40,7 +40,7 @@ const Bytes& decoded(const Column& column, const ChunkJob& job) {
   thread_local Bytes scratch;
   Bytes& values = job.values ? *job.values : scratch;
   values.resize(column.chunks.size * width_of(column.type));
-  if (!decode_chunk(job.compressed, width_of(column.type), values))
+  if (!decode_chunk(job.compressed, column.chunks.size, width_of(column.type), {0, column.chunks.size}, values.data()))
     throw h5::Error(fmt::format("a chunk of /{} cannot be decompressed", column.name));
   return values;
 }

@@ -2,8 +2,7 @@
 // from one to another as it is. Members throw h5::Error.
 #pragma once
 
-#include <clockrace/io/result/column_file.hpp>
-#include <clockrace/io/result/study_record.hpp>
+#include <clockrace/io/result/work_file.hpp>
 
 namespace clockrace {
 
@@ -17,35 +16,6 @@ struct PackedBlock {
   Tally tally;
 };
 
-// A part or a shard. Every member throws DamagedFile.
-class WorkFile {
- public:
-  explicit WorkFile(std::filesystem::path path);
-
-  Identity identity();
-  Ledger ledger();
-  StudyRecord record();  // of shard 0
-
-  const Bytes& chunk(const Column& column, std::uint64_t first);
-  Values piece(const Column& column, Range values);
-  Moments moments(const StoredNode& node, const Ledger& ledger);
-
-  // Reads all that a join would.
-  void verify(const ResultLayout& layout, const ResultColumns& columns, const Ledger& ledger);
-
- private:
-  template <class Read>
-  decltype(auto) reading(Read read);
-
-  std::filesystem::path path_;
-  std::optional<ColumnReader> reader_;
-};
-
-class DamagedFile : public RunError {
- public:
-  using RunError::RunError;
-};
-
 class ResultWriter {
  public:
   // The record and columns must outlive it.
@@ -55,9 +25,14 @@ class ResultWriter {
   const Ledger& ledger() const { return ledger_; }
   std::uint64_t bytes_written() const { return writer_.bytes_written(); }
 
-  void store(PackedBlock& block);
+  // Appends where the chunks went that it finished.
+  void store(PackedBlock& block, std::vector<ChunkPlace>& places);
 
-  // Copies one span of another file's ledger. Spans must come in order. `between` is called after each chunk.
+  // Writes a part that holds all that is stored so far, but for the finished chunks, of which there are so many.
+  void write_checkpoint(const std::filesystem::path& path, std::uint64_t loose_chunks) const;
+
+  // Copies one span of another file's ledger. Spans with events must come first and in order. `between` is called after
+  // each chunk.
   void copy(WorkFile& file, const Ledger& from, const Span& span, const std::function<void()>& between);
   void count(const Tally& tally) { ledger_.tally.add(tally); }
 
@@ -69,7 +44,7 @@ class ResultWriter {
 
  private:
   void add_node(Moments node);
-  void write_ledger();
+  void write_ledger(ColumnWriter& writer, std::uint64_t loose_chunks = 0) const;
 
   const StudyRecord& record_;
   const ResultColumns& columns_;

@@ -15,6 +15,7 @@ namespace {
 class MemoryResult {
  public:
   explicit MemoryResult(const ResultColumns& columns) : columns_(columns), events_(columns.all().size()) {
+    arrays_.reserve(columns.all().size());
     for (const Column& column : columns.all()) {
       arrays_.push_back({column, nullptr});
       if (column.rows != Rows::events) allocate(arrays_.back());
@@ -26,7 +27,7 @@ class MemoryResult {
     std::vector<Bytes> events(block.events.empty() ? 0 : arrays_.size());
     columns_.visit(block, [&](const Slab& slab) {
       if (slab.column.rows != Rows::events) return put(slab);
-      Bytes& bytes = events[index_of(slab.column)];
+      Bytes& bytes = events[slab.column.number];
       const std::size_t filled = bytes.size();
       bytes.resize(filled + slab.values.count * slab.values.width);
       slab.values.store(bytes.data() + filled);
@@ -64,9 +65,8 @@ class MemoryResult {
     void* start = array.bytes.get();
     if (std::align(huge_page, huge_page, start, size)) madvise(start, size, MADV_HUGEPAGE);
   }
-  std::size_t index_of(const Column& column) const { return &column - columns_.all().data(); }
   void put(const Slab& slab) {
-    slab.values.store(arrays_[index_of(slab.column)].bytes.get() + slab.first * slab.values.width);
+    slab.values.store(arrays_[slab.column.number].bytes.get() + slab.first * slab.values.width);
   }
 
   const ResultColumns& columns_;
@@ -96,10 +96,11 @@ RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, c
         if (const std::optional<SummaryBlock> summary = forest.add(std::move(node))) result.put(*summary);
     }};
   };
-  pipeline.tick = [&](std::uint64_t ended) {
+  const auto tick = [&](std::uint64_t ended) {
     if (options.watch.progress) options.watch.progress({std::min(ended, total), total});
     if (options.watch.cancelled()) source.stop_at(0);
   };
+  if (options.watch.progress || options.watch.cancel) pipeline.tick = tick;
   if (const std::optional<Failure> failure = run_pipeline(simulator, source, pipeline))
     throw RunError(failure->message);
   if (report.tally.paths < total) return {RunReport::End::cancelled, pipeline.seed};

@@ -24,7 +24,7 @@ void fields(auto& io, Span& x) { io(x.paths, x.events); }
 void fields(auto& io, Moments& x) { io(x.first, x.paths, x.count, x.weight, x.concentration, x.has_squares); }
 void fields(auto& io, StoredNode& x) { io(x.moments, x.cells); }
 void fields(auto& io, Tally& x) { io(x.paths, x.events, x.stopped, x.failed, x.first_failure); }
-void fields(auto& io, Ledger& x) { io(x.spans, x.nodes, x.tally); }
+void fields(auto& io, Ledger& x) { io(x.spans, x.nodes, x.tally, x.loose_chunks); }
 
 namespace {
 

@@ -68,6 +68,7 @@ struct Ledger {
   std::vector<Span> spans;  // in order, and each as long as it can be
   std::vector<StoredNode> nodes;
   Tally tally;
+  std::uint64_t loose_chunks = 0;  // see loose_chunks.hpp
 
   void add(Span span);
 };

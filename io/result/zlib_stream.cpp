@@ -97,7 +97,7 @@ std::size_t ZlibStream::put_long_repeat(std::size_t length) {
   }
   close_block();
   put(0b100 | (286 - 257) << 3 | (2 - 1) << 8 | (18 - 4) << 13, 17);  // the numbers of codes of each kind
-  put(1ULL << 3 * 2 | 1ULL << 3 * 17, 3 * 18);                        // code lengths: 0 is a length of 1, and 1 is zeros
+  put(1ULL << 3 * 2 | 1ULL << 3 * 17, 3 * 18);  // code lengths: 0 is a length of 1, and 1 is zeros
   for (const std::uint64_t zeros : {138, 118}) put(1 | (zeros - 11) << 1, 8);  // the literals
   put(0, 1);                                                                   // the end
   put(1 | (28 - 11) << 1, 8);                                                  // the shorter matches

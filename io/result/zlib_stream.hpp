@@ -1,5 +1,5 @@
-// Writes a zlib stream (RFC 1950 and 1951) piece by piece. ISA-L searches for repeats and builds Huffman codes, at about
-// 1 ns a byte. Runs of one byte and noise need neither, and are written here at a tenth of that or less.
+// Writes a zlib stream (RFC 1950 and 1951) piece by piece. ISA-L searches for repeats and builds Huffman codes, at
+// about 1 ns a byte. Runs of one byte and noise need neither, and are written here at a tenth of that or less.
 #pragma once
 
 #include <cstddef>

@@ -36,9 +36,9 @@ HWY_INLINE std::size_t join_from(Tag d, std::size_t i, Moments& left, const Mome
   const double *right_means = right.mean.data(), *right_squares = right.squares.data();
   const bool add_left = left.has_squares, add_right = right.has_squares;
   for (const std::size_t cells = left.mean.size(); i + hn::Lanes(d) <= cells; i += hn::Lanes(d)) {
-    const Cells<Tag> both =
-        joined(d, {hn::LoadU(d, means + i), add_left ? hn::LoadU(d, squares + i) : hn::Zero(d)},
-               {hn::LoadU(d, right_means + i), add_right ? hn::LoadU(d, right_squares + i) : hn::Zero(d)}, share, spread);
+    const Cells<Tag> both = joined(
+        d, {hn::LoadU(d, means + i), add_left ? hn::LoadU(d, squares + i) : hn::Zero(d)},
+        {hn::LoadU(d, right_means + i), add_right ? hn::LoadU(d, right_squares + i) : hn::Zero(d)}, share, spread);
     hn::StoreU(both.mean, d, means + i);
     hn::StoreU(both.squares, d, squares + i);
   }

@@ -39,7 +39,8 @@ struct Runs {
       Number *first = out + held.first * width, *end = out + held.end * width;
       for (std::size_t k = 0; k < width; ++k) first[k] = read(run * width + k);
       if (width == 1) return std::fill(first + 1, end, Number{*first});
-      for (Number* next = first + width; next < end;) next = std::copy_n(first, std::min(next - first, end - next), next);
+      for (Number* next = first + width; next < end;)
+        next = std::copy_n(first, std::min(next - first, end - next), next);
     });
   }
 };

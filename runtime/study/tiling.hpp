@@ -31,6 +31,12 @@ struct Tiling {
     const std::uint64_t start = value - value % period, first = value - (value - start) % size;
     return {first, std::min(first + size, start + period)};
   }
+
+  // Calls visit(piece) for what each tile holds of `values`.
+  template <class Visit>
+  void for_each_piece(Range values, Visit visit) const {
+    for (Range piece; !values.empty(); values.first = piece.end) visit(piece = overlap(values, tile(values.first)));
+  }
 };
 
 // Tiles of at most `limit` values.

@@ -1,14 +1,18 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/io/cluster/file_run.hpp>
+#include <clockrace/io/cluster/messenger.hpp>
 #include <clockrace/io/cluster/work_folder.hpp>
 #include <clockrace/io/result/metadata.hpp>
 #include <clockrace/io/result/run_study.hpp>
+#include <clockrace/io/result/work_file.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
+#include <cstring>
 #include <fstream>
 #include <random>
 
 #include "catch.hpp"
+#include "model_runs.hpp"
 #include "study_models.hpp"
 
 using namespace clockrace;
@@ -59,6 +63,62 @@ RunReport run_partly(FormulaModel& model, RunOptions options, std::uint64_t path
   return report;
 }
 
+// Copies the work folder as a kill would leave it, once a checkpoint holds the paths before about `path`.
+std::uint64_t kill_partway(FormulaModel& model, RunOptions options, std::uint64_t path, const fs::path& copy) {
+  std::atomic<bool> cancel = false, waiting = false;
+  std::uint64_t saved = 0;
+  model.hangs = [&](std::uint64_t p) { return p >= path && (waiting = true); };
+  model.paths_run = 0;
+  options.checkpoint_seconds = 0.002;
+  options.watch.cancel = &cancel;
+  options.watch.progress = [&](const Progress&) {
+    const WorkFolder folder(options.output);
+    if (cancel || !waiting || folder.parts().empty()) return;
+    saved = WorkFile(folder.parts()[0]).holding().ledger.tally.paths;
+    if (saved < model.paths_run) return;
+    fs::copy(folder.path(), WorkFolder(copy).path());
+    cancel = true;
+  };
+  run_study(model, options);
+  model.hangs = [](std::uint64_t) { return false; };
+  return saved;
+}
+
+// Another's model, whose workers do not offer runs.
+struct WithoutRuns : Simulator {
+  struct Plain : Worker {
+    bool run(const BlockRequest& request, ResultBlock& block) override { return worker->run(request, block); }
+    std::unique_ptr<Worker> worker;
+  };
+
+  explicit WithoutRuns(const Simulator& other) : model(other) {}
+  const ResultLayout& layout() const override { return model.layout(); }
+  std::size_t lanes() const override { return model.lanes(); }
+  std::unique_ptr<Worker> make_worker() const override {
+    auto plain = std::make_unique<Plain>();
+    plain->worker = model.make_worker();
+    return plain;
+  }
+
+  const Simulator& model;
+};
+
+// One of two ranks. The other says nothing.
+struct LoneRank : Messenger {
+  explicit LoneRank(int rank) : own(rank) {}
+  int rank() const override { return own; }
+  int size() const override { return 2; }
+  void send(int, Bytes bytes) override { sent.push_back(std::move(bytes)); }
+  std::optional<Message> receive() override { return std::exchange(waiting, std::nullopt); }
+  std::chrono::duration<double> patience() const override { return std::chrono::milliseconds(10); }
+  void finish() override { finished = true; }
+
+  int own;
+  std::vector<Bytes> sent;
+  std::optional<Message> waiting;
+  bool finished = false;
+};
+
 void flip_bytes(const fs::path& path, std::uint64_t from, std::uint64_t step) {
   std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
   for (std::uint64_t at = from; at < fs::file_size(path); at += step) {
@@ -103,6 +163,75 @@ TEST_CASE("HDF5 reads the chunks that each instruction set encodes") {
     }
   }
   use_instruction_set(instruction_sets().front());
+}
+
+TEST_CASE("HDF5 reads runs of any length, whether they are given as runs or in full") {
+  const Folder folder;
+  std::mt19937_64 random(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    const std::uint64_t row = trial % 5 == 4 ? 3 : 1, longest = std::array{3, 40, 600, 9000}[trial % 4];
+    const int bits = std::array{2, 9, 64}[trial % 3];
+    std::vector<std::uint64_t> ends, held, full;
+    while (full.size() < 40000) {
+      for (std::uint64_t k = 0; k < row; ++k) held.push_back(random() >> (64 - bits));
+      for (std::uint64_t n = random() % 2 ? 1 : 1 + random() % longest; n > 0; --n)
+        full.insert(full.end(), held.end() - row, held.end());
+      ends.push_back(full.size() / row);
+    }
+    const Column column("x", Type::int64, {}, {ends.back(), row}, 5000 + random() % 40000);
+    for (const Values& values :
+         {Values{full.data(), full.size()}, Values{held.data(), full.size(), 8, false, {ends, {0, ends.back()}}}}) {
+      ColumnWriter writer(folder / "x.h5");
+      writer.create(column);
+      const std::uint64_t cut = row * (1 + random() % (ends.back() - 1));
+      writer.put({column, cut, values.slice(cut, full.size() - cut)});
+      writer.put({column, 0, values.slice(0, cut)});
+      writer.close();
+      CHECK(std::memcmp(read_whole(folder / "x.h5", column).data(), full.data(), 8 * full.size()) == 0);
+      std::vector<std::uint64_t> decoded(full.size());
+      ColumnReader(folder / "x.h5").read(column, {0, full.size()}, decoded.data());
+      CHECK((decoded == full));
+    }
+  }
+}
+
+TEST_CASE("A column that stops being noise is soon compressed again") {
+  std::mt19937_64 random(4);
+  Bytes noise(20000), repeated(noise.size());
+  for (std::size_t i = 0; i < noise.size(); ++i) noise[i] = random(), repeated[i] = noise[i % 500];
+  CodecMemory memory;
+  const auto stored = [&](const Bytes& bytes) {
+    return encode_chunk({bytes.data(), bytes.size(), 1}, bytes.size(), memory).size();
+  };
+  CHECK(stored(noise) < noise.size() + 100);
+  for (int chunk = 0; chunk < 32; ++chunk) stored(repeated);
+  CHECK(stored(repeated) < noise.size() / 10);
+}
+
+TEST_CASE("Samples that are held as runs give the same paths and summaries") {
+  // The first is summed without joins. The others are too large for that, not whole, or have failures.
+  const std::string more = GENERATE("", "[observables]\nlarge = '4000001 * Y'", "[observables]\nshare = 'Y / 7'",
+                                    "max_events = 30", "stop = 'Y > 6'");
+  CAPTURE(more);
+  const auto model = model_runs::compiled(model_runs::described(R"([sets]
+kind = "1..2"
+[places]
+X = { for = "k in kind", initial = 3 }
+Y = 0
+[transitions]
+come = { for = "k in kind", reaction = "-> X[k]", rate = "k" }
+go = { for = "k in kind", reaction = "X[k] -> Y", rate = 0.5 }
+[run]
+until = 5
+every = 0.004
+replicates = 203
+)" + more));
+  REQUIRE(model->make_worker()->fills_runs());
+  const Folder folder;
+  const RunOptions options{.output = folder / "out.h5", .seed = 1, .threads = 2, .keep_going = true};
+  CHECK((run_study(*model, options).tally.failed > 0) == more.starts_with("max_events"));
+  check_file(options.output, *model, options);
+  check_file(options.output, WithoutRuns(*model), options);
 }
 
 TEST_CASE("A change to any byte of a chunk fails its checksum") {
@@ -199,6 +328,55 @@ TEST_CASE("Resuming runs only what is missing, with the stored seed") {
   CHECK(run_study(model, options).end == End::already_finished);
   options.seed = first.seed;
   check_file(options.output, model, options);
+}
+
+TEST_CASE("A checkpoint needs nothing of the growing file but its chunks") {
+  FormulaModel model(1, 40000);
+  const Folder folder;
+  RunOptions options{.output = folder / "killed.h5", .seed = 1, .threads = 1, .log_events = GENERATE(false, true)};
+  std::uint64_t saved = kill_partway(model, options, 30000, folder / "out.h5");
+  options.output = folder / "out.h5";
+  options.resume = true;
+  const fs::path part = WorkFolder(options.output).parts().at(0);
+  REQUIRE(WorkFile(part).holding().ledger.loose_chunks > 0);
+  SECTION("so its header may be lost") { std::fstream(chunks_path(part)) << std::string(500, 'x'); }
+  SECTION("and is run again without them") {
+    fs::resize_file(GENERATE(false, true) ? chunks_path(part) : places_path(part), 40);
+    saved = 0;
+  }
+  model.paths_run = 0;
+  run_study(model, options);
+  CHECK(model.paths_run == 40000 - saved);
+  check_file(options.output, model, options);
+}
+
+TEST_CASE("A kill just after a forced result gets its name loses nothing") {
+  FormulaModel model(1, 3000);
+  const Folder folder;
+  RunOptions options{.output = folder / "killed.h5", .seed = 1, .threads = 1, .force = true};
+  kill_partway(model, options, 2000, folder / "out.h5");
+  run_study(model, options);
+  fs::rename(std::exchange(options.output, folder / "out.h5"), folder / "out.h5");
+  fs::remove(chunks_path(WorkFolder(options.output).parts().at(0)));
+  options.resume = std::exchange(options.force, false);
+  CHECK(run_study(model, options).end == End::already_finished);
+  check_file(options.output, model, options);
+}
+
+TEST_CASE("A rank that hears nothing gives up") {
+  FormulaModel model(1, 100);
+  model.hangs = [](std::uint64_t path) { return path == 99; };
+  const Folder folder;
+  LoneRank leader(0), follower(1);
+  RunOptions options{.output = folder / "out.h5", .seed = 1, .threads = 1, .messenger = &leader};
+  CHECK_THROWS_WITH(run_study(model, options), "rank 1 has not answered for 0.01 s");
+  CHECK_FALSE(fs::exists(options.output));
+
+  follower.waiting = {0, leader.sent.at(0)};
+  options.messenger = &follower;
+  CHECK_THROWS_WITH(run_study(model, options), "rank 0 has not answered for 0.01 s");
+  // Finishing would wait for the other for ever.
+  CHECK_FALSE((leader.finished || follower.finished));
 }
 
 TEST_CASE("An old result lasts until the new one is whole") {

@@ -1,0 +1,89 @@
+#include <clockrace/io/result/work_file.hpp>
+
+#include <clockrace/io/result/metadata.hpp>
+
+#include <fmt/format.h>
+
+namespace clockrace {
+
+Column moments_column(const Ledger& ledger) {
+  constexpr std::uint64_t chunk_values = 1 << 14;
+  return {"unjoined-work/moments", Type::float64, {}, {ledger.nodes.back().cells.end}, chunk_values};
+}
+
+void for_each_chunk(const ResultLayout& layout, const ResultColumns& columns, const Span& span,
+                    const std::function<void(const Column&, Range)>& visit) {
+  for (const Column& column : columns.all()) {
+    const Range rows = column.rows == Rows::paths    ? span.paths
+                       : column.rows == Rows::events ? span.events
+                                                     : whole_scenarios(layout, span.paths);
+    column.chunks.for_each_piece({rows.first * column.row_values, rows.end * column.row_values},
+                                 [&](Range held) { visit(column, held); });
+  }
+}
+
+template <class Read>
+decltype(auto) WorkFile::reading(Read read) {
+  try {
+    return read();
+  } catch (const RunError& error) {
+    throw DamagedFile(fmt::format("{} cannot be read: {}", path_.string(), error.what()));
+  }
+}
+
+WorkFile::WorkFile(std::filesystem::path path) : path_(std::move(path)) {
+  reading([&] { reader_.emplace(path_); });
+}
+
+WorkFile::WorkFile(const Holding& holding) : WorkFile(holding.path) { reader_->include(holding.loose); }
+
+Identity WorkFile::identity() {
+  return reading([&] { return read_identity(reader_->file()); });
+}
+
+Holding WorkFile::holding() {
+  return reading([&] {
+    const std::string version = h5::text_attribute(reader_->file(), "clockrace_version");
+    if (version != program_version())
+      throw RunError(fmt::format("it needs clockrace {}, and this is {}", version, program_version()));
+    Holding holding{path_, decode_ledger(read_bytes(*reader_, ledger_name))};
+    if (holding.ledger.loose_chunks > 0)
+      holding.loose = std::make_shared<LooseChunks>(path_, holding.ledger.loose_chunks);
+    reader_->include(holding.loose);
+    return holding;
+  });
+}
+
+StudyRecord WorkFile::record() {
+  return reading([&] { return decode_record(read_bytes(*reader_, record_name)); });
+}
+
+const Bytes& WorkFile::chunk(const Column& column, std::uint64_t first) {
+  return reading([&]() -> const Bytes& { return reader_->chunk(column, first); });
+}
+
+Values WorkFile::piece(const Column& column, Range values) {
+  return reading([&] { return reader_->piece(column, values); });
+}
+
+Moments WorkFile::moments(const StoredNode& node, const Ledger& ledger) {
+  Moments moments = node.moments;
+  moments.mean.resize(node.cells.size() / (moments.has_squares ? 2 : 1));
+  moments.squares.resize(node.cells.size() - moments.mean.size());
+  const std::uint64_t middle = node.cells.first + moments.mean.size();
+  reading([&] {
+    const Column column = moments_column(ledger);
+    reader_->read(column, {node.cells.first, middle}, moments.mean.data());
+    reader_->read(column, {middle, node.cells.end}, moments.squares.data());
+  });
+  return moments;
+}
+
+void WorkFile::verify(const ResultLayout& layout, const ResultColumns& columns, const Ledger& ledger) {
+  for (const Span& span : ledger.spans)
+    for_each_chunk(layout, columns, span,
+                   [&](const Column& column, Range values) { chunk(column, column.chunks.tile(values.first).first); });
+  for (const StoredNode& node : ledger.nodes) moments(node, ledger);
+}
+
+}  // namespace clockrace
