@@ -28,7 +28,7 @@ struct Failure {
   std::size_t samples = 0;  // those stored before it
 };
 
-// One replicate's firings, in order.
+// One replicate's firings, in order. `instance` stays empty while all are 0, and `token` while all are -1.
 struct EventLog {
   std::vector<double> time;
   std::vector<std::uint32_t> transition;  // indexes ResultLayout::transitions
@@ -38,11 +38,16 @@ struct EventLog {
   double watched_until = std::numeric_limits<double>::infinity();  // for a likelihood, if that is before the horizon
 
   void add(double at, std::uint32_t family, std::uint32_t row, std::int64_t which) {
+    if (row != 0 && instance.empty()) instance.resize(time.size());
+    if (row != 0 || !instance.empty()) instance.push_back(row);
+    if (which != -1 && token.empty()) token.resize(time.size(), -1);
+    if (which != -1 || !token.empty()) token.push_back(which);
     time.push_back(at);
     transition.push_back(family);
-    instance.push_back(row);
-    token.push_back(which);
   }
+
+  std::uint32_t instance_of(std::size_t event) const { return instance.empty() ? 0 : instance[event]; }
+  std::int64_t token_of(std::size_t event) const { return token.empty() ? -1 : token[event]; }
 };
 
 // A path is one replicate of one scenario, numbered scenario * replicates + replicate. A block holds any run of paths.

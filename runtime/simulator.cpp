@@ -25,7 +25,9 @@ void shape_block(ResultBlock& block, const ResultLayout& layout, std::uint64_t f
   block.status.resize(count);
   block.end_time.resize(count);
   block.events.resize(count);
-  block.logs.assign(log_events ? count : 0, {});
+  block.logs.resize(log_events ? count : 0);
+  const EventLog empty;
+  std::fill(block.logs.begin(), block.logs.end(), empty);
   block.failures.clear();
 }
 

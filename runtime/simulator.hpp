@@ -15,8 +15,12 @@ struct BlockRequest {
   bool keep_going = false;
   // Polled many times a second, in mid-replicate too.
   const std::atomic<bool>* cancel = nullptr;
-  // If given, 1 is added for each path as it ends.
+  // If given, 1 is added for each path as it ends. No other thread writes to it.
   std::atomic<std::uint64_t>* progress = nullptr;
+
+  void count_path() const {
+    if (progress) progress->store(progress->load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
 };
 
 // One thread's replicate state and scratch.

@@ -4,15 +4,16 @@ namespace clockrace {
 
 std::array<std::uint64_t, 4> philox(std::array<std::uint64_t, 4> counter, std::array<std::uint64_t, 2> key) {
   __extension__ using Product = unsigned __int128;
-  for (int round = 0; round < 10; ++round) {
-    const Product first = Product{0xD2E7470EE14C6C93} * counter[0];
-    const Product second = Product{0xCA5A826395121157} * counter[2];
-    counter = {static_cast<std::uint64_t>(second >> 64) ^ counter[1] ^ key[0], static_cast<std::uint64_t>(second),
-               static_cast<std::uint64_t>(first >> 64) ^ counter[3] ^ key[1], static_cast<std::uint64_t>(first)};
-    key[0] += 0x9E3779B97F4A7C15;
-    key[1] += 0xBB67AE8584CAA73B;
+  auto [a, b, c, d] = counter;
+#pragma GCC unroll 10
+  for (std::uint64_t round = 0; round < 10; ++round) {
+    const Product first = Product{0xD2E7470EE14C6C93} * a, second = Product{0xCA5A826395121157} * c;
+    a = static_cast<std::uint64_t>(second >> 64) ^ b ^ (key[0] + round * 0x9E3779B97F4A7C15);
+    b = static_cast<std::uint64_t>(second);
+    c = static_cast<std::uint64_t>(first >> 64) ^ d ^ (key[1] + round * 0xBB67AE8584CAA73B);
+    d = static_cast<std::uint64_t>(first);
   }
-  return counter;
+  return {a, b, c, d};
 }
 
 }  // namespace clockrace

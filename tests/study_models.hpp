@@ -33,6 +33,7 @@ class FormulaModel : public Simulator {
   }
   static double extra(std::uint64_t path) { return -3 * uniform(0, path, 1000); }
   static std::size_t events(std::uint64_t path) { return path * 7 % 23; }
+  static std::int64_t token(std::uint64_t path, std::size_t event) { return path % 1000 == 8 && event == 2 ? 5 : -1; }
 
   const ResultLayout& layout() const override { return shape; }
   std::size_t lanes() const override { return width; }
@@ -79,10 +80,7 @@ class FormulaModel : public Simulator {
       if (fails) block.failures.push_back({path, "path " + std::to_string(path) + " failed"});
       if (block.logs.empty()) return;
       EventLog& log = block.logs[row];
-      for (std::size_t e = 0; e < events(path); ++e) log.time.push_back(uniform(seed, path, e));
-      log.transition.resize(events(path));
-      log.instance.resize(events(path));
-      log.token.resize(events(path), -1);
+      for (std::size_t e = 0; e < events(path); ++e) log.add(uniform(seed, path, e), 0, 0, token(path, e));
     }
 
     const FormulaModel& model_;

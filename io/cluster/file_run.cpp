@@ -4,6 +4,7 @@
 #include <clockrace/io/cluster/part_writer.hpp>
 #include <clockrace/io/cluster/ranks.hpp>
 #include <clockrace/io/result/metadata.hpp>
+#include <clockrace/runtime/study/pool.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
 #include <fmt/format.h>
@@ -154,11 +155,11 @@ class FileRun {
     const int rank = options_.messenger ? options_.messenger->rank() : 0;
     PartWriter& parts = parts_.emplace(folder_, fmt::format("{}-{}", token_, rank), record_, columns_, identity_,
                                        options_.checkpoint_seconds);
+    Pool<PackedBlock> spares;  // fresh memory for each would cost as much as writing it
     pipeline_.pack = [&](FinishedBlock& block) -> Delivery {
-      auto packed = std::make_shared<PackedBlock>(columns_, block);
-      std::size_t bytes = packed->parcel.bytes;
-      for (const Moments& node : packed->nodes) bytes += (node.mean.size() + node.squares.size()) * sizeof(double);
-      return {[&parts, packed] { parts.store(*packed); }, bytes};
+      PackedBlock& packed = spares.borrow();
+      packed.pack(columns_, block);
+      return {[&parts, &spares, &packed] { parts.store(packed), spares.give_back(packed); }, packed.bytes()};
     };
     pipeline_.tick = [&](std::uint64_t ended) {
       if (watch_.cancelled()) source.stop_at(0);

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -37,6 +38,7 @@ class PlaneJudge {
     constexpr std::size_t trifle = 512, small_share = 16, trial_period = 32;
     const bool trial = ++std::atomic_ref(memory.quick_uses[plane]) % trial_period == 0;
     allowed_ = std::max({trifle, size / small_share, trial ? 0 : std::size_t{thorough_size_.load()} * 3 / 2});
+    if (memory.quick_only) allowed_ = std::numeric_limits<std::size_t>::max();
   }
 
   bool accepts(std::size_t bytes) const { return bytes <= allowed_; }
@@ -50,7 +52,7 @@ class PlaneJudge {
 // Compresses a chunk plane by plane, since the bytes of one plane are alike and those of two are not.
 class Encoder {
  public:
-  Bytes encode(const Values& values, std::size_t size, CodecMemory& memory) {
+  std::span<const std::uint8_t> encode(const Values& values, std::size_t size, CodecMemory& memory) {
     const std::size_t held = values.in_runs() ? values.runs.ends.size() * values.row_values() : values.count;
     std::uint8_t* planes = planes_.reserve(held * values.width);
     const unsigned used = shuffle_values(values.data, held, values.width, values.to_counts, planes);
@@ -166,7 +168,7 @@ void Values::store(std::uint8_t* out) const {
                : expand_as<std::array<std::uint8_t, 4>>(*this, out);
 }
 
-Bytes encode_chunk(const Values& values, std::size_t size, CodecMemory& memory) {
+std::span<const std::uint8_t> encode_chunk(const Values& values, std::size_t size, CodecMemory& memory) {
   thread_local Encoder encoder;
   return encoder.encode(values, size, memory);
 }

@@ -30,10 +30,11 @@ struct Values {
 // how large chunks are, and never what they hold.
 struct CodecMemory {
   std::array<std::uint32_t, 8> thorough_size{}, quick_uses{};
+  bool quick_only = false;
 };
 
-// A chunk of `size` values: those given, then zeros.
-Bytes encode_chunk(const Values& values, std::size_t size, CodecMemory& memory);
+// A chunk of `size` values: those given, then zeros. It lasts until the thread encodes another.
+std::span<const std::uint8_t> encode_chunk(const Values& values, std::size_t size, CodecMemory& memory);
 
 bool checksum_holds(std::span<const std::uint8_t> chunk);
 

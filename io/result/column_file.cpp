@@ -66,17 +66,17 @@ const Column& ColumnWriter::adopt(Column column) {
 }
 
 void ColumnWriter::put(const Parcel& parcel) {
-  for (const Parcel::Item& chunk : parcel.chunks) put_chunk(*chunk.column, chunk.first, chunk.bytes);
-  for (const Parcel::Item& piece : parcel.pieces) put_piece(*piece.column, piece.first, piece.bytes);
+  for (const Parcel::Item& chunk : parcel.chunks) put_chunk(*chunk.column, chunk.first, parcel.bytes_of(chunk));
+  for (const Parcel::Item& piece : parcel.pieces) put_piece(*piece.column, piece.first, parcel.bytes_of(piece));
 }
 
 void ColumnWriter::put(const Slab& slab) {
-  Parcel parcel;
-  parcel.add(slab);
-  put(parcel);
+  parcel_.clear();
+  parcel_.add(slab);
+  put(parcel_);
 }
 
-void ColumnWriter::put_chunk(const Column& column, std::uint64_t first, const Bytes& chunk) {
+void ColumnWriter::put_chunk(const Column& column, std::uint64_t first, std::span<const std::uint8_t> chunk) {
   const hid_t dataset = datasets_.at(&column);
   const Position position = position_of(column, first);
   if (places_)
@@ -87,7 +87,7 @@ void ColumnWriter::put_chunk(const Column& column, std::uint64_t first, const By
   bytes_written_ += chunk.size();
 }
 
-void ColumnWriter::put_piece(const Column& column, std::uint64_t first, const Bytes& piece) {
+void ColumnWriter::put_piece(const Column& column, std::uint64_t first, std::span<const std::uint8_t> piece) {
   const std::size_t width = width_of(column.type);
   const Range tile = column.chunks.tile(first);
   const auto [at, fresh] = open_chunks_.try_emplace({&column, tile.first});

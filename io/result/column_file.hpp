@@ -29,7 +29,7 @@ class ColumnWriter {
   // Each value is put once, in any order.
   void put(const Parcel& parcel);
   void put(const Slab& slab);
-  void put_chunk(const Column& column, std::uint64_t first, const Bytes& chunk);
+  void put_chunk(const Column& column, std::uint64_t first, std::span<const std::uint8_t> chunk);
 
   // While it is not null, the place of each chunk that is written is appended to it.
   void note_places(std::vector<ChunkPlace>* places) { places_ = places; }
@@ -49,7 +49,7 @@ class ColumnWriter {
     std::uint64_t missing;
   };
 
-  void put_piece(const Column& column, std::uint64_t first, const Bytes& piece);
+  void put_piece(const Column& column, std::uint64_t first, std::span<const std::uint8_t> piece);
   void put_open_chunk(const Column& column, std::uint64_t first, const OpenChunk& chunk);
 
   h5::Handle file_;
@@ -57,6 +57,7 @@ class ColumnWriter {
   std::vector<hid_t> event_datasets_;
   std::deque<Column> adopted_;
   std::map<std::pair<const Column*, std::uint64_t>, OpenChunk> open_chunks_;
+  Parcel parcel_;
   std::vector<ChunkPlace>* places_ = nullptr;
   std::uint64_t events_ = 0, bytes_written_ = 0;
 };

@@ -7,7 +7,6 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 #include <set>
 
 namespace clockrace {
@@ -48,12 +47,11 @@ class EventVisitor {
     }
   }
 
-  // value(path, log) is that of all the path's events.
+  // value(path) is that of all the path's events.
   template <class Number, class Value>
   void by_path(Value value) {
     std::vector<Number> held;
-    for (const EventLog* log : logs_)
-      held.push_back(value(block_.result.first + (log - block_.result.logs.data()), *log));
+    for (const EventLog* log : logs_) held.push_back(value(block_.result.first + (log - block_.result.logs.data())));
     const std::size_t count = block_.events.size();
     visit_({*column_++, block_.events.first, {held.data(), count, sizeof(Number), false, {ends_, {0, count}}}});
   }
@@ -76,15 +74,14 @@ class EventVisitor {
     ++column_;
   }
 
+  // Where a log's member is empty, every value is `usual`.
   template <class Number, class Held>
-  void member(std::vector<Held> EventLog::*member) {
-    const auto constant = [&](const EventLog* log) {
-      return std::memcmp((log->*member).data(), (log->*member).data() + 1, (log->time.size() - 1) * sizeof(Held)) == 0;
-    };
-    if (std::all_of(logs_.begin(), logs_.end(), constant))
-      return by_path<Number>([&](std::uint64_t, const EventLog& log) { return (log.*member)[0]; });
+  void member(std::vector<Held> EventLog::*member, Number usual = 0) {
+    if (std::all_of(logs_.begin(), logs_.end(), [&](const EventLog* log) { return (log->*member).empty(); }))
+      return by_path<Number>([&](std::uint64_t) { return usual; });
     by_event<Number>([&](const EventLog& log, Range events, Number* out) {
-      std::copy_n((log.*member).data() + events.first, events.size(), out);
+      (log.*member).empty() ? std::fill_n(out, events.size(), usual)
+                            : std::copy_n((log.*member).data() + events.first, events.size(), out);
     });
   }
 
@@ -187,6 +184,8 @@ void ResultColumns::add_summaries() {
 void ResultColumns::add_events() {
   const auto add_flat = [&](const std::string& name, Type type) {
     columns_.push_back({"events/" + name, type, {"events/event"}, {Column::unlimited}, event_rows, Rows::events});
+    // The times take six bytes each whatever is done, beside which the others have little to save.
+    columns_.back().codec.quick_only = type != Type::float64;
   };
   add_flat("scenario", Type::int64);
   add_flat("replicate", Type::int64);
@@ -250,17 +249,17 @@ void ResultColumns::visit(const SummaryBlock& summary, const Visit& visit) const
 void ResultColumns::visit_events(const FinishedBlock& block, const Visit& visit) const {
   const std::uint64_t replicates = layout_.replicates;
   EventVisitor events(block, &columns_[events_], visit);
-  events.by_path<std::int64_t>([&](std::uint64_t path, const EventLog&) { return path / replicates; });
-  events.by_path<std::int64_t>([&](std::uint64_t path, const EventLog&) { return path % replicates; });
+  events.by_path<std::int64_t>([&](std::uint64_t path) { return path / replicates; });
+  events.by_path<std::int64_t>([&](std::uint64_t path) { return path % replicates; });
   events.member<double>(&EventLog::time);
   events.member<std::uint32_t>(&EventLog::transition);
   events.member<std::int64_t>(&EventLog::instance);
-  events.member<std::int64_t>(&EventLog::token);
+  events.member<std::int64_t>(&EventLog::token, -1);
   for (std::size_t i = 0; events.next() != columns_.data() + columns_.size(); ++i) {
     events.by_event<std::int32_t>([&](const EventLog& log, Range some, std::int32_t* out) {
       for (std::size_t e = some.first; e < some.end; ++e) {
         const TransitionLabels& family = layout_.transitions[log.transition[e]];
-        *out++ = i < family.indices.size() ? static_cast<std::int32_t>(family.indices[i][log.instance[e]]) : -1;
+        *out++ = i < family.indices.size() ? static_cast<std::int32_t>(family.indices[i][log.instance_of(e)]) : -1;
       }
     });
   }

@@ -7,14 +7,22 @@ void Parcel::add(const Slab& slab) {
   column.chunks.for_each_piece({slab.first, slab.first + slab.values.count}, [&](Range held) {
     const Values values = slab.values.slice(held.first - slab.first, held.size());
     if (held == column.chunks.tile(held.first)) {
-      chunks.push_back({&column, held.first, encode_chunk(values, column.chunks.size, column.codec)});
-      bytes += chunks.back().bytes.size();
+      const std::span chunk = encode_chunk(values, column.chunks.size, column.codec);
+      chunks.push_back({&column, held.first, {bytes.size(), bytes.size() + chunk.size()}});
+      bytes.insert(bytes.end(), chunk.begin(), chunk.end());
     } else {
-      pieces.push_back({&column, held.first, Bytes(values.count * values.width)});
-      values.store(pieces.back().bytes.data());
-      bytes += pieces.back().bytes.size();
+      const std::size_t aligned = divide_up(bytes.size(), values.width) * values.width;
+      bytes.resize(aligned + values.count * values.width);
+      pieces.push_back({&column, held.first, {aligned, bytes.size()}});
+      values.store(bytes.data() + aligned);
     }
   });
+}
+
+void Parcel::clear() {
+  chunks.clear();
+  pieces.clear();
+  bytes.clear();
 }
 
 }  // namespace clockrace

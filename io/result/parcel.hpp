@@ -9,14 +9,21 @@ struct Parcel {
   struct Item {
     const Column* column;
     std::uint64_t first;
-    Bytes bytes;
+    Range bytes;
   };
 
   // The work is done on the calling thread, and does not touch HDF5.
   void add(const Slab& slab);
 
+  // Its memory stays.
+  void clear();
+
+  std::span<const std::uint8_t> bytes_of(const Item& item) const {
+    return {bytes.data() + item.bytes.first, item.bytes.size()};
+  }
+
   std::vector<Item> chunks, pieces;
-  std::size_t bytes = 0;
+  Bytes bytes;
 };
 
 }  // namespace clockrace

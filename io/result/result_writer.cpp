@@ -4,10 +4,19 @@
 
 namespace clockrace {
 
-PackedBlock::PackedBlock(const ResultColumns& columns, FinishedBlock& block)
-    : nodes(std::move(block.nodes)), span{{block.result.first, block.result.first + block.result.count}, block.events} {
+void PackedBlock::pack(const ResultColumns& columns, FinishedBlock& block) {
+  parcel.clear();
   columns.visit(block, [&](const Slab& slab) { parcel.add(slab); });
+  nodes = std::move(block.nodes);
+  span = {{block.result.first, block.result.first + block.result.count}, block.events};
+  tally = {};
   tally.add(block.result);
+}
+
+std::size_t PackedBlock::bytes() const {
+  std::size_t bytes = parcel.bytes.size();
+  for (const Moments& node : nodes) bytes += (node.mean.size() + node.squares.size()) * sizeof(double);
+  return bytes;
 }
 
 ResultWriter::ResultWriter(const std::filesystem::path& path, const StudyRecord& record, const ResultColumns& columns,

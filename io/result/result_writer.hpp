@@ -8,7 +8,8 @@ namespace clockrace {
 
 // A block, ready to be written.
 struct PackedBlock {
-  PackedBlock(const ResultColumns& columns, FinishedBlock& block);
+  void pack(const ResultColumns& columns, FinishedBlock& block);
+  std::size_t bytes() const;
 
   Parcel parcel;
   std::vector<Moments> nodes;

@@ -53,6 +53,10 @@ void LaneObserver::begin(ResultBlock& block) {
   block_ = &block;
   queued_.clear();
   block.in_runs ? make_room(64 * block.count) : aim();
+  const bool scalar = !block.in_runs && computed_.empty() && copied_.size() == net_.recorded.size();
+  scalars_ = scalar && std::all_of(copied_.begin(), copied_.end(), [](const Target& x) { return x.stride == 1; })
+                 ? copied_.size()
+                 : 0;
 }
 
 void LaneObserver::make_room(std::size_t runs) {
@@ -81,12 +85,54 @@ std::size_t LaneObserver::search(double time, std::size_t passed) const {
   return std::lower_bound(first, first + std::min(step, times_.size() - passed) - 1, time) - times_.data();
 }
 
-// Copies the first of these samples to the others.
-void LaneObserver::fill(std::size_t first, std::size_t last) {
-  for (const Target& target : copied_) {
-    const double value = target.values[first * target.stride];
-    for (std::size_t at = first + 1; at < last; ++at) target.values[at * target.stride] = value;
+// The commonest case, with all that the lanes share in registers.
+template <std::size_t count>
+LaneMask LaneObserver::pass_scalars(LaneTable& table, LaneMask lanes, LaneCursor* cursors, Row next_sample) {
+  std::array<const double*, count> rows;
+  std::array<double*, count> columns;
+  for (std::size_t k = 0; k < count; ++k) rows[k] = table.row(copied_[k].row), columns[k] = copied_[k].values;
+  const double *now = table.row(slot::time), *times = times_.data(), until = times[times_.size() - 2];
+  double* next = table.row(next_sample);
+  LaneMask left = 0;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int lane = std::countr_zero(lanes);
+    const double time = now[lane];
+    if (!(time <= until)) {
+      left |= LaneMask{1} << lane;
+      continue;
+    }
+    LaneCursor& cursor = cursors[lane];
+    std::size_t sample = cursor.sample;
+    const std::size_t origin = cursor.first_sample;
+    do {
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < count; ++k) columns[k][origin + sample] = rows[k][lane];
+    } while (times[++sample] < time);
+    cursor.sample = sample;
+    next[lane] = times[sample];
   }
+  return left;
+}
+
+LaneMask LaneObserver::pass_samples(LaneTable& table, LaneMask lanes, LaneCursor* cursors, Row next_sample) {
+  switch (scalars_) {
+    case 1: return pass_scalars<1>(table, lanes, cursors, next_sample);
+    case 2: return pass_scalars<2>(table, lanes, cursors, next_sample);
+    case 3: return pass_scalars<3>(table, lanes, cursors, next_sample);
+    case 4: return pass_scalars<4>(table, lanes, cursors, next_sample);
+    default: break;
+  }
+  if (reads_time_) return lanes;
+  LaneMask left = 0;
+  for_each_lane(lanes, [&](std::size_t lane) {
+    LaneCursor& cursor = cursors[lane];
+    const std::size_t last = samples_before(table.at(slot::time, lane), cursor.sample);
+    sample(table.state(lane), cursor.seat, cursor.first_sample + cursor.sample, cursor.first_sample + last);
+    cursor.sample = last;
+    table.at(next_sample, lane) = times_[last];
+    left |= LaneMask{last + 1 == times_.size()} << lane;
+  });
+  return left;
 }
 
 void LaneObserver::queue(State state, std::size_t seat, std::size_t first, std::size_t last) {

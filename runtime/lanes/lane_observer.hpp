@@ -33,6 +33,14 @@ struct ObserverPlan {
   std::size_t changes = 0;
 };
 
+// Where a lane is in the block.
+struct LaneCursor {
+  std::size_t sample = 0;        // the next
+  std::size_t first_sample = 0;  // path * times
+  std::size_t path = 0;
+  std::size_t seat = 0;  // it stays the same when the lane moves
+};
+
 // Places are copied straight to the block. For observables, samples from any lanes and times queue up side by side in a
 // table of their own, and one run of the program computes a tableful.
 class LaneObserver {
@@ -60,12 +68,15 @@ class LaneObserver {
     }
     for (const Target& target : copied_) {
       const double value = state[target.row];
-      target.values[first * target.stride] = value;
-      target.values[(last - 1) * target.stride] = value;
+      for (std::size_t at = first; at < last; ++at) target.values[at * target.stride] = value;
     }
-    if (last - first > 2) fill(first, last);
     if (!computed_.empty()) queue(state, seat, first, last);
   }
+
+  // Stores the samples before the times of these lanes, and moves their cursors and the row `next_sample` on. Each time
+  // must be past its next sample's. Returns the lanes left to the driver: any whose path ends, or all if the time is
+  // read.
+  LaneMask pass_samples(LaneTable& table, LaneMask lanes, LaneCursor* cursors, Row next_sample);
 
   // The block is whole only after this.
   void flush();
@@ -92,7 +103,8 @@ class LaneObserver {
   void make_room(std::size_t runs);
   void aim();
   std::size_t search(double time, std::size_t passed) const;
-  void fill(std::size_t first, std::size_t last);
+  template <std::size_t count>
+  LaneMask pass_scalars(LaneTable& table, LaneMask lanes, LaneCursor* cursors, Row next_sample);
   void queue(State state, std::size_t seat, std::size_t first, std::size_t last);
 
   const Net& net_;
@@ -101,7 +113,8 @@ class LaneObserver {
   std::vector<double> times_;  // ends with infinity
   double samples_per_time_, last_sample_;
   ResultBlock* block_ = nullptr;
-  std::size_t room_ = 0;  // for runs
+  std::size_t scalars_ = 0;  // if they are all that is recorded, and not in runs
+  std::size_t room_ = 0;     // for runs
   std::vector<Target> copied_, computed_;
   LaneTable table_;
   std::vector<Queued> queued_;

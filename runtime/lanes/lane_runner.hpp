@@ -44,12 +44,7 @@ class LaneRunner : public Worker {
   bool fills_runs() const final { return observer_.fills_runs(); }
 
  protected:
-  struct Lane {
-    std::size_t sample = 0;        // the next
-    std::size_t first_sample = 0;  // path * times
-    std::size_t path = 0;
-    std::size_t seat = 0;  // it stays the same when the lane moves
-  };
+  using Lane = LaneCursor;
 
   // `events` is the row that counts firings.
   LaneRunner(const Net& net, const RowLayout& layout, const ObserverPlan& observer, std::size_t lanes, Row events)
@@ -86,7 +81,7 @@ class LaneRunner : public Worker {
     block_->events[path] = static_cast<std::int64_t>(std::fmin(at(events_, lane), 0x1p62));
     live_ &= ~(LaneMask{1} << lane);
     vacant_ |= LaneMask{1} << lane;
-    if (request_->progress) request_->progress->fetch_add(1, std::memory_order_relaxed);
+    request_->count_path();
   }
 
   // Starts the lane's generator, in the four rows from `first`.

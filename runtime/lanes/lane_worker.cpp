@@ -128,7 +128,8 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   // Stores the samples before `time`, and ends the path if that is all of them. Returns whether it goes on.
   bool pass_samples(std::size_t lane, double time) {
     Lane& own = lanes_[lane];
-    const std::size_t last = observer_.samples_before(time, own.sample);
+    std::size_t last = own.sample;
+    while (times_[last] < time) ++last;
     if (observer_.reads_time()) {
       for (std::size_t k = own.sample; k < last; ++k) sample_as_of(lane, times_[k], k, k + 1);
     } else {

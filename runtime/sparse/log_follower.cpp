@@ -112,7 +112,7 @@ void LogFollower::settle() {
     const std::uint32_t gate = listed ? named : rivals[0];
     r_.book_branch(gate, rivals);
     r_.gates_.mark(gate);
-    fire(plan_.gates[gate], none, listed ? log_->token[next_] : -1);
+    fire(plan_.gates[gate], none, listed ? log_->token_of(next_) : -1);
     next_ += listed;
   }
   r_.review();
@@ -192,7 +192,7 @@ void LogFollower::fire_listed() {
   if (family.timing == Timing::hazard) {
     r_.book_jump(instance);
   } else if (family.timing == Timing::delay) {
-    const std::uint32_t clock = clock_that_fired(instance, log_->token[next_]);
+    const std::uint32_t clock = clock_that_fired(instance, log_->token_of(next_));
     token = r_.delays_.token_of(clock);
     r_.delays_.spend(r_.world_, clock, keeps_token(family, instance.row));
   } else {
@@ -200,7 +200,7 @@ void LogFollower::fire_listed() {
     if (r_.gates_.due(gate) == 0) throw Impossible{fmt::format("{} is not at one of its times", event_name())};
     r_.gates_.keep(gate);
   }
-  fire(instance, token, log_->token[next_]);
+  fire(instance, token, log_->token_of(next_));
   if (ledger() == -infinity) require_possible(event_name());
   ++next_;
   settle();

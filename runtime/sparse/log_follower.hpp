@@ -21,7 +21,7 @@ class LogFollower {
   };
 
   bool more() const { return next_ < log_->time.size(); }
-  Instance upcoming() const { return {log_->transition[next_], log_->instance[next_]}; }
+  Instance upcoming() const { return {log_->transition[next_], log_->instance_of(next_)}; }
   bool next_is_now(Timing timing);
   std::string event_name() const;
 

@@ -81,13 +81,7 @@ bool Replicate::advance(double time, std::span<const double> state, std::uint32_
   }
   now_ = time;
   ++block_.events[row_];
-  if (!block_.logs.empty()) {
-    EventLog& log = block_.logs[row_];
-    log.time.push_back(time);
-    log.transition.push_back(transition);
-    log.instance.push_back(0);
-    log.token.push_back(-1);
-  }
+  if (!block_.logs.empty()) block_.logs[row_].add(time, transition, 0, -1);
   return true;
 }
 

@@ -3,9 +3,9 @@
     benchmark_workloads --keep FOLDER
     PYTHONPATH=build/python python3 tests/benchmarks/interfaces.py build/bin/clockrace FOLDER [PREFIX]...
 
-With many replicates, the time to read and compile the model is taken off, as it is in C++, and the result goes to a file
-unless the column says memory. One replicate is all that a user waits for: a whole process on the command line, and a call
-of Model.arrays in Python, which compiles the model. In C++ the model is compiled already.
+With many replicates, the time to read and compile the model is taken off, as it is in C++, and the result goes to a
+file unless the column says memory. One replicate is all that a user waits for: a whole process on the command line, and
+a call of Model.arrays in Python, which compiles the model. In C++ the model is compiled already.
 """
 
 import argparse

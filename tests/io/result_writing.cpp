@@ -7,6 +7,7 @@
 #include <clockrace/io/result/work_file.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
+#include <bit>
 #include <cstring>
 #include <fstream>
 #include <random>
@@ -237,7 +238,8 @@ replicates = 203
 TEST_CASE("A change to any byte of a chunk fails its checksum") {
   const std::vector<double> numbers(500, 1234);
   CodecMemory memory;
-  Bytes chunk = encode_chunk({numbers.data(), numbers.size(), 8, true}, 512, memory);
+  const std::span encoded = encode_chunk({numbers.data(), numbers.size(), 8, true}, 512, memory);
+  Bytes chunk(encoded.begin(), encoded.end());
   CHECK(checksum_holds(chunk));
   std::size_t missed = 0;
   for (std::uint8_t& byte : chunk) {
@@ -289,6 +291,25 @@ TEST_CASE("Arrays in memory hold each path's values, with -1 for a failed count"
   for (std::uint64_t path = 0; path < 18; ++path)
     CHECK(counts.values<std::int64_t>()[6 * path + 5] == (path == 4 ? -1 : model.value(3, path, 0, 5)));
   CHECK_THROWS_WITH(run_study(model, {}), "path 4 failed");
+}
+
+TEST_CASE("Each logged event has its row") {
+  const FormulaModel model(2, 2000);
+  std::map<std::string, std::vector<std::int64_t>> expected;
+  for (std::uint64_t path = 0; path < 4000; ++path) {
+    for (std::size_t event = 0; event < model.events(path); ++event) {
+      expected["events/scenario"].push_back(path / 2000);
+      expected["events/replicate"].push_back(path % 2000);
+      expected["events/time"].push_back(std::bit_cast<std::int64_t>(model.uniform(3, path, event)));
+      expected["events/instance"].push_back(0);
+      expected["events/token"].push_back(model.token(path, event));
+    }
+  }
+  std::map<std::string, std::vector<std::int64_t>> found;
+  for (const Array& array : run_study(model, {.seed = 3, .log_events = true}).arrays)
+    if (const std::span values = array.values<std::int64_t>(); expected.contains(array.column.name))
+      found[array.column.name].assign(values.begin(), values.end());
+  CHECK((found == expected));
 }
 
 TEST_CASE("Resuming runs only what is missing, with the stored seed") {
