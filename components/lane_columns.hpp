@@ -60,10 +60,11 @@ struct Changes {
   std::vector<ChangeWord> words;
 };
 
-// The firing times of one delay's clocks, oldest token first. A row without a clock holds infinity.
+// A number for each of a place's oldest tokens, oldest first. The rows past those in use hold infinity.
 struct ClockRows {
   Row first = 0, count = 0;
-  Row running = 0, wanted = 0;
+  Row used = 0;    // holds how many are in use
+  Row beside = 0;  // if not 0, the first of as many rows again, with a second number for each token
 };
 
 }  // namespace clockrace

@@ -1,5 +1,6 @@
 #include <clockrace/systems/appointments.hpp>
 
+#include <clockrace/systems/decimal_time.hpp>
 #include <clockrace/systems/firing.hpp>
 
 namespace clockrace {
@@ -21,23 +22,31 @@ void Diary::start(State state) {
 
 std::optional<Instance> Diary::take(State state, TieRace& ties, Variates& variates) {
   ties.clear();
+  enter(state, ties, variates);
+  if (!ties.empty()) return keep(ties.pop(), state);
+  pass(state);
+  return std::nullopt;
+}
+
+void Diary::enter(State state, TieRace& ties, Variates& variates) const {
   for (std::uint32_t k = 0; k < due_.size(); ++k) {
     const Instance instance = appointments_[k].instance;
-    if (due_[k].time != state[slot::time] || !can_fire(net_, instance, state)) continue;
+    if (due_[k].time > end_of_instant(state[slot::time]) || !can_fire(net_, instance, state)) continue;
     const TieRank rank = tie_rank(net_, instance, state);
     ties.push(k, rank.priority, rank.weight, variates);
   }
-  std::optional<Instance> chosen;
-  if (ties.empty()) {
-    for (std::size_t k = 0; k < due_.size(); ++k)
-      if (due_[k].time == state[slot::time]) schedule(k, due_[k].fired + 1, state);
-  } else {
-    const std::uint32_t k = ties.pop();
-    schedule(k, due_[k].fired + 1, state);
-    chosen = appointments_[k].instance;
-  }
+}
+
+Instance Diary::keep(std::uint32_t id, State state) {
+  schedule(id, due_[id].fired + 1, state);
   find_next();
-  return chosen;
+  return appointments_[id].instance;
+}
+
+void Diary::pass(State state) {
+  for (std::size_t k = 0; k < due_.size(); ++k)
+    if (due_[k].time <= end_of_instant(state[slot::time])) schedule(k, due_[k].fired + 1, state);
+  find_next();
 }
 
 void Diary::schedule(std::size_t k, double fired, State state) {

@@ -29,6 +29,11 @@ class Diary {
   // have missed their turn. Derived values must be up to date.
   std::optional<Instance> take(State state, TieRace& ties, Variates& variates);
 
+  // The same in parts, for a race that others join. Those entered have their places in the list as ids.
+  void enter(State state, TieRace& ties, Variates& variates) const;
+  Instance keep(std::uint32_t id, State state);
+  void pass(State state);
+
  private:
   struct Due {
     double time, fired;

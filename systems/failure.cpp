@@ -24,11 +24,18 @@ void fail_hazard(const Net& net, Instance instance, double hazard) {
   throw blame(net, instance, {Status::bad_hazard, "its hazard is " + what});
 }
 
-void fail_total_hazard(const Net& net, Instance largest, double total) {
-  if (std::isinf(total)) fail_hazard(net, largest, total);
-  throw blame(net, largest,
+void HazardTally::add(Instance instance, double hazard) {
+  total_ += hazard;
+  if (hazard > most_) largest_ = instance;
+  most_ = std::max(most_, hazard);
+}
+
+void HazardTally::check(const Net& net) const {
+  if (!(total_ > net.max_hazard)) return;
+  if (std::isinf(total_)) fail_hazard(net, largest_, total_);
+  throw blame(net, largest_,
               {Status::hazard_too_high,
-               fmt::format("it has the largest share of a total hazard of {}, which is over max_hazard = {}", total,
+               fmt::format("it has the largest share of a total hazard of {}, which is over max_hazard = {}", total_,
                            net.max_hazard)});
 }
 

@@ -23,12 +23,25 @@ PathFailure blame(const Net& net, Instance instance, const PathFailure& failure)
 
 // Each of these throws a PathFailure.
 [[noreturn]] void fail_hazard(const Net& net, Instance instance, double hazard);
-[[noreturn]] void fail_total_hazard(const Net& net, Instance largest, double total);
+
 [[noreturn]] void fail_value(const Net& net, Instance instance, std::string_view key, double value,
                              std::string_view wanted);
 [[noreturn]] void fail_count(const Net& net, std::uint32_t block, std::uint32_t slot, double count);
 [[noreturn]] void fail_max_events(const Net& net, Instance next);
 [[noreturn]] void fail_endless_instant(const Net& net, Instance last);
+
+// Adds up the hazards of one state.
+class HazardTally {
+ public:
+  void add(Instance instance, double hazard);
+  Instance largest() const { return largest_; }
+  // Throws PathFailure, naming the largest, if the total is over max_hazard.
+  void check(const Net& net) const;
+
+ private:
+  Instance largest_;
+  double total_ = 0, most_ = -1;
+};
 
 // Watches for an endless loop at one instant. A driver reviews it every so many firings.
 class InstantWatch {

@@ -26,10 +26,11 @@ std::string obstacle_in(const Family& family) {
   if (family.reads_waited || family.reads_mark) return "reads `waited` or `mark`";
   if (family.timing != Timing::delay) return "";
   if (may_be_nan(family.servers)) return "has `servers` that must be checked";
-  if (family.law.form->can_tie()) return "has a law that can tie";
+
   if (family.law.uses & uses::changing) return "has a law that changes";
-  if (!family.speed.empty() || !family.hazard_ratio.empty() || !family.age.empty() || family.memory != Memory::restart)
-    return "has `speed`, `hazard_ratio`, `age` or `memory`";
+  if (!family.speed.empty() || !family.hazard_ratio.empty() || !family.age.empty() ||
+      family.memory == Memory::continued)
+    return "has `speed`, `hazard_ratio`, `age` or `memory = \"continue\"`";
   if (family.law.form->carries_phase() && (family.per != none || !family.guard.empty() || !family.servers.empty()))
     return "has an arrival process that can be suspended";
   return "";
@@ -57,7 +58,7 @@ double most_tokens(const Net& net, std::uint32_t block, std::uint32_t place) {
   return total;
 }
 
-// On lanes a clock is a firing time and nothing more, and a firing takes at most one token from a place with clocks.
+// On lanes a clock keeps the duration that it drew, and a firing takes at most one token from a place with clocks.
 std::string obstacle_to_lane_clocks(const Net& net) {
   std::vector<bool> clocked(net.blocks.size());
   const std::vector<bool> assigned = assigned_blocks(net);

@@ -33,9 +33,15 @@ class LaneGraph : public Graph {
   std::vector<NodeId> input_factors(const Family& family, std::uint32_t row, bool mass_action);
   NodeId time() { return load(0, slot::time, uses::time); }
 
+  NodeId no(NodeId condition) { return make(Op::equal, condition, constant(0)); }
+  NodeId unless(NodeId condition, NodeId value, double otherwise = 0) {
+    return make(Op::select, condition, constant(otherwise), value);
+  }
+
   // A row that a kernel or the driver writes.
   Row add_rows(Row count = 1) { return std::exchange(layout.count, layout.count + count); }
   NodeId row(Row row) { return load(0, row, uses::local); }
+  NodeId row_or(double absent, Row which) { return which ? row(which) : constant(absent); }
 
   // The row in which a node's value will be once the next program has run. It stays there until that program runs
   // again. Unless it is `exact`, it may come from the faster vector forms of exp, log, sin, cos and ^.

@@ -35,7 +35,7 @@ void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan) {
   const Race& branch = plan.immediate_race;
   NodeId total = g.row(branch.total());
   for (std::uint32_t ledger = 0; ledger < net.ledgers; ++ledger) {
-    NodeId sum = g.row(net.first_ledger + ledger), drift = zero;
+    NodeId sum = zero, drift = zero;
     const auto add_if = [&](NodeId& to, NodeId condition, NodeId value) {
       to = g.make(Op::add, to, g.make(Op::select, condition, value, zero));
     };
@@ -56,49 +56,12 @@ void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan) {
              weight ? g.make(Op::log, g.make(Op::divide, total, model_total)) : g.make(Op::divide, drift, total));
       if (weight) total = model_total;
     }
-    g.assign(net.first_ledger + ledger, sum);
+    if (sum == zero) continue;
+    const std::uint32_t slot = net.first_ledger + ledger;
+    plan.jumps.emplace_back(slot, g.output(sum, false));
+    g.assign(slot, g.make(Op::add, g.row(slot), sum));
   }
   plan.before_firing = g.program();
-}
-
-void LaneSpells::reset(const Net& net, const LanePlan& plan) {
-  ledger_.reset(net);
-  starts_.resize(plan.delays.size());
-  for (std::vector<double>& starts : starts_) starts.clear();
-}
-
-void LaneSpells::start(const LanePlan& plan, std::size_t delay, Row row, State state) {
-  const std::size_t rank = row - plan.delays[delay].clocks.first;
-  if (rank == starts_[delay].size()) starts_[delay].emplace_back();
-  starts_[delay][rank] = state[slot::time];
-}
-
-void LaneSpells::keep_first(const LanePlan& plan, std::size_t delay, double count, State state) {
-  for (std::vector<double>& starts = starts_[delay]; static_cast<double>(starts.size()) > count; starts.pop_back())
-    ledger_.book_whole(plan.delays[delay].instance, state, starts.back(), ClockLedger::cancelled);
-}
-
-void LaneSpells::trim(const LanePlan& plan, std::size_t delay, State state) {
-  keep_first(plan, delay, state[plan.delays[delay].clocks.wanted], state);
-}
-
-void LaneSpells::end_path(const LanePlan& plan, State state) {
-  for (std::size_t delay = 0; delay < starts_.size(); ++delay) keep_first(plan, delay, 0, state);
-}
-
-void LaneSpells::follow_firing(const LanePlan& plan, State state) {
-  for (std::size_t d = 0; d < starts_.size(); ++d) {
-    const LaneDelay& delay = plan.delays[d];
-    std::vector<double>& starts = starts_[d];
-    const bool fired = state[plan.changes.forced] == delay.outcome;
-    const double rank = fired                 ? state[plan.clock_position] - (delay.clocks.first - plan.clock_rows)
-                        : delay.place == none ? infinity
-                                              : state[plan.clocked[delay.place].rank];
-    if (!(rank < static_cast<double>(starts.size()))) continue;
-    const auto start = starts.begin() + static_cast<std::ptrdiff_t>(rank);
-    ledger_.book_whole(delay.instance, state, *start, fired ? ClockLedger::fired : ClockLedger::cancelled);
-    if (!(fired && delay.keeps_token)) starts.erase(start);
-  }
 }
 
 }  // namespace clockrace

@@ -10,20 +10,32 @@
 
 namespace clockrace {
 
-// A delay whose clocks have rows.
+// A delay whose clocks have rows. If they go in a ledger, beside each firing time is when its clock was last started,
+// and beside each memory the age that its clock had reached before that.
 struct LaneDelay {
   Instance instance;
-  std::uint32_t outcome = 0;
-  ClockRows clocks;
+  std::uint32_t number = 0, outcome = 0;  // among the delays, and among the outcomes
+  ClockRows running;                      // their firing times
+  ClockRows memories;  // of all that have started: the time left under `resume`, and the duration under `repeat`
+  Row wanted = 0;      // how many should run
   std::uint32_t place = none;  // in LanePlan::clocked
+  Memory memory = Memory::restart;
   bool can_suspend = false;
   bool keeps_token = false;
+  bool can_tie = false;
 };
+
+// How an outcome takes a token from a place with clocks.
+enum class Taking : std::uint8_t { nothing, own, random, oldest, newest };
 
 // A place whose tokens own clocks.
 struct ClockedPlace {
   std::uint32_t slot = 0;
-  Row rank = 0;  // of the token that the step took, oldest first; infinity if it took none
+  std::vector<std::uint32_t> delays;
+  std::vector<Taking> takings;  // for each outcome
+  Row taking = 0;               // that of the step's outcome
+  Row uniform = 0;              // if tokens are taken at random
+  Row rank = 0;                 // of the token that the step took, oldest first; infinity if it took none
 };
 
 struct LaneIntegral {
@@ -33,6 +45,28 @@ struct LaneIntegral {
   std::shared_ptr<const TimeIntegral> in_time;  // instead, if the integrand uses t
 };
 
+// Hazards in t are bounded over a window of time, which lasts until its end or a rejection.
+struct WindowRows {
+  Row width = 0, start = 0, end = 0;
+  Row renewed = 0;
+  std::vector<Row> bounds;  // the parts of the bounds that depend on the window alone
+};
+
+// What a lone lane needs for its short cuts.
+struct LonePlan {
+  struct Move {
+    Row row = 0;
+    double change = 0;
+  };
+
+  bool recalls = false, forecasts = false;  // see MarkingCache and Forecast
+  std::vector<Row> inputs;                  // the slots that a step's programs and hazards read, but for the time
+  std::vector<Move> moves;                  // `moves_each` for each outcome, padded with moves of unused rows
+  std::size_t moves_each = 0;
+  std::vector<std::uint8_t> acts;  // for each outcome, whether it has a `do`
+  std::vector<ChangeWord> words;   // with room for the changes of a tableful of steps
+};
+
 struct LanePlan {
   explicit LanePlan(const Net& net) : observer(net) {}
 
@@ -40,6 +74,7 @@ struct LanePlan {
   ObserverPlan observer;
   std::size_t lanes = most_lanes;  // fewer, if more would overflow the first-level cache
 
+  LaneProgram on_window;
   LaneProgram before;      // rates and their bounds, weights, `stop`, wanted clocks, integrands
   LaneProgram after_draw;  // cuts the step short at whatever comes first; the rates in t at the new time
   LaneProgram after_thinning;
@@ -56,14 +91,17 @@ struct LanePlan {
   DrawRows draw;
   WatchRows watch;
   // Rows that a net may lack are 0.
-  Row stop = 0, instant = 0, next_at = 0, window = 0, outcome = 0, acts = 0;
-  Row clock_rows = 0, clock_count = 0, clock_time = 0, clock_position = 0;
+  Row stop = 0, instant = 0, next_at = 0, outcome = 0, acts = 0;
+  Row contested = 0;     // the step ends at an `at` time, or at a tie
+  Row token_stream = 0;  // the generator for taking tokens at random
+  WindowRows window;
+  EarliestRows clocks;
 
   std::vector<LaneDelay> delays;
   std::vector<ClockedPlace> clocked;
-  std::vector<Row> spares;  // a uniform for each place that loses tokens at random
   std::vector<Appointment> appointments;
   std::vector<LaneIntegral> integrals;
+  std::vector<std::pair<std::uint32_t, Row>> jumps;  // a ledger's slot, and what the firing adds to it
   bool integrates_in_time = false;
   bool draws_variates = false;
 
@@ -71,6 +109,10 @@ struct LanePlan {
   double largest_gain = 1;
   std::vector<std::uint32_t> scalar_needs;  // the derived values that scalar code reads to fire, check or integrate
   std::vector<std::uint32_t> reassigned;    // those that follow assigned parameters
+
+  LonePlan lone;
+
+  bool draws() const { return !hazards.empty() || instant; }
 };
 
 // Nothing if the net is too large for lanes to pay, or has something that they cannot do; `why_not` then says which.

@@ -25,7 +25,7 @@ class LaneRunner : public Worker {
     request_ = &request;
     block_ = &block;
     next_path_ = 0;
-    table_.reset(std::min(block.count, most_lanes_));
+    table_.reset(block.count < fewest_lanes_ ? 1 : std::min(block.count, most_lanes_));
     observer_.begin(block);
     driver().add_seats(table_.width());
     live_ = 0;
@@ -68,10 +68,20 @@ class LaneRunner : public Worker {
     try {
       code();
     } catch (const PathFailure& failure) {
-      observer_.flush();
-      record_failure(net_, *block_, lanes_[lane].path, failure, at(slot::time, lane), lanes_[lane].sample);
-      end(lane, failure.status, at(slot::time, lane));
+      fail(lane, failure);
     }
+  }
+
+  [[gnu::noinline]] void fail(std::size_t lane, const PathFailure& failure) {
+    observer_.flush();
+    record_failure(net_, *block_, lanes_[lane].path, failure, at(slot::time, lane), lanes_[lane].sample);
+    end(lane, failure.status, at(slot::time, lane));
+  }
+
+  // The same for each of these lanes that is live.
+  template <class Code>
+  void for_each_live(LaneMask lanes, Code code) {
+    for_each_lane(lanes & live_, [&](std::size_t lane) { guarded(lane, [&] { code(lane); }); });
   }
 
   void end(std::size_t lane, Status status, double time) {
@@ -84,9 +94,9 @@ class LaneRunner : public Worker {
     request_->count_path();
   }
 
-  // Starts the lane's generator, in the four rows from `first`.
-  void seed_rows(Row first, std::size_t lane, const StreamAddress& address) {
-    const Stream stream = derive_stream(address, Purpose::race);
+  // Starts one of the lane's generators, in the four rows from `first`.
+  void seed_rows(Row first, std::size_t lane, const StreamAddress& address, std::uint64_t which = 0) {
+    const Stream stream = derive_stream(address, Purpose::race, which);
     for (Row word = 0; word < stream.size(); ++word) at(first + word, lane) = std::bit_cast<double>(stream[word]);
   }
 
@@ -97,6 +107,7 @@ class LaneRunner : public Worker {
   std::array<Lane, most_lanes> lanes_{};
   LaneMask live_ = 0;
   ResultBlock* block_ = nullptr;
+  std::size_t fewest_lanes_ = 1;  // a block of fewer paths runs them one by one
 
  private:
   Driver& driver() { return static_cast<Driver&>(*this); }

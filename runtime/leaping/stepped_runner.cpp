@@ -17,17 +17,15 @@ double as_written(const Net& net, Instance instance, State state, double hazard)
 }  // namespace
 
 Instance check_hazards(const Net& net, const SteppedPlan& plan, State state) {
-  Instance largest;
-  double total = 0, most = -1;
+  HazardTally tally;
   for (const Flow& flow : plan.flows) {
     const double hazard = evaluate(plan.graph.extract(flow.hazard), state);
     if (!(hazard >= 0 && hazard < infinity))
       fail_hazard(net, flow.instance, as_written(net, flow.instance, state, hazard));
-    total += hazard;
-    if (hazard > most) std::tie(most, largest) = std::pair(hazard, flow.instance);
+    tally.add(flow.instance, hazard);
   }
-  if (total > net.max_hazard) fail_total_hazard(net, largest, total);
-  return largest;
+  tally.check(net);
+  return tally.largest();
 }
 
 void fail_row(const Net& net, const SteppedPlan& plan, Row row, double count) {

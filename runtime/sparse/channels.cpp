@@ -240,14 +240,10 @@ void Channels::update_bounds(World& world) {
 
 void Channels::check_total(World& world) {
   const ChannelPlan& plan = world.plan->channels;
-  Instance largest;
-  double total = 0, most = -1;
-  for (std::uint32_t channel = 0; channel < plan.instances.size(); ++channel) {
-    const double hazard = hazard_of(world, channel);
-    total += hazard;
-    if (hazard > most) std::tie(most, largest) = std::pair(hazard, plan.instances[channel]);
-  }
-  if (total > world.net->max_hazard) fail_total_hazard(*world.net, largest, total);
+  HazardTally tally;
+  for (std::uint32_t channel = 0; channel < plan.instances.size(); ++channel)
+    tally.add(plan.instances[channel], hazard_of(world, channel));
+  tally.check(*world.net);
 }
 
 }  // namespace clockrace

@@ -53,7 +53,7 @@ void Delays::book_anonymous(World& world, std::uint32_t winner, std::uint32_t to
   }
 
   for (std::uint32_t delay = plan.first_delay[pool]; delay < plan.first_delay[pool + 1]; ++delay)
-    ledger_.book_whole(plan.delays[delay].instance, world.state(), since,
+    ledger_.book_whole(plan.delays[delay].instance, world.state(), world.now() - since,
                        delay == winner ? ClockLedger::fired : ClockLedger::cancelled);
 }
 
@@ -65,7 +65,7 @@ void Delays::book_survivors(World& world, ClockLedger::Ending ending) {
     for (const double since : arrivals.times)
       for (std::uint32_t delay = plan.first_delay[arrivals.pool];
            delay < plan.first_delay[arrivals.pool + 1] && !std::isnan(since); ++delay)
-        ledger_.book_whole(plan.delays[delay].instance, world.state(), since, ending);
+        ledger_.book_whole(plan.delays[delay].instance, world.state(), world.now() - since, ending);
 }
 
 std::uint32_t Delays::numbered_token(std::uint32_t pool, std::uint32_t number) const {

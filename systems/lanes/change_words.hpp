@@ -11,6 +11,7 @@ struct RowChanges {
   std::vector<double> by_outcome;
 };
 
-std::vector<ChangeWord> pack_changes(const std::vector<RowChanges>& rows);
+// With `steps` above 1, the fields have room for the sum of that many outcomes' changes.
+std::vector<ChangeWord> pack_changes(const std::vector<RowChanges>& rows, double steps = 1);
 
 }  // namespace clockrace

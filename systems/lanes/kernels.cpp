@@ -1,42 +1,28 @@
 #include <clockrace/systems/lanes/kernels.hpp>
 
 #include <clockrace/components/net.hpp>
+#include <clockrace/components/random_stream.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/simd/targets.hpp>
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "clockrace/systems/lanes/kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include <clockrace/systems/lanes/clocks-inl.hpp>
+#include <clockrace/systems/lanes/forecast-inl.hpp>
 #include <clockrace/systems/lanes/program-inl.hpp>
-
-// A loop over the K vectors of a row, unrolled so that what it carries stays in registers.
-#define CLOCKRACE_VECTORS _Pragma("GCC unroll 8") for (std::size_t k = 0; k < K; ++k)
 
 HWY_BEFORE_NAMESPACE();
 namespace clockrace::HWY_NAMESPACE {
 
 template <class D, std::size_t K>
-struct Passes {
-  using V = hn::Vec<D>;
-  static constexpr std::size_t lanes = hn::MaxLanes(D()), width = K * lanes;
-  static constexpr D d{};
-
-  static HWY_INLINE V get(const double* rows, std::size_t row, std::size_t k) {
-    return hn::Load(d, rows + row * width + k * lanes);
-  }
-  static HWY_INLINE void put(V value, double* rows, std::size_t row, std::size_t k) {
-    hn::Store(value, d, rows + row * width + k * lanes);
-  }
-  static HWY_INLINE V from_bits(std::uint64_t bits) { return hn::BitCast(d, hn::Set(hn::RebindToUnsigned<D>(), bits)); }
-  static HWY_INLINE LaneMask bits(hn::Mask<D> mask, std::size_t k) {
-    std::uint8_t bytes[8]{};
-    hn::StoreMaskBits(d, mask, bytes);
-    return LaneMask{bytes[0]} << k * lanes;
-  }
+struct Passes : Rows<D, K> {
+  CLOCKRACE_USING_ROWS;
 
   static void sum_hazards(std::span<const Channel> channels, Row sums, double* rows) {
     V sum[K];
@@ -118,20 +104,6 @@ struct Passes {
     return attention;
   }
 
-  // A lone lane waits on each step of a scan, so it counts the sums that its target has passed: every eighth, and then
-  // the rest. Doubles that are not negative order as their bits do, and integers compare faster.
-  static HWY_INLINE std::size_t winner(const Race& race, const double* rows) {
-    if (!(rows[race.target] < rows[race.total()])) return race.count;
-    const auto bits = [&](std::size_t row) { return std::bit_cast<std::uint64_t>(rows[row]); };
-    const std::uint64_t target = bits(race.target);
-    std::size_t eights = 0, ones = 0;
-    for (std::size_t j = 8; j < race.count; j += 8) eights += bits(race.sums + j) <= target;
-#pragma GCC unroll 7
-    for (std::size_t j = 1; j < 8; ++j)
-      ones += bits(race.sums + std::min<std::size_t>(8 * eights + j, race.count)) <= target;
-    return 8 * eights + ones;
-  }
-
   static void apply(const Changes& changes, double* rows) {
     for (const ChangeWord& word : changes.words) {
       const std::uint64_t* outcomes = word.outcomes.data();
@@ -139,8 +111,9 @@ struct Passes {
       CLOCKRACE_VECTORS chosen[k] = from_bits(outcomes[0]);
       for (const Race& race : changes.races) {
         if constexpr (width == 1) {
-          const std::size_t j = winner(race, rows);
-          if (j < race.count) chosen[0] = from_bits(outcomes[race.first + j]);
+          if (rows[race.target] < rows[race.total()])
+            chosen[0] =
+                from_bits(outcomes[race.first + first_over(rows[race.target], rows + race.sums + 1, race.count)]);
           continue;
         }
         V target[K];
@@ -178,85 +151,45 @@ struct Passes {
     CLOCKRACE_VECTORS mask |= bits(hn::Eq(get(rows, a, k), hn::Set(d, value)), k);
     return mask;
   }
-
-  static void trim_clocks(const ClockRows& given, double* rows) {
-    const ClockRows clocks = given;
-    V wanted[K];
-    CLOCKRACE_VECTORS {
-      wanted[k] = get(rows, clocks.wanted, k);
-      put(hn::Min(wanted[k], get(rows, clocks.running, k)), rows, clocks.running, k);
-    }
-    for (Row r = 0; r < clocks.count; ++r) {
-      CLOCKRACE_VECTORS {
-        const auto runs = hn::Gt(wanted[k], hn::Set(d, r));
-        put(hn::IfThenElse(runs, get(rows, clocks.first + r, k), hn::Set(d, infinity)), rows, clocks.first + r, k);
-      }
-    }
-  }
-
-  static void earliest(Row first, Row count, Row time, Row which, double* rows) {
-    V least[K], position[K];
-    CLOCKRACE_VECTORS {
-      least[k] = get(rows, first, k);
-      position[k] = hn::Zero(d);
-    }
-    for (Row r = 1; r < count; ++r) {
-      CLOCKRACE_VECTORS {
-        const V candidate = get(rows, first + r, k);
-        position[k] = hn::IfThenElse(hn::Lt(candidate, least[k]), hn::Set(d, r), position[k]);
-        least[k] = hn::Min(least[k], candidate);
-      }
-    }
-    CLOCKRACE_VECTORS {
-      put(least[k], rows, time, k);
-      put(position[k], rows, which, k);
-    }
-  }
-
-  static void remove_clock(const ClockRows& given, Row rank, double* rows) {
-    const ClockRows clocks = given;
-    V gone[K], later[K];
-    CLOCKRACE_VECTORS {
-      gone[k] = get(rows, rank, k);
-      later[k] = hn::Set(d, infinity);
-      const V running = get(rows, clocks.running, k);
-      put(hn::IfThenElse(hn::Lt(gone[k], running), hn::Sub(running, hn::Set(d, 1.0)), running), rows, clocks.running,
-          k);
-    }
-    for (Row r = clocks.count; r-- > 0;) {
-      CLOCKRACE_VECTORS {
-        const V own = get(rows, clocks.first + r, k);
-        put(hn::IfThenElse(hn::Le(gone[k], hn::Set(d, r)), later[k], own), rows, clocks.first + r, k);
-        later[k] = own;
-      }
-    }
-  }
-
-  static constexpr LaneKernels kernels{
-      width, run_program<D, K>, sum_hazards, draw,        advance, draw_uniform, watch, apply, less,
-      equal, trim_clocks,       earliest,    remove_clock};
 };
 
-void fill_ahead(double* stream, DrawsAhead& draws) {
-  const hn::CappedTag<double, 1> one;
-  const hn::CappedTag<double, 8> d;
-  Generator<hn::CappedTag<double, 1>> generator(reinterpret_cast<std::uint64_t*>(stream), 1);
-  for (std::size_t i = 0; i < DrawsAhead::count; ++i) {
-    hn::StoreU(generator.uniform(), one, &draws.waits[i]);
-    hn::StoreU(generator.uniform(), one, &draws.uniforms[i]);
+template <class D, std::size_t K, class P = Passes<D, K>, class C = ClockPasses<D, K>, class F = ForecastPasses<D, K>>
+constexpr LaneKernels kernels{P::width,  run_program<D, K>, P::sum_hazards, P::draw,    P::advance, P::draw_uniform,
+                              P::watch,  P::apply,          P::less,        P::equal,   C::trim,    C::earliest,
+                              C::remove, F::accumulate,     F::chain_times, F::winners, F::guess};
+
+// Generator::bits for one generator.
+HWY_INLINE std::uint64_t next_bits(Stream& s) {
+  const std::uint64_t result = std::rotl(s[0] + s[3], 23) + s[0], mixed = s[1] ^ s[3], spread = s[0] ^ s[2];
+  s = {s[0] ^ mixed, s[1] ^ spread, spread ^ s[1] << 17, std::rotl(mixed, 45)};
+  return result;
+}
+
+// One generator's steps form a chain, which is twice as quick in general registers as in a vector's first lane.
+void fill_ahead(double* stream, double* waits, double* uniforms, std::size_t count) {
+  Stream words;
+  std::memcpy(words.data(), stream, sizeof words);
+  for (std::size_t i = 0; i < count; ++i) {
+    waits[i] = std::bit_cast<double>(next_bits(words));
+    uniforms[i] = std::bit_cast<double>(next_bits(words));
   }
-  generator.store(reinterpret_cast<std::uint64_t*>(stream), 1);
-  for (std::size_t i = 0; i < DrawsAhead::count; i += hn::Lanes(d))
-    hn::StoreU(minus_log(d, hn::LoadU(d, &draws.waits[i])), d, &draws.waits[i]);
-  draws.next = 0;
+  std::memcpy(stream, words.data(), sizeof words);
+  const hn::CappedTag<double, 8> d;
+  const auto uniform = [&](const double* bits) HWY_ATTR {
+    return uniform_from(d, hn::BitCast(hn::RebindToUnsigned<decltype(d)>(), hn::LoadU(d, bits)));
+  };
+  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
+    hn::StoreU(minus_log(d, uniform(waits + i)), d, waits + i);
+    hn::StoreU(uniform(uniforms + i), d, uniforms + i);
+  }
 }
 
 const LaneKernels* kernels_for(std::size_t lanes) {
   using Full = hn::CappedTag<double, 8>;
-  for (const LaneKernels* kernels : {&Passes<hn::CappedTag<double, 1>, 1>::kernels, &Passes<Full, 1>::kernels,
-                                     &Passes<Full, 2>::kernels, &Passes<Full, 4>::kernels})
-    if (lanes <= kernels->width) return kernels;
-  return &Passes<Full, 8>::kernels;
+  for (const LaneKernels* narrow :
+       {&kernels<hn::CappedTag<double, 1>, 1>, &kernels<Full, 1>, &kernels<Full, 2>, &kernels<Full, 4>})
+    if (lanes <= narrow->width) return narrow;
+  return &kernels<Full, 8>;
 }
 
 }  // namespace clockrace::HWY_NAMESPACE
@@ -268,7 +201,9 @@ namespace clockrace {
 HWY_EXPORT(kernels_for);
 HWY_EXPORT(fill_ahead);
 
-void draw_ahead(double* stream, DrawsAhead& draws) { HWY_DYNAMIC_DISPATCH(fill_ahead)(stream, draws); }
+void draw_ahead(double* stream, double* waits, double* uniforms, std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(fill_ahead)(stream, waits, uniforms, count);
+}
 
 const LaneKernels& lane_kernels(std::size_t lanes) { return *HWY_DYNAMIC_DISPATCH(kernels_for)(lanes); }
 

@@ -3,7 +3,9 @@
 
 #include <clockrace/components/lane_columns.hpp>
 
-#include <array>
+#include <algorithm>
+#include <bit>
+#include <cmath>
 #include <span>
 
 namespace clockrace {
@@ -18,6 +20,12 @@ struct WatchRows {
   Row next_sample = 0, total = 0, events = 0, review_at = 0;
   Row flag = 0;  // if not 0
   double max_hazard = 0;
+};
+
+struct EarliestRows {
+  Row first = 0, count = 0;  // rows of infinity follow, up to a multiple of 8
+  Row time = 0, position = 0;
+  Row second = 0;  // the next time after that, if not 0
 };
 
 struct Attention {
@@ -41,21 +49,62 @@ struct LaneKernels {
 
   LaneMask (*less)(Row a, Row b, const double* rows);
   LaneMask (*equal)(Row a, double value, const double* rows);
-  // Forgets the clocks past the wanted number.
-  void (*trim_clocks)(const ClockRows& clocks, double* rows);
-  // The least of `count` rows, and how far after the first it is.
-  void (*earliest)(Row first, Row count, Row time, Row which, double* rows);
+  // Forgets the clocks past the number in the row `wanted`.
+  void (*trim_clocks)(const ClockRows& clocks, Row wanted, double* rows);
+  // The least of the rows, and how far after the first it is.
+  void (*earliest)(const EarliestRows& at, double* rows);
   // Removes the clock whose rank is in the row `rank`, if there is one, and moves the later ones up.
   void (*remove_clock)(const ClockRows& clocks, Row rank, double* rows);
+
+  // For lanes that hold consecutive steps of one replicate.
+
+  // Lane i gets the rows of a lone lane after the first i outcomes.
+  void (*accumulate)(std::span<const ChangeWord> words, const std::uint64_t* outcomes, const double* lone,
+                     double* rows);
+  // Lane i gets the time after the waits of those before it. No time passes where the row `instant` is set.
+  void (*chain_times)(const DrawRows& at, Row instant, double start, double* rows);
+  void (*winners)(std::span<const Race> races, const double* rows, std::uint64_t* outcomes);
+  // The winners if the targets were these uniforms times the totals, of each lane's own sums or else of the last
+  // lane's.
+  void (*guess)(std::span<const Race> races, const double* uniforms, bool own_sums, const double* rows,
+                std::uint64_t* outcomes);
 };
 
-// What a lone lane's next calls of `draw` would give. Drawn together, they take their logarithms side by side.
-struct DrawsAhead {
-  static constexpr std::size_t count = 32;
-  std::array<double, count> uniforms{}, waits{};
-  std::size_t next = count;
-};
-void draw_ahead(double* stream, DrawsAhead& draws);
+// The first of `count` running sums that is over the target, as the last must be. It counts every eighth sum that the
+// target has passed, and then the rest. Doubles that are not negative order as their bits do, which compare faster.
+inline std::size_t first_over(double target, const double* sums, std::size_t count) {
+  const auto passed = [&](std::size_t j) {
+    return std::bit_cast<std::uint64_t>(sums[j]) <= std::bit_cast<std::uint64_t>(target);
+  };
+  std::size_t found = 0;
+  if (count <= 8) {
+    for (std::size_t j = 0; j + 1 < count; ++j) found += passed(j);
+    return found;
+  }
+  for (std::size_t j = 7; j < count; j += 8) found += passed(j);
+  const std::size_t first = std::min(8 * found, count - 8);
+  found = first;
+#pragma GCC unroll 7
+  for (std::size_t j = 0; j < 7; ++j) found += passed(first + j);
+  return found;
+}
+
+// `remove_clock` for a lone lane.
+inline void remove_alone(const ClockRows& clocks, double rank, double* rows) {
+  if (!(rank < rows[clocks.used])) return;
+  --rows[clocks.used];
+  double* numbers = rows + clocks.first;
+  if (clocks.count == 1) return void(*numbers = HUGE_VAL);
+  const auto gone = static_cast<int>(rank), last = static_cast<int>(rows[clocks.used]);
+  std::copy(numbers + gone + 1, numbers + last + 1, numbers + gone);
+  numbers[last] = HUGE_VAL;
+  if (double* beside = rows + clocks.beside; clocks.beside)
+    std::copy(beside + gone + 1, beside + last + 1, beside + gone);
+}
+
+// What `count` calls of `draw` would give a lone lane. Drawn together, they take their logarithms side by side.
+// The count is a multiple of 8.
+void draw_ahead(double* stream, double* waits, double* uniforms, std::size_t count);
 
 // The narrowest kernels of the current instruction set that have room for `lanes`, or else its widest. Rows must be
 // aligned to 64 bytes.

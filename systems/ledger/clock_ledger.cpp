@@ -16,6 +16,16 @@ bool has_history(const ClockView& view) {
          (view.law.form->has_tables() && (view.law.uses & uses::row));
 }
 
+// Whether a clock's entry is a function of its age that is smooth in all but a few places.
+bool can_tabulate(const ClockView& view) {
+  return !has_history(view) && !view.law.form->has_tables() && !view.law.form->can_tie();
+}
+
+bool is_constant(const ClockView& view) { return !(view.uses() & ~uses::tuned); }
+
+// Tables for numbers that are not constant must pay for themselves within one replicate.
+constexpr std::uint32_t clocks_before_tables = 2048;
+
 double hazard_to(const Law& law, double age) { return age > 0 ? integrated_hazard(law, age) : 0; }
 
 double spell_value(const Law& law, Pace pace, double from, double to, bool fired) {
@@ -69,25 +79,33 @@ bool ClockLedger::reset(const Net& net) {
   if (!net_) {
     net_ = &net;
     for (const Family& family : net.families) {
-      first_reading_.push_back(static_cast<std::uint32_t>(readings_.size()));
-      most_views_ = std::max(most_views_, family.views.size());
+      const auto first = static_cast<std::uint32_t>(readings_.size()),
+                 views = static_cast<std::uint32_t>(family.views.size());
       const bool own = std::any_of(family.views.begin(), family.views.end(), has_history);
-      readings_.resize(readings_.size() + family.views.size() * (own ? family.rows : 1));
+      families_.push_back({first, own ? views : 0});
+      most_views_ = std::max<std::size_t>(most_views_, views);
+      readings_.resize(first + std::size_t{views} * (own ? family.rows : 1));
     }
-    first_reading_.push_back(static_cast<std::uint32_t>(readings_.size()));
   }
   for (Reading& reading : readings_) reading.row = none;
   impossible_ = {};
   return most_views_ > 0;
 }
 
-ClockLedger::Reading& ClockLedger::slot_for(Instance instance, std::size_t view) {
-  const std::size_t views = net_->families[instance.family].views.size(), first = first_reading_[instance.family];
-  const bool own = first_reading_[instance.family + 1] - first > views;
-  return readings_[first + (own ? instance.row * views : 0) + view];
+bool ClockLedger::is_timeless(const Net& net) {
+  const auto timeless = [](const ClockView& view) { return is_constant(view) && !has_history(view); };
+  return std::all_of(net.families.begin(), net.families.end(), [&](const Family& family) {
+    return std::all_of(family.views.begin(), family.views.end(), timeless);
+  });
 }
 
-ClockLedger::Reading& ClockLedger::reading(Instance instance, std::size_t view, State state) {
+ClockLedger::Reading& ClockLedger::slot_for(Instance instance, std::size_t view) {
+  const FamilyReadings& own = families_[instance.family];
+  return readings_[own.first + std::size_t{instance.row} * own.stride + view];
+}
+
+[[gnu::always_inline]] inline ClockLedger::Reading& ClockLedger::reading(Instance instance, std::size_t view,
+                                                                         State state) {
   Reading& found = slot_for(instance, view);
   const ClockView& numbers = net_->families[instance.family].views[view];
   if (found.row == none || (found.row != instance.row && (numbers.uses() & uses::row)))
@@ -106,7 +124,10 @@ void ClockLedger::read_numbers(const ClockView& view, State state, std::uint32_t
 void ClockLedger::read(Instance instance, const ClockView& view, State state, Reading& reading) {
   read_numbers(view, state, instance.row);
   const bool first = std::exchange(reading.row, instance.row) == none, process = view.law.form->carries_phase();
+  if ((first || numbers_ != reading.numbers) && can_tabulate(view) && families_[instance.family].stride == 0)
+    reading.untabled = is_constant(view) ? 0 : clocks_before_tables;
   if (numbers_ != reading.numbers) {
+    reading.tables.clear();
     const std::size_t size = view.law.values.size();
     const std::span<const double> all(numbers_);
     reading.pace = {all[size], all[size + 1]};
@@ -149,13 +170,40 @@ double ClockLedger::pass_arrival(const Family& family, const ClockView& view, Re
   return view.slopes.empty() ? marks[0] : reading.made.step > 0 ? (marks[2] - marks[1]) / reading.made.step : 0;
 }
 
+// NaN unless a table has the entry.
+[[gnu::always_inline]] inline double ClockLedger::tabled(const ClockView& view, Reading& reading, double ran,
+                                                         Ending ending) {
+  if (reading.untabled > 0) {
+    reading.untabled -= reading.untabled != none;
+    return NAN;
+  }
+  if (reading.tables.empty()) [[unlikely]]
+    reading.tables.resize(2);
+  return reading.tables[ending == fired].at(ran, [&](double time) -> double {
+    const Age age{time * reading.pace.speed, time * reading.pace_slope.speed};
+    if (!(age.value > first_age(reading.now.law) && age.value < last_age(reading.now.law))) return NAN;
+    return view.slopes.empty()
+               ? spell_value(reading.now.law, reading.pace, 0, age.value, ending == fired)
+               : spell_slope(reading.now, reading.pace, reading.pace_slope, {0, 0}, age, ending == fired);
+  });
+}
+
 void ClockLedger::book(Instance instance, std::size_t which, Position& position, State state, Ending ending) {
-  const Family& family = net_->families[instance.family];
-  const ClockView& view = family.views[which];
+  const ClockView& view = net_->families[instance.family].views[which];
   Reading& numbers = reading(instance, which, state);
+  const double ran = state[slot::time] - position.since;
+  const double entry = position == Position{position.since} ? tabled(view, numbers, ran, ending) : NAN;
+  if (std::isnan(entry)) return book_spell(instance, view, numbers, position, ran, state, ending);
+  position = {state[slot::time], ran * numbers.pace.speed, ran * numbers.pace_slope.speed};
+  state[net_->first_ledger + view.ledger] += view.sign * entry;
+}
+
+void ClockLedger::book_spell(Instance instance, const ClockView& view, Reading& numbers, Position& position,
+                             double elapsed, State state, Ending ending) {
+  const Family& family = net_->families[instance.family];
   const double now = state[slot::time];
   // A wait for an enabling time in the future passes in real time.
-  const double waited = std::clamp(-position.age, 0.0, now - position.since), ran = now - position.since - waited;
+  const double waited = std::clamp(-position.age, 0.0, elapsed), ran = elapsed - waited;
   const Age from{std::max(position.age + waited, position.seen), position.age_slope};
   position = {now, position.age + waited + ran * numbers.pace.speed,
               position.age_slope + ran * numbers.pace_slope.speed, position.seen};
@@ -198,10 +246,16 @@ void ClockLedger::end(Instance instance, std::uint32_t clock, State state, Endin
     book(instance, view, positions_[clock * most_views_ + view], state, ending);
 }
 
-void ClockLedger::book_whole(Instance instance, State state, double since, Ending ending) {
-  for (std::size_t view = 0; view < net_->families[instance.family].views.size(); ++view) {
-    Position position{since};
-    book(instance, view, position, state, ending);
+void ClockLedger::book_whole(Instance instance, State state, double ran, Ending ending) {
+  std::size_t which = 0;
+  for (const ClockView& view : net_->families[instance.family].views) {
+    Reading& numbers = reading(instance, which++, state);
+    if (const double entry = tabled(view, numbers, ran, ending); !std::isnan(entry)) {
+      state[net_->first_ledger + view.ledger] += view.sign * entry;
+    } else {
+      Position position;
+      book_spell(instance, view, numbers, position, ran, state, ending);
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include <clockrace/components/clock.hpp>
 #include <clockrace/systems/failure.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/ledger/age_table.hpp>
 
 namespace clockrace {
 
@@ -17,14 +18,16 @@ class ClockLedger {
 
   // Says whether any clock is booked at all.
   bool reset(const Net& net);
+  // Whether book_whole() is the same in all replicates and at all times, so that they may share one ledger.
+  static bool is_timeless(const Net& net);
 
   // `clock` is the caller's number for it.
   void start(Instance instance, std::uint32_t clock, State state, double age);
   void resume(Instance instance, std::uint32_t clock, State state);
   void end(Instance instance, std::uint32_t clock, State state, Ending ending);
 
-  // For a clock that has run unchanged since it started at age 0.
-  void book_whole(Instance instance, State state, double since, Ending ending);
+  // For a clock that started at age 0, and has run unchanged for the time `ran`.
+  void book_whole(Instance instance, State state, double ran, Ending ending);
 
   // Whether the instance's numbers have changed. If so, end() its running clocks, which go on, and retune().
   bool changed(Instance instance, State state);
@@ -50,17 +53,29 @@ class ClockLedger {
     std::array<std::vector<double>, 3> phases;
     Pace pace, pace_slope;
     std::uint32_t row = none;  // none until it is read in this replicate
+
+    // What a clock adds from age 0, by how long it ran: if it does not fire, and if it does. They are used once
+    // `untabled` more such clocks have been booked with these numbers in this replicate.
+    std::vector<AgeTable> tables;
+    std::uint32_t untabled = none;
+  };
+
+  struct FamilyReadings {
+    std::uint32_t first = 0, stride = 0;  // the stride is 0 if its instances share them
   };
 
   Reading& slot_for(Instance instance, std::size_t view);
   Reading& reading(Instance instance, std::size_t view, State state);
   void read(Instance instance, const ClockView& view, State state, Reading& reading);
   void read_numbers(const ClockView& view, State state, std::uint32_t row);
+  static double tabled(const ClockView& view, Reading& reading, double ran, Ending ending);
   void book(Instance instance, std::size_t view, Position& position, State state, Ending ending);
+  void book_spell(Instance instance, const ClockView& view, Reading& reading, Position& position, double elapsed,
+                  State state, Ending ending);
   double pass_arrival(const Family& family, const ClockView& view, Reading& reading, double gap, State state) const;
 
   const Net* net_ = nullptr;
-  std::vector<std::uint32_t> first_reading_;  // for each family
+  std::vector<FamilyReadings> families_;
   std::vector<Reading> readings_;
   std::vector<Position> positions_;  // [clock][view]
   std::size_t most_views_ = 0;

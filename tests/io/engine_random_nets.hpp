@@ -111,10 +111,10 @@ max_events = 3000
   }
 
   std::string delay() {
-    const bool ties = !plain_ && chance(0.35);
+    const bool ties = chance(0.35);
     std::string text = reaction(true) + (ties ? "delay = \"$atoms\"\n" + rank() : "delay = \"$law\"\n");
     text += maybe(0.3, any({"servers = 1", "servers = 2", "servers = \"$place\""}));
-    if (plain_) return text;
+    if (plain_) return text + maybe(0.6, any({"memory = \"resume\"", "memory = \"repeat\""}));
     const std::string memory = any({"restart", "resume", "repeat", "continue"});
     // A token that stays fires ever faster as its age nears the end of a continuous law.
     if (memory != "continue" || text.find("$law") == std::string::npos) {

@@ -1,0 +1,79 @@
+#include <clockrace/runtime/lanes/marking_cache.hpp>
+
+#include <clockrace/runtime/lanes/lane_step.hpp>
+
+namespace clockrace {
+namespace {
+
+constexpr int hash_bits = 12;
+constexpr std::size_t most_numbers = 1 << 16;
+
+// Below this, a uniform times a total may round to the total.
+constexpr double least_total = 0x1p-1000;
+
+std::uint64_t bits(double value) { return std::bit_cast<std::uint64_t>(value); }
+
+}  // namespace
+
+MarkingCache::MarkingCache(const Net& net, const LanePlan& plan)
+    : net_(net),
+      plan_(plan),
+      runners_(std::max({plan.hazard_race.count, plan.immediate_race.count, 1U})),
+      inputs_(integrands() + plan.integrals.size()),
+      size_(inputs_ + plan.lone.inputs.size()) {}
+
+const double* MarkingCache::find(LaneTable& table) {
+  const std::vector<Row>& inputs = plan_.lone.inputs;
+  const double* rows = table.rows();
+  if (numbers_.size() + size_ > numbers_.capacity()) make_room();
+  std::uint64_t hash = 0;
+  for (const Row row : inputs) hash = (hash + (bits(rows[row]) >> 32) + bits(rows[row])) * 0x9E3779B97F4A7C15;
+  std::uint32_t& end = by_hash_[hash >> (64 - hash_bits)];
+  if (end > 0) {
+    const double* known = &numbers_[end - size_];
+    const auto same = [&](Row row, double value) { return bits(rows[row]) == bits(value); };
+    if (std::equal(inputs.begin(), inputs.end(), known + inputs_, same)) return known;
+  }
+  ++evaluations_;
+  end = static_cast<std::uint32_t>(numbers_.size() + size_);
+  numbers_.resize(end);
+  links_.resize(end);
+  evaluate(table, &numbers_[end - size_]);
+  return &numbers_[end - size_];
+}
+
+const double* MarkingCache::link(const double* from, std::size_t way, LaneTable& table) {
+  const std::size_t clearings = clearings_;
+  const double* next = find(table);
+  if (clearings == clearings_) links(from)[way] = next;
+  return next;
+}
+
+// A full cache starts afresh.
+void MarkingCache::make_room() {
+  ++clearings_;
+  numbers_.clear();
+  links_.clear();
+  numbers_.reserve(std::max(most_numbers, 16 * size_));
+  links_.reserve(numbers_.capacity());
+  by_hash_.assign(1 << hash_bits, 0);
+}
+
+void MarkingCache::evaluate(LaneTable& table, double* marking) const {
+  weigh(plan_, table);
+  const double* rows = table.rows();
+  const bool instant = plan_.instant && rows[plan_.instant] != 0;
+  const Race& race = instant ? plan_.immediate_race : plan_.hazard_race;
+  const double sum = marking[total] = rows[race.total()];
+  const bool valid = instant ? sum < infinity : sum <= net_.max_hazard;
+  const bool calm = valid && (sum == 0 || sum > least_total) && !(plan_.stop && rows[plan_.stop] != 0);
+  marking[hazard] = !calm ? NAN : instant ? infinity : sum;
+  marking[first_outcome] = race.first;
+  double* next = marking + sums;
+  for (std::size_t j = 0; j < runners_; ++j) *next++ = j < race.count ? rows[race.sums + 1 + j] : infinity;
+  for (const LaneDelay& delay : plan_.delays) *next++ = rows[delay.wanted];
+  for (const LaneIntegral& integral : plan_.integrals) *next++ = rows[integral.integrand];
+  for (const Row row : plan_.lone.inputs) *next++ = rows[row];
+}
+
+}  // namespace clockrace
