@@ -51,12 +51,23 @@ hid_t hdf5_type(Type type) {
 }
 
 void ColumnWriter::create(const Column& column) {
-  const hsize_t none = 0, unlimited = H5S_UNLIMITED;
-  const h5::Handle space =
-      column.rows == Rows::events ? h5::Handle(H5Screate_simple(1, &none, &unlimited)) : h5::simple_space(column.shape);
-  h5::create_parents(file_, column.name);
-  datasets_[&column] = h5::Handle(H5Dcreate2(file_, column.name.c_str(), hdf5_type(column.type), space, H5P_DEFAULT,
-                                             storage_properties(column), H5P_DEFAULT));
+  const bool like_last = last_created_ && last_created_->type == column.type && last_created_->shape == column.shape &&
+                         last_created_->chunks.size == column.chunks.size;
+  if (!like_last) {
+    const hsize_t none = 0, unlimited = H5S_UNLIMITED;
+    space_ = column.rows == Rows::events ? h5::Handle(H5Screate_simple(1, &none, &unlimited))
+                                         : h5::simple_space(column.shape);
+    properties_ = storage_properties(column);
+  }
+  const std::size_t leaf = column.name.rfind('/') + 1;
+  if (!last_created_ || last_created_->name.rfind('/') + 1 != leaf ||
+      !last_created_->name.starts_with(column.name.substr(0, leaf))) {
+    h5::create_parents(file_, column.name);
+    group_ = h5::Handle(H5Gopen2(file_, ("/" + column.name.substr(0, leaf)).c_str(), H5P_DEFAULT));
+  }
+  last_created_ = &column;
+  datasets_[&column] = h5::Handle(H5Dcreate2(group_, column.name.c_str() + leaf, hdf5_type(column.type), space_,
+                                             H5P_DEFAULT, properties_, H5P_DEFAULT));
   if (column.rows == Rows::events) event_datasets_.push_back(datasets_[&column]);
 }
 
@@ -123,6 +134,7 @@ void ColumnWriter::close() {
   for (const auto& [place, chunk] : open_chunks_) put_open_chunk(*place.first, place.second, chunk);
   open_chunks_.clear();
   for (auto& [column, dataset] : datasets_) dataset.close();
+  group_.close();
   file_.close();
 }
 

@@ -20,6 +20,7 @@ class ColumnWriter {
   explicit ColumnWriter(const std::filesystem::path& path) : file_(h5::create_file(path)) {}
 
   hid_t file() const { return file_; }
+  hid_t dataset(const Column& column) const { return datasets_.at(&column); }
   std::uint64_t bytes_written() const { return bytes_written_; }
 
   // The column must outlive the writer, unless the writer adopts it.
@@ -53,6 +54,8 @@ class ColumnWriter {
   void put_open_chunk(const Column& column, std::uint64_t first, const OpenChunk& chunk);
 
   h5::Handle file_;
+  const Column* last_created_ = nullptr;
+  h5::Handle group_, space_, properties_;  // its own, which the next can most often share
   std::unordered_map<const Column*, h5::Handle> datasets_;
   std::vector<hid_t> event_datasets_;
   std::deque<Column> adopted_;

@@ -14,7 +14,7 @@ class DimensionScales {
   explicit DimensionScales(hid_t file) : file_(file) {}
 
   // A dataset that is its own dimension is a coordinate. A dimension with no dataset of its name gets an empty one.
-  void use(const std::string& dataset, const std::vector<std::string>& dimensions);
+  void use(hid_t dataset, const std::string& name, const std::vector<std::string>& dimensions);
 
   void attach();
 
@@ -28,10 +28,10 @@ class DimensionScales {
     std::vector<User> users;
   };
 
-  hobj_ref_t reference_to(const std::string& dataset) const;
-  Scale& scale(const std::string& name, std::uint64_t length);
+  Scale& scale(const std::string& name, hid_t user, std::size_t axis);
 
   hid_t file_;
+  h5::Handle list_type_{H5Tvlen_create(H5T_STD_REF_OBJ)};
   std::map<std::string, Scale> scales_;
 };
 

@@ -23,11 +23,13 @@ class MetadataWriter {
     for (const SetDimension& set : columns.sets()) write_set(set.name, layout_.axes[set.axis]);
     if (record_.log_events) write_transitions();
     if (!is_shard && !record_.provenance.files.main.empty()) write_source();
-    for (const Column& column : columns.all()) scales_.use(column.name, column.dimensions);
+    for (const Column& column : columns.all()) name_axes(column);
     scales_.attach();
   }
 
  private:
+  void name_axes(const Column& column) { scales_.use(writer_.dataset(column), column.name, column.dimensions); }
+
   void write_attributes() {
     h5::write_attribute(file_, "method", layout_.method);
     h5::write_attribute(file_, "approximate", layout_.approximate);
@@ -62,19 +64,18 @@ class MetadataWriter {
       std::iota(numbers.begin(), numbers.end(), origin + static_cast<std::int64_t>(held.first));
       writer_.put({column, held.first, {numbers.data(), numbers.size()}});
     });
-    scales_.use(name, column.dimensions);
+    name_axes(column);
   }
 
   void write_numbers(const std::string& name, const std::string& dimension, const std::vector<double>& numbers,
                      Range written) {
     const Column& column = writer_.adopt({name, Type::float64, {dimension}, {numbers.size()}});
     writer_.put({column, written.first, {numbers.data() + written.first, written.size()}});
-    scales_.use(name, column.dimensions);
+    name_axes(column);
   }
 
   void write_texts(const std::string& name, const std::string& dimension, const std::vector<std::string>& texts) {
-    h5::write_strings(file_, name, texts);
-    scales_.use(name, {dimension});
+    scales_.use(h5::write_strings(file_, name, texts), name, {dimension});
   }
 
   void write_transitions() {
@@ -95,7 +96,7 @@ class MetadataWriter {
     write_texts(file, file, names);
     const Column& size = writer_.adopt({source_group + "size", Type::int64, {file}, {sizes.size()}});
     writer_.put({size, 0, {sizes.data(), sizes.size()}});
-    scales_.use(size.name, size.dimensions);
+    name_axes(size);
 
     const auto total = static_cast<std::uint64_t>(std::accumulate(sizes.begin(), sizes.end(), std::int64_t{0}));
     const Column& all = writer_.adopt({source_group + "text", Type::uint8, {source_group + "byte"}, {total}});
@@ -104,7 +105,7 @@ class MetadataWriter {
       writer_.put({all, first, {text.data(), text.size(), 1}});
       first += text.size();
     }
-    scales_.use(all.name, all.dimensions);
+    name_axes(all);
 
     h5::write_attribute(file_, "model", provenance.files.main);
     write_settings(source_group + "set", provenance.overrides.parameters);
