@@ -86,26 +86,25 @@ inline void ZlibStream::close_block() {
 }
 
 // Repeats the last byte until a longest match or less is left, and returns what is. For many matches, a block with a
-// code of its own (section 3.2.7) is shorter: it has only the end, as 0, and the longest match at distance 1, as 1 0.
+// code of its own (section 3.2.7) is shorter: it has only the end, and the longest match at a distance of 64. A
+// distance of 1 would save four bits more, but take four times as long to inflate.
 std::size_t ZlibStream::put_long_repeat(std::size_t length) {
-  constexpr std::size_t worth_a_block = 16;
+  constexpr std::size_t worth_a_block = 24;
   std::size_t matches = (length - 1) / longest_match;
-  const std::size_t rest = length - matches * longest_match;
-  if (matches < worth_a_block) {
-    for (; matches > 0; --matches) put(repeat_codes.back().bits, repeat_codes.back().count);
-    return rest;
-  }
+  const std::size_t rest = length - matches * longest_match, apart = matches < worth_a_block ? 0 : matches - 1;
+  for (; matches > apart; --matches) put(repeat_codes.back().bits, repeat_codes.back().count);
+  if (matches == 0) return rest;
+
   close_block();
-  put(0b100 | (286 - 257) << 3 | (2 - 1) << 8 | (18 - 4) << 13, 17);  // the numbers of codes of each kind
-  put(1ULL << 3 * 2 | 1ULL << 3 * 17, 3 * 18);  // code lengths: 0 is a length of 1, and 1 is zeros
-  for (const std::uint64_t zeros : {138, 118}) put(1 | (zeros - 11) << 1, 8);  // the literals
-  put(0, 1);                                                                   // the end
-  put(1 | (28 - 11) << 1, 8);                                                  // the shorter matches
-  put(0, 3);                                                                   // the longest, and two distances
-  for (std::size_t some = 0; matches > 0; matches -= some) {
-    some = std::min<std::size_t>(matches, 28);
-    put(0x5555555555555555 >> (64 - 2 * some), 2 * some);
-  }
+  put(0b100 | (286 - 257) << 3 | (13 - 1) << 8 | (18 - 4) << 13, 17);  // the numbers of codes of each kind
+  put(1ULL << 3 * 2 | 1ULL << 3 * 17, 3 * 18);  // in the codes' lengths, 0 stands for a 1, and 1 for many zeros
+  const auto unused = [&](std::uint64_t codes) { put(1 | (codes - 11) << 1, 8); };
+  const auto used = [&](unsigned codes) { put(0, codes); };
+  unused(138), unused(118), used(1), unused(28), used(1);  // the literals, the end, and the lengths
+  unused(11), used(2);                                     // the distances
+  constexpr std::uint64_t match = 0b1111'0'1, nine_matches = match * 0'01'01'01'01'01'01'01'01'01;
+  for (; matches >= 9; matches -= 9) put(nine_matches, 9 * 6);
+  for (; matches > 0; --matches) put(match, 6);
   put(0, 1);
   open_fixed_block();
   return rest;
