@@ -137,6 +137,7 @@ ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool
   outcomes_ = columns_.size();
   add("outcome/status", Type::int8, Rows::paths, narrow_rows, false);
   add("outcome/end_time", Type::float64, Rows::paths, narrow_rows, false);
+  columns_.back().codec.quick_only = true;  // each is the horizon, or else noise
   add("outcome/events", Type::int64, Rows::paths, narrow_rows, false);
   summaries_ = columns_.size();
   if (has_summary(layout)) add_summaries();
@@ -184,8 +185,7 @@ void ResultColumns::add_summaries() {
 void ResultColumns::add_events() {
   const auto add_flat = [&](const std::string& name, Type type) {
     columns_.push_back({"events/" + name, type, {"events/event"}, {Column::unlimited}, event_rows, Rows::events});
-    // The times take six bytes each whatever is done, beside which the others have little to save.
-    columns_.back().codec.quick_only = type != Type::float64;
+    columns_.back().codec.quick_only = true;  // a time takes six bytes whatever is done, and the rest far less
   };
   add_flat("scenario", Type::int64);
   add_flat("replicate", Type::int64);

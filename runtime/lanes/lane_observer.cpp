@@ -135,6 +135,16 @@ LaneMask LaneObserver::pass_samples(LaneTable& table, LaneMask lanes, LaneCursor
   return left;
 }
 
+[[gnu::flatten]] void LaneObserver::log_firings(LaneTable& table, LaneMask lanes, const LaneCursor* cursors,
+                                                Row outcome, const Instance* outcomes) {
+  const double *now = table.row(slot::time), *fired = table.row(outcome);
+  EventLog* logs = block_->logs.data();
+  for_each_lane(lanes, [&](std::size_t lane) {
+    const Instance instance = outcomes[static_cast<std::int64_t>(fired[lane])];
+    logs[cursors[lane].path].add(now[lane], instance.family, instance.row, -1);
+  });
+}
+
 void LaneObserver::queue(State state, std::size_t seat, std::size_t first, std::size_t last) {
   // Samples of one state are alike, but for the changes that the first few of them show.
   for (std::size_t apart = 0; first < last; ++apart) {

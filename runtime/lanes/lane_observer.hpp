@@ -3,6 +3,7 @@
 
 #include <clockrace/components/net.hpp>
 #include <clockrace/components/result_block.hpp>
+#include <clockrace/systems/failure.hpp>
 #include <clockrace/systems/lanes/lane_table.hpp>
 
 #include <array>
@@ -77,6 +78,9 @@ class LaneObserver {
   // must be past its next sample's. Returns the lanes left to the driver: any whose path ends, or all if the time is
   // read.
   LaneMask pass_samples(LaneTable& table, LaneMask lanes, LaneCursor* cursors, Row next_sample);
+
+  // Logs a firing without a token for each of these lanes. Its position in `outcomes` is in the row `outcome`.
+  void log_firings(LaneTable& table, LaneMask lanes, const LaneCursor* cursors, Row outcome, const Instance* outcomes);
 
   // The block is whole only after this.
   void flush();

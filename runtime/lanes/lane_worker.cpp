@@ -79,7 +79,8 @@ void LaneWorker::step_all() {
   if (plan_.window.width) window_is_new_ = live_ & kernels.equal(plan_.window.renewed, 1, rows);
   if (plan_.integrates_in_time) attention.trouble = live_;
   for_each_live(attention.trouble, [&](std::size_t lane) { attend(lane); });
-  for_each_live(attention.sampling & ~attention.trouble,
+  const LaneMask sampling = attention.sampling & ~attention.trouble & live_;
+  for_each_live(sampling ? observer_.pass_samples(table_, sampling, lanes_.data(), plan_.watch.next_sample) : 0,
                 [&](std::size_t lane) { pass_samples(lane, at(slot::time, lane)); });
   table_.run(plan_.before_firing);
   kernels.apply(block_->logs.empty() ? plan_.changes : plan_.logged_changes, rows);
@@ -87,9 +88,14 @@ void LaneWorker::step_all() {
     if (place.uniform) kernels.draw_uniform(plan_.token_stream, place.uniform, rows);
   table_.run(plan_.after_firing);
   if (!plan_.delays.empty()) move_clocks();
-  if (!block_->logs.empty())
-    for_each_lane(live_ & ~kernels.equal(plan_.outcome, 0, rows),
-                  [&](std::size_t lane) { log_outcome(lane, static_cast<std::size_t>(at(plan_.outcome, lane))); });
+  if (!block_->logs.empty()) {
+    const LaneMask fired = live_ & ~kernels.equal(plan_.outcome, 0, rows);
+    if (plan_.clocked.empty())
+      observer_.log_firings(table_, fired, lanes_.data(), plan_.outcome, plan_.outcomes.data());
+    else
+      for_each_lane(fired,
+                    [&](std::size_t lane) { log_outcome(lane, static_cast<std::size_t>(at(plan_.outcome, lane))); });
+  }
   if (plan_.acts)
     for_each_live(kernels.equal(plan_.acts, 1, rows),
                   [&](std::size_t lane) { act(lane, outcome_in(plan_.outcome, lane)); });
@@ -185,8 +191,7 @@ void LaneWorker::act(std::size_t lane, Instance instance) {
 
 bool LaneWorker::pass_samples(std::size_t lane, double time) {
   Lane& own = lanes_[lane];
-  std::size_t last = own.sample;
-  while (times_[last] < time) ++last;
+  const std::size_t last = observer_.samples_before(time, own.sample);
   if (observer_.reads_time()) {
     for (std::size_t k = own.sample; k < last; ++k) sample_as_of(lane, times_[k], k, k + 1);
   } else {

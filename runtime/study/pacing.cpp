@@ -16,11 +16,15 @@ constexpr std::uint64_t mebibyte = 1 << 20;
 constexpr double brief_seconds = 0.1;     // long enough to hide a block's overhead
 constexpr std::uint64_t rounds = 8;       // of the lanes, so that few stand idle at the end of a block
 constexpr double growth = 4;              // from one block to the next, in case the last was unusually quick
-constexpr double log_bytes = 16 << 20;    // for a block's event logs
-constexpr double bytes_per_event = 24;    // the columns of EventLog
+constexpr double log_bytes = 8 << 20;     // for a block's event logs, or four times that to fill the lanes
 constexpr std::uint64_t path_copies = 8;  // blocks in flight, their summaries and their chunks, for each thread
 constexpr std::size_t many_times = 512;   // with fewer, runs are not tried
 constexpr std::size_t long_run = 4;       // samples; shorter runs cost more than they save
+
+template <class Number>
+std::size_t bytes_of(const std::vector<Number>& column) {
+  return column.size() * sizeof(Number);
+}
 
 }  // namespace
 
@@ -77,9 +81,14 @@ void Pacer::record(const ResultBlock& block, double seconds) {
 
   if (block.in_runs && block.run_ends.size() * long_run > block.count * times_) wants_runs_ = false;
 
-  double events = 0;
-  for (const EventLog& log : block.logs) events += static_cast<double>(log.time.size());
-  if (events > 0) wanted = std::min(wanted, paths * log_bytes / (events * bytes_per_event));
+  double logged = 0;
+  for (const EventLog& log : block.logs)
+    logged += static_cast<double>(bytes_of(log.time) + bytes_of(log.transition) + bytes_of(log.instance) +
+                                  bytes_of(log.token));
+  if (logged > 0) {
+    const double fitting = paths * log_bytes / logged;
+    wanted = std::min(wanted, std::max(fitting, std::min<double>(lanes_, 4 * fitting)));
+  }
 
   const auto whole = static_cast<std::uint64_t>(std::max(wanted, 1.0));
   wanted_ = whole > lanes_ ? whole / lanes_ * lanes_ : whole;

@@ -17,10 +17,11 @@ void RunSorter::sort(const ResultLayout& layout, ResultBlock& block) {
   }
 
   const std::size_t runs = block.run_ends.size();
+  const double per_time = 1 / static_cast<double>(times);  // quicker than dividing, and exact for any block
   paths_.resize(runs);
   next_.assign(block.count + 2, 0);
   for (std::size_t run = 0; run < runs; ++run) {
-    const std::size_t path = (block.run_ends[run] - 1) / times;
+    const std::size_t path = static_cast<std::int64_t>((static_cast<double>(block.run_ends[run]) - 0.5) * per_time);
     paths_[run] = run < held && block.run_ends[run] > kept_until_[path] ? lost : path;
     ++next_[paths_[run] + 1];
   }

@@ -162,7 +162,7 @@ TEST_CASE("Blocks grow while they are quick, and shrink for slow paths and long 
   pacer.record(block, 100);
   CHECK(pacer.wanted() == model.lanes());
   block.count = 1;
-  block.logs = {{std::vector<double>(1 << 20)}};
+  block.logs = {{std::vector<double>(1 << 22)}};
   pacer.record(block, 1e-4);
   CHECK(pacer.wanted() == 1);
 }
