@@ -2,6 +2,8 @@
 
 #include <clockrace/runtime/compiler/term.hpp>
 
+#include <unordered_set>
+
 namespace clockrace {
 
 // A net under construction, with the graph that its formulas are cut from.
@@ -39,14 +41,18 @@ class NetBuilder {
   // Moves the parts that depend on parameters alone into slots, so that events do not compute them again.
   Formula hoisted(const Term& term, std::size_t rows);
 
+  // Equal columns become one, so that the graph sees that two loads of X[i + 1] are the same.
   template <class T>
   const T* keep(const std::shared_ptr<const std::vector<T>>& column) {
     if (!column) return nullptr;
-    if (net.owned.empty() || net.owned.back() != column) net.owned.push_back(column);
-    return column->data();
+    const auto [kept, added] = columns_[std::is_integral_v<T>].emplace(reinterpret_cast<const char*>(column->data()),
+                                                                       column->size() * sizeof(T));
+    if (added) net.owned.push_back(column);
+    return reinterpret_cast<const T*>(kept->data());
   }
 
  private:
+  std::array<std::unordered_set<std::string_view>, 2> columns_;  // the bytes of numbers, and of indices
   double total_rows_ = 0;
   std::unordered_map<NodeId, NodeId> hoisted_;
 };

@@ -1,36 +1,11 @@
 #include <clockrace/runtime/sparse/sparse_plan.hpp>
 
-#include <clockrace/systems/expression/bounds.hpp>
 #include <clockrace/systems/samplers/bound_tree.hpp>
 
 #include <cmath>
 
 namespace clockrace {
 namespace {
-
-void plan_bounds(const Net& net, const Family& family, const SparsePlan& plan, FamilyPlan& own) {
-  Graph g;
-  const auto bracket = [&](const Node& leaf) {
-    const bool count =
-        leaf.op == Op::load && (net.blocks[leaf.a].kind == Block::Kind::place || (leaf.uses & uses::time));
-    const Uses bracketed = plan.method == Method::rssa ? uses::time | uses::marking : uses::time;
-    if (leaf.op != Op::load || !(leaf.uses & bracketed)) return Bounds{g.add_leaf(leaf), g.add_leaf(leaf), count};
-    return Bounds{g.load(leaf.a, leaf.b + plan.slots, leaf.uses, leaf.indices),
-                  g.load(leaf.a, leaf.b + 2 * plan.slots, leaf.uses, leaf.indices), count};
-  };
-  const NodeId zero = g.constant(0);
-  const NodeId guard = family.guard.empty() ? g.constant(1) : g.add(family.guard);
-  const NodeId holds = add_bounds(g, g.extract(g.make(Op::not_equal, guard, zero)), bracket).high;
-  const NodeId high = add_bounds(g, family.rate, bracket).high;
-  own.timed = family.rate.uses() & uses::time;
-  own.safe_bound = own.bound = g.extract(g.make(Op::select, holds, high, zero));
-  if (plan.method != Method::rssa || !(family.rate.uses() & uses::marking)) return;
-  // The root of `rate` is the check of its sign.
-  const Bounds unchecked = add_bounds(g, g.extract(g[g.add(family.rate)].a), bracket);
-  if (unchecked.non_negative) return;
-  const NodeId safe = g.make(Op::select, g.make(Op::less_equal, zero, unchecked.low), high, g.constant(NAN));
-  own.safe_bound = g.extract(g.make(Op::select, holds, safe, zero));
-}
 
 template <class Visit>
 void for_each_channel(const Net& net, const Visit& visit) {
@@ -108,12 +83,13 @@ void plan_groups(const Net& net, const SparsePlan& plan, ChannelPlan& channels) 
 ChannelPlan::Shortcut shortcut_of(const Net& net, const SparsePlan& plan, Instance x, std::uint32_t owner) {
   const Family& family = net.families[x.family];
   const FamilyPlan& own = plan.families[x.family];
-  ChannelPlan::Shortcut shortcut;
+  ChannelPlan::Shortcut shortcut{plan.one, plan.one};
   std::vector<std::uint32_t> factors;
   for (const Arc& arc : own.inputs)
     factors.insert(factors.end(), static_cast<std::size_t>(std::min(3.0, arc.need[x.row])), arc.place[x.row]);
-  if (family.mass_action && factors.size() <= 2 &&
-      !((family.rate.uses() | family.guard.uses()) & (uses::time | uses::marking))) {
+  if (family.mass_action && factors.size() <= 2) {
+    shortcut.mass_action = true;
+    shortcut.exact = !((family.rate.uses() | family.guard.uses()) & (uses::time | uses::marking));
     shortcut.less = factors.size() == 2 && factors[0] == factors[1];
     factors.resize(2, plan.one);
     if (factors[1] == owner) std::swap(factors[0], factors[1]);

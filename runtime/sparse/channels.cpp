@@ -171,16 +171,29 @@ double Channels::evaluate_bound(World& world, std::uint32_t channel) {
     const double need = arc.need[x.row];
     if (slot != owner) ways *= !mass_action ? high[slot] >= need : need == 1 ? high[slot] : choose(high[slot], need);
   }
+  rates_[channel] = NAN;
   if (ways == 0) return 0;
   double rate = evaluate(own.safe_bound, world.state(), x.row);
-  if (!(rate * ways * high[owner] < infinity)) [[unlikely]] {
-    rates_[channel] = NAN;
+  if (!(rate * ways * high[owner] < infinity)) [[unlikely]]
     if ((rate = mend_bound(world, channel)) == 0) return 0;
-  }
   // A bound says nothing of a hazard that has turned negative with the time, so look once in each window.
   if (own.timed && world.now() == world.values[plan.slots + slot::time]) hazard_of(world, channel);
-  rates_[channel] = plan.channels.shortcuts.empty() || plan.channels.shortcuts[channel].less == 0 ? rate : rate / 2;
+  if (!plan.channels.shortcuts.empty()) rates_[channel] = least_rate(world, channel, rate);
   return rate * ways;
+}
+
+double Channels::least_rate(World& world, std::uint32_t channel, double most) {
+  const SparsePlan& plan = *world.plan;
+  const Instance x = plan.channels.instances[channel];
+  const ChannelPlan::Shortcut& shortcut = plan.channels.shortcuts[channel];
+  const double rate = evaluate_or(most, plan.families[x.family].floor, world.state(), x.row);
+  if (shortcut.mass_action) return shortcut.less == 0 ? rate : rate / 2;
+  const auto surely_there = [&](const Arc& arc) {
+    return world.values[plan.slots + arc.place[x.row]] >= arc.need[x.row];
+  };
+  const std::vector<Arc>& inputs = plan.families[x.family].inputs;
+  return !world.net->families[x.family].mass_action && std::all_of(inputs.begin(), inputs.end(), surely_there) ? rate
+                                                                                                               : 0;
 }
 
 // The brackets may merely be too wide. If so this narrows them, and the channel comes up again.

@@ -57,10 +57,9 @@ class Channels {
   [[gnu::always_inline]] std::uint32_t accept(World& world, std::uint32_t c, double point) {
     const ChannelPlan& plan = world.plan->channels;
     const ChannelPlan::Shortcut* shortcut = plan.shortcuts.empty() ? nullptr : &plan.shortcuts[c];
-    const double hazard = shortcut && shortcut->a != none
-                              ? rates_[c] * (world.values[shortcut->a] * (world.values[shortcut->b] - shortcut->less))
-                              : hazard_of(world, c);
-    if (!(point < hazard)) return reject(world, c);
+    const double least =
+        shortcut ? rates_[c] * (world.values[shortcut->a] * (world.values[shortcut->b] - shortcut->less)) : 0;
+    if (!(point < least) && ((shortcut && shortcut->exact) || point >= hazard_of(world, c))) return reject(world, c);
     misses_ = 0;
     return c;
   }
@@ -76,12 +75,14 @@ class Channels {
   void update_group(World& world, std::uint32_t group);
   double bound(World& world, std::uint32_t channel);
   double evaluate_bound(World& world, std::uint32_t channel);
+  static double least_rate(World& world, std::uint32_t channel, double most);
   double mend_bound(World& world, std::uint32_t channel);
 
   enum GroupFlag : std::uint8_t { queued = 1, resum = 2, stale = 4 };
 
   Candidates candidates_;
-  LargeColumn<double> bounds_, rates_;  // for each channel; a bound is without its owner's factor
+  LargeColumn<double> bounds_,
+      rates_;  // for each channel; a bound is without its owner's factor, and a rate is its shortcut's
   std::vector<std::uint8_t> flags_;
   std::vector<std::uint32_t> dirty_channels_, dirty_groups_;
   double window_ = 1, window_end_ = infinity;

@@ -33,8 +33,9 @@ struct FamilyPlan {
   std::uint32_t first_dial = none;          // if its clocks would be plain but for a speed that changes
   std::uint32_t first_lasting_pool = none;  // of a delay without inputs
 
-  // Bounds on guard * rate over the brackets. The first is NaN unless the rate is sure not to be negative.
-  Formula safe_bound, bound;
+  // Bounds on guard * rate over the brackets. The first is NaN unless the rate is sure to be valid. The lower one is
+  // empty if it is the same as the upper.
+  Formula safe_bound, bound, floor;
   bool timed = false;
 
   bool plain = false;              // its clocks are draws from one steady law, and have no pace or memory
@@ -62,11 +63,14 @@ constexpr std::size_t most_effects = 1 << 20;
 // Channels are the instances with a rate or hazard. A group's channels share an input, its owner, whose count is a
 // factor of all their hazards. A change of that count then changes one weight, however many channels read it.
 struct ChannelPlan {
-  // All that a channel of plain mass action needs, side by side: its hazard is rate * a * (b - less).
+  // All that most channels need, side by side. Their hazard is at least rate * a * (b - less), where the rate is the
+  // least that the brackets allow.
   struct alignas(64) Shortcut {
-    std::uint32_t a = none, b = 0;
+    std::uint32_t a = 0, b = 0;
     float less = 0;
-    bool steady = false;  // `a` is its owner, `less` is 0, and the rate stays as it starts
+    bool mass_action = false;  // if not, `a` and `b` are the slot of the constant 1, and the rate has the inputs in it
+    bool exact = false;        // that is the hazard itself
+    bool steady = false;       // besides, `a` is its owner, `less` is 0, and the rate stays as it starts
     Effect effect;
   };
 
@@ -185,6 +189,7 @@ void for_each_read(const Formula& formula, std::uint32_t row, const Visit& visit
 
 void plan_delays(const Net& net, SparsePlan& plan);
 
+void plan_bounds(const Net& net, const Family& family, const SparsePlan& plan, FamilyPlan& own);
 ChannelPlan plan_channels(const Net& net, SparsePlan& plan);
 
 }  // namespace clockrace

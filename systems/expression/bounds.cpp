@@ -172,7 +172,8 @@ class IntervalRules {
 
 }  // namespace
 
-Bounds add_bounds(Graph& graph, const Formula& formula, const std::function<Bounds(const Node&)>& leaf) {
+std::vector<Bounds> add_all_bounds(Graph& graph, const Formula& formula,
+                                   const std::function<Bounds(const Node&)>& leaf) {
   IntervalRules rules(graph);
   std::vector<Bounds> bounds(formula.nodes.size());
   for (std::size_t i = 0; i < bounds.size(); ++i) {
@@ -183,7 +184,11 @@ Bounds add_bounds(Graph& graph, const Formula& formula, const std::function<Boun
       bounds[i] = arity(node.op) == 0 ? leaf(node) : rules.apply(node, bounds[node.a], bounds[node.b], bounds[node.c]);
     }
   }
-  return bounds.back();
+  return bounds;
+}
+
+Bounds add_bounds(Graph& graph, const Formula& formula, const std::function<Bounds(const Node&)>& leaf) {
+  return add_all_bounds(graph, formula, leaf).back();
 }
 
 }  // namespace clockrace

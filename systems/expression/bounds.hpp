@@ -16,5 +16,8 @@ struct Bounds {
 // bounds the formula. Where it has no finite bound, or may be NaN, a bound may be infinite or NaN. The bounds close in
 // on the value as those of the leaves do.
 Bounds add_bounds(Graph& graph, const Formula& formula, const std::function<Bounds(const Node&)>& leaf);
+// The same for each of its nodes.
+std::vector<Bounds> add_all_bounds(Graph& graph, const Formula& formula,
+                                   const std::function<Bounds(const Node&)>& leaf);
 
 }  // namespace clockrace
