@@ -39,4 +39,10 @@ struct ColumnAllocator {
 template <class T>
 using LargeColumn = std::vector<T, ColumnAllocator<T>>;
 
+// Prefetches. The empty statement keeps GCC from dropping the calls of a function that does nothing else.
+void touch(const auto&... parts) {
+  (__builtin_prefetch(&parts), ...);
+  asm volatile("");
+}
+
 }  // namespace clockrace

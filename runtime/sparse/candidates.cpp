@@ -60,14 +60,11 @@ void Candidates::end_batch(World& world) {
 }
 
 void Candidates::draw_batch(World& world) {
-  const ChannelPlan& plan = world.plan->channels;
   batch_ = std::min<std::uint32_t>(1 + steady_draws_ / 2, BoundTree::most_picks);
   steady_draws_ = std::min<std::uint32_t>(steady_draws_ + batch_, 4 * BoundTree::most_picks);
   next_ = 0;
   weights_.pick(world.variates, {groups_.data(), batch_});
   find_members(view(world), {groups_.data(), batch_}, channels_.data());
-  for (std::uint32_t k = 0; k < batch_ && !plan.shortcuts.empty(); ++k)
-    __builtin_prefetch(&plan.shortcuts[channels_[k].index]);
 }
 
 SumTree::Found Candidates::search(const World& world, SumTree::Found group) const {

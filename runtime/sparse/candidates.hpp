@@ -22,11 +22,14 @@ class Candidates {
   // The rate at which they come.
   double total() const { return total_; }
 
-  // A channel, and a uniform point within its bound or a little past it.
-  [[gnu::always_inline]] SumTree::Found next(World& world) {
+  // A channel, and a uniform point within its bound or a little past it. `prefetch` sees each new batch.
+  [[gnu::always_inline]] SumTree::Found next(World& world, const auto& prefetch) {
     if (excess_ > 0) [[unlikely]]
       if (const double point = world.variates.uniform() * total_; point < excess_) return from_excess(world, point);
-    if (next_ == batch_) draw_batch(world);
+    if (next_ == batch_) {
+      draw_batch(world);
+      prefetch(std::span<const SumTree::Found>(channels_.data(), batch_));
+    }
     const SumTree::Found group = groups_[next_];
     const SumTree::Found channel = has_moved_[group.index] ? search(world, group) : channels_[next_];
     if (++next_ == batch_ && !moved_.empty()) end_batch(world);
@@ -40,6 +43,11 @@ class Candidates {
   bool set_scale(World& world, std::uint32_t group, double scale);
   // After a round of those. At time 0 it also removes every trace of the previous replicate.
   void settle(World& world, bool at_start);
+
+  void prefetch(std::uint32_t group) const {
+    touch(scales_[group], sums_[group], has_moved_[group]);
+    weights_.prefetch(group);
+  }
 
   ChannelWeights& weights() { return weights_; }
   const ChannelWeights& weights() const { return weights_; }
@@ -68,7 +76,7 @@ class Candidates {
     double old, excess;
   };
   std::vector<Move> moved_;
-  std::vector<std::uint8_t> has_moved_;  // for each group: its place in moved_, from 1
+  LargeColumn<std::uint8_t> has_moved_;  // for each group: its place in moved_, from 1
   double excess_ = 0, turnover_ = 0;
 };
 

@@ -15,6 +15,10 @@ class ChannelWeights {
 
   double rounded_weight(std::uint32_t group) const { return tree_.rounded_weight(group); }
 
+  void prefetch(std::uint32_t group) const {
+    if (method_ != Method::composition_rejection) tree_.prefetch(group);
+  }
+
   void set(World& world, std::uint32_t group, double weight) {
     if (method_ == Method::composition_rejection) return bins_.set(group, weight);
     if (!clocks_.empty()) retime(world, group, weight);

@@ -41,12 +41,14 @@ void Channels::set_bracket(World& world, std::uint32_t slot, bool wide) const {
   const double value = world.values[slot];
   const std::size_t readers = plan.channels.readers[slot].size();
   double low = value, high = value;
+  const bool lone = value < 2 && readers < 400;  // the formula below gives it no slack
   if (readers == 0 && slot != plan.one) {
     low = -infinity;
     high = largest_count;
   } else if (wide && value <= 1 && plan.channels.varies[slot] == ChannelPlan::target) {
     low = 0;
-  } else if (wide && plan.channels.varies[slot] && std::isfinite(value)) {
+  } else if (wide && plan.channels.varies[slot] && std::isfinite(value) &&
+             !(lone && plan.channels.varies[slot] == ChannelPlan::count)) {
     const bool count = plan.channels.varies[slot] != ChannelPlan::real;
     double slack = count ? 0.02 * value + 0.9 * std::sqrt(value) : 0.03 * std::abs(value);
     const double cube = 0.02 * static_cast<double>(readers) * value;
@@ -148,12 +150,14 @@ std::uint32_t Channels::try_clock(World& world, std::uint32_t channel) {
 // Without its owner's factor.
 inline double Channels::bound(World& world, std::uint32_t channel) {
   const SparsePlan& plan = *world.plan;
-  if (!plan.channels.shortcuts.empty()) {
-    const ChannelPlan::Shortcut& shortcut = plan.channels.shortcuts[channel];
-    const double* high = world.values.data() + 2 * plan.slots;
+  const ChannelPlan::Shortcut& shortcut = plan.channels.shortcuts[channel];
+  const double* high = world.values.data() + 2 * plan.slots;
+  if (shortcut.steady) {
     // NaN stands for a rate that has not been needed yet.
-    if (shortcut.steady && rates_[channel] * high[shortcut.b] * high[shortcut.a] < infinity)
-      return rates_[channel] * high[shortcut.b];
+    if (std::isnan(rates_[channel]))
+      rates_[channel] =
+          evaluate(plan.families[shortcut.family].safe_bound, world.state(), plan.channels.instances[channel].row);
+    if (rates_[channel] * high[shortcut.b] * high[shortcut.a] < infinity) return rates_[channel] * high[shortcut.b];
   }
   return evaluate_bound(world, channel);
 }
@@ -178,7 +182,7 @@ double Channels::evaluate_bound(World& world, std::uint32_t channel) {
     if ((rate = mend_bound(world, channel)) == 0) return 0;
   // A bound says nothing of a hazard that has turned negative with the time, so look once in each window.
   if (own.timed && world.now() == world.values[plan.slots + slot::time]) hazard_of(world, channel);
-  if (!plan.channels.shortcuts.empty()) rates_[channel] = least_rate(world, channel, rate);
+  rates_[channel] = least_rate(world, channel, rate);
   return rate * ways;
 }
 

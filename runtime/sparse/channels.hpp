@@ -41,7 +41,9 @@ class Channels {
 
   // Draws a candidate at the present time, and returns it if it is accepted, or else `none`. Throws PathFailure.
   [[gnu::always_inline]] std::uint32_t try_candidate(World& world) {
-    const SumTree::Found candidate = candidates_.next(world);
+    const SumTree::Found candidate = candidates_.next(world, [&](auto batch) {
+      if (world.plan->channels.instances.size() > few_effects) prefetch(world, batch);
+    });
     return accept(world, candidate.index, candidate.remainder);
   }
 
@@ -55,15 +57,14 @@ class Channels {
 
  private:
   [[gnu::always_inline]] std::uint32_t accept(World& world, std::uint32_t c, double point) {
-    const ChannelPlan& plan = world.plan->channels;
-    const ChannelPlan::Shortcut* shortcut = plan.shortcuts.empty() ? nullptr : &plan.shortcuts[c];
-    const double least =
-        shortcut ? rates_[c] * (world.values[shortcut->a] * (world.values[shortcut->b] - shortcut->less)) : 0;
-    if (!(point < least) && ((shortcut && shortcut->exact) || point >= hazard_of(world, c))) return reject(world, c);
+    const ChannelPlan::Shortcut& shortcut = world.plan->channels.shortcuts[c];
+    const double least = rates_[c] * (world.values[shortcut.a] * (world.values[shortcut.b] - shortcut.less));
+    if (!(point < least) && (shortcut.exact || point >= hazard_of(world, c))) return reject(world, c);
     misses_ = 0;
     return c;
   }
 
+  void prefetch(const World& world, std::span<const SumTree::Found> batch) const;
   static double hazard_of(World& world, std::uint32_t channel);
   std::uint32_t reject(World& world, std::uint32_t channel);
   void set_bracket(World& world, std::uint32_t slot, bool wide) const;
@@ -83,7 +84,7 @@ class Channels {
   Candidates candidates_;
   LargeColumn<double> bounds_,
       rates_;  // for each channel; a bound is without its owner's factor, and a rate is its shortcut's
-  std::vector<std::uint8_t> flags_;
+  LargeColumn<std::uint8_t> flags_;
   std::vector<std::uint32_t> dirty_channels_, dirty_groups_;
   double window_ = 1, window_end_ = infinity;
   std::size_t misses_ = 0, misses_in_window_ = 0;

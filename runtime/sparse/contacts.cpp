@@ -34,8 +34,14 @@ inline std::uint32_t Contacts::run_plain(World& world, const Turn& turn, std::ui
   DurationSupply& supply = supplies_[which];
   if (supply.empty()) {
     if (world.values[delays[first].other] == 0) return first + 1;
-    supply.started() ? supply.refill(world.variates)
-                     : supply.start(laws_[which].of(*world.net, delays[first].instance, world.state()), world.variates);
+    if (supply.started()) {
+      supply.refill(world.variates);
+    } else if (!world.plan->families[family].memoryless) {
+      supply.start(laws_[which].of(*world.net, delays[first].instance, world.state()), world.variates);
+    } else {
+      const double rate = world.memoryless_rate(delays[first].instance);
+      supply.start(rate > 0 ? laws::exponential(rate) : laws::never(), world.variates);
+    }
   }
   constexpr std::uint32_t batch = 32;
   const std::span<const double> durations = supply.ahead();
@@ -54,14 +60,21 @@ inline std::uint32_t Contacts::run_plain(World& world, const Turn& turn, std::ui
   return first;
 }
 
+double Contacts::tuned_time(World& world, const Turn& turn, Instance instance) {
+  const FamilyPlan& own = world.plan->families[instance.family];
+  if (own.memoryless) return turn.start + world.variates.exponential() / world.memoryless_rate(instance);
+  const Law& law = laws_[own.contact].of(*world.net, instance, world.state());
+  const double age = world.net->families[instance.family].memory == Memory::continued ? turn.start - turn.arrival : 0;
+  if (!can_reach(law, age)) return infinity;
+  return start_clock(law, pace_of(*world.net, instance, world.state()), turn.start, age, world.variates).firing_time;
+}
+
 void Contacts::run_tuned(World& world, const Turn& turn, std::uint32_t delay) {
   const auto [instance, pool, target] = world.plan->delays.delays[delay];
-  if (claims_[target] <= turn.start || world.values[target] == 0) return;
-  const Law& law = laws_[world.plan->families[instance.family].contact].of(*world.net, instance, world.state());
-  const double age = world.net->families[instance.family].memory == Memory::continued ? turn.start - turn.arrival : 0;
-  if (!can_reach(law, age)) return;
-  const double time =
-      start_clock(law, pace_of(*world.net, instance, world.state()), turn.start, age, world.variates).firing_time;
+  if (std::min<double>(claims_[target], turn.doom) <= turn.start || turn.start > world.until ||
+      world.values[target] == 0)
+    return;
+  const double time = tuned_time(world, turn, instance);
   if (time < std::min<double>(claims_[target], turn.doom)) claim(world, turn, delay, time);
 }
 
@@ -70,13 +83,14 @@ void Contacts::add_token(World& world, std::uint32_t pool, std::uint32_t number,
   const Turn turn{pool, number, world.now(), number == 0 ? world.now() : std::max(world.now(), busy_until_[pool]),
                   doom};
   busy_until_[pool] = std::max(turn.start, doom);
-  if (turn.start >= doom || turn.start > world.until) return;
   if (books_) turns_.push_back(turn);
+  const Turn at_once{pool, number, turn.arrival, turn.arrival, doom};  // a rate does not wait for older tokens
   for (std::uint32_t delay = plan.first_contact[pool], end = plan.first_contact[pool + 1]; delay < end;) {
-    if (turn.start == turn.arrival && world.plan->families[plan.delays[delay].instance.family].shares_draws) {
-      delay = run_plain(world, turn, delay, end);
+    const FamilyPlan& own = world.plan->families[plan.delays[delay].instance.family];
+    if (own.shares_draws && (own.memoryless || turn.start == turn.arrival)) {
+      delay = run_plain(world, at_once, delay, end);
     } else {
-      run_tuned(world, turn, delay++);
+      run_tuned(world, own.memoryless ? at_once : turn, delay++);
     }
   }
 }

@@ -48,6 +48,7 @@ class Contacts {
   };
 
   std::uint32_t run_plain(World& world, const Turn& turn, std::uint32_t first, std::uint32_t end);
+  double tuned_time(World& world, const Turn& turn, Instance instance);
   void run_tuned(World& world, const Turn& turn, std::uint32_t delay);
   void claim(World& world, const Turn& turn, std::uint32_t delay, double time);
 

@@ -1,6 +1,6 @@
 #include <clockrace/runtime/sparse/sparse_plan.hpp>
 
-#include <clockrace/systems/expression/bounds.hpp>
+#include <clockrace/runtime/sparse/place_kinds.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/steps.hpp>
 
@@ -13,40 +13,6 @@ namespace {
 // Whether running clocks are ever drawn again, given their ages.
 bool redraws(const Net& net, const SparsePlan& plan) {
   return plan.method == Method::first_reaction || !net.splitting.levels.empty() || net.follows_log;
-}
-
-// Whether a place that is set up anew for each replicate gets at most one token, as with `1 - I[i]`.
-bool gives_at_most_one(const Net& net, const Setup& setup) {
-  Graph g;
-  const auto range = [&](const Node& leaf) {
-    if (leaf.op == Op::column) return Bounds{g.add_leaf(leaf), g.add_leaf(leaf)};
-    for (const Step& step : setup.steps)
-      if (step.kind == Step::Kind::draw_binomial && step.target.base == leaf.b && step.law.values[0].is_constant())
-        return Bounds{g.constant(0), g.add(step.law.values[0]), true};
-    const bool count = net.blocks[leaf.a].kind == Block::Kind::place;
-    return Bounds{g.constant(count ? 0 : -infinity), g.constant(infinity), count};
-  };
-  const Formula most = g.extract(add_bounds(g, setup.steps.back().value, range).high);
-  for (std::uint32_t row = 0; row < setup.rows; ++row)
-    if (!(evaluate(most, {}, row) <= 1)) return false;
-  return true;
-}
-
-// The places that start with at most one token, and never gain any.
-std::vector<bool> dwindling_blocks(const Net& net) {
-  std::vector<bool> dwindles = assigned_blocks(net);
-  dwindles.flip();
-  for (const Family& family : net.families)
-    for (const Arc& arc : family.arcs)
-      if (arc.change.numbers || arc.change.constant > 0) dwindles[arc.place.block] = false;
-  for (const Setup& setup : net.setups)
-    if (const std::uint32_t b = setup.steps.back().target.block; net.blocks[b].kind == Block::Kind::place)
-      dwindles[b] = dwindles[b] && gives_at_most_one(net, setup);
-  for (std::size_t b = 0; b < net.blocks.size(); ++b) {
-    const auto first = net.initial.begin() + net.blocks[b].first;
-    if (std::any_of(first, first + net.blocks[b].size, [](double count) { return count > 1; })) dwindles[b] = false;
-  }
-  return dwindles;
 }
 
 // How many clocks it runs.
@@ -89,8 +55,39 @@ void classify_clocks(const Net& net, const Family& family, bool redraws, FamilyP
   own.shares_draws = !paced && !by_row;
 }
 
+// In an epidemic on a network, a steady rate is better run as an exponential clock on each token. This marks the rates
+// that could be, which they are if their tokens turn out to be anonymous.
+void find_memoryless(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) {
+  const auto is_edges = [&](const Family& family) {
+    return actor_of(net, family) && std::any_of(family.arcs.begin(), family.arcs.end(), [&](const Arc& arc) {
+             return arc.change.is(-1) && kinds.dwindles[arc.place.block];
+           });
+  };
+  if (plan.method != Method::rssa || redraws(net, plan) || net.max_hazard < std::numeric_limits<double>::max() ||
+      std::none_of(net.families.begin(), net.families.end(), is_edges))
+    return;
+  std::vector<bool> has_delays(net.blocks.size());
+  for (const FamilyPlan& own : plan.families)
+    if (own.per_token) has_delays[own.inputs[0].place.block] = true;
+  for (std::size_t f = 0; f < net.families.size(); ++f) {
+    const Family& family = net.families[f];
+    FamilyPlan& own = plan.families[f];
+    if (family.timing != Timing::hazard || !family.mass_action || !family.guard.empty() ||
+        (family.rate.uses() & uses::changing) || family.take != Take::random || family.reads_waited)
+      continue;
+    const bool leaves = own.inputs.size() == 1 && own.inputs[0].need.is(1) && own.inputs[0].change.is(-1);
+    if (!leaves && !is_edges(family)) continue;
+    if (!leaves && !own.inputs[0].change.is(0)) std::swap(own.inputs[0], own.inputs[1]);
+    own.memoryless = own.per_token = kinds.personal[own.inputs[0].place.block];
+    own.certain = own.memoryless && leaves;
+    own.names_token = leaves && has_delays[own.inputs[0].place.block];
+    own.shares_draws = !(family.rate.uses() & uses::row);
+  }
+}
+
 // It is a contact if its own tokens turn out to be anonymous.
 bool may_be_contact(const Net& net, const Family& family, const FamilyPlan& own, const std::vector<bool>& dwindles) {
+  if (own.memoryless) return !own.certain;
   return own.simple && own.inputs.size() == 2 && own.servers >= 1 && own.inputs[0].change.is(0) &&
          own.inputs[1].change.is(-1) && dwindles[own.inputs[1].place.block] && !own.retunes && !own.ties &&
          !family.law.form->carries_phase() && family.age.empty() && !family.reads_waited && !net.common_random;
@@ -100,7 +97,7 @@ void plan_tokens(const Net& net, SparsePlan& plan) {
   std::vector<bool> entities(net.blocks.size()), at_random(net.blocks.size());
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
-    if (family.per != none) entities[family.arcs[family.per].place.block] = true;
+    if (plan.families[f].per_token) entities[plan.families[f].inputs[0].place.block] = true;
     for (const Move& move : plan.families[f].moves) {
       const bool takes = move.change.numbers || move.change.constant < 0,
                  takes_more = move.change.numbers || move.change.constant < -1;
@@ -113,15 +110,20 @@ void plan_tokens(const Net& net, SparsePlan& plan) {
   for (std::size_t b = 0; b < net.blocks.size(); ++b) {
     if (!entities[b]) continue;
     plan.blocks[b].first_pool = std::exchange(plan.delays.place_pools, plan.delays.place_pools + net.blocks[b].size);
-    if (at_random[b]) plan.blocks[b].first_bag = std::exchange(plan.delays.bags, plan.delays.bags + net.blocks[b].size);
+    if (at_random[b] && !plan.blocks[b].anonymous)
+      plan.blocks[b].first_bag = std::exchange(plan.delays.bags, plan.delays.bags + net.blocks[b].size);
+  }
+  for (FamilyPlan& own : plan.families) {
+    if (!own.per_token) continue;
+    const std::uint32_t block = own.inputs[0].place.block;
+    own.pool_to_slot = net.blocks[block].first - plan.blocks[block].first_pool;
   }
 }
 
-void find_anonymous(const Net& net, const std::vector<bool>& dwindles, SparsePlan& plan) {
+void find_anonymous(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) {
   if (redraws(net, plan)) return;
-  const std::vector<bool> assigned = assigned_blocks(net);
-  for (std::size_t b = 0; b < net.blocks.size(); ++b)
-    plan.blocks[b].anonymous = plan.blocks[b].first_pool != none && !assigned[b];
+  for (const FamilyPlan& own : plan.families)
+    if (own.per_token) plan.blocks[own.inputs[0].place.block].anonymous = !kinds.assigned[own.inputs[0].place.block];
   std::vector<bool> may_tie(plan.slots);  // an anonymous token cannot break a tie among its own clocks
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
@@ -132,14 +134,15 @@ void find_anonymous(const Net& net, const std::vector<bool>& dwindles, SparsePla
       may_tie[own.inputs[0].place[row]] = true;
     }
     if (harmless) continue;
-    if (family.per != none && !may_be_contact(net, family, own, dwindles))
+    if (own.per_token && !may_be_contact(net, family, own, kinds.dwindles))
       plan.blocks[own.inputs[0].place.block].anonymous = false;
     for (const Move& move : own.moves)
       if (move.change.numbers || move.change.constant < 0) plan.blocks[move.place.block].anonymous = false;
   }
-  for (std::size_t f = 0; f < net.families.size(); ++f) {
-    FamilyPlan& own = plan.families[f];
-    if (net.families[f].per == none || own.certain || !plan.blocks[own.inputs[0].place.block].anonymous) continue;
+  for (FamilyPlan& own : plan.families) {
+    const bool anonymous = own.per_token && plan.blocks[own.inputs[0].place.block].anonymous;
+    if (own.memoryless && !anonymous) own.memoryless = own.per_token = own.certain = false;
+    if (!anonymous || own.certain) continue;
     own.contact = plan.delays.contact_families++;
     own.lapses = true;
   }
@@ -154,8 +157,8 @@ LargeColumn<std::uint32_t> list_delays(const Net& net, const std::vector<std::ui
       for (std::uint32_t row = 0; row < net.families[f].rows; ++row)
         visit(DelayPlan::Delay{
             {f, row},
-            net.families[f].per == none ? own.first_lasting_pool + row : own.inputs[0].place[row] - own.pool_to_slot,
-            own.simple && own.inputs.size() == 2 ? own.inputs[1].place[row] : plan.plenty});
+            !own.per_token ? own.first_lasting_pool + row : own.inputs[0].place[row] - own.pool_to_slot,
+            (own.simple || own.memoryless) && own.inputs.size() == 2 ? own.inputs[1].place[row] : plan.plenty});
     }
   };
   LargeColumn<std::uint32_t> first(pools + 2);
@@ -173,13 +176,18 @@ void list_all_delays(const Net& net, SparsePlan& plan) {
   std::vector<std::uint32_t> with_clocks, contacts;
   std::uint32_t pools = delays.place_pools;
   for (std::uint32_t f = 0; f < net.families.size(); ++f) {
-    if (net.families[f].timing != Timing::delay) continue;
-    if (net.families[f].per == none)
+    if (net.families[f].timing != Timing::delay && !plan.families[f].memoryless) continue;
+    if (!plan.families[f].per_token)
       plan.families[f].first_lasting_pool = std::exchange(pools, pools + net.families[f].rows);
     (plan.families[f].contact == none ? with_clocks : contacts).push_back(f);
   }
   std::stable_partition(with_clocks.begin(), with_clocks.end(), [&](auto f) { return plan.families[f].certain; });
   delays.first_delay = list_delays(net, with_clocks, pools, plan);
+  for (const DelayPlan::Delay& delay : delays.delays) {
+    const FamilyPlan& own = plan.families[delay.instance.family];
+    delays.ready_supplies.push_back(own.plain && !own.ties ? own.first_supply + own.supply_stride * delay.instance.row
+                                                           : none);
+  }
   if (!contacts.empty()) delays.first_contact = list_delays(net, contacts, pools, plan);
   for (std::uint32_t pool = 0; pool < pools; ++pool)
     delays.most_clocks = std::max(delays.most_clocks, delays.first_delay[pool + 1] - delays.first_delay[pool]);
@@ -188,8 +196,7 @@ void list_all_delays(const Net& net, SparsePlan& plan) {
 }  // namespace
 
 void plan_delays(const Net& net, SparsePlan& plan) {
-  plan_tokens(net, plan);
-  const std::vector<bool> dwindles = dwindling_blocks(net);
+  const PlaceKinds kinds(net);
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     if (family.timing != Timing::delay) continue;
@@ -197,12 +204,11 @@ void plan_delays(const Net& net, SparsePlan& plan) {
     classify_count(family, own);
     classify_clocks(net, family, redraws(net, plan), own, plan.delays);
     own.lapses = own.simple && own.plain && family.views.empty() && own.inputs.size() == 2 &&
-                 dwindles[own.inputs[1].place.block];
-    if (family.per == none) continue;
-    const std::uint32_t block = family.arcs[family.per].place.block;
-    own.pool_to_slot = net.blocks[block].first - plan.blocks[block].first_pool;
+                 kinds.dwindles[own.inputs[1].place.block];
   }
-  find_anonymous(net, dwindles, plan);
+  find_memoryless(net, kinds, plan);
+  find_anonymous(net, kinds, plan);
+  plan_tokens(net, plan);
   list_all_delays(net, plan);
 }
 

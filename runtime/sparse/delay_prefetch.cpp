@@ -1,28 +1,10 @@
 #include <clockrace/runtime/sparse/delays.hpp>
+#include <clockrace/runtime/sparse/trail.hpp>
 
 namespace clockrace {
 namespace {
 
 constexpr std::uint32_t least_claims_worth_prefetching = 1 << 16;
-
-// The empty statement keeps GCC from dropping the calls of a function that only prefetches.
-void touch(const auto&... parts) {
-  (__builtin_prefetch(&parts), ...);
-  asm volatile("");
-}
-
-// Numbers that are worth following, as many as there is room for.
-struct Trail {
-  std::array<std::uint32_t, 64> ids;
-  std::size_t count = 0;
-
-  void add(std::uint32_t id, bool wanted = true) {
-    ids[count] = id;
-    count += wanted && count + 1 < ids.size();
-  }
-  const std::uint32_t* begin() const { return ids.data(); }
-  const std::uint32_t* end() const { return ids.data() + count; }
-};
 
 // Adds the pools that these delays add to or take from.
 void touch_moves(const World& world, const Trail& delays, Trail& pools) {
@@ -66,10 +48,11 @@ void Delays::prefetch(const World& world) const {
     if (kind_of(entry) == Entrant::anonymous) touch(plan.delays[detail_of(entry)]);
   }
   Trail delays, pools;
+  Effect room;
   for (const ClockQueue::Entry& entry : world.queue.at_hand()) {
     if (kind_of(entry) == Entrant::anonymous) {
       const DelayPlan::Delay& delay = plan.delays[detail_of(entry)];
-      const Effect effect = anonymous_effect(*world.plan, delay);
+      const Effect& effect = anonymous_effect(*world.plan, detail_of(entry), room);
       delays.add(detail_of(entry), !effect.possible);
       pools.add(effect.pool,
                 effect.pool != none && (!has_contacts || contacts_.claim_on(delay.other) > world.values[slot::time]));

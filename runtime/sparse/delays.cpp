@@ -151,10 +151,18 @@ double Delays::wanted(World& world, Instance instance) {
   return std::clamp(servers, 0.0, count);
 }
 
+double Delays::draw_time(World& world, Instance instance) {
+  const FamilyPlan& own = world.plan->families[instance.family];
+  if (own.memoryless) return world.now() + world.variates.exponential() / world.memoryless_rate(instance);
+  const double time = world.now() + draw_plain(world, instance);
+  return own.ties ? decimal_time(time) : time;
+}
+
 // A clock that would run out after its token has surely gone is not worth a place in the queue.
-inline void Delays::start_plain(World& world, const DelayPlan::Delay& delay, std::uint32_t token, std::uint32_t clock) {
+inline void Delays::start_plain(World& world, std::uint32_t id, std::uint32_t token, std::uint32_t clock) {
+  const DelayPlan::Delay& delay = world.plan->delays.delays[id];
   const FamilyPlan& own = world.plan->families[delay.instance.family];
-  const double time = plain_time(world, delay.instance);
+  const double time = plain_time(world, id);
   world.plan->delays.keeps_ages ? clocks_.store_plain(clock, world.now(), time)
                                 : void(clocks_.firing_time[clock] = time);
   owners_[clock].status = running;
@@ -200,7 +208,7 @@ inline void Delays::review_delay(World& world, std::uint32_t id, bool in_tie) {
     run.newest = run.newest == none ? pools_[delay.pool].oldest : tokens_[run.newest].newer;
     const std::uint32_t clock = clock_of(world, run.newest, id);
     clocks_.law[clock] = id;
-    own.plain ? start_plain(world, delay, run.newest, clock)
+    own.plain ? start_plain(world, id, run.newest, clock)
     : dialled ? start_dialled(world, delay.instance, clock)
               : start_tuned(world, delay.instance, clock, tuning);
   }
@@ -214,7 +222,7 @@ inline void Delays::review_delay(World& world, std::uint32_t id, bool in_tie) {
     if (owners_[clock].status != spent) continue;
     const DelayPlan::Delay& delay = world.plan->delays.delays[delay_of(clock)];
     if (world.plan->families[delay.instance.family].plain) {
-      start_plain(world, delay, token_of(clock), clock);
+      start_plain(world, delay_of(clock), token_of(clock), clock);
     } else if (world.plan->families[delay.instance.family].first_dial != none) {
       start_dialled(world, delay.instance, clock);
       aim_dial(world, delay_of(clock));

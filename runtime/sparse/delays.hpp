@@ -25,18 +25,18 @@ class Delays {
   // `bag` is `none` unless the pool loses tokens at random.
   void add_token(World& world, std::uint32_t pool, std::uint32_t bag);
   // Draws the clocks of an anonymous token, and queues the first to run out.
-  void add_anonymous(World& world, std::uint32_t pool) {
+  [[gnu::always_inline]] void add_anonymous(World& world, std::uint32_t pool) {
     const DelayPlan& plan = world.plan->delays;
     double least = infinity;
     std::uint32_t first = 0;
-    for (std::uint32_t delay = plan.first_delay[pool]; delay < plan.first_delay[pool + 1]; ++delay) {
-      const double time = plain_time(world, plan.delays[delay].instance);
+    for (std::uint32_t delay = plan.first_delay[pool], end = plan.first_delay[pool + 1]; delay < end; ++delay) {
+      const double time = plain_time(world, delay);
       first = time < least ? delay : first;
       least = std::min(least, time);
     }
-    if (pools_[pool].arrived == 0) used_pools_.push_back(pool);
-    if (books_ && booked_pools_[pool] != none) arrivals_[booked_pools_[pool]].times.push_back(world.now());
     const std::uint32_t number = pools_[pool].arrived++;
+    if (number == 0) used_pools_.push_back(pool);
+    if (books_ && booked_pools_[pool] != none) arrivals_[booked_pools_[pool]].times.push_back(world.now());
     world.enqueue(least, Entrant::anonymous, number, first);
     if (plan.contact_families > 0) contacts_.add_token(world, pool, number, least);
   }
@@ -128,16 +128,19 @@ class Delays {
       supply.started() ? supply.refill(world.variates) : supply.start(law_of(world, instance), world.variates);
     return supply.take();
   }
-  double plain_time(World& world, Instance instance) {
-    const double time = world.now() + draw_plain(world, instance);
-    return world.plan->families[instance.family].ties ? decimal_time(time) : time;
+  [[gnu::always_inline]] double plain_time(World& world, std::uint32_t delay) {
+    const std::uint32_t ready = world.plan->delays.ready_supplies[delay];
+    if (ready != none && !supplies_[ready].empty()) [[likely]]
+      return world.now() + supplies_[ready].take();
+    return draw_time(world, world.plan->delays.delays[delay].instance);
   }
+  double draw_time(World& world, Instance instance);
   void enqueue(World& world, std::uint32_t clock) const;
   static double wanted(World& world, Instance instance);
   void review_marked(World& world, bool in_tie);
   void review_delay(World& world, std::uint32_t delay, bool in_tie);
   void stop_clock(World& world, const Family& family, std::uint32_t clock);
-  void start_plain(World& world, const DelayPlan::Delay& delay, std::uint32_t token, std::uint32_t clock);
+  void start_plain(World& world, std::uint32_t id, std::uint32_t token, std::uint32_t clock);
 
   // In delay_dials.cpp.
   struct Dial {

@@ -110,23 +110,47 @@ void SparseReplicate::pass_horizon() {
 // would do the same.
 [[gnu::always_inline]] inline SparseReplicate::Streak SparseReplicate::run_channels(double limit, std::size_t& steps) {
   const ChannelPlan& plan = world_.plan->channels;
-  const ChannelPlan::Shortcut* shortcuts = plan.shortcuts.data();
+
   for (double now = world_.now(); channels_.total() > 0; --steps) {
     now += world_.variates.exponential() / channels_.total();
     if (!(now < limit) || steps == 1) return {now};
     world_.now() = now;
     const std::uint32_t channel = channels_.try_candidate(world_);
     if (channel == none) continue;
-    const Effect& effect = shortcuts[channel].effect;
+    const Effect& effect = channel_effect(*world_.plan, channel, slid_);
     if (!effect.possible || effect.pool != none) return {now, channel};
     if (change_counts(effect, plan.instances[channel])) review_channels();
   }
   return {infinity};
 }
 
+// The same short cut for anonymous tokens, in a net without channels.
+[[gnu::always_inline]] inline void SparseReplicate::run_anonymous(double limit, std::size_t& steps) {
+  const SparsePlan& plan = *world_.plan;
+  for (; steps > 1; --steps) {
+    const std::span<const ClockQueue::Entry> hand = world_.queue.at_hand();
+    if (hand.size() < 2) return;
+    const ClockQueue::Entry entry = hand.back();
+    if (kind_of(entry) != Entrant::anonymous || entry.time > limit ||
+        hand[hand.size() - 2].time <= end_of_instant(entry.time))
+      return;
+    if (lapsed(detail_of(entry))) {
+      world_.queue.pop();
+      continue;
+    }
+    const Effect& effect = anonymous_effect(plan, detail_of(entry), slid_);
+    if (!effect.possible) return;
+    world_.queue.pop();
+    world_.now() = entry.time;
+    change_counts(effect, plan.delays.delays[detail_of(entry)].instance);
+    if (effect.pool != none) delays_.add_anonymous(world_, effect.pool);
+  }
+}
+
 // Moves the time to the next candidate or barrier. There may be nothing to fire there.
 [[gnu::always_inline]] inline SparseReplicate::Pending SparseReplicate::find_next(double time, std::size_t& steps) {
   if (!ties_.empty() || gates_.any_due()) return break_tie();
+  if (streaks_ && !has_channels_) run_anonymous(std::min(time, prefetched_until_), steps);
   double queued = first_queued(), barrier = queued, candidate = infinity;
   if (has_channels_) {
     if (!world_.plan->clock_for_each_channel()) {

@@ -66,6 +66,7 @@ class SparseReplicate {
   bool stale(const ClockQueue::Entry& entry) const;
   double first_queued();
   Streak run_channels(double limit, std::size_t& steps);
+  void run_anonymous(double limit, std::size_t& steps);
   Pending find_next(double time, std::size_t& steps);
   Pending break_tie();
   Pending win_tie();
@@ -110,11 +111,12 @@ class SparseReplicate {
   std::vector<ClockQueue::Entry> due_;
   std::uint32_t tickets_ = 0;
   bool has_channels_, has_contacts_, has_ledgers_, books_branches_ = false;
-  bool streaks_ = false;  // nothing but the channels looks at a firing that only changes counts
+  bool streaks_ = false;  // nothing but brackets look at a firing that only changes counts
   double level_ = infinity;
   bool reached_level_ = false;
 
   Pending pending_;
+  Effect slid_;
   Instance firing_;
   std::int64_t token_taken_ = -1;
   double token_since_ = 0;

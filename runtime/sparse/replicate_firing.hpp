@@ -126,17 +126,16 @@ inline void SparseReplicate::fire_immediates() {
   const SparsePlan& plan = *world_.plan;
   if (!plan.derived.in_time.empty()) tracked_.integrate_in_time(world_);
   if (has_ledgers_) book_firing(pending);
-  std::optional<Effect> slid;
+
   const Effect* effect = nullptr;
   const Instance* instance = nullptr;
   std::uint32_t token = none;
   if (pending.kind == Entrant::channel) {
     instance = &plan.channels.instances[pending.id];
-    if (!plan.channels.shortcuts.empty()) effect = &plan.channels.shortcuts[pending.id].effect;
+    effect = &channel_effect(plan, pending.id, slid_);
   } else if (pending.kind == Entrant::anonymous) {
     instance = &plan.delays.delays[pending.id].instance;
-    effect = !plan.delays.effects.empty() ? &plan.delays.effects[pending.id]
-                                          : &slid.emplace(anonymous_effect(plan, plan.delays.delays[pending.id]));
+    effect = &anonymous_effect(plan, pending.id, slid_);
   } else if (pending.kind == Entrant::clock) {
     token = delays_.token_of(pending.id);
 
@@ -147,7 +146,10 @@ inline void SparseReplicate::fire_immediates() {
     instance = &plan.gates[pending.id];
     gates_.keep(pending.id);
   }
-  const std::int64_t token_number = pending.kind == Entrant::anonymous ? std::int64_t{pending.token_number} : -1;
+  const std::int64_t token_number =
+      log_ && pending.kind == Entrant::anonymous && plan.families[instance->family].names_token
+          ? std::int64_t{pending.token_number}
+          : -1;
   if (effect && effect->possible) {
     fire_effect(*effect, *instance, token_number);
   } else {

@@ -8,6 +8,7 @@ void SparseReplicate::book_firing(Pending pending) {
   if (pending.kind == Entrant::anonymous && delays_.books())
     world_.plan->delays.is_contact(pending.id) ? delays_.contacts().note_firing(world_, pending.id)
                                                : delays_.book_anonymous(world_, pending.id, pending.token_number);
+  if (pending.kind == Entrant::anonymous) book_jump(world_.plan->delays.delays[pending.id].instance);
   if (pending.kind == Entrant::channel) book_jump(world_.plan->channels.instances[pending.id]);
 }
 

@@ -53,8 +53,8 @@ void SparseReplicate::start(const std::vector<double>& values, bool same_start, 
   pending_ = {};
   instant_ = {};
   log_ = log;
-  streaks_ = !plan.channels.shortcuts.empty() && plan.channels.timed.empty() && plan.derived.in_time.empty() &&
-             !has_ledgers_ && !log && net.stop.empty() && net.splitting.levels.empty();
+  streaks_ = plan.channels.timed.empty() && plan.derived.in_time.empty() && !has_ledgers_ && !log && net.stop.empty() &&
+             net.splitting.levels.empty();
   purge_at_ = least_purge;
   constexpr std::size_t least_worth_prefetching = 1 << 14;
   prefetched_until_ = plan.delays.delays.size() < least_worth_prefetching ? infinity : 0;

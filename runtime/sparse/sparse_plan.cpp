@@ -13,6 +13,7 @@ namespace {
 
 void plan_family(const Net& net, const Family& family, SparsePlan& plan) {
   FamilyPlan& own = plan.families.emplace_back();
+  own.per_token = family.per != none;
   own.first_instance = std::exchange(plan.instances, plan.instances + family.rows);
   for (const Arc& arc : family.arcs) {
     if (!arc.need.is(0)) own.inputs.push_back(arc);
@@ -121,7 +122,7 @@ void plan_readers(const Net& net, SparsePlan& plan) {
     // A delay hears of its own pool's changes from the pool.
     const auto instance_reads = [&](Instance instance) {
       const std::vector<Arc>& inputs = plan.families[instance.family].inputs;
-      for (std::size_t k = net.families[instance.family].per == none ? 0 : 1;
+      for (std::size_t k = plan.families[instance.family].per_token ? 1 : 0;
            k < inputs.size() && !plan.families[instance.family].lapses; ++k)
         reads(inputs[k].place.block, inputs[k].place[instance.row]);
       for (const Formula* formula : formulas[instance.family]) for_each_read(*formula, instance.row, reads);
@@ -153,10 +154,10 @@ SparsePlan::SparsePlan(const Net& net, Method chosen)
   if (!net.follows_log) channels = plan_channels(net, *this);
   if (net.ledgers > 0) drifts = plan_drifts(net, slots);
   for (std::uint32_t f = 0; f < families.size(); ++f)
-    if (FamilyPlan& own = families[f]; net.families[f].per != none && blocks[own.inputs[0].place.block].anonymous)
+    if (FamilyPlan& own = families[f]; own.per_token && blocks[own.inputs[0].place.block].anonymous)
       own.effect = sliding_effect_of(net, *this, f, own.inputs.back().place);
-  constexpr std::size_t most_in_cache = 4096;
-  for (std::size_t k = 0; k < delays.delays.size() && delays.delays.size() <= most_in_cache; ++k)
+
+  for (std::size_t k = 0; k < delays.delays.size() && delays.delays.size() <= few_effects; ++k)
     delays.effects.push_back(effect_of(net, *this, delays.delays[k].instance));
 }
 

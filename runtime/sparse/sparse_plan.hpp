@@ -38,6 +38,9 @@ struct FamilyPlan {
   Formula safe_bound, bound, floor;
   bool timed = false;
 
+  bool per_token = false;          // its clocks belong to the tokens of its first input
+  bool memoryless = false;         // a rate that runs as a delay: an exponential clock on every one of those tokens
+  bool names_token = true;         // in the event log; a rate does so only for a token that has delays
   bool plain = false;              // its clocks are draws from one steady law, and have no pace or memory
   bool ties = false;               // its law has atoms, so its times are decimals
   bool retunes = false;            // its law, pace or rank in ties changes during a replicate
@@ -54,37 +57,42 @@ struct FamilyPlan {
   bool lapses = false;
   std::uint32_t contact = none;  // its number among the families of contacts: see contacts.hpp
   bool shares_draws = false;     // a contact without pace, whose law is the same in every row
-  SlidingEffect effect;  // of a delay with anonymous tokens, whose key is a contact's target or else the token's place
+
+  // For a delay with anonymous tokens, the key is a contact's target or else the token's place. For a channel it is in
+  // the shortcut.
+  SlidingEffect effect;
 };
 
-// Past this many instances their effects would fit no cache, and are not worth their memory.
-constexpr std::size_t most_effects = 1 << 20;
+// Each of a few instances keeps its own effect, which is the faster. Many use their families' sliding effects.
+constexpr std::size_t few_effects = 4096;
 
 // Channels are the instances with a rate or hazard. A group's channels share an input, its owner, whose count is a
 // factor of all their hazards. A change of that count then changes one weight, however many channels read it.
 struct ChannelPlan {
   // All that most channels need, side by side. Their hazard is at least rate * a * (b - less), where the rate is the
   // least that the brackets allow.
-  struct alignas(64) Shortcut {
+  struct Shortcut {
     std::uint32_t a = 0, b = 0;
-    float less = 0;
-    bool mass_action = false;  // if not, `a` and `b` are the slot of the constant 1, and the rate has the inputs in it
-    bool exact = false;        // that is the hazard itself
-    bool steady = false;       // besides, `a` is its owner, `less` is 0, and the rate stays as it starts
-    Effect effect;
+    std::uint32_t key = 0, family : 28 = 0;  // for its sliding effect
+    std::uint32_t less : 1 = 0;
+    bool mass_action : 1 =
+        false;                // if not, `a` and `b` are the slot of the constant 1, and the rate has the inputs in it
+    bool exact : 1 = false;   // that is the hazard itself
+    bool steady : 1 = false;  // besides, `a` is its owner, `less` is 0, and the rate stays as it starts
   };
 
-  std::vector<Instance> instances;
-  std::vector<std::uint32_t> group_of;
-  std::vector<std::uint32_t> owners;          // for each group
-  std::vector<std::uint32_t> first_of_group;  // the same, and one more
-  LargeColumn<Shortcut> shortcuts;            // empty in a very large net
+  LargeColumn<Instance> instances;
+  LargeColumn<std::uint32_t> group_of;
+  LargeColumn<std::uint32_t> owners;          // for each group
+  LargeColumn<std::uint32_t> first_of_group;  // the same, and one more
+  LargeColumn<Shortcut> shortcuts;
+  LargeColumn<Effect> effects;  // or none
   std::vector<std::uint32_t> timed;
   Adjacency readers;  // for each slot: channels, and after their numbers the groups that it owns
   // A target is a count that many edges of a network read. Its bracket around 1 reaches down to 0, so that they need
   // not hear of an individual who comes and goes.
   enum Bracket : std::uint8_t { exact, count, target, real };
-  std::vector<Bracket> varies;  // for each slot, what its bracket is around
+  LargeColumn<Bracket> varies;  // for each slot, what its bracket is around
 };
 
 // A pool holds the tokens of one place, or the one lasting token of a delay without inputs. Each of its tokens has a
@@ -98,6 +106,8 @@ struct DelayPlan {
 
   LargeColumn<Delay> delays;    // those that are certain come first in their pools; all contacts come last
   std::vector<Effect> effects;  // beside them, if they are few
+  LargeColumn<std::uint32_t>
+      ready_supplies;  // beside all but contacts: the supply whose draws need only be added to the time
 
   LargeColumn<std::uint32_t> first_delay;    // for each pool, and one more
   LargeColumn<std::uint32_t> first_contact;  // the same, if there are any
@@ -174,9 +184,18 @@ struct SparsePlan {
   }
 };
 
-inline Effect anonymous_effect(const SparsePlan& plan, const DelayPlan::Delay& delay) {
+// These use `room` for an effect that is not stored.
+inline const Effect& anonymous_effect(const SparsePlan& plan, std::uint32_t id, Effect& room) {
+  if (!plan.delays.effects.empty()) return plan.delays.effects[id];
+  const DelayPlan::Delay& delay = plan.delays.delays[id];
   const FamilyPlan& own = plan.families[delay.instance.family];
-  return own.effect.at(own.contact == none ? delay.pool + own.pool_to_slot : delay.other);
+  return room = own.effect.at(own.contact == none ? delay.pool + own.pool_to_slot : delay.other);
+}
+
+inline const Effect& channel_effect(const SparsePlan& plan, std::uint32_t channel, Effect& room) {
+  if (!plan.channels.effects.empty()) return plan.channels.effects[channel];
+  const ChannelPlan::Shortcut& shortcut = plan.channels.shortcuts[channel];
+  return room = plan.families[shortcut.family].effect.at(shortcut.key);
 }
 
 // Calls visit(block, slot) for each slot that a formula reads in a row.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/runtime/sparse/sparse_plan.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/random.hpp>
 #include <clockrace/systems/samplers/clock_queue.hpp>
 #include <clockrace/systems/variates.hpp>
@@ -65,6 +66,13 @@ struct World {
   void enqueue(double time, Entrant kind, std::uint32_t id, std::uint32_t detail = 0) {
     if (time <= (kind == Entrant::appointment ? until : clocks_until))
       queue.push(time, id, detail << 2 | static_cast<std::uint32_t>(kind));
+  }
+
+  // That of a family whose rate runs as a delay. Throws PathFailure.
+  double memoryless_rate(Instance instance) {
+    const double rate = evaluate(net->families[instance.family].unchecked_rate, state(), instance.row);
+    if (!(rate >= 0 && rate < infinity)) fail_hazard(*net, instance, rate);
+    return rate + 0.0;  // never -0
   }
 
   // With common random numbers, an instance's nth draw is the same in every scenario, whatever else has happened.

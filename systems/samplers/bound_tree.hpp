@@ -36,6 +36,8 @@ class BoundTree {
   double weight(std::size_t index) const { return leaves_[index].weight; }
   double rounded_weight(std::size_t index) const { return static_cast<double>(leaves_[index].units) * levels_.unit; }
 
+  void prefetch(std::size_t index) const { touch(leaves_[index], levels_.nodes[index / fan]); }
+
   // The weight must be finite and not negative.
   void set(std::size_t index, double weight);
 

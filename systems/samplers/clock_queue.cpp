@@ -1,5 +1,7 @@
 #include <clockrace/systems/samplers/clock_queue.hpp>
 
+#include <clockrace/systems/samplers/ranks.hpp>
+
 #include <algorithm>
 #include <cstring>
 
@@ -146,21 +148,12 @@ void ClockQueue::take_ties(Bucket& bucket) {
 
 // An entry's place is the number of later ones. Counting them is quadratic, but has no branch to mispredict.
 void ClockQueue::sort_into_run(const Entry* entries, std::uint32_t count) {
-  constexpr std::uint32_t block = 4;
-  std::uint64_t keys[batch + block];
-  std::uint32_t ranks[batch + block];
-  for (std::uint32_t i = 0; i < count; ++i) keys[i] = key_of(entries[i].time);
-  std::fill_n(keys + count, block, 0);
-  for (std::uint32_t i = 0; i < count; i += block) {
-    std::uint32_t a = 0, b = 0, c = 0, d = 0;
-    for (std::uint32_t j = 0; j < count; ++j) {
-      a += keys[i] < keys[j];
-      b += keys[i + 1] < keys[j];
-      c += keys[i + 2] < keys[j];
-      d += keys[i + 3] < keys[j];
-    }
-    ranks[i] = a, ranks[i + 1] = b, ranks[i + 2] = c, ranks[i + 3] = d;
-  }
+  static_assert(batch == most_ranked);
+  double times[batch];
+  std::uint8_t ranks[batch];
+  std::fill_n(times, batch, -HUGE_VAL);
+  for (std::uint32_t i = 0; i < count; ++i) times[i] = entries[i].time;
+  count_later(times, count, ranks);
   std::uint8_t tied[batch] = {};
   for (std::uint32_t i = 0; i < count; ++i) run_[ranks[i] + tied[ranks[i]]++] = entries[i];
   run_size_ = count;

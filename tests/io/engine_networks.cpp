@@ -13,7 +13,7 @@ namespace {
 
 class RandomEpidemic {
  public:
-  explicit RandomEpidemic(std::uint64_t seed) : dice_(seed), markov_(seed % 3 == 0) {}
+  explicit RandomEpidemic(std::uint64_t seed) : dice_(seed), markov_edges_(seed % 2 == 0), markov_(seed % 4 < 2) {}
 
   std::string toml() {
     const std::string start = any({"I = { for = 'i in node', initial = 'i < 2' }\n",
@@ -34,8 +34,8 @@ R = {{ for = "i in node" }}
     if (chance(0.6)) text += contact("far", "mod(i * j, 7) == 1 or i == 0");
     text += each("onset", "E[i] -> I[i]", markov_ ? "rate = 3" : period());
     if (chance(0.8))
-      text += each("recover", markov_ ? any({"I[i] -> R[i]", "I[i] -> S[i]"}) : "I[i] -> R[i]",
-                   markov_ ? "rate = 1" : period());
+      text += each("recover", any({"I[i] -> R[i]", "I[i] -> R[i]", "I[i] -> S[i]"}),
+                   markov_ ? "rate = 'z + i / 50'" : period());
     if (chance(0.3)) text += each("die", "I[i] ->", markov_ ? "rate = 0.2" : "delay = 'weibull(shape=2, scale=2 * z)'");
     if (chance(0.4)) text += each("vaccinate", "S[i] -> R[i]", any({"rate = 0.3", "at = 1\nwhere = 'i > 15'"}));
     return text;
@@ -56,7 +56,7 @@ R = {{ for = "i in node" }}
 
   std::string contact(const std::string& name, const std::string& where) {
     std::string keys = any({"rate = '0.4 * z'", "rate = '2 / (1 + j)'", "rate = 20", "rate = 0.6\nguard = 'ill < 9'"});
-    if (!markov_) {
+    if (!markov_edges_) {
       keys = any({"delay = 'gamma(shape=2, scale=0.6 * z)'", "delay = 'weibull(shape=3, scale=z + j / 20)'",
                   "delay = 'uniform(low=0.1, high=0.9)'",
                   "delay = 'exponential(mean=z)'\nhazard_ratio = '1 / (1 + mod(j, 3))'"});
@@ -65,17 +65,17 @@ R = {{ for = "i in node" }}
     return fmt::format(
         "[transitions.{}]\nfor = 'i in node, j in node'\nwhere = 'i != j and ({})'\nreaction = 'I[i] + S[j] -> I[i] + "
         "{}'\n{}\n",
-        name, where, any({"I[j]", "E[j]", "I[mod(j, 3)]"}), keys);
+        name, where, any({"I[j]", "I[j]", "E[j]", "E[mod(j, 3)]", "I[mod(j, 3)]"}), keys);
   }
 
   std::mt19937_64 dice_;
-  bool markov_;
+  bool markov_edges_, markov_;
 };
 
 }  // namespace
 
 TEST_CASE("epidemics on networks agree with first-reaction", "[nets]") {
-  for (const std::uint64_t seed : seeds(15)) {
+  for (const std::uint64_t seed : seeds(20)) {
     const std::string toml = RandomEpidemic(seed).toml();
     INFO("network " << seed << "\n" << toml);
     const Paths paths = run(toml, "rssa", {3000, seed});
@@ -91,7 +91,7 @@ TEST_CASE("on networks a path does not depend on the log, the samples, the score
     m.sets.push_back({.name = "many", .range = "1..20000"});
     m.places.push_back({.name = "Idle", .indices = "n in many"});
   };
-  for (const std::uint64_t seed : seeds(15)) {
+  for (const std::uint64_t seed : seeds(20)) {
     const std::string toml = RandomEpidemic(seed).toml();
     INFO("network " << seed << "\n" << toml);
     const ModelDescription model = edited(described(toml), enlarge);
@@ -103,7 +103,7 @@ TEST_CASE("on networks a path does not depend on the log, the samples, the score
 }
 
 TEST_CASE("on networks a proposal's weights lead back to the model", "[nets]") {
-  for (const std::uint64_t seed : seeds(15)) {
+  for (const std::uint64_t seed : seeds(20)) {
     const std::string toml = RandomEpidemic(seed).toml();
     INFO("network " << seed << "\n" << toml);
     const auto proposed = [](ModelDescription& m) { m.proposal = {{"z", "1.04"}}; };
@@ -113,6 +113,40 @@ TEST_CASE("on networks a proposal's weights lead back to the model", "[nets]") {
     if (statistics::variance(weights) > 1e-20) CHECK(statistics::z_test(weights, 1) > 1e-6);
     CHECK(same_mean(left, run(toml, "rssa", {2000, 1000 + seed}).at("left", 1)) > 1e-6);
   }
+}
+
+TEST_CASE("in a large network each firing changes its own nodes") {
+  const std::string recovery = GENERATE("R", "S");
+  const std::string edges = GENERATE("rate = 0.5", "delay = 'weibull(shape=2, scale=1)', per = 'I[i]'");
+  const std::string toml = fmt::format(R"toml(sets.node = "0..2999"
+      sets.step = "1..2"
+      run = {{ until = 2, every = 1 }}
+      observables.ill = "sum(I)"
+      [places]
+      I = {{ for = "i in node", initial = "mod(i, 100) == 0" }}
+      S = {{ for = "i in node", initial = "1 - I[i]" }}
+      R = {{ for = "i in node" }}
+      [transitions]
+      recover = {{ for = "i in node", reaction = "I[i] -> {}[i]", rate = 1 }}
+      infect = {{ for = "i in node, k in step", reaction = "I[i] + S[mod(7 * i + k, 3000)] -> I[i] + I[mod(7 * i + k, 3000)]", {} }})toml",
+                                       recovery, edges);
+  const Paths paths = run(toml, "auto", {100});
+  const std::vector<double>&s = paths.paths[paths.variable("S")], &i = paths.paths[paths.variable("I")],
+        &r = paths.paths[paths.variable("R")];
+  std::size_t strays = 0;
+  for (std::size_t k = 0; k < s.size(); ++k) strays += s[k] + i[k] + r[k] != 1 || s[k] < 0 || i[k] < 0;
+  CHECK(strays == 0);
+  CHECK(same_mean(paths.last("ill"), run(toml, "next-reaction", {100, 2}).last("ill")) > 1e-4);
+}
+
+TEST_CASE("a hazard that has no value at some count fails there, though it has one nearby") {
+  const Paths paths = run(R"toml(places = { X = 400, Y = 0 }
+      run.until = 1
+      [transitions]
+      fall = { reaction = "X ->", hazard = 1000, guard = "X > 396" }
+      rare = { reaction = "-> Y", hazard = "1e-6 * (1 + sqrt(X - 397))" })toml",
+                          "rssa");
+  CHECK(paths.status[0] == Status::bad_hazard);
 }
 
 // Each of many independent queues is Poisson at any time, while together they keep batches of candidates alive.
