@@ -91,7 +91,7 @@ class Encoder {
 
   // `held` has the plane's bytes of each run's row.
   void add_runs(ZlibStream& stream, const std::uint8_t* held, const Values& values, PlaneJudge& judge) {
-    constexpr std::size_t bytes_per_run = 3, step = 32;
+    constexpr std::size_t step = 32;
     std::uint8_t* plane = plane_.reserve(values.count + step);
     if (values.row_values() > 1) {
       values.runs.expand(values.row_values(), plane, [&](std::size_t i) { return held[i]; });
@@ -107,10 +107,14 @@ class Encoder {
       bytes[last] = byte;
       ends[last] = static_cast<std::uint32_t>(rows.end);
     });
-    if (judge.accepts((last + 1) * bytes_per_run)) return stream.add_runs(bytes, ends, last + 1);
+    const ZlibStream before = stream;
+    if (judge.accepts(last)) {  // a run takes a byte or more
+      stream.add_runs({bytes, ends, last + 1});
+      if (judge.accepts(stream.end() - before.end())) return;
+    }
     for (std::size_t run = 0, at = 0; run <= last; at = ends[run++])
       for (; at < ends[run]; at += step) std::memset(plane + at, bytes[run], step);
-    add_thoroughly(stream, plane, values.count, judge);
+    add_thoroughly(stream = before, plane, values.count, judge);
   }
 
   Scratch<std::uint8_t> planes_, plane_, run_bytes_, out_;

@@ -5,49 +5,16 @@
 #include <isa-l/igzip_lib.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 #include <memory>
+#include <optional>
+#include <utility>
 
 namespace clockrace {
 namespace {
 
-constexpr std::size_t shortest_match = 3, longest_match = 258;
-
-// In the order in which its bits are written, lowest first.
-struct Code {
-  std::uint32_t bits = 0, count = 0;
-};
-
-// A literal or length in the fixed Huffman code (RFC 1951, section 3.2.6).
-constexpr Code fixed_code(std::uint32_t symbol) {
-  const Code forward = symbol < 144   ? Code{0x30 + symbol, 8}
-                       : symbol < 256 ? Code{0x190 + symbol - 144, 9}
-                       : symbol < 280 ? Code{symbol - 256, 7}
-                                      : Code{0xC0 + symbol - 280, 8};
-  Code code{0, forward.count};
-  for (std::uint32_t bit = 0; bit < code.count; ++bit) code.bits = code.bits << 1 | (forward.bits >> bit & 1);
-  return code;
-}
-
-constexpr auto literal_codes = [] {
-  std::array<Code, 256> codes;
-  for (std::uint32_t byte = 0; byte < codes.size(); ++byte) codes[byte] = fixed_code(byte);
-  return codes;
-}();
-
-// To repeat the last byte so many times: the length's symbol, its extra bits, and five zeros for a distance of 1.
-constexpr auto repeat_codes = [] {
-  std::array<Code, longest_match + 1> codes;
-  for (std::uint32_t over = 0; over + shortest_match <= longest_match; ++over) {
-    const bool longest = over + shortest_match == longest_match;
-    const std::uint32_t extra = over < 8 || longest ? 0 : std::bit_width(over) - 3;
-    const Code symbol = fixed_code(longest ? 285 : 257 + 4 * extra + (over >> extra));
-    codes[over + shortest_match] = {symbol.bits | over % (1 << extra) << symbol.count, symbol.count + extra + 5};
-  }
-  return codes;
-}();
+constexpr std::size_t longest_match = RunCodes::longest_match;
 
 std::uint64_t word_at(const std::uint8_t* bytes) {
   std::uint64_t word = 0;
@@ -75,24 +42,28 @@ inline void ZlibStream::put(std::uint64_t bits, unsigned count) {
   std::memcpy(out, &all, sizeof all);
 }
 
-inline void ZlibStream::open_fixed_block() {
-  if (!in_fixed_block_) put(0b010, 3);
-  in_fixed_block_ = true;
-}
+inline void ZlibStream::put(RunCodes::Code code) { put(code.bits, code.count); }
 
 inline void ZlibStream::close_block() {
-  if (in_fixed_block_) put(0, 7);
-  in_fixed_block_ = false;
+  if (codes_) put(std::exchange(codes_, nullptr)->end);
+}
+
+inline void ZlibStream::open_block(const RunCodes& codes) {
+  if (codes_ == &codes) return;
+  close_block();
+  for (const RunCodes::Code code : codes.header) put(code);
+  codes_ = &codes;
 }
 
 // Repeats the last byte until a longest match or less is left, and returns what is. For many matches, a block with a
 // code of its own (section 3.2.7) is shorter: it has only the end, and the longest match at a distance of 64. A
 // distance of 1 would save four bits more, but take four times as long to inflate.
 std::size_t ZlibStream::put_long_repeat(std::size_t length) {
-  constexpr std::size_t worth_a_block = 24;
+  const RunCodes& codes = *codes_;
+  const std::size_t worth_a_block = 24 * codes.header.size();
   std::size_t matches = (length - 1) / longest_match;
   const std::size_t rest = length - matches * longest_match, apart = matches < worth_a_block ? 0 : matches - 1;
-  for (; matches > apart; --matches) put(repeat_codes.back().bits, repeat_codes.back().count);
+  for (; matches > apart; --matches) put(codes.repeats.back());
   if (matches == 0) return rest;
 
   close_block();
@@ -106,37 +77,41 @@ std::size_t ZlibStream::put_long_repeat(std::size_t length) {
   for (; matches >= 9; matches -= 9) put(nine_matches, 9 * 6);
   for (; matches > 0; --matches) put(match, 6);
   put(0, 1);
-  open_fixed_block();
+  open_block(codes);
   return rest;
 }
 
-// A fixed block is open. Short runs take no branch that depends on their length.
+// A block is open. Short runs take no branch that depends on their length.
 [[gnu::always_inline]] inline void ZlibStream::put_run(std::uint8_t byte, std::size_t length) {
   total_ += length * sum_ + byte * (length * (length + 1) / 2);
   sum_ += length * byte;
-  const Code literal = literal_codes[byte];
-  put(literal.bits, literal.count);
+  const RunCodes::Code literal = codes_->literals[byte];
+  put(literal);
   std::size_t repeats = length - 1;
   if (repeats > longest_match) [[unlikely]] {
     ZlibStream apart = *this;  // so that a caller's copy can stay in registers
     repeats = apart.put_long_repeat(repeats);
     *this = apart;
   }
-  const std::uint32_t literal_bits = literal.count * (repeats < shortest_match) * repeats;
-  const std::uint32_t literals = (literal.bits | literal.bits << literal.count) & ((1 << literal_bits) - 1);
-  put(literals | repeat_codes[repeats].bits, literal_bits + repeat_codes[repeats].count);
+  const std::uint32_t literal_bits = literal.count * (repeats < RunCodes::shortest_match) * repeats;
+  const std::uint64_t literals = (literal.bits | literal.bits << literal.count) & ((1 << literal_bits) - 1);
+  put(literals | codes_->repeats[repeats].bits, literal_bits + codes_->repeats[repeats].count);
 }
 
 void ZlibStream::add_run(std::uint8_t byte, std::size_t length) {
   if (length == 0) return;
-  open_fixed_block();
+  open_block(*fixed_);
   put_run(byte, length);
 }
 
-void ZlibStream::add_runs(const std::uint8_t* bytes, const std::uint32_t* ends, std::size_t runs) {
+void ZlibStream::add_runs(ByteRuns runs) {
+  constexpr std::size_t worth_fitting = 4096;
+  const std::optional<RunCodes> fitted = runs.count < worth_fitting ? std::nullopt : std::optional(fit_codes(runs));
   ZlibStream local = *this;  // which no byte written can alias
-  local.open_fixed_block();
-  for (std::size_t run = 0, first = 0; run < runs; first = ends[run++]) local.put_run(bytes[run], ends[run] - first);
+  local.open_block(fitted ? *fitted : *fixed_);
+  for (std::size_t run = 0, first = 0; run < runs.count; first = runs.ends[run++])
+    local.put_run(runs.bytes[run], runs.ends[run] - first);
+  if (fitted) local.close_block();
   *this = local;
 }
 
@@ -165,27 +140,31 @@ void ZlibStream::add_literals(const std::uint8_t* bytes, std::size_t size) {
     for (std::size_t at = 0; at < size; at += longest_block) put_stored(bytes + at, std::min(size - at, longest_block));
     return;
   }
-  open_fixed_block();
-  for (std::size_t at = 0; at < size; ++at) put(literal_codes[bytes[at]].bits, literal_codes[bytes[at]].count);
+  open_block(*fixed_);
+  for (std::size_t at = 0; at < size; ++at) put(codes_->literals[bytes[at]]);
 }
 
-// Looks for a word of equal bytes, and from there both ways. The sums are taken over all the bytes at once.
+// Looks for a word of equal bytes, less closely in a long stretch of noise, and from there both ways.
+// The sums are taken over all the bytes at once.
 void ZlibStream::add_quickly(const std::uint8_t* bytes, std::size_t size) {
-  constexpr std::size_t word = 8, shortest_run = 16;
+  constexpr std::size_t word = 8, shortest_run = 16, noisy = 1024;
   ZlibStream local = *this;
   std::size_t done = 0;
   for (std::size_t at = 0; at + word <= size;) {
     const std::uint64_t pattern = word_at(bytes + at);
     std::size_t first = at;
+    if (pattern != std::rotl(pattern, 8)) {
+      at += at < done + noisy ? word : 8 * word;
+      continue;
+    }
     at += word;
-    if (pattern != std::rotl(pattern, 8)) continue;
     const std::uint8_t byte = bytes[first];
     if (first >= done + word) first -= std::countl_zero(word_at(bytes + first - word) ^ pattern) / 8;
     while (at + word <= size && word_at(bytes + at) == pattern) at += word;
     if (at + word <= size) at += std::countr_zero(word_at(bytes + at) ^ pattern) / 8;
     if (at - first < shortest_run) continue;
     local.add_literals(bytes + done, first - done);
-    local.open_fixed_block();
+    local.open_block(*fixed_);
     local.put_run(byte, at - first);
     done = at;
   }
@@ -199,7 +178,7 @@ void ZlibStream::add_quickly(const std::uint8_t* bytes, std::size_t size) {
 // ISA-L's blocks start and end on a byte's boundary, and refer to no byte before them.
 void ZlibStream::add_thoroughly(const std::uint8_t* bytes, std::size_t size) {
   thread_local const auto compressor = std::make_unique_for_overwrite<Compressor>();
-  if (in_fixed_block_ || bit_count_ > 0) put_stored(bytes, 0);
+  if (codes_ || bit_count_ > 0) put_stored(bytes, 0);
   isal_zstream& stream = compressor->stream;
   isal_deflate_stateless_init(&stream);
   stream.level = 1;

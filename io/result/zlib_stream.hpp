@@ -2,8 +2,7 @@
 // about 1 ns a byte. Runs of one byte and noise need neither, and are written here at a tenth of that or less.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <clockrace/io/result/run_codes.hpp>
 
 namespace clockrace {
 
@@ -11,14 +10,13 @@ namespace clockrace {
 class ZlibStream {
  public:
   // The most that `size` more bytes can take, however they are written.
-  static constexpr std::size_t bound(std::size_t size) { return size + size / 8 + 1024; }
+  static constexpr std::size_t bound(std::size_t size) { return 2 * size + 1024; }
 
   explicit ZlibStream(std::uint8_t* out);
 
   const std::uint8_t* end() const { return end_; }
 
-  // Run r is bytes[r] from ends[r - 1], or 0, up to ends[r]. None is empty.
-  void add_runs(const std::uint8_t* bytes, const std::uint32_t* ends, std::size_t runs);
+  void add_runs(ByteRuns runs);
   void add_run(std::uint8_t byte, std::size_t length);
 
   // Shortens the long runs, and leaves the other bytes as they are.
@@ -32,7 +30,8 @@ class ZlibStream {
 
  private:
   void put(std::uint64_t bits, unsigned count);
-  void open_fixed_block();
+  void put(RunCodes::Code code);
+  void open_block(const RunCodes& codes);
   void close_block();
   void put_run(std::uint8_t byte, std::size_t length);
   std::size_t put_long_repeat(std::size_t length);
@@ -44,8 +43,8 @@ class ZlibStream {
   std::uint8_t* end_;
   std::uint64_t bits_ = 0;  // those after end_, of which there are fewer than 8
   unsigned bit_count_ = 0;
-  bool in_fixed_block_ = false;
-  std::uint64_t sum_ = 1, total_ = 0;  // Adler-32's, not yet reduced
+  const RunCodes *fixed_ = &fixed_codes(), *codes_ = nullptr;  // the second is that of the open block
+  std::uint64_t sum_ = 1, total_ = 0;                          // Adler-32's, not yet reduced
 };
 
 }  // namespace clockrace

@@ -141,7 +141,11 @@ LaneMask LaneObserver::pass_samples(LaneTable& table, LaneMask lanes, LaneCursor
   EventLog* logs = block_->logs.data();
   for_each_lane(lanes, [&](std::size_t lane) {
     const Instance instance = outcomes[static_cast<std::int64_t>(fired[lane])];
-    logs[cursors[lane].path].add(now[lane], instance.family, instance.row, -1);
+    EventLog& log = logs[cursors[lane].path];
+    log.add(now[lane], instance.family, instance.row, -1);
+    // There are more streams than the processor follows.
+    __builtin_prefetch(reinterpret_cast<const char*>(&log.time.back()) + 64, 1);
+    __builtin_prefetch(reinterpret_cast<const char*>(&log.transition.back()) + 64, 1);
   });
 }
 

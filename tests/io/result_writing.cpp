@@ -170,16 +170,16 @@ TEST_CASE("HDF5 reads runs of any length, whether they are given as runs or in f
   const Folder folder;
   std::mt19937_64 random(3);
   for (int trial = 0; trial < 40; ++trial) {
-    const std::uint64_t row = trial % 5 == 4 ? 3 : 1, longest = std::array{3, 40, 600, 9000}[trial % 4];
+    const std::uint64_t row = trial % 5 == 4 ? 3 : 1, longest = std::array{3, 12, 600, 9000}[trial % 4];
     const int bits = std::array{2, 9, 64}[trial % 3];
     std::vector<std::uint64_t> ends, held, full;
-    while (full.size() < 40000) {
+    while (full.size() < 70000) {
       for (std::uint64_t k = 0; k < row; ++k) held.push_back(random() >> (64 - bits));
       for (std::uint64_t n = random() % 2 ? 1 : 1 + random() % longest; n > 0; --n)
         full.insert(full.end(), held.end() - row, held.end());
       ends.push_back(full.size() / row);
     }
-    const Column column("x", Type::int64, {}, {ends.back(), row}, 5000 + random() % 40000);
+    const Column column("x", Type::int64, {}, {ends.back(), row}, 5000 + random() % 25000);
     for (const Values& values :
          {Values{full.data(), full.size()}, Values{held.data(), full.size(), 8, false, {ends, {0, ends.back()}}}}) {
       ColumnWriter writer(folder / "x.h5");
