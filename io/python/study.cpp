@@ -88,7 +88,7 @@ py::dtype dtype_of(Type type) {
 
 // NumPy takes the memory over.
 py::array adopt(Array& array) {
-  const py::capsule owner(array.bytes.get(), [](void* bytes) { delete[] static_cast<std::uint8_t*>(bytes); });
+  const py::capsule owner(array.bytes.get(), [](void* bytes) { Array::Free()(bytes); });
   return {dtype_of(array.column.type), array.column.shape, array.bytes.release(), owner};
 }
 

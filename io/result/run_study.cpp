@@ -5,73 +5,62 @@
 #include <clockrace/runtime/study/pacing.hpp>
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <random>
 
 namespace clockrace {
 namespace {
 
-// Workers write straight into the arrays, except for events, whose number is not known.
+// Workers write straight into the arrays. Those of events grow, and so may move.
 class MemoryResult {
  public:
-  explicit MemoryResult(const ResultColumns& columns) : columns_(columns), events_(columns.all().size()) {
+  explicit MemoryResult(const ResultColumns& columns) {
     arrays_.reserve(columns.all().size());
     for (const Column& column : columns.all()) {
-      arrays_.push_back({column, nullptr});
-      if (column.rows != Rows::events) allocate(arrays_.back());
+      Array& array = arrays_.emplace_back(Array{column, nullptr});
+      if (column.rows == Rows::events) array.column.size = 0;
+      resize(array, array.column.size);
     }
   }
 
-  // Returns the events' columns, which are to be appended in order.
-  std::vector<Bytes> put(const FinishedBlock& block) {
-    std::vector<Bytes> events(block.events.empty() ? 0 : arrays_.size());
-    columns_.visit(block, [&](const Slab& slab) {
-      if (slab.column.rows != Rows::events) return put(slab);
-      Bytes& bytes = events[slab.column.number];
-      const std::size_t filled = bytes.size();
-      bytes.resize(filled + slab.values.count * slab.values.width);
-      slab.values.store(bytes.data() + filled);
-    });
-    return events;
-  }
-
-  void put(const SummaryBlock& summary) {
-    columns_.visit(summary, [&](const Slab& slab) { put(slab); });
-  }
-
-  void append(const std::vector<Bytes>& events) {
-    for (std::size_t c = 0; c < events.size(); ++c)
-      events_[c].insert(events_[c].end(), events[c].begin(), events[c].end());
+  void put(const Slab& slab) {
+    Array& array = arrays_[slab.column.number];
+    std::unique_lock lock(events_mutex_, std::defer_lock);
+    if (slab.column.rows == Rows::events) {
+      lock.lock();
+      const std::uint64_t end = slab.first + slab.values.count;
+      events_ = std::max(events_, end);
+      if (end > array.column.size) resize(array, 2 * end);
+    }
+    slab.values.store(array.bytes.get() + slab.first * slab.values.width);
   }
 
   std::vector<Array> finish() {
-    for (std::size_t c = 0; c < arrays_.size(); ++c) {
-      Column& column = arrays_[c].column;
-      if (column.rows != Rows::events) continue;
-      const Bytes bytes = std::move(events_[c]);
-      column.size = column.shape[0] = bytes.size() / width_of(column.type);
-      allocate(arrays_[c]);
-      std::copy(bytes.begin(), bytes.end(), arrays_[c].bytes.get());
-    }
+    for (Array& array : arrays_)
+      if (array.column.rows == Rows::events) resize(array, array.column.shape[0] = events_);
     return std::move(arrays_);
   }
 
  private:
-  static void allocate(Array& array) {
-    std::size_t size = array.column.size * width_of(array.column.type);
-    array.bytes = std::make_unique_for_overwrite<std::uint8_t[]>(size);
-    // With small pages, first touching a densely sampled result takes half as long as simulating it.
+  // realloc moves a large array's pages without copying them.
+  static void resize(Array& array, std::uint64_t values) {
     constexpr std::size_t huge_page = 2 << 20;
-    void* start = array.bytes.get();
-    if (std::align(huge_page, huge_page, start, size)) madvise(start, size, MADV_HUGEPAGE);
-  }
-  void put(const Slab& slab) {
-    slab.values.store(arrays_[slab.column.number].bytes.get() + slab.first * slab.values.width);
+    const std::size_t size = std::max<std::size_t>(values * width_of(array.column.type), 1);
+    std::uint8_t* old = array.bytes.release();
+    auto* bytes = static_cast<std::uint8_t*>(std::realloc(old, size));
+    array.bytes.reset(bytes ? bytes : old);
+    if (!bytes) throw std::bad_alloc();
+    array.column.size = values;
+    if (size < huge_page) return;
+    // With small pages, first touching a densely sampled result takes half as long as simulating it.
+    const std::size_t into_page = reinterpret_cast<std::uintptr_t>(bytes) % sysconf(_SC_PAGESIZE);
+    madvise(bytes - into_page, size + into_page, MADV_HUGEPAGE);
   }
 
-  const ResultColumns& columns_;
   std::vector<Array> arrays_;
-  std::vector<Bytes> events_;
+  std::mutex events_mutex_;
+  std::uint64_t events_ = 0;
 };
 
 RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, const ResultColumns& columns,
@@ -86,14 +75,15 @@ RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, c
   MemoryResult result(columns);
   SummaryForest forest(layout);
   RunReport report{.seed = pipeline.seed};
+  const ResultColumns::Visit put = [&](const Slab& slab) { result.put(slab); };
   pipeline.pack = [&](FinishedBlock& block) -> Delivery {
     Tally tally;
     tally.add(block.result);
-    return {[&, tally, events = result.put(block), nodes = std::move(block.nodes)]() mutable {
+    columns.visit(block, put);
+    return {[&, tally, nodes = std::move(block.nodes)]() mutable {
       report.tally.add(tally);
-      result.append(events);
       for (Moments& node : nodes)
-        if (const std::optional<SummaryBlock> summary = forest.add(std::move(node))) result.put(*summary);
+        if (const std::optional<SummaryBlock> summary = forest.add(std::move(node))) columns.visit(*summary, put);
     }};
   };
   const auto tick = [&](std::uint64_t ended) {

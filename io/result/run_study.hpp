@@ -4,6 +4,7 @@
 #include <clockrace/io/result/columns.hpp>
 #include <clockrace/io/result/study_record.hpp>
 
+#include <cstdlib>
 #include <filesystem>
 
 namespace clockrace {
@@ -45,8 +46,12 @@ struct RunOptions {
 
 // An array of a result in memory. Its coordinates are in the ResultLayout.
 struct Array {
+  struct Free {
+    void operator()(void* bytes) const { std::free(bytes); }
+  };
+
   Column column;
-  std::unique_ptr<std::uint8_t[]> bytes;  // column.size values of column.type, in row-major order
+  std::unique_ptr<std::uint8_t[], Free> bytes;  // column.size values of column.type, in row-major order
 
   template <class Number>
   std::span<const Number> values() const {
