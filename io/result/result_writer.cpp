@@ -53,9 +53,7 @@ void ResultWriter::copy(WorkFile& file, const Ledger& from, const Span& span, co
       writer_.put({column, first, file.piece(column, values)});
     between();
   });
-  const auto before = [&](const StoredNode& node) { return node.moments.first < span.paths.first; };
-  auto node = std::partition_point(from.nodes.begin(), from.nodes.end(), before);
-  for (; node != from.nodes.end() && node->moments.first < span.paths.end; ++node) add_node(file.moments(*node, from));
+  for (Moments& node : file.moments(span, from)) add_node(std::move(node));
   ledger_.add({span.paths, events});
 }
 

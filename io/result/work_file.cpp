@@ -66,24 +66,33 @@ Values WorkFile::piece(const Column& column, Range values) {
   return reading([&] { return reader_->piece(column, values); });
 }
 
-Moments WorkFile::moments(const StoredNode& node, const Ledger& ledger) {
-  Moments moments = node.moments;
-  moments.mean.resize(node.cells.size() / (moments.has_squares ? 2 : 1));
-  moments.squares.resize(node.cells.size() - moments.mean.size());
-  const std::uint64_t middle = node.cells.first + moments.mean.size();
-  reading([&] {
-    const Column column = moments_column(ledger);
-    reader_->read(column, {node.cells.first, middle}, moments.mean.data());
-    reader_->read(column, {middle, node.cells.end}, moments.squares.data());
-  });
-  return moments;
+std::vector<Moments> WorkFile::moments(const Span& span, const Ledger& ledger) {
+  const auto from = [&](std::uint64_t path) {
+    const auto before = [&](const StoredNode& node) { return node.moments.first < path; };
+    return std::partition_point(ledger.nodes.begin(), ledger.nodes.end(), before);
+  };
+  const std::span<const StoredNode> stored(from(span.paths.first), from(span.paths.end));
+  if (stored.empty()) return {};
+  const Range held{stored.front().cells.first, stored.back().cells.end};
+  std::vector<double> cells(held.size());
+  reading([&] { reader_->read(moments_column(ledger), held, cells.data()); });
+
+  std::vector<Moments> nodes;
+  for (const StoredNode& node : stored) {
+    Moments& moments = nodes.emplace_back(node.moments);
+    const double *first = cells.data() + (node.cells.first - held.first), *end = first + node.cells.size();
+    moments.mean.assign(first, moments.has_squares ? first + node.cells.size() / 2 : end);
+    moments.squares.assign(first + moments.mean.size(), end);
+  }
+  return nodes;
 }
 
 void WorkFile::verify(const ResultLayout& layout, const ResultColumns& columns, const Ledger& ledger) {
-  for (const Span& span : ledger.spans)
+  for (const Span& span : ledger.spans) {
     for_each_chunk(layout, columns, span,
                    [&](const Column& column, Range values) { chunk(column, column.chunks.tile(values.first).first); });
-  for (const StoredNode& node : ledger.nodes) moments(node, ledger);
+    moments(span, ledger);
+  }
 }
 
 }  // namespace clockrace

@@ -39,7 +39,7 @@ class WorkFile {
   // These need the holding to have been given or read.
   const Bytes& chunk(const Column& column, std::uint64_t first);
   Values piece(const Column& column, Range values);
-  Moments moments(const StoredNode& node, const Ledger& ledger);
+  std::vector<Moments> moments(const Span& span, const Ledger& ledger);
 
   // Reads all that a join would.
   void verify(const ResultLayout& layout, const ResultColumns& columns, const Ledger& ledger);
