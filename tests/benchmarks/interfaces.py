@@ -61,7 +61,7 @@ class Case:
         load = timed(lambda _: model.explain())
         in_file = timed(lambda _: model.run(output=self.output, force=True, **many).close())
         self.output.unlink()
-        in_memory = timed(lambda _: model.run(**many))
+        in_memory = min(timed(lambda _: model.run(**many)) for _ in range(2))  # the first waits for fresh pages
         return in_file - load, in_memory - load, timed(lambda seed: model.arrays(replicates=1, seed=seed, **options))
 
 

@@ -80,13 +80,18 @@ std::size_t samples_in_path(const ResultLayout& layout) {
 }
 
 // Calls run(replicates) with more and more of them, in multiples of `unit`, until that fills most of the budget.
+// The last call is made twice, and the quicker counts: a virtual machine can take long to supply pages it has not used.
 Measurement fill_budget(const ResultLayout& layout, double unit, const auto& run) {
   const auto scenarios = static_cast<double>(layout.scenarios);
   const double most = most_samples / scenarios / static_cast<double>(samples_in_path(layout));
   for (double wanted = least_paths / scenarios;;) {
     const double replicates = std::ceil(wanted / unit) * unit;
     Measurement result = run(static_cast<std::uint64_t>(replicates));
-    if (!(result.seconds < 0.6 * budget) || replicates >= most) return result;
+    if (!(result.seconds < 4 * budget)) return result;
+    if (result.seconds >= 0.6 * budget || replicates >= most) {
+      result.seconds = std::fmin(result.seconds, run(static_cast<std::uint64_t>(replicates)).seconds);
+      return result;
+    }
     wanted = std::min(most, replicates * budget / std::max(result.seconds, 1e-4));
   }
 }
