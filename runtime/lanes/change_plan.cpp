@@ -25,6 +25,27 @@ std::vector<RowChanges> count_changes(const Net& net, const LanePlan& plan) {
   return rows;
 }
 
+Moves list_moves(const std::vector<RowChanges>& rows, LaneGraph& g) {
+  Moves moves;
+  std::vector<std::vector<Moves::Move>> by_outcome(rows.front().by_outcome.size());
+  for (std::size_t o = 0; o < by_outcome.size(); ++o) {
+    for (const RowChanges& changes : rows)
+      if (changes.by_outcome[o] != 0) by_outcome[o].push_back({changes.row, changes.by_outcome[o]});
+    moves.each = std::max(moves.each, by_outcome[o].size());
+  }
+  const Row unused = g.add_rows(static_cast<Row>(moves.each));
+  for (const std::vector<Moves::Move>& own : by_outcome)
+    for (Row k = 0; k < moves.each; ++k) moves.all.push_back(k < own.size() ? own[k] : Moves::Move{unused + k});
+  return moves;
+}
+
+// Kernels make a pass over the outcomes for each word, and one operation on a vector of 8 lanes for each field.
+bool scattering_pays(const LanePlan& plan) {
+  std::size_t saved = 0;
+  for (const ChangeWord& word : plan.changes.words) saved += plan.outcomes.size() + 2 * word.fields.size();
+  return plan.delays.empty() && saved > plan.outcomes.size() + 24 * (plan.moves.each + 2);
+}
+
 Taking taking(const Family& family, std::uint32_t row, std::uint32_t slot) {
   for (std::uint32_t a = 0; a < family.arcs.size(); ++a) {
     if (family.arcs[a].change[row] >= 0 || family.arcs[a].place[row] != slot) continue;
@@ -61,6 +82,7 @@ std::vector<Row> slots_read(const Net& net, const LanePlan& plan) {
 
 void plan_changes(const Net& net, LaneGraph& g, LanePlan& plan) {
   std::vector<RowChanges> rows = count_changes(net, plan);
+  plan.moves = list_moves(rows, g);
   for (const RowChanges& changes : std::span(rows).subspan(1)) {
     const double gain = *std::max_element(changes.by_outcome.begin(), changes.by_outcome.end());
     if (gain > 0) plan.growing.push_back(changes.row);
@@ -73,7 +95,7 @@ void plan_changes(const Net& net, LaneGraph& g, LanePlan& plan) {
       place.takings.push_back(taking(family_of(o), plan.outcomes[o].row, place.slot));
     rows.push_back(told_in(place.taking = g.add_rows(), plan, [&](std::size_t o) { return place.takings[o]; }));
   }
-  std::vector<std::uint8_t>& acts = plan.lone.acts = {false};
+  std::vector<std::uint8_t>& acts = plan.moves.acts = {false};
   for (std::size_t o = 1; o < plan.outcomes.size(); ++o) acts.push_back(!family_of(o).actions.empty());
   if (std::count(acts.begin(), acts.end(), true))
     rows.push_back(told_in(plan.acts = g.add_rows(), plan, [&](std::size_t o) { return acts[o]; }));
@@ -85,25 +107,15 @@ void plan_changes(const Net& net, LaneGraph& g, LanePlan& plan) {
   rows.push_back(told_in(plan.outcome, plan, [](std::size_t o) { return o; }));
   plan.logged_changes.words = pack_changes(rows);
   if (plan.acts) plan.changes = plan.logged_changes;
+  plan.scatters = scattering_pays(plan);
 }
 
-void plan_lone_steps(const Net& net, LaneGraph& g, LanePlan& plan) {
+void plan_lone_steps(const Net& net, LanePlan& plan) {
   LonePlan& lone = plan.lone;
   lone.recalls = !plan.integrates_in_time && plan.thinned.empty() && plan.jumps.empty();
   lone.forecasts = !plan.integrates_in_time && !plan.hazards.empty() && plan.delays.empty();
   lone.inputs = slots_read(net, plan);
-  const std::vector<RowChanges> rows = count_changes(net, plan);
-  lone.words = pack_changes(rows, most_lanes);
-  std::vector<std::vector<LonePlan::Move>> moves(plan.outcomes.size());
-  for (std::size_t o = 0; o < moves.size(); ++o) {
-    for (const RowChanges& changes : rows)
-      if (changes.by_outcome[o] != 0) moves[o].push_back({changes.row, changes.by_outcome[o]});
-    lone.moves_each = std::max(lone.moves_each, moves[o].size());
-  }
-  const Row unused = g.add_rows(static_cast<Row>(lone.moves_each));
-  for (const std::vector<LonePlan::Move>& own : moves)
-    for (Row k = 0; k < lone.moves_each; ++k)
-      lone.moves.push_back(k < own.size() ? own[k] : LonePlan::Move{unused + k});
+  lone.words = pack_changes(count_changes(net, plan), most_lanes);
 }
 
 }  // namespace clockrace

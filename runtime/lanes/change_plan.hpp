@@ -9,6 +9,6 @@ namespace clockrace {
 void plan_changes(const Net& net, LaneGraph& graph, LanePlan& plan);
 
 // Makes plan.lone, once the programs are known.
-void plan_lone_steps(const Net& net, LaneGraph& graph, LanePlan& plan);
+void plan_lone_steps(const Net& net, LanePlan& plan);
 
 }  // namespace clockrace

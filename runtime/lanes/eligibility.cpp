@@ -77,6 +77,30 @@ std::string obstacle_to_lane_clocks(const Net& net) {
   return "";
 }
 
+// Costs for each event, in rough nanoseconds.
+struct Prices {
+  double event, operation, elementary, term;
+
+  double of(const LaneInstruction& x) const {
+    const bool slow = x.op == Op::exp || x.op == Op::log || x.op == Op::sin || x.op == Op::cos || x.op == Op::power;
+    return slow ? elementary : x.op == Op::divide ? 2 * operation : operation;
+  }
+};
+constexpr Prices lane_prices{10, 0.08, 1, 0.025}, sparse_prices{60, 2, 15, 12};
+
+double cost_of_firing(const Family& family, std::uint32_t row, const LaneProgram& program, Row rows) {
+  std::vector<char> changed(rows);
+  for (const Arc& arc : family.arcs) changed[arc.place[row]] = changed[arc.place[row]] || arc.change[row] != 0;
+  double cost = sparse_prices.event;
+  for (const LaneInstruction& x : program) {
+    double terms = 0;
+    for (const auto& term : x.terms) terms += changed[term.first];
+    changed[x.out] = terms > 0 || changed[x.a] || (x.terms.empty() && (changed[x.b] || changed[x.c]));
+    if (changed[x.out]) cost += sparse_prices.of(x) + terms * sparse_prices.term;
+  }
+  return cost;
+}
+
 }  // namespace
 
 std::string obstacle_to_lanes(const Net& net) {
@@ -96,6 +120,17 @@ std::string obstacle_to_lanes(const Net& net) {
     }
   }
   return "";
+}
+
+bool is_cheaper_sparse(const Net& net, const LaneProgram& program, Row rows) {
+  double on_lanes = lane_prices.event, sparse = 0, instances = 0;
+  for (const LaneInstruction& x : program)
+    on_lanes += lane_prices.of(x) + static_cast<double>(x.terms.size()) * lane_prices.term;
+  if (on_lanes <= sparse_prices.event) return false;
+  for (const Family& family : net.families)
+    for (std::uint32_t row = 0; row < family.rows && family.timing != Timing::at; ++row, ++instances)
+      sparse += cost_of_firing(family, row, program, rows);
+  return sparse < on_lanes * instances;
 }
 
 double most_clocks(const Net& net, const Family& delay, std::uint32_t row) {

@@ -43,7 +43,7 @@ std::size_t Forecast::run(double* lone, LoneDraws& draws, int rehearsals) {
   std::size_t count = 0;
   while (count < calm) {
     const std::uint64_t outcome = found_[count];
-    if (outcome != guesses[count++] || outcome == 0 || plan_.lone.acts[outcome]) break;
+    if (outcome != guesses[count++] || outcome == 0 || plan_.moves.acts[outcome]) break;
   }
   draws.use(count);
   taken_ = std::max<std::size_t>(count, 1);

@@ -58,6 +58,9 @@ class LaneClocks {
     run(delay, rank, now, duration, state);
   }
 
+  // For a delay whose firing time is just the time plus a draw, and nothing more is kept.
+  DurationSupply& supply(std::uint32_t number) { return supplies_[number]; }
+
   // Stops the clocks past the wanted number.
   void suspend(const LaneDelay& delay, double wanted, State state);
 

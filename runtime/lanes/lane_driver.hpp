@@ -35,17 +35,24 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   void step();
   void step_all();
   void draw();
+  void scatter();
   void bound_window();
-  template <class Visit>
-  void for_each_clock(const LaneDelay& delay, LaneMask lanes, Visit visit);
+  template <bool next>
+  LaneMask start_plain_clocks(const LaneDelay& delay, LaneMask lanes);
   void review_clocks();
   void move_clocks();
   void log_outcome(std::size_t lane, std::size_t outcome);
-  void act(std::size_t lane, Instance instance);
+
   // Stores the samples before `time`, and ends the path if that is all of them. Returns whether it goes on.
   bool pass_samples(std::size_t lane, double time);
   void sample_as_of(std::size_t lane, double time, std::size_t first, std::size_t last);
   double area(std::size_t lane, const LaneIntegral& integral, double to);
+
+  // In lane_actions.cpp: `do`, after the firing.
+  void act_all(LaneMask lanes);
+  void act_alike(LaneMask lanes, std::size_t outcome);
+  void store(const LaneStatement& statement, std::size_t lane);
+  void act(std::size_t lane, Instance instance);
 
   // In lane_attention.cpp: what is rare. The time is that of the step's end, and the marking still that of its start.
   void attend(std::size_t lane);

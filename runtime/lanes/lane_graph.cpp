@@ -6,6 +6,12 @@
 #include <algorithm>
 
 namespace clockrace {
+namespace {
+
+// Whether a rounding error in an operand can change the result by much.
+bool jumps(Op op) { return is_condition(op) || op == Op::floor || op == Op::ceil; }
+
+}  // namespace
 
 std::size_t LaneGraph::written_size(const Net& net) {
   std::size_t nodes = 0;
@@ -24,16 +30,43 @@ bool LaneGraph::fits(const Net& net) {
 LaneGraph::LaneGraph(const Net& net) : layout{static_cast<Row>(net.initial.size())}, net_(net) {}
 
 NodeId LaneGraph::instance(const Formula& formula, std::uint32_t row) {
-  return add(formula, [&](const Node& leaf) {
+  const bool gathered = gathers_;
+  gathers_ = gathered &&
+             std::none_of(formula.nodes.begin(), formula.nodes.end(), [](const Node& node) { return jumps(node.op); });
+  const NodeId value = add(formula, [&](const Node& leaf) {
     return leaf.op == Op::column ? constant(leaf.numbers[row]) : slot(leaf.a, slot_of(leaf, row));
   });
+  gathers_ = gathered;
+  return value;
+}
+
+NodeId LaneGraph::rate(const Formula& formula, std::uint32_t row) {
+  gathers_ = true;
+  const NodeId value = instance(formula, row);
+  gathers_ = false;
+  return value;
+}
+
+// The node as a number times the rest.
+std::pair<double, NodeId> LaneGraph::factored(NodeId id, int depth) {
+  const Node node = (*this)[id];
+  if (node.op == Op::constant) return {node.value, constant(1)};
+  if (depth == 0 || (node.op != Op::multiply && node.op != Op::divide)) return {1, id};
+  const auto a = factored(node.a, depth - 1), b = factored(node.b, depth - 1);
+  return {operate(node, a.first, b.first, 0), make(node.op, a.second, b.second)};
+}
+
+NodeId LaneGraph::weighted(NodeId term) {
+  const auto [weight, rest] = factored(term, 4);
+  return std::isnormal(weight) ? make(Op::multiply, constant(weight), rest) : term;
 }
 
 NodeId LaneGraph::slot(std::uint32_t block, std::uint32_t slot) {
   const Block& owner = net_.blocks[block];
   if (block == 0 && slot == slot::time) return time();
   if (owner.kind != Block::Kind::derived || of_parameters(owner.uses)) return load(block, slot, owner.uses);
-  if (const auto found = inlined_.find(slot); found != inlined_.end()) return found->second;
+  auto& inlined = inlined_[gathers_];
+  if (const auto found = inlined.find(slot); found != inlined.end()) return found->second;
   NodeId value = constant(net_.initial[slot]);
   for (const std::uint32_t id : owner.derived) {
     const Derived& derived = net_.derived[id];
@@ -43,12 +76,12 @@ NodeId LaneGraph::slot(std::uint32_t block, std::uint32_t slot) {
       value = instance(derived.body, k);
     } else if (derived.kind == Derived::Kind::sum) {
       for (std::uint32_t term = (*derived.offsets)[k]; term < (*derived.offsets)[k + 1]; ++term)
-        value = make(Op::add, value, instance(derived.body, term));
+        value = make(Op::add, value, gathers_ ? weighted(instance(derived.body, term)) : instance(derived.body, term));
     } else {
       value = load(block, slot, owner.uses);
     }
   }
-  return inlined_[slot] = value;
+  return inlined[slot] = value;
 }
 
 // C(tokens, need) is tokens * (tokens - 1) / 2 * ... With real counts it is tokens^need / need!.
@@ -135,7 +168,7 @@ LaneProgram LaneGraph::program() {
   for (const auto& [id, step] : all) {
     const Node& node = step.node;
     for (int i = 0; i < arity(node.op); ++i) last_reader[operands(node)[i]] = id;
-    if (is_condition(node.op) || node.op == Op::floor || node.op == Op::ceil) exact_.push_back(id);
+    if (jumps(node.op)) exact_.push_back(id);
   }
   for (const auto& entry : assignments_) last_reader[entry.second] = none;
   const std::vector<NodeId> exact = reachable(exact_);

@@ -26,6 +26,9 @@ class LaneGraph : public Graph {
   NodeId instance_or(double absent, const Formula& formula, std::uint32_t row) {
     return formula.empty() ? constant(absent) : instance(formula, row);
   }
+  // As instance(), but up to rounding: each term of a sum has its constant factors gathered into one weight, so that
+  // contact[a, b] * I[b] / N[b] costs one product. What a condition or a floor reads is left as written.
+  NodeId rate(const Formula& formula, std::uint32_t row);
   NodeId slot(std::uint32_t block, std::uint32_t slot);
   NodeId tokens(const Arc& arc, std::uint32_t row) { return slot(arc.place.block, arc.place[row]); }
   // Under mass action their product is the number of ways to take the inputs. Otherwise each is 1 if its input is
@@ -61,12 +64,15 @@ class LaneGraph : public Graph {
     std::optional<double> weight;
   };
 
+  NodeId weighted(NodeId term);
+  std::pair<double, NodeId> factored(NodeId id, int depth);
   Operation operation(NodeId id) const;
   std::map<NodeId, Operation> operations(const std::vector<NodeId>& roots) const;
   Row leaf_row(const Node& leaf);
 
   const Net& net_;
-  std::unordered_map<std::uint32_t, NodeId> inlined_;
+  bool gathers_ = false;
+  std::array<std::unordered_map<std::uint32_t, NodeId>, 2> inlined_;  // as written, and gathered
   std::map<std::uint64_t, Row> constant_rows_;
   std::map<NodeId, Row> outputs_;
   std::vector<NodeId> exact_;

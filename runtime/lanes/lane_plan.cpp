@@ -5,6 +5,7 @@
 #include <clockrace/runtime/lanes/eligibility.hpp>
 #include <clockrace/runtime/lanes/lane_graph.hpp>
 #include <clockrace/runtime/lanes/lane_ledgers.hpp>
+
 #include <clockrace/systems/decimal_time.hpp>
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
@@ -27,16 +28,22 @@ class Planner {
  public:
   Planner(const Net& net, LanePlan& plan) : net_(net), plan_(plan), g_(net) {}
 
-  void build() {
+  // Returns false if a step would cost too much.
+  bool build() {
     list_instances();
     add_rows();
     plan_before();
+    if (is_cheaper_sparse(net_, plan_.before, g_.layout.count)) return false;
+
+    plan_records();
     plan_after_draw();
     plan_changes(net_, g_, plan_);
     if (net_.ledgers > 0) plan_jumps(net_, g_, plan_);
     plan_after_firing();
-    plan_lone_steps(net_, g_, plan_);
+    plan_actions();
+    plan_lone_steps(net_, plan_);
     plan_.layout = g_.layout;
+    return true;
   }
 
  private:
@@ -77,7 +84,7 @@ class Planner {
       plan_.draws_variates |= !family.actions.empty() || family.timing == Timing::delay || family.timing == Timing::at;
       for (std::uint32_t row = 0; row < family.rows; ++row) {
         if (family.timing == Timing::hazard)
-          hazards_.push_back(product({f, row}, g_.instance(family.rate, row), family.mass_action));
+          hazards_.push_back(product({f, row}, g_.rate(family.rate, row), family.mass_action));
         if (family.timing == Timing::immediate) immediates_.push_back({f, row});
         if (family.timing == Timing::delay)
           plan_.delays.push_back({{f, row}, static_cast<std::uint32_t>(plan_.delays.size())});
@@ -179,7 +186,10 @@ class Planner {
     plan_wanted_clocks(net_, g_, plan_, instant);
     if (!net_.stop.empty()) plan_.watch.flag = plan_.stop = g_.kept(g_.unless(instant, g_.instance(net_.stop, 0)));
     plan_.before = g_.program();
-    // Apart, or a part shared with a hazard would make that exact, and a path would depend on what is recorded.
+  }
+
+  // Apart, or a part shared with a hazard would make that exact, and a path would depend on what is recorded.
+  void plan_records() {
     plan_integrals();
     plan_drifts(net_, g_, plan_);
     for (const LaneInstruction& instruction : g_.program()) plan_.before.push_back(instruction);
@@ -278,6 +288,11 @@ class Planner {
     plan_.after_firing = g_.program();
   }
 
+  void plan_actions() {
+    for (const Instance x : plan_.outcomes)
+      plan_.actions.push_back(x.family == none ? LaneAction{} : plan_action(net_, g_, family_of(x), x.row));
+  }
+
   const Net& net_;
   LanePlan& plan_;
   LaneGraph g_;
@@ -291,7 +306,10 @@ std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
   why_not = obstacle_to_lanes(net);
   if (!why_not.empty()) return nullptr;
   auto plan = std::make_unique<LanePlan>(net);
-  Planner(net, *plan).build();
+  if (!Planner(net, *plan).build()) {
+    why_not = "its expressions are long, and a firing changes little of them";
+    return nullptr;
+  }
   std::vector<const Formula*> read;
   for (const Family& family : net.families)
     for (const auto& formulas : {timing_formulas(family), ledger_formulas(family)})

@@ -4,6 +4,7 @@
 // a net may have (immediates, clocks, `at`, thinning) is arithmetic on rows, in programs that a plain net leaves empty.
 #pragma once
 
+#include <clockrace/runtime/lanes/action_plan.hpp>
 #include <clockrace/runtime/lanes/lane_observer.hpp>
 #include <clockrace/systems/appointments.hpp>
 #include <clockrace/systems/time_integral.hpp>
@@ -52,19 +53,27 @@ struct WindowRows {
   std::vector<Row> bounds;  // the parts of the bounds that depend on the window alone
 };
 
-// What a lone lane needs for its short cuts.
-struct LonePlan {
+// What each outcome does, for one lane at a time.
+struct Moves {
   struct Move {
     Row row = 0;
     double change = 0;
   };
 
+  std::vector<Move> all;  // `each` for each outcome, padded with moves of unused rows
+  std::size_t each = 0;
+  std::vector<std::uint8_t> acts;  // for each outcome, whether it has a `do`
+
+  void make(std::size_t outcome, State lane) const {
+    for (const Move& move : std::span(all.data() + outcome * each, each)) lane[move.row] += move.change;
+  }
+};
+
+// What a lone lane needs for its short cuts.
+struct LonePlan {
   bool recalls = false, forecasts = false;  // see MarkingCache and Forecast
   std::vector<Row> inputs;                  // the slots that a step's programs and hazards read, but for the time
-  std::vector<Move> moves;                  // `moves_each` for each outcome, padded with moves of unused rows
-  std::size_t moves_each = 0;
-  std::vector<std::uint8_t> acts;  // for each outcome, whether it has a `do`
-  std::vector<ChangeWord> words;   // with room for the changes of a tableful of steps
+  std::vector<ChangeWord> words;            // with room for the changes of a tableful of steps
 };
 
 struct LanePlan {
@@ -75,6 +84,7 @@ struct LanePlan {
   std::size_t lanes = most_lanes;  // fewer, if more would overflow the first-level cache
 
   LaneProgram on_window;
+
   LaneProgram before;      // rates and their bounds, weights, `stop`, wanted clocks, integrands
   LaneProgram after_draw;  // cuts the step short at whatever comes first; the rates in t at the new time
   LaneProgram after_thinning;
@@ -85,8 +95,11 @@ struct LanePlan {
   std::vector<Channel> thinned;  // those again, with their true rates
   std::vector<Channel> immediates;
   Race hazard_race, immediate_race;
-  std::vector<Instance> outcomes;  // nothing; the hazards; the immediates; the delays
+  std::vector<Instance> outcomes;   // nothing; the hazards; the immediates; the delays
+  std::vector<LaneAction> actions;  // beside the outcomes
   Changes changes, logged_changes;
+  Moves moves;
+  bool scatters = false;  // all lanes make their moves one by one, as there are too many rows to change them all
 
   DrawRows draw;
   WatchRows watch;

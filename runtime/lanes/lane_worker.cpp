@@ -83,7 +83,7 @@ void LaneWorker::step_all() {
   for_each_live(sampling ? observer_.pass_samples(table_, sampling, lanes_.data(), plan_.watch.next_sample) : 0,
                 [&](std::size_t lane) { pass_samples(lane, at(slot::time, lane)); });
   table_.run(plan_.before_firing);
-  kernels.apply(block_->logs.empty() ? plan_.changes : plan_.logged_changes, rows);
+  plan_.scatters ? scatter() : kernels.apply(block_->logs.empty() ? plan_.changes : plan_.logged_changes, rows);
   for (const ClockedPlace& place : plan_.clocked)
     if (place.uniform) kernels.draw_uniform(plan_.token_stream, place.uniform, rows);
   table_.run(plan_.after_firing);
@@ -96,9 +96,7 @@ void LaneWorker::step_all() {
       for_each_lane(fired,
                     [&](std::size_t lane) { log_outcome(lane, static_cast<std::size_t>(at(plan_.outcome, lane))); });
   }
-  if (plan_.acts)
-    for_each_live(kernels.equal(plan_.acts, 1, rows),
-                  [&](std::size_t lane) { act(lane, outcome_in(plan_.outcome, lane)); });
+  if (plan_.acts) act_all(kernels.equal(plan_.acts, 1, rows));
 }
 
 void LaneWorker::draw() {
@@ -109,26 +107,44 @@ void LaneWorker::draw() {
   draws_.use(1);
 }
 
+void LaneWorker::scatter() {
+  std::array<std::uint64_t, most_lanes> outcomes;
+  table_.kernels().winners(plan_.changes.races, table_.rows(), outcomes.data());
+  for_each_lane(live_, [&](std::size_t lane) {
+    plan_.moves.make(outcomes[lane], table_.state(lane));
+    at(plan_.outcome, lane) = static_cast<int>(outcomes[lane]);
+    if (plan_.acts) at(plan_.acts, lane) = plan_.moves.acts[outcomes[lane]];
+  });
+}
+
 void LaneWorker::bound_window() {
   if (std::exchange(window_is_new_, false)) table_.run(plan_.on_window);
 }
 
-// Local copies let the loop keep what it needs in registers, and leave out the tests that a plain delay always fails.
-template <class Visit>
-[[gnu::flatten]] void LaneWorker::for_each_clock(const LaneDelay& delay, LaneMask lanes, Visit visit) {
-  const State table = table_.state(0);
-  Seat* const seats = seats_.data();
-  const auto loop = [&](const LaneDelay copy) {
-    for_each_live(lanes, [&](std::size_t lane) {
-      Seat& own = seats[lanes_[lane].seat];
-      visit(own.clocks, copy, State{table.values + lane, table.stride}, own.variates);
-    });
-  };
-  if (delay.memory != Memory::restart || delay.can_tie || delay.running.beside) return loop(delay);
-  loop({delay.instance, delay.number, delay.outcome, {delay.running.first, delay.running.count, delay.running.used}});
+// A loop without calls for the commonest clocks: the time plus a draw that is at hand. It returns the lanes that it has
+// left. A clock is that of the next token, or else it replaces the earliest.
+template <bool next>
+LaneMask LaneWorker::start_plain_clocks(const LaneDelay& delay, LaneMask lanes) {
+  if (delay.memory != Memory::restart || delay.can_tie || delay.running.beside) return lanes;
+  const auto width = static_cast<std::ptrdiff_t>(table_.width());
+  const std::uint32_t number = delay.number;
+  const double* now = table_.row(slot::time);
+  double* ranks = table_.row(next ? delay.running.used : plan_.clocks.position);
+  double* times = table_.row(next ? delay.running.first : plan_.clocks.first);
+  LaneMask left = 0;
+  for_each_lane(lanes, [&](std::size_t lane) {
+    DurationSupply& supply = seat(lane).clocks.supply(number);
+    if (supply.empty()) [[unlikely]] {
+      left |= LaneMask{1} << lane;
+      return;
+    }
+    times[static_cast<std::ptrdiff_t>(ranks[lane]) * width + lane] = now[lane] + supply.take();
+    if (next) ++ranks[lane];
+  });
+  return left;
 }
 
-void LaneWorker::review_clocks() {
+[[gnu::flatten]] void LaneWorker::review_clocks() {
   const LaneKernels& kernels = table_.kernels();
   double* rows = table_.rows();
   for (const LaneDelay& delay : plan_.delays) {
@@ -140,23 +156,23 @@ void LaneWorker::review_clocks() {
       kernels.trim_clocks(delay.running, delay.wanted, rows);
     }
     while (const LaneMask lacking = live_ & kernels.less(delay.running.used, delay.wanted, rows))
-      for_each_clock(delay, lacking, [](LaneClocks& clocks, const LaneDelay& its, State state, Variates& variates) {
-        clocks.run_next(its, state[slot::time], state, variates);
+      for_each_live(start_plain_clocks<true>(delay, lacking), [&](std::size_t lane) {
+        seat(lane).clocks.run_next(delay, at(slot::time, lane), table_.state(lane), seat(lane).variates);
       });
   }
   kernels.earliest(plan_.clocks, rows);
 }
 
-void LaneWorker::move_clocks() {
+[[gnu::flatten]] void LaneWorker::move_clocks() {
   const LaneKernels& kernels = table_.kernels();
   double* rows = table_.rows();
   const auto fired = [&](const LaneDelay& delay) { return kernels.equal(plan_.changes.forced, delay.outcome, rows); };
   for (const LaneDelay& delay : plan_.delays)
     if (delay.running.beside)
-      for_each_clock(delay, fired(delay),
-                     [earliest = plan_.clocks](LaneClocks& clocks, const LaneDelay& its, State state, Variates&) {
-                       clocks.book(its, earliest_rank(earliest, its, state), state, ClockLedger::fired);
-                     });
+      for_each_live(fired(delay), [&](std::size_t lane) {
+        const State state = table_.state(lane);
+        seat(lane).clocks.book(delay, earliest_rank(plan_.clocks, delay, state), state, ClockLedger::fired);
+      });
   for (const ClockedPlace& place : plan_.clocked) {
     for (const std::uint32_t number : place.delays) {
       const LaneDelay& delay = plan_.delays[number];
@@ -170,23 +186,17 @@ void LaneWorker::move_clocks() {
   }
   for (const LaneDelay& delay : plan_.delays)
     if (delay.keeps_token)
-      for_each_clock(
-          delay, fired(delay),
-          [earliest = plan_.clocks](LaneClocks& clocks, const LaneDelay& its, State state, Variates& variates) {
-            clocks.start(its, earliest_rank(earliest, its, state), state[slot::time], state, variates);
-          });
+      for_each_live(start_plain_clocks<false>(delay, live_ & fired(delay)), [&](std::size_t lane) {
+        const State state = table_.state(lane);
+        seat(lane).clocks.start(delay, earliest_rank(plan_.clocks, delay, state), state[slot::time], state,
+                                seat(lane).variates);
+      });
 }
 
 void LaneWorker::log_outcome(std::size_t lane, std::size_t outcome) {
   const Instance instance = plan_.outcomes[outcome];
   const std::int64_t token = plan_.clocked.empty() ? -1 : seat(lane).clocks.token_fired(outcome, table_.state(lane));
   block_->logs[lanes_[lane].path].add(at(slot::time, lane), instance.family, instance.row, token);
-}
-
-void LaneWorker::act(std::size_t lane, Instance instance) {
-  const State state = table_.state(lane);
-  if (run_actions(net_, instance, state, seat(lane).variates)) refresh(net_, plan_.reassigned, state);
-  bring_review_forward(lane);
 }
 
 bool LaneWorker::pass_samples(std::size_t lane, double time) {

@@ -9,9 +9,13 @@ namespace clockrace {
 // The waits and uniforms of a lone lane's coming steps.
 class LoneDraws {
  public:
-  void reset() { next_ = end_ = 0; }
+  void reset() {
+    next_ = end_ = 0;
+    batch_ = 32;
+  }
 
-  // Draws from the generator in the four rows at `stream`, so that at least `count` steps, up to 128, are at hand.
+  // Draws from the generator in the four rows at `stream`, so that at least `count` steps, a power of two up to 128,
+  // are at hand.
   void prepare(std::size_t count, double* stream) {
     if (next_ + count <= end_) [[likely]]
       return;
@@ -19,8 +23,10 @@ class LoneDraws {
       std::copy(values->begin() + next_, values->begin() + end_, values->begin());
     end_ -= next_;
     next_ = 0;
-    draw_ahead(stream, &waits_[end_], &uniforms_[end_], batch);
-    end_ += batch;
+    const std::size_t more = std::max(batch_, count);
+    draw_ahead(stream, &waits_[end_], &uniforms_[end_], more);
+    end_ += more;
+    batch_ = std::min(2 * batch_, largest_batch);
   }
 
   const double* waits() const { return &waits_[next_]; }
@@ -28,10 +34,10 @@ class LoneDraws {
   void use(std::size_t count) { next_ += count; }
 
  private:
-  static constexpr std::size_t batch = 2 * most_lanes, room = 2 * batch;
+  static constexpr std::size_t largest_batch = 2 * most_lanes, room = 2 * largest_batch;
 
   std::array<double, room + 1> waits_{}, uniforms_{};
-  std::size_t next_ = 0, end_ = 0;
+  std::size_t next_ = 0, end_ = 0, batch_ = 0;
 };
 
 }  // namespace clockrace

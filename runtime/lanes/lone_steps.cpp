@@ -3,14 +3,6 @@
 #include <clockrace/runtime/lanes/lone_clocks.hpp>
 
 namespace clockrace {
-namespace {
-
-void move_tokens(const LonePlan& lone, std::size_t outcome, double* rows) {
-  for (const LonePlan::Move& move : std::span(lone.moves.data() + outcome * lone.moves_each, lone.moves_each))
-    rows[move.row] += move.change;
-}
-
-}  // namespace
 
 bool LaneWorker::forecast_steps() {
   double* rows = table_.rows();
@@ -46,10 +38,10 @@ bool LaneWorker::take_forecast(std::size_t count) {
   }
   const std::size_t outcome = forecast_.outcome(count - 1);
   forecast_.adopt(count - 1, rows);
-  move_tokens(plan_.lone, outcome, rows);
-  if (plan_.lone.acts[outcome]) act(0, plan_.outcomes[outcome]);
+  plan_.moves.make(outcome, {rows});
+  if (plan_.moves.acts[outcome]) act_alike(1, outcome);
   window_is_new_ = outcome == 0;
-  return outcome != 0 && !plan_.lone.acts[outcome];
+  return outcome != 0 && !plan_.moves.acts[outcome];
 }
 
 bool LaneWorker::recall_steps() {
@@ -101,13 +93,14 @@ std::size_t LaneWorker::recall(std::size_t most) {
     rows[plan_.draw.previous_time] = from;
     if (time > rows[plan_.watch.next_sample] && !pass_samples(0, time)) return steps;
 
-    move_tokens(plan_.lone, outcome, rows);
+    plan_.moves.make(outcome, {rows});
     if (busy)
       for (const LaneIntegral& integral : plan_.integrals) rows[integral.slot] += area(0, integral, time);
     if (clocked) clocks.follow_firing(outcome, time);
     if (busy && !block_->logs.empty()) log_outcome(0, outcome);
-    if (busy && plan_.lone.acts[outcome]) {
-      act(0, plan_.outcomes[outcome]);
+    if (busy && plan_.moves.acts[outcome]) {
+      act_alike(1, outcome);
+      if (!live_) return steps;
       marking = markings_.find(table_);
     } else {
       marking = markings_.follow(marking, way, table_);

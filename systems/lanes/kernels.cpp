@@ -154,9 +154,10 @@ struct Passes : Rows<D, K> {
 };
 
 template <class D, std::size_t K, class P = Passes<D, K>, class C = ClockPasses<D, K>, class F = ForecastPasses<D, K>>
-constexpr LaneKernels kernels{P::width,  run_program<D, K>, P::sum_hazards, P::draw,    P::advance, P::draw_uniform,
-                              P::watch,  P::apply,          P::less,        P::equal,   C::trim,    C::earliest,
-                              C::remove, F::accumulate,     F::chain_times, F::winners, F::guess};
+constexpr LaneKernels kernels{P::width,        run_program<D, K>, P::sum_hazards, P::draw,    P::advance,
+                              P::draw_uniform, P::watch,          P::apply,       F::winners, P::less,
+                              P::equal,        C::trim,           C::earliest,    C::remove,  F::accumulate,
+                              F::chain_times,  F::guess};
 
 // Generator::bits for one generator.
 HWY_INLINE std::uint64_t next_bits(Stream& s) {

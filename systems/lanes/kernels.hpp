@@ -46,6 +46,8 @@ struct LaneKernels {
   void (*draw_uniform)(Row stream, Row out, double* rows);
   Attention (*watch)(const WatchRows& at, const double* rows);
   void (*apply)(const Changes& changes, double* rows);
+  // The outcome that `apply` would take, but for those that are forced.
+  void (*winners)(std::span<const Race> races, const double* rows, std::uint64_t* outcomes);
 
   LaneMask (*less)(Row a, Row b, const double* rows);
   LaneMask (*equal)(Row a, double value, const double* rows);
@@ -63,7 +65,7 @@ struct LaneKernels {
                      double* rows);
   // Lane i gets the time after the waits of those before it. No time passes where the row `instant` is set.
   void (*chain_times)(const DrawRows& at, Row instant, double start, double* rows);
-  void (*winners)(std::span<const Race> races, const double* rows, std::uint64_t* outcomes);
+
   // The winners if the targets were these uniforms times the totals, of each lane's own sums or else of the last
   // lane's.
   void (*guess)(std::span<const Race> races, const double* uniforms, bool own_sums, const double* rows,

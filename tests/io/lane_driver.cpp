@@ -1,4 +1,4 @@
-// What is special to lanes: the short cuts of a lone replicate, and clocks that tie or remember.
+// What is special to lanes: the short cuts of a lone replicate, clocks that tie or remember, `do`, and long sums.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -49,6 +49,7 @@ const std::vector<std::string> long_nets{
     epidemic + R"toml(infect = { reaction = "S + I -> 2 I", rate = "0.3 / 1500" })toml",
     epidemic + R"toml(infect = { reaction = "S -> I", rate = "0.3 * (I + 1) / 1500 * (1 + 0.9 * cos(t))" })toml",
     epidemic + R"toml(infect = { reaction = "S -> I", rate = "k * (I / 1500)^0.9" }
+      burst = { rate = 3, do = ["R += poisson(mean=4) + (I > 200)"] }
       jump = { rate = 2, do = ["let n = binomial(n=S, p=0.01)", "S -= n", "I += n"] }
       lock = { at = 10, repeat = 15, do = ["k = 0.7 - k"] }
       sort = { reaction = "40 R -> 40 S", immediate = true, guard = "I < 300" })toml",
@@ -143,4 +144,61 @@ TEST_CASE("the score of many Weibull clocks is that of their formula", "[lanes]"
     score += std::pow((20000 - before) / 3, 2) * 2 / 3;
     CHECK(std::abs(paths.extras.back()[path] - score) < 1e-9);
   }
+}
+
+TEST_CASE("a net of many places and long sums has the hazards that are written, at any width", "[lanes]") {
+  const ModelDescription model = described(R"toml(sets.age = "1..50"
+      places.I = { for = "a in age", initial = "mod(a, 4)" }
+      observables.hits = "count(hit)"
+      observables.force = { for = "a in age", value = "sum((1 + sqrt(a * b)) * I[b] / (700 * (a + b)) for b in age)" }
+      observables.expected = "integral(sum(force))"
+      run = { until = 100, every = 10, record = ["hits", "expected"] }
+      [transitions]
+      hit = { for = "a in age", rate = "force[a]" }
+      go = { for = "a in age", reaction = "I[a] ->", rate = 0.02 }
+      come = { reaction = "-> I[7]", rate = 0.3, do = ["I[8] += 1"] })toml");
+  on_every_instruction_set([&](const std::string&) {
+    const Paths wide = run(model, "auto", {6, 1, true});
+    CHECK(wide.on_lanes());
+    CHECK(identical_paths(wide, run(model, "auto", {6, 1, true, 1})));
+  });
+  const Paths paths = run(model, "auto", {1000});
+  std::vector<double> excess = paths.last("hits");
+  const std::vector<double> expected = paths.last("expected");
+  for (std::size_t k = 0; k < excess.size(); ++k) excess[k] -= expected[k];
+  CHECK(statistics::z_test(excess, 0) > 1e-4);
+  CHECK(statistics::z_test(excess, statistics::mean(expected) / 50) < 1e-4);
+}
+
+TEST_CASE("a net leaves the lanes if its expressions are long and a firing changes few of them", "[lanes]") {
+  const auto on_lanes = [](const std::string& read) {
+    return compiled(described(R"toml(sets = { site = "1..100", k = "1..40" }
+        places = { X = { for = "i in site", initial = 5 } }
+        run.until = 1
+        transitions.go = { for = "i in site", reaction = "X[i] ->", rate = "sum(exp(-i / (j + )toml" +
+                              read + R"toml()) for j in k)" })toml"))
+               ->lanes() > 1;
+  };
+  CHECK(!on_lanes("X[i]"));
+  CHECK(on_lanes("sum(X)"));
+}
+
+TEST_CASE("`do` on lanes draws Poisson counts, and refuses a bad count", "[lanes]") {
+  const auto after = [](const std::string& action) {
+    return run(
+        "places = { Go = 1, N = 0 }\nrun = { until = 1, every = 1 }\n"
+        "transitions.go = { reaction = 'Go ->', immediate = true, do = ['" +
+            action + "'] }",
+        "auto", {4000});
+  };
+  for (const double mean : {0.3, 4.0, 60.0}) {
+    const std::vector<double> counts = after(fmt::format("N += poisson(mean={})", mean)).last("N");
+    std::vector<double> squares;
+    for (const double count : counts) squares.push_back((count - mean) * (count - mean));
+    CHECK(statistics::z_test(counts, mean) > 1e-4);
+    CHECK(statistics::z_test(squares, mean) > 1e-4);
+  }
+  CHECK(after("N += 0.07; N *= 100").status[0] == Status::bad_count);
+  CHECK(after("N += 100; N *= 0.07").last("N")[0] == 7);
+  CHECK_THAT(after("N -= 1").failures.at(0).message, ContainsSubstring("transition 'go': 'N' would hold -1 tokens"));
 }
