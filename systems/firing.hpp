@@ -10,8 +10,9 @@
 namespace clockrace {
 
 inline bool inputs_present(const Family& family, State state, std::size_t row) {
-  return std::all_of(family.arcs.begin(), family.arcs.end(),
-                     [&](const Arc& arc) { return state[arc.place[row]] >= arc.need[row]; });
+  bool present = true;
+  for (const Arc& arc : family.arcs) present &= state[arc.place[row]] >= arc.need[row];
+  return present;
 }
 
 inline bool is_enabled(const Family& family, State state, std::size_t row) {

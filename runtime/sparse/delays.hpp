@@ -45,8 +45,8 @@ class Delays {
   const PlacedToken& token(std::uint32_t token) const { return tokens_[token]; }
 
   void mark(std::uint32_t delay) {
-    __builtin_prefetch(&runs_[delay]);
-    dirty_.push_back(delay);
+    touch(runs_[delay]);
+    if (dirty_.empty() || dirty_.back() != delay) dirty_.push_back(delay);
   }
   // Starts, suspends and retunes the clocks of the delays that were marked. Throws PathFailure.
   void review(World& world, bool in_tie) {

@@ -44,7 +44,21 @@ void Gates::enter(World& world, std::uint32_t gate, TieRace& race, std::uint32_t
             state.ticket);
 }
 
+// With one gate to look at there is no race to run. It stays marked as long as it is enabled.
+std::uint32_t Gates::lone_immediate(World& world) {
+  const std::uint32_t gate = marked_immediate_.back();
+  const Instance x = world.plan->gates[gate];
+  const Family& family = world.net->families[x.family];
+  const bool unranked = family.priority.empty() && family.weight.empty();
+  if (is_enabled(family, world.state(), x.row) && (unranked || tie_rank(*world.net, x, world.state()).weight > 0))
+    return gate;
+  states_[gate].marked = false;
+  marked_immediate_.clear();
+  return none;
+}
+
 std::uint32_t Gates::draw_immediate(World& world) {
+  if (alone()) return lone_immediate(world);
   for (const std::uint32_t gate : marked_immediate_) enter(world, gate, immediates_, 0);
   marked_immediate_.clear();
   const auto stale = [&](const TieRace::Entry& entry) { return !holds(entry.id, entry.stamp); };
@@ -60,9 +74,13 @@ std::uint32_t Gates::draw_immediate(World& world) {
 }
 
 const std::vector<std::uint32_t>& Gates::rivals(World& world) {
+  rivals_.clear();
+  if (alone()) {
+    if (const std::uint32_t gate = lone_immediate(world); gate != none) rivals_.push_back(gate);
+    return rivals_;
+  }
   for (const std::uint32_t gate : marked_immediate_) enter(world, gate, immediates_, 0);
   marked_immediate_.clear();
-  rivals_.clear();
   while (!immediates_.empty() && !holds(immediates_.top().id, immediates_.top().stamp)) immediates_.pop();
   for (const TieRace::Entry& entry : immediates_.entries())
     if (holds(entry.id, entry.stamp) && entry.priority == immediates_.top().priority) rivals_.push_back(entry.id);

@@ -52,6 +52,8 @@ class Gates {
     double time, fired;
   };
 
+  bool alone() const { return immediates_.empty() && marked_immediate_.size() == 1; }
+  std::uint32_t lone_immediate(World& world);
   std::uint32_t draw_immediate(World& world);
   void enter(World& world, std::uint32_t gate, TieRace& race, std::uint32_t first_id);
   void schedule(World& world, std::uint32_t appointment, double fired);

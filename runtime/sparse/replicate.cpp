@@ -31,7 +31,7 @@ void SparseReplicate::purge() {
     purge();
   for (; !queue.empty(); queue.pop()) {
     if (queue.top().time > prefetched_until_) [[unlikely]] {
-      delays_.prefetch(world_);
+      if (queue.at_hand().size() > 4) delays_.prefetch(world_);
       prefetched_until_ = queue.at_hand().front().time;
     }
     if (!stale(queue.top())) return queue.top().time;

@@ -127,6 +127,7 @@ class SparseReplicate {
   double prefetched_until_ = 0;
   InstantWatch instant_;
   EventLog* log_ = nullptr;
+  LargeColumn<double> start_values_;  // once a replicate has been undone, if no slot has a reader to tell
   std::vector<std::pair<std::uint32_t, std::uint32_t>> occupied_at_start_;  // blocks and slots
 };
 

@@ -18,10 +18,15 @@ void SparseReplicate::rebuild(const std::vector<double>& values, bool same_start
   std::copy(values.begin(), values.end(), world_.values.begin());
   tracked_.rebuild(world_);
   if (has_channels_) channels_.rebuild(world_, same_start);
+  if (!same_start) start_values_.clear();
 }
 
 // Undoes the last replicate through the same updates that it made, which leaves just what rebuild() would.
 void SparseReplicate::restore(const std::vector<double>& values) {
+  if (!start_values_.empty()) {
+    for (const std::uint32_t slot : world_.journal.slots()) world_.values[slot] = start_values_[slot];
+    return tracked_.restore(world_);
+  }
   const std::vector<Block>& blocks = world_.net->blocks;
   const std::vector<std::uint32_t>& slots = world_.journal.close();
   std::uint32_t block = 0;
@@ -36,6 +41,7 @@ void SparseReplicate::restore(const std::vector<double>& values) {
   } while (tracked_.resum_used(
       world_, [&](const TrackedValues::Update& x) { x.block != none ? set(x.block, x.slot, x.value) : void(); }));
   if (has_channels_) channels_.restore(world_, slots);
+  if (!has_channels_ && world_.plan->readers.entries.empty()) start_values_ = world_.values;
 }
 
 void SparseReplicate::start(const std::vector<double>& values, bool same_start, const StreamAddress& address,
@@ -60,8 +66,11 @@ void SparseReplicate::start(const std::vector<double>& values, bool same_start, 
   prefetched_until_ = plan.delays.delays.size() < least_worth_prefetching ? infinity : 0;
   review_at_ = std::min(InstantWatch::interval, net.max_events);
   const bool canonical = !has_channels_ || plan.method == Method::rssa || plan.method == Method::direct;
-  same_start&& canonical&& world_.journal.complete() && !channels_.mended() ? restore(values)
-                                                                            : rebuild(values, same_start);
+  if (same_start && canonical && world_.journal.complete() && !channels_.mended()) {
+    restore(values);
+  } else {
+    rebuild(values, same_start);
+  }
   constexpr std::size_t least_worth_a_journal = 512;
   const std::size_t size = plan.slots + plan.channels.instances.size() + plan.derived.terms.size();
   world_.journal.open(size < least_worth_a_journal ? 0 : size / 32);

@@ -24,18 +24,19 @@ class SparseWorker final : public Worker {
         if (!run_path(request, block, path)) return false;
       } catch (const PathFailure& failure) {
         const double time = started_ ? replicate_.now() : 0;
-        while (started_ && next_sample_ < net_.layout.times.size() && net_.layout.times[next_sample_] < time)
-          sample(block, path, net_.layout.times[next_sample_]);
+        if (started_) sample_before(block, path, time);
         record_failure(net_, block, path, failure, time, next_sample_);
         block.end_time[path] = time;
         if (!request.keep_going) return true;
       }
       block.events[path] =
           started_ ? static_cast<std::int64_t>(replicate_.events() + std::exchange(copies_events_, 0)) : 0;
-      if (request.progress) request.progress->fetch_add(1, std::memory_order_relaxed);
+      request.count_path();
     }
     return true;
   }
+
+  bool fills_runs() const override { return only_marking_ && net_.splitting.levels.empty(); }
 
  private:
   bool run_path(const BlockRequest& request, ResultBlock& block, std::size_t path) {
@@ -55,11 +56,9 @@ class SparseWorker final : public Worker {
       if (progress == SparseReplicate::Progress::stopped) {
         block.status[path] = Status::stopped;
         block.end_time[path] = replicate_.now();
-        while (next_sample_ < times.size()) sample(block, path, replicate_.now());
+        while (next_sample_ < times.size()) sample(block, path, replicate_.now(), times.size());
       }
-      while (progress == SparseReplicate::Progress::passed && next_sample_ < times.size() &&
-             times[next_sample_] < replicate_.now())
-        sample(block, path, times[next_sample_]);
+      if (progress == SparseReplicate::Progress::passed) sample_before(block, path, replicate_.now());
     }
     if (net_.ledgers > 0) replicate_.close_ledgers(block.end_time[path]);
     record_ledgers(net_, replicate_.state(), block, path);
@@ -90,20 +89,32 @@ class SparseWorker final : public Worker {
     }
   }
 
-  // Stores the next sample, as of `time`.
-  void sample(ResultBlock& block, std::size_t path, double time) {
+  void sample_before(ResultBlock& block, std::size_t path, double time) {
+    const std::vector<double>& times = net_.layout.times;
+    std::size_t last = time > times.back() ? times.size() : next_sample_;
+    while (last < times.size() && times[last] < time) ++last;
+    while (next_sample_ < last) sample(block, path, times[next_sample_], last);
+  }
+
+  // Stores the next sample, as of `time`, and with it those before `last` if they are sure to be the same.
+  void sample(ResultBlock& block, std::size_t path, double time, std::size_t last) {
     const State state = replicate_.state();
-    const bool unchanged = only_marking_ && next_sample_ > 0 && replicate_.events() == events_at_sample_;
     const double now = std::exchange(state[slot::time], time);
-    if (!unchanged) compute_observables(state, time);
+    compute_observables(state, time);
+    if (!only_marking_) last = next_sample_ + 1;
+    const std::size_t origin = path * net_.layout.times.size();
+    const std::size_t first = block.in_runs ? block.run_ends.size() : origin + next_sample_,
+                      end = block.in_runs ? first + 1 : origin + last;
+    if (block.in_runs) block.run_ends.push_back(origin + last);
     for (std::size_t v = 0; v < net_.recorded.size(); ++v) {
-      const Recorded& recorded = net_.recorded[v];
-      double* out = block.paths[v].data() + (path * net_.layout.times.size() + next_sample_) * recorded.rows;
-      for (std::uint32_t row = 0; row < recorded.rows; ++row) out[row] = evaluate(recorded.value, state, row);
+      const auto& [value, rows] = net_.recorded[v];
+      std::vector<double>& values = block.paths[v];
+      if (values.size() < end * rows) values.resize(2 * end * rows);
+      for (std::uint32_t row = 0; row < rows; ++row) values[first * rows + row] = evaluate(value, state, row);
+      for (std::size_t at = (first + 1) * rows; at < end * rows; ++at) values[at] = values[at - rows];
     }
     state[slot::time] = now;
-    events_at_sample_ = replicate_.events();
-    ++next_sample_;
+    next_sample_ = last;
   }
 
   const Net& net_;
@@ -114,7 +125,7 @@ class SparseWorker final : public Worker {
   bool only_marking_ = true;  // what is recorded changes only when something fires
   bool started_ = false;
   std::size_t next_sample_ = 0;
-  double events_at_sample_ = 0, copies_events_ = 0;
+  double copies_events_ = 0;
 };
 
 }  // namespace

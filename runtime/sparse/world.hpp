@@ -36,6 +36,7 @@ class Journal {
   }
   bool complete() const { return slots_.size() < room_; }
 
+  const std::vector<std::uint32_t>& slots() const { return slots_; }
   // Each slot once. The journal is then closed.
   const std::vector<std::uint32_t>& close() {
     room_ = 0;
