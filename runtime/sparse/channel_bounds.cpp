@@ -42,13 +42,41 @@ Formula with_tight_saturation(const Formula& formula) {
   return g.extract(ids.back());
 }
 
+// The product with x, which goes into a numerator if it can.
+NodeId times(Graph& g, NodeId product, NodeId x, int depth = 6) {
+  const Node node = g[product];
+  if (depth > 0 && (node.op == Op::divide || node.op == Op::checked))
+    return g.make(node.op, times(g, node.a, x, depth - 1), node.b);
+  if (depth == 0 || node.op != Op::multiply) return g.make(Op::multiply, product, x);
+  const bool first = g[node.a].uses & uses::marking;
+  return g.make(Op::multiply, times(g, first ? node.a : node.b, x, depth - 1), first ? node.b : node.a);
+}
+
+// A rate that reads its own input, as v / (k + S) does, is bounded more tightly together with its inputs. This is that
+// whole hazard, or else empty.
+Formula whole_hazard(const Net& net, const Family& family, const FamilyPlan& own) {
+  Graph g;
+  NodeId hazard = g.add(family.rate);
+  const std::size_t read = g.size();
+  bool reads_input = false;
+  for (const Arc& arc : own.inputs) {
+    if (!arc.need.is(1)) return {};
+    const NodeId count = g.load(arc.place.block, arc.place.base, net.blocks[arc.place.block].uses, arc.place.indices);
+    reads_input |= count < read;
+    hazard = times(g, hazard, count);
+  }
+  return reads_input ? g.extract(hazard) : Formula{};
+}
+
 class RateBounds {
  public:
   RateBounds(const Net& net, const Family& family, const SparsePlan& plan) : net_(net), family_(family), plan_(plan) {}
 
   void fill(FamilyPlan& own) {
     const bool brackets = plan_.method == Method::rssa && (family_.rate.uses() & uses::marking);
-    const Formula rate = brackets ? with_tight_saturation(family_.rate) : family_.rate;
+    const Formula whole = brackets && family_.mass_action ? whole_hazard(net_, family_, own) : Formula{};
+    own.mass_action = family_.mass_action && whole.empty();
+    const Formula rate = brackets ? with_tight_saturation(whole.empty() ? family_.rate : whole) : family_.rate;
     const NodeId zero = g_.constant(0), guard = family_.guard.empty() ? g_.constant(1) : g_.add(family_.guard);
     const Bounds holds = bounds_of(g_.extract(g_.make(Op::not_equal, guard, zero))), range = bounds_of(rate);
     const NodeId safe = brackets ? g_.make(Op::select, surely_valid(rate), range.high, g_.constant(NAN)) : range.high;

@@ -28,7 +28,7 @@ void plan_brackets(const Net& net, const SparsePlan& plan, ChannelPlan& channels
   }
   for (const std::uint32_t f : channel_families(net, plan)) {
     const Family& family = net.families[f];
-    const Arc* actor = family.mass_action ? actor_of(net, family) : nullptr;
+    const Arc* actor = plan.families[f].mass_action ? actor_of(net, family) : nullptr;
     for (const Arc& arc : family.arcs)
       if (actor && &arc != actor && arc.need.is(1)) set(net.blocks[arc.place.block], ChannelPlan::target);
   }
@@ -45,7 +45,7 @@ void plan_groups(const Net& net, const SparsePlan& plan, ChannelPlan& channels) 
       for (std::uint32_t row = 0; row < net.families[f].rows; ++row) ++degree[arc.place[row]];
   degree[plan.one] = none;
   for (const std::uint32_t f : families) {
-    const bool owned = net.families[f].mass_action && !plan.clock_for_each_channel();
+    const bool owned = plan.families[f].mass_action && !plan.clock_for_each_channel();
     const Arc* actor = actor_of(net, net.families[f]);
     for (std::uint32_t row = 0; row < net.families[f].rows; ++row) {
       std::uint32_t owner = owned && actor ? actor->place[row] : plan.one;
@@ -90,7 +90,7 @@ ChannelPlan::Shortcut shortcut_of(const Net& net, const SparsePlan& plan, Instan
   std::size_t order = 0;
   for (const Arc& arc : own.inputs)
     for (double need = arc.need[x.row]; need > 0 && order <= 2; --need) factors[order++ % 2] = arc.place[x.row];
-  if (!family.mass_action || order > 2) return shortcut;
+  if (!own.mass_action || order > 2) return shortcut;
   if (factors[1] == owner) std::swap(factors[0], factors[1]);
   const Uses read = family.rate.uses() | family.guard.uses();
   shortcut.a = factors[0];

@@ -168,12 +168,13 @@ double Channels::evaluate_bound(World& world, std::uint32_t channel) {
   const FamilyPlan& own = plan.families[x.family];
   const std::uint32_t owner = plan.channels.owners[plan.channels.group_of[channel]];
   const double* high = world.values.data() + 2 * plan.slots;
-  const bool mass_action = world.net->families[x.family].mass_action;
+
   double ways = 1;
   for (const Arc& arc : own.inputs) {
     const std::uint32_t slot = arc.place[x.row];
     const double need = arc.need[x.row];
-    if (slot != owner) ways *= !mass_action ? high[slot] >= need : need == 1 ? high[slot] : choose(high[slot], need);
+    if (slot != owner)
+      ways *= !own.mass_action ? high[slot] >= need : need == 1 ? high[slot] : choose(high[slot], need);
   }
   rates_[channel] = NAN;
   if (ways == 0) return 0;
@@ -196,8 +197,7 @@ double Channels::least_rate(World& world, std::uint32_t channel, double most) {
     return world.values[plan.slots + arc.place[x.row]] >= arc.need[x.row];
   };
   const std::vector<Arc>& inputs = plan.families[x.family].inputs;
-  return !world.net->families[x.family].mass_action && std::all_of(inputs.begin(), inputs.end(), surely_there) ? rate
-                                                                                                               : 0;
+  return !plan.families[x.family].mass_action && std::all_of(inputs.begin(), inputs.end(), surely_there) ? rate : 0;
 }
 
 // The brackets may merely be too wide. If so this narrows them, and the channel comes up again.

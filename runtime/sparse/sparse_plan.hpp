@@ -36,6 +36,7 @@ struct FamilyPlan {
   // Bounds on guard * rate over the brackets. The first is NaN unless the rate is sure to be valid. The lower one is
   // empty if it is the same as the upper.
   Formula safe_bound, bound, floor;
+  bool mass_action = false;  // if not, the bounds are on the whole hazard
   bool timed = false;
 
   bool per_token = false;          // its clocks belong to the tokens of its first input
