@@ -4,10 +4,10 @@
 
 #if __has_include(<xtensor/containers/xadapt.hpp>)
 #include <xtensor/containers/xadapt.hpp>
-#include <xtensor/core/xnoalias.hpp>
+#include <xtensor/core/xassign.hpp>
 #else
 #include <xtensor/xadapt.hpp>
-#include <xtensor/xnoalias.hpp>
+#include <xtensor/xassign.hpp>
 #endif
 
 #include <algorithm>
@@ -25,6 +25,9 @@ template <class Number>
 auto cells_at(Number* first, std::size_t count) {
   return xt::adapt(+first, count, xt::no_ownership(), std::array{count});
 }
+
+// The shapes are the same, so nothing is resized or broadcast.
+void assign(auto& cells, const auto& expression) { xt::assign_data(cells, expression, true); }
 
 void shape_summary(SummaryBlock& summary, const ResultLayout& layout, Range scenarios) {
   summary.scenarios = scenarios;
@@ -51,11 +54,11 @@ void conclude(const Moments& root, const ResultLayout& layout, SummaryBlock& sum
     auto mean = cells_at(summary.mean[v].data() + row * cells, cells);
     auto sd = cells_at(summary.sd[v].data() + row * cells, cells);
     if (root.weight != 0)
-      xt::noalias(mean) = cells_at(root.mean.data() + offset, cells) * (root.weight / count);
+      assign(mean, cells_at(root.mean.data() + offset, cells) * (root.weight / count));
     else
       mean.fill(root.count > 0 ? 0 : no_value);
     if (root.has_squares && freedom > 0)
-      xt::noalias(sd) = xt::sqrt(cells_at(root.squares.data() + offset, cells) / freedom);
+      assign(sd, xt::sqrt(cells_at(root.squares.data() + offset, cells) / freedom));
     else
       sd.fill(no_value);
     offset += cells;
