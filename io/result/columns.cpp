@@ -151,8 +151,8 @@ void ResultColumns::add(std::string name, Type type, Rows rows, std::uint64_t ch
                         const Variable& variable) {
   std::vector<std::string> dimensions;
   std::vector<std::uint64_t> shape;
-  dimensions.reserve(3 + variable.axes.size());
-  shape.reserve(3 + variable.axes.size());
+  dimensions.reserve(4);
+  shape.reserve(4);
   const auto over = [&](std::string dimension, std::uint64_t length) {
     dimensions.push_back(std::move(dimension));
     shape.push_back(length);

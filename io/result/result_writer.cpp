@@ -2,10 +2,14 @@
 
 #include <clockrace/io/result/metadata.hpp>
 
+#include <bit>
+
 namespace clockrace {
 
 void PackedBlock::pack(const ResultColumns& columns, FinishedBlock& block) {
+  constexpr std::size_t bytes_per_event = 16;  // ample, since growing would touch as many fresh pages again
   parcel.clear();
+  parcel.bytes.reserve(std::bit_ceil(block.events.size() * bytes_per_event));
   columns.visit(block, [&](const Slab& slab) { parcel.add(slab); });
   nodes = std::move(block.nodes);
   span = {{block.result.first, block.result.first + block.result.count}, block.events};
