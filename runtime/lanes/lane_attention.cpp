@@ -81,7 +81,7 @@ void LaneWorker::keep_appointment(std::size_t lane, Instance instance) {
   if (state[plan_.watch.events] >= state[plan_.watch.review_at]) review(lane, instance);
   for (const Arc& arc : net_.families[instance.family].arcs) state[arc.place[instance.row]] += arc.change[instance.row];
   ++state[plan_.watch.events];
-  if (!block_->logs.empty()) block_->logs[lanes_[lane].path].add(state[slot::time], instance.family, instance.row, -1);
+  if (!block_->logs.empty()) observer_.log().of(lanes_[lane]).add(state[slot::time], instance.family, instance.row, -1);
   act(lane, instance);
 }
 

@@ -51,6 +51,7 @@ LaneObserver::LaneObserver(const Net& net, const ObserverPlan& plan)
 
 void LaneObserver::begin(ResultBlock& block) {
   block_ = &block;
+  log_.begin(block);
   queued_.clear();
   block.in_runs ? make_room(64 * block.count) : aim();
   const bool scalar = !block.in_runs && computed_.empty() && copied_.size() == net_.recorded.size();
@@ -135,32 +136,23 @@ LaneMask LaneObserver::pass_samples(LaneTable& table, LaneMask lanes, LaneCursor
   return left;
 }
 
-[[gnu::flatten]] void LaneObserver::log_firings(LaneTable& table, LaneMask lanes, const LaneCursor* cursors,
-                                                Row outcome, const Instance* outcomes) {
-  const double *now = table.row(slot::time), *fired = table.row(outcome);
-  EventLog* logs = block_->logs.data();
-  for_each_lane(lanes, [&](std::size_t lane) {
-    const Instance instance = outcomes[static_cast<std::int64_t>(fired[lane])];
-    EventLog& log = logs[cursors[lane].path];
-    log.add(now[lane], instance.family, instance.row, -1);
-    // There are more streams than the processor follows.
-    __builtin_prefetch(reinterpret_cast<const char*>(&log.time.back()) + 64, 1);
-    __builtin_prefetch(reinterpret_cast<const char*>(&log.transition.back()) + 64, 1);
-  });
-}
-
 void LaneObserver::queue(State state, std::size_t seat, std::size_t first, std::size_t last) {
   // Samples of one state are alike, but for the changes that the first few of them show.
   for (std::size_t apart = 0; first < last; ++apart) {
     const std::size_t end = apart + 1 < plan_.stages.size() ? first + 1 : last;
     for (const Row input : plan_.inputs) table_.at(input, queued_.size()) = state[input];
     queued_.push_back({seat, first, end});
-    if (queued_.size() == table_.width()) flush();
+    if (queued_.size() == table_.width()) compute_queued();
     first = end;
   }
 }
 
 void LaneObserver::flush() {
+  log_.flush();
+  compute_queued();
+}
+
+void LaneObserver::compute_queued() {
   if (queued_.empty()) return;
   double* previous = previous_.data();
   for (const ObserverPlan::Stage& stage : plan_.stages) {

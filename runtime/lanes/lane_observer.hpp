@@ -3,7 +3,7 @@
 
 #include <clockrace/components/net.hpp>
 #include <clockrace/components/result_block.hpp>
-#include <clockrace/systems/failure.hpp>
+#include <clockrace/runtime/lanes/lane_log.hpp>
 #include <clockrace/systems/lanes/lane_table.hpp>
 
 #include <array>
@@ -32,14 +32,6 @@ struct ObserverPlan {
   std::vector<Row> inputs;  // the slots that the stages read
   std::vector<Stage> stages;
   std::size_t changes = 0;
-};
-
-// Where a lane is in the block.
-struct LaneCursor {
-  std::size_t sample = 0;        // the next
-  std::size_t first_sample = 0;  // path * times
-  std::size_t path = 0;
-  std::size_t seat = 0;  // it stays the same when the lane moves
 };
 
 // Places are copied straight to the block. For observables, samples from any lanes and times queue up side by side in a
@@ -79,8 +71,7 @@ class LaneObserver {
   // read.
   LaneMask pass_samples(LaneTable& table, LaneMask lanes, LaneCursor* cursors, Row next_sample);
 
-  // Logs a firing without a token for each of these lanes. Its position in `outcomes` is in the row `outcome`.
-  void log_firings(LaneTable& table, LaneMask lanes, const LaneCursor* cursors, Row outcome, const Instance* outcomes);
+  LaneLog& log() { return log_; }
 
   // The block is whole only after this.
   void flush();
@@ -109,6 +100,7 @@ class LaneObserver {
   std::size_t search(double time, std::size_t passed) const;
   template <std::size_t count>
   LaneMask pass_scalars(LaneTable& table, LaneMask lanes, LaneCursor* cursors, Row next_sample);
+  void compute_queued();
   void queue(State state, std::size_t seat, std::size_t first, std::size_t last);
 
   const Net& net_;
@@ -120,6 +112,7 @@ class LaneObserver {
   std::size_t scalars_ = 0;  // if they are all that is recorded, and not in runs
   std::size_t room_ = 0;     // for runs
   std::vector<Target> copied_, computed_;
+  LaneLog log_;
   LaneTable table_;
   std::vector<Queued> queued_;
   std::vector<double> previous_;  // [change][seat]

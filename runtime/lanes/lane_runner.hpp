@@ -113,6 +113,7 @@ class LaneRunner : public Worker {
   Driver& driver() { return static_cast<Driver&>(*this); }
 
   void fill_vacant() {
+    observer_.log().flush();
     while (vacant_ && next_path_ < block_->count && (block_->failures.empty() || request_->keep_going)) {
       const auto lane = static_cast<std::size_t>(std::countr_zero(vacant_));
       vacant_ &= vacant_ - 1;

@@ -91,7 +91,7 @@ void LaneWorker::step_all() {
   if (!block_->logs.empty()) {
     const LaneMask fired = live_ & ~kernels.equal(plan_.outcome, 0, rows);
     if (plan_.clocked.empty())
-      observer_.log_firings(table_, fired, lanes_.data(), plan_.outcome, plan_.outcomes.data());
+      observer_.log().add(table_, fired, lanes_.data(), plan_.outcome, plan_.outcomes.data());
     else
       for_each_lane(fired,
                     [&](std::size_t lane) { log_outcome(lane, static_cast<std::size_t>(at(plan_.outcome, lane))); });
@@ -196,7 +196,7 @@ LaneMask LaneWorker::start_plain_clocks(const LaneDelay& delay, LaneMask lanes) 
 void LaneWorker::log_outcome(std::size_t lane, std::size_t outcome) {
   const Instance instance = plan_.outcomes[outcome];
   const std::int64_t token = plan_.clocked.empty() ? -1 : seat(lane).clocks.token_fired(outcome, table_.state(lane));
-  block_->logs[lanes_[lane].path].add(at(slot::time, lane), instance.family, instance.row, token);
+  observer_.log().of(lanes_[lane]).add(at(slot::time, lane), instance.family, instance.row, token);
 }
 
 bool LaneWorker::pass_samples(std::size_t lane, double time) {
