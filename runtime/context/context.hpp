@@ -57,7 +57,7 @@ class Context {
 
   // Starts a clock, or changes one that is enabled.
   void enable(const Key& key, const Law& law) {
-    if (rule_ || !watchers_.empty() || settings().common_random) return enable(key, law, ClockOptions{});
+    if (!takes_short_cuts()) return enable(key, law, ClockOptions{});
     const std::uint32_t clock = keys_.find(key);
     clock == none ? race_.start(keys_.insert(key), law) : race_.change_law(clock, law);
   }
@@ -65,14 +65,17 @@ class Context {
 
   // The same for a law that depends on the parameters. The function is called now, once for each set of them.
   template <LawFunction Function>
-  void enable(const Key& key, const Function& law_at, ClockOptions options = {}) {
-    variants_.clear();
-    about(key, [&] {
-      for (const std::vector<double>& parameters : race_.parameter_sets())
-        variants_.push_back(paced(law_at(std::span<const double>(parameters)), options.pace));
-    });
+  void enable(const Key& key, const Function& law_at, ClockOptions options) {
+    evaluate_variants(key, law_at, options.pace);
     options.pace = variants_[0].pace;
     enable_variants(key, variants_[0].law, options, variants_);
+  }
+  template <LawFunction Function>
+  void enable(const Key& key, const Function& law_at) {
+    constexpr bool sets_pace = std::is_convertible_v<decltype(law_at(std::span<const double>())), PacedLaw>;
+    if (sets_pace || !takes_short_cuts() || keys_.find(key) != none) return enable(key, law_at, ClockOptions{});
+    evaluate_variants(key, law_at, {});
+    race_.start(keys_.insert(key), variants_[0].law, variants_);
   }
 
   // A speed of 0 suspends the clock.
@@ -235,6 +238,18 @@ class Context {
     const std::uint32_t clock = index_of(key);
     about(key, [&] { race_.require_due(clock, time); });
     return clock;
+  }
+
+  bool takes_short_cuts() const { return !rule_ && watchers_.empty() && !settings().common_random; }
+
+  template <class Function>
+  void evaluate_variants(const Key& key, const Function& law_at, Pace pace) {
+    const std::vector<std::vector<double>>& sets = race_.parameter_sets();
+    variants_.resize(sets.size());
+    about(key, [&] {
+      for (std::size_t set = 0; set < sets.size(); ++set)
+        variants_[set] = paced(law_at(std::span<const double>(sets[set])), pace);
+    });
   }
 
   void enable_variants(const Key& key, const Law& law, const ClockOptions& options,

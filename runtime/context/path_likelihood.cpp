@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace clockrace::detail {
 
@@ -65,67 +66,87 @@ void PathLikelihood::clear() {
 // Whether this spell can end wherever the other can, as far as the ends of their laws show.
 bool PathLikelihood::Spell::covers(const Spell& other) const {
   if (!other.runs() || (pace == other.pace && law == other.law)) return true;
-  if (!runs() || has_atoms != other.has_atoms || (exponential_rate(law) == 0.0 && law != other.law)) return false;
+  if (!runs() || has_atoms != other.has_atoms) return false;
+  if (law.parameters[0] == 0 && exponential_rate(law) && law != other.law) return false;
   const double first = first_age(law), last = last_age(law);
+  if (first == 0 && last == never_time && !has_atoms) return true;
   // A speed moves any end or atom that the law has, in time.
-  if (pace.speed != other.pace.speed && (has_atoms || first > 0 || last < never_time)) return false;
+  if (pace.speed != other.pace.speed) return false;
   return first <= first_age(other.law) && last_age(other.law) <= last;
+}
+
+inline std::span<PathLikelihood::Spell> PathLikelihood::spells_of(std::uint32_t clock) {
+  Spell* first = &spells_[clock * sets_];
+  return {first, first->is_common ? 1 : sets_};
+}
+
+template <class Visit>
+void PathLikelihood::for_each_kept(std::uint32_t clock, Visit visit) {
+  const std::span<Spell> own = spells_of(clock);
+  for (std::size_t set = whole_ ? 0 : 1; set < own.size(); ++set)
+    visit(own[set], clock * sets_ + set, totals_[own[0].is_common ? common() : set]);
+}
+
+void PathLikelihood::book_survival(std::uint32_t clock, double now) {
+  for_each_kept(clock, [&](const Spell& spell, std::size_t, double& total) { total += spell.log_survival(now); });
 }
 
 void PathLikelihood::enable(std::uint32_t clock, const Law& law, Pace pace, std::span<const PacedLaw> variants,
                             double now, std::optional<double> enabling_time) {
-  const std::size_t first = clock * sets();
-  if (first >= spells_.size()) spells_.resize(first + sets());
-  for (std::size_t set = 0; set < sets(); ++set) {
+  const std::size_t first = clock * sets_;
+  if (first >= spells_.size()) spells_.resize(first + sets_);
+  Spell& sampled = spells_[first];
+  const auto has_phase = [](const Law& own) { return own.table && phase_size(own) > 0; };
+  // Once the sets have differed, a clock's ages may too.
+  const bool is_common = variants.empty() && !has_phase(law) && (sampled.is_common || !sampled.open);
+  if (sampled.open) {
+    book_survival(clock, now);
+    if (std::exchange(sampled.is_common, is_common) && !is_common) std::fill_n(&sampled + 1, sets_ - 1, sampled);
+  }
+  sampled.is_common = is_common;
+  for (std::size_t set = 0; set < (is_common ? 1 : sets_); ++set) {
     Spell& spell = spells_[first + set];
-    if (spell.open) totals_[set] += spell.log_survival(now);
     if (spell.open && !enabling_time) {
       spell.move_to(now);
     } else {
       spell.begin = std::max(now, enabling_time.value_or(now));
       spell.age = spell.begin - enabling_time.value_or(now);
     }
+    spell.pace = variants.empty() ? pace : variants[set].pace;
+    spell.open = true;
+    if (is_common && !whole_) return;
     const Law& own = variants.empty() ? law : variants[set].law;
-    if (own.table && phase_size(own) > 0) {
+    if (has_phase(own)) {
       spell.law = phases_.enter_gap(first + set, own);
     } else {
       phases_.leave_gap(first + set);
       spell.law = own;
     }
-    spell.pace = variants.empty() ? pace : variants[set].pace;
     spell.has_atoms = has_atoms(spell.law);
-    spell.open = true;
-    if (set > 0 && !variants.empty() && !spells_[first].covers(spell)) biased_[set] = 1;
+    if (set > 0 && !variants.empty() && !sampled.covers(spell)) biased_[set] = 1;
   }
 }
 
 void PathLikelihood::set_pace(std::uint32_t clock, Pace pace, double now) {
-  for (std::size_t set = 0; set < sets(); ++set) {
-    Spell& spell = spells_[clock * sets() + set];
-    totals_[set] += spell.log_survival(now);
+  book_survival(clock, now);
+  for (Spell& spell : spells_of(clock)) {
     spell.move_to(now);
     spell.pace = pace;
   }
 }
 
 void PathLikelihood::disable(std::uint32_t clock, double now) {
-  for (std::size_t set = 0; set < sets(); ++set) {
-    Spell& spell = spells_[clock * sets() + set];
-    totals_[set] += spell.log_survival(now);
-    spell.open = false;
-  }
+  book_survival(clock, now);
+  for (Spell& spell : spells_of(clock)) spell.open = false;
 }
 
 void PathLikelihood::fire(std::uint32_t clock, double now, int mark) {
-  const std::size_t first = clock * sets();
-  const double sampled = spells_[first].log_firing(now);
-  for (std::size_t set = 0, i = first; set < sets(); ++set, ++i) {
-    Spell& spell = spells_[i];
-    spell.open = false;
-    const double term = set == 0 || spell == spells_[first] ? sampled : spell.log_firing(now);
-    totals_[set] += term;
-    if (phases_.in_gap(i) && term > impossible) totals_[set] += phases_.observe(i, spell.age_at(now), mark);
-  }
+  for_each_kept(clock, [&](const Spell& spell, std::size_t i, double& total) {
+    const double term = spell.log_firing(now);
+    total += term;
+    if (phases_.in_gap(i) && term > impossible) total += phases_.observe(i, spell.age_at(now), mark);
+  });
+  for (Spell& spell : spells_of(clock)) spell.open = false;
 }
 
 void PathLikelihood::forget(std::uint32_t clock) {
@@ -134,8 +155,8 @@ void PathLikelihood::forget(std::uint32_t clock) {
 
 double PathLikelihood::total(std::size_t set, double horizon) const {
   double sum = totals_[set];
-  for (std::size_t i = set; i < spells_.size(); i += sets())
-    if (spells_[i].open) sum += spells_[i].log_survival(horizon, true);
+  for (std::size_t i = set % sets_; i < spells_.size(); i += sets_)
+    if (spells_[i].open && spells_[i].is_common == (set == common())) sum += spells_[i].log_survival(horizon, true);
   return sum;
 }
 

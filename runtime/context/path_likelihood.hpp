@@ -8,11 +8,16 @@ namespace clockrace::detail {
 
 // A spell is a stretch of one clock's life under one law and pace. When it ends, it adds the log of its survival, and
 // the log of its hazard if it ends by firing. Set 0 is the one that is sampled.
+//
+// A clock that is the same in every set has one spell, in the place of set 0, and adds to a common total.
 class PathLikelihood {
  public:
-  explicit PathLikelihood(std::size_t sets = 0) : totals_(sets), biased_(sets) {}
+  // Unless it is `whole`, only differences between the later sets are kept.
+  explicit PathLikelihood(std::size_t sets = 0, bool whole = true)
+      : sets_(sets), whole_(whole), totals_(sets + 1), biased_(sets) {}
 
-  std::size_t sets() const { return totals_.size(); }
+  std::size_t sets() const { return sets_; }
+  std::size_t common() const { return sets_; }
   void clear();
 
   // Ends the clock's spell, if it has one, and begins another. With no `variants`, each set has `law` and `pace`.
@@ -23,7 +28,7 @@ class PathLikelihood {
   void fire(std::uint32_t clock, double now, int mark);
   void forget(std::uint32_t clock);
 
-  // Of the path so far, and of no further firing up to the horizon.
+  // One set's own part, or the common part, of the path so far and of no further firing up to the horizon.
   double total(std::size_t set, double horizon) const;
   // Of this clock's firing at `time` while the others survive, given the path up to now.
   double step(std::uint32_t clock, double now, double time) const;
@@ -35,9 +40,8 @@ class PathLikelihood {
     Law law;
     Pace pace;
     double begin = 0, age = 0;  // its start, or the enabling time if that is later, and the age then
-    bool open = false, has_atoms = false;
+    bool open = false, has_atoms = false, is_common = false;
 
-    bool operator==(const Spell&) const = default;
     bool runs() const { return pace.speed > 0 && pace.hazard_ratio > 0; }
     bool covers(const Spell& other) const;
     double age_at(double time) const { return time > begin ? age + pace.speed * (time - begin) : age; }
@@ -48,6 +52,14 @@ class PathLikelihood {
     void move_to(double now);
   };
 
+  // Calls visit(spell, its position, its total) for those of the clock's spells that are kept.
+  template <class Visit>
+  void for_each_kept(std::uint32_t clock, Visit visit);
+  std::span<Spell> spells_of(std::uint32_t clock);
+  void book_survival(std::uint32_t clock, double now);
+
+  std::size_t sets_;
+  bool whole_;
   std::vector<Spell> spells_;  // by clock, then set
   PhaseColumn phases_;         // likewise
   std::vector<double> totals_;

@@ -40,7 +40,7 @@ class Race {
 
   void enable(std::uint32_t clock, const Request& request);
   // The same with the default options, the first sampler and no keyed stream: for a key just added, and for any other.
-  void start(std::uint32_t clock, const Law& law);
+  void start(std::uint32_t clock, const Law& law, std::span<const PacedLaw> variants = {});
   void change_law(std::uint32_t clock, const Law& law);
   void set_pace(std::uint32_t clock, Pace pace);
   void disable(std::uint32_t clock);

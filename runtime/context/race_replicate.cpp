@@ -45,8 +45,9 @@ Race::Race(ContextSettings settings) : settings_(std::move(settings)), parameter
   if (!std::isfinite(settings_.start_time))
     throw InputError(fmt::format("the start time must be finite, but is {}", settings_.start_time));
   for (const Sampler sampler : settings_.samplers) samplers_.emplace_back(resolve(sampler, settings_.common_random));
-  settings_.likelihood |= parameter_sets_.size() > 1;
-  if (settings_.likelihood) likelihood_ = PathLikelihood(parameter_sets_.size());
+  settings_.likelihood |= !settings_.alternatives.empty();
+  if (settings_.likelihood || !settings_.scores.empty())
+    likelihood_ = PathLikelihood(parameter_sets_.size(), settings_.likelihood);
   queues_fresh_draws_ = !settings_.common_random && samplers_[0].method() != Sampler::first_reaction;
   reset(settings_.address);
 }
@@ -88,7 +89,7 @@ void Race::require_likelihood() const {
 double Race::log_likelihood(std::size_t set, double horizon) const {
   require_likelihood();
   check_time(horizon);
-  return likelihood_.total(set, horizon);
+  return likelihood_.total(likelihood_.common(), horizon) + likelihood_.total(set, horizon);
 }
 
 double Race::step_log_likelihood(std::uint32_t clock, double time) const {
@@ -109,7 +110,8 @@ double Race::score(std::size_t which, double horizon) const {
   const std::size_t index = settings_.scores[which], up = 1 + settings_.alternatives.size() + 2 * which, down = up + 1;
   if (likelihood_.biased(up) || likelihood_.biased(down))
     throw InputError(fmt::format("the score for parameter {} would be biased: it moves a law's support", index));
-  return (log_likelihood(up, horizon) - log_likelihood(down, horizon)) /
+  check_time(horizon);
+  return (likelihood_.total(up, horizon) - likelihood_.total(down, horizon)) /
          (parameter_sets_[up][index] - parameter_sets_[down][index]);
 }
 

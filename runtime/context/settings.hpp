@@ -17,7 +17,7 @@ struct ContextSettings {
   double start_time = 0;
   // Each clock draws from a stream of its own, by inversion.
   bool common_random = false;
-  // Keeps the path's log-likelihood. Alternatives and scores turn it on.
+  // Keeps the path's log-likelihood. Alternatives turn it on.
   bool likelihood = false;
   // What a law given as a function is sampled at.
   std::vector<double> parameters;

@@ -146,7 +146,7 @@ TEST_CASE("steps add up to the path, and one pass gives what separate replays gi
 }
 
 TEST_CASE("a path's likelihood counts each spell once") {
-  Context<int> context({.parameters = {2}, .scores = {0}});
+  Context<int> context({.likelihood = true, .parameters = {2}, .scores = {0}});
   const auto rate = [](Parameters p) { return laws::exponential(p[0]); };
   context.enable(0, rate);
   context.enable(1, laws::exponential(3));
@@ -184,9 +184,27 @@ TEST_CASE("fixed delays are certain, and an impossible firing has no likelihood"
   CHECK(context.log_likelihood(1) == -never_time);
 }
 
+TEST_CASE("a clock keeps its age as it passes between plain laws and functions, with or without the likelihood") {
+  const bool whole = GENERATE(false, true);
+  Context<int> context({.likelihood = whole, .parameters = {2}, .scores = {0}});
+  const auto wear = [](Parameters p) { return laws::weibull(2, p[0]); };
+  context.enable(0, laws::weibull(2, 5));
+  context.enable(1, laws::exponential(1));
+  context.force(1, 1);
+  context.enable(0, wear);
+  context.enable(1, wear);
+  context.force(1, 3);
+  context.enable(0, laws::weibull(2, 10));
+  context.enable(1, laws::exponential(1));
+  // Under `wear`, clock 0 ages from 1 to 3 and clock 1 fires at the age 2: log(4 / p^2) - (8 + 4) / p^2.
+  CHECK(context.scores(4)[0] == Approx(-2 / 2.0 + 24 / 8.0).epsilon(1e-8));
+  if (whole) CHECK(context.log_likelihood(4) == Approx(-3 - 1 / 25.0 - 7 / 100.0 - 2));
+  if (!whole) CHECK_THROWS_WITH(context.log_likelihood(4), ContainsSubstring("keeps no likelihood"));
+}
+
 TEST_CASE("weights and scores are unbiased") {
   Context<int> proposal({.address = {1}, .parameters = {1, 2.3}, .alternatives = {{0.8, 2}}});
-  Context<int> model({.address = {2}, .parameters = {0.8, 2}, .scores = {0, 1}});
+  Context<int> model({.address = {2}, .likelihood = true, .parameters = {0.8, 2}, .scores = {0, 1}});
   std::vector<double> weights, differences, by_rate, by_shape;
   for (int i = 0; i < 2000; ++i) {
     proposal.reset(), model.reset();

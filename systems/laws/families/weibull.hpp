@@ -17,7 +17,11 @@ struct Weibull {
 
   T integrated_hazard(T age) const { return pow(age / scale, shape); }
   T hazard(T age) const { return shape / scale * pow(age / scale, shape - 1); }
-  T log_density(T age) const { return log(shape / scale) + log_power(age / scale, shape - 1) - integrated_hazard(age); }
+  T log_density(T age) const {
+    if (age == 0) return log(shape / scale) + log_power(age, shape - 1);
+    const T log_integrated = shape * log(age / scale);
+    return log(shape / age) + log_integrated - exp(log_integrated);
+  }
   double inverse(double integrated) const { return scale * pow(integrated, 1 / shape); }
   double mean() const { return scale * exp(log_gamma(1 + 1 / shape)); }
   double draw(Variates& variates) const { return scale * exp(variates.log_exponential() / shape); }

@@ -1,0 +1,159 @@
+// Finding the next clock, ending clocks, and moving the time on.
+#include <clockrace/runtime/context/race_moves.hpp>
+
+#include <clockrace/components/error.hpp>
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace clockrace::detail {
+
+void Race::check_time(double time) const {
+  if (!std::isfinite(time)) throw InputError(fmt::format("the time must be finite, but is {}", time));
+  if (time < now_) throw InputError(fmt::format("time cannot go back from {} to {}", now_, time));
+}
+
+[[gnu::always_inline]] inline void Race::retire(std::uint32_t clock) {
+  next_.reset();
+  take_out(clock);
+  rows_[clock].place = Place::disabled;
+  laws_.release(clocks_.law[clock]);
+  --enabled_;
+}
+
+void Race::disable(std::uint32_t clock) {
+  if (likelihood_.sets() > 0) likelihood_.disable(clock, now_);
+  retire(clock);
+}
+
+void Race::forget_phase(std::uint32_t clock) {
+  phases_.forget(clock);
+  likelihood_.forget(clock);
+}
+
+DueClock Race::next_of_all() const {
+  if (next_) return *next_;
+  DueClock first = schedule_.first();
+  Dice dice(dice_seed_, step_);
+  const auto firing_time = [&](std::uint32_t clock, double exponential) {
+    Clock drawn = without_draw(state(clock), state(clock).pace, now_);
+    give_draw(drawn, law(clock), exponential);
+    return drawn.firing_time;
+  };
+  for (const StepwiseSampler& sampler : samplers_) {
+    if (sampler.empty()) continue;
+    if (sampler.method() == Sampler::first_reaction) {
+      sampler.race_each(firing_time, dice, first);
+    } else {
+      sampler.race_rates(now_, dice, first);
+    }
+  }
+  next_ = first;
+  return first;
+}
+
+void Race::require_due(std::uint32_t clock, double time) const {
+  check_time(time);
+  const DueClock first = next();
+  if (time != first.time || (clock != first.clock && clocks_.firing_time[clock] != time))
+    throw InputError(fmt::format("it is not due at {}; fire what next() gives, or use force()", time));
+}
+
+inline void Race::move_to(double time) {
+  now_ = time;
+  ++step_;
+  next_.reset();
+  schedule_.reach(time);
+}
+
+inline void Race::count_firing_at(double time) {
+  if (time > now_) {
+    at_this_instant_ = 0;
+    return;
+  }
+  if (at_this_instant_++ == 0) allowed_at_this_instant_ = enabled_;
+  if (at_this_instant_ > allowed_at_this_instant_ &&
+      at_this_instant_ - allowed_at_this_instant_ > settings_.most_at_one_instant)
+    throw RunError(fmt::format("it is in an endless loop: {} firings at time {}", at_this_instant_, time));
+}
+
+int Race::arrive(std::uint32_t clock, double time, int mark) {
+  const double gap = std::max(0.0, age_at(state(clock), time));
+  if (mark > 0) {
+    phases_.observe(clock, gap, mark);
+    return mark;
+  }
+  if (!settings_.common_random) return phases_.arrive(clock, gap, variates_);
+  Variates own(streams_.take(extra(clock).stream, KeyedStreams::mark));
+  return phases_.arrive(clock, gap, own);
+}
+
+[[gnu::always_inline]] inline int Race::complete(std::uint32_t clock, double time, int mark) {
+  mark = phases_.in_gap(clock) ? arrive(clock, time, mark) : 1;
+  if (likelihood_.sets() > 0) likelihood_.fire(clock, time, mark);
+  retire(clock);
+  return mark;
+}
+
+int Race::fire(std::uint32_t clock, double time) {
+  count_firing_at(time);
+  move_to(time);
+  return complete(clock, time, 0);
+}
+
+// A draw that falls later than `time` is already one given survival until then. The others are made again.
+int Race::force(std::uint32_t clock, double time, int mark) {
+  check_time(time);
+  if (mark < 0 || mark > phases_.marks(clock))
+    throw InputError(fmt::format("its marks run from 1 to {}, so none is {}", phases_.marks(clock), mark));
+  count_firing_at(time);
+  mark = complete(clock, time, mark);
+  std::vector<std::uint32_t> overtaken;
+  for (DueClock due = schedule_.first(); due.time <= time; due = schedule_.first()) {
+    overtaken.push_back(due.clock);
+    schedule_.remove(due.clock);
+  }
+  move_to(time);
+  for (const std::uint32_t other : overtaken) {
+    Clock overdue = state(other);
+    if (!overdue.can_tie || overdue.firing_time < time) {
+      overdue = without_draw(overdue, overdue.pace, time);
+      draw(other, overdue, clocks_.law[other]);
+    }
+    put(other, overdue, false);
+  }
+  return mark;
+}
+
+void Race::advance(double time) {
+  check_time(time);
+  if (time == now_) return;
+  const DueClock first = next();
+  if (first.time < time)
+    throw InputError(fmt::format("time cannot advance to {}, because a clock fires at {}", time, first.time));
+  at_this_instant_ = 0;
+  move_to(time);
+  if (first.time > time || rows_[first.clock].place != Place::seated) return;
+  // A stepwise sampler would now draw again, and lose the firing that was promised for this instant.
+  Clock due = without_draw(state(first.clock), state(first.clock).pace, time);
+  due.kept = Kept::firing_age;
+  due.firing_age = due.age;
+  due.firing_time = time;
+  take_out(first.clock);
+  put(first.clock, due, false);
+}
+
+void Race::reseed(const StreamAddress& address) {
+  seed(address);
+  laws_.empty_pools();
+  schedule_.clear();
+  for (std::uint32_t clock = 0; clock < rows_.size(); ++clock) {
+    if (!enabled(clock) || rows_[clock].place == Place::seated) continue;
+    Clock fresh = state(clock);
+    redraw(fresh, law(clock), fresh.pace, now_, exponential(clock, KeyedStreams::duration));
+    put(clock, fresh, false);
+  }
+}
+
+}  // namespace clockrace::detail
