@@ -64,8 +64,10 @@ class OdeWorker final : public SteppedRunner<OdeWorker>, OdeFluxes {
 
   // Bisects towards a trigger, and halves a step in which something in t may hide.
   double next_length(double time) {
-    double length =
-        std::min({std::max(length_, shortest()), row(plan_.barrier) - time, net_.dt > 0 ? net_.dt : infinity});
+    const double left = row(plan_.barrier) - time;
+    double length = std::min({std::max(length_, shortest()), left, net_.dt > 0 ? net_.dt : infinity});
+    // A sliver of a step before the barrier would spoil a multistep formula's past.
+    if (length < left && length > left / 2 && left > 4 * shortest()) length = left / 2;
     const double ahead = trigger_by_ - time;
     length = std::min(length, std::max(ahead / 2, precision()));
     for (; !plan_.find_steady.empty() && length > shortest(); length /= 2) {

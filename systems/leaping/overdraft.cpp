@@ -8,6 +8,8 @@ namespace {
 
 // A debt may go round a cycle of places, and shrink only slowly. After this many turns, all that drains one is undone.
 constexpr std::size_t most_turns = 1000;
+// A real debt below this is less than the rounding of a few tokens, and is not worth following round.
+constexpr double negligible_debt = 1e-15;
 
 struct Reduction {
   const LeapLedger& ledger;
@@ -61,7 +63,9 @@ void reduce_firings(const LeapLedger& ledger, std::uint32_t first, State state, 
   for (std::size_t turn = 0; turn < owing.size(); ++turn) {
     const std::uint32_t account = owing[turn];
     double& count = state[ledger.accounts[account]];
-    if (count >= 0 || ledger.may_owe[account]) continue;
+    if (ledger.may_owe[account]) continue;
+    if (count < 0 && count > -negligible_debt) count = 0;
+    if (count >= 0) continue;
     reduction.undo_share(account, turn < most_turns ? std::min(1.0, -count / reduction.drain(account)) : 1);
     while (ledger.whole && count < 0) reduction.undo_one(account, variates.uniform());
     // Real firings have been reduced to leave exactly 0, but for rounding.

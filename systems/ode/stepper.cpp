@@ -1,19 +1,21 @@
 #include <clockrace/systems/ode/stepper.hpp>
 
+#include <clockrace/systems/ode/multistep.hpp>
+
 #include <Eigen/LU>
 #include <Eigen/OrderingMethods>
 #include <Eigen/SparseLU>
 
 #include <array>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 namespace clockrace {
 namespace {
 
-using Vector = Eigen::VectorXd;
+using ode::ByRows, ode::Vector;
 using ByColumns = Eigen::SparseMatrix<double>;
-using ByRows = Eigen::SparseMatrix<double, Eigen::RowMajor>;
 
 // The last row of each tableau gives the step's end.
 namespace dormand_prince {
@@ -42,6 +44,8 @@ constexpr double c[5][5]{
     {7.496443313967647, -10.24680431464352, -33.99990352819905, 11.70890893206160},
     {8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136, -6.058818238834054}};
 }  // namespace rodas
+
+enum class Formula { dormand_prince, rosenbrock, multistep };
 
 // Solves (shift I - J) x = b.
 class ShiftedSolver {
@@ -155,6 +159,7 @@ struct OdeStepper::Work {
   }
 
   void explicit_step() {
+    cost += explicit_cost;
     stages[0] = f;
     for (int i = 1; i <= 6; ++i) {
       add_stages(next = y, dormand_prince::a[i - 1], i, h);
@@ -173,11 +178,13 @@ struct OdeStepper::Work {
     const ByRows partials = Eigen::Map<const ByRows>(shape.fluxes, shape.variables, count, shape.offsets.data(),
                                                      shape.reads.data(), values.data());
     jacobian = stoichiometry * partials;
+    cost += jacobian_cost;
   }
 
-  bool implicit_step() {
+  bool rosenbrock_step() {
     if (!std::exchange(jacobian_fresh, true)) update_jacobian();
     if (!solver.factor(jacobian, 1 / (rodas::gamma * h))) return false;
+    cost += explicit_cost + solver.cost();
     solver.solve(f, stages[0]);
     for (int i = 1; i <= 6; ++i) {
       add_stages(next = y, rodas::a[i - 1], i, 1);
@@ -190,14 +197,85 @@ struct OdeStepper::Work {
     return true;
   }
 
+  // It goes by the pattern alone, so that a replicate does not depend on those before it.
+  bool fills_in() {
+    constexpr double most_explicit_steps = 30;
+    if (!factoring_cost) {
+      update_jacobian();
+      solver.factor(0.0 * jacobian, 1);
+      factoring_cost = solver.cost();
+    }
+    return *factoring_cost > most_explicit_steps * explicit_cost;
+  }
+
+  Vector units_at(const Vector& point) const { return absolute_tolerance + relative_tolerance * point.array().abs(); }
+
+  // Newton's method on slope + shift * d = f(predicted + d). Returns whether it has converged.
+  bool correct(const Vector& units) {
+    constexpr int most_turns = 3;
+    constexpr double small_correction = 0.2;
+    Vector &slope = stages[0], &residual = stages[1], &correction = stages[2];
+    const double shift = differences.predict(h, next, slope);
+    krylov.prepare(shift, units);
+    for (int turn = 0;; ++turn) {
+      slope_at(next, next_f);
+      cost += explicit_cost / 6;
+      residual = (next_f - slope).cwiseQuotient(units) / shift;
+      if (!residual.allFinite()) return false;
+      if (turn > 0 && krylov.estimate(residual).lpNorm<Eigen::Infinity>() < small_correction) return true;
+      if (turn == most_turns) return false;
+      if (!krylov.solve(residual, correction)) return ++krylov_failures, false;
+      next += correction.cwiseProduct(units);
+      slope += shift * correction.cwiseProduct(units);
+    }
+  }
+
+  void begin_multistep() {
+    differences.start(y, f);
+    rejections = 0;
+    jacobian_age = oldest_jacobian;
+    jacobian_fresh = false;
+  }
+
+  double multistep() {
+    constexpr int most_rejections = 3;
+    // After a jump, the past says nothing.
+    if (++rejections > most_rejections ||
+        (y - differences.latest()).cwiseQuotient(units_at(y)).lpNorm<Eigen::Infinity>() > 10)
+      differences.start(y, f);
+    if (++jacobian_age > oldest_jacobian && !std::exchange(jacobian_fresh, true)) {
+      update_jacobian();
+      krylov.set_jacobian(jacobian);
+      jacobian_age = 0;
+    }
+    const bool converged = correct(units_at(y));
+    cost += krylov.take_cost();
+    if (converged) return differences.judge(next, units_at(y.cwiseAbs().cwiseMax(next.cwiseAbs())));
+    jacobian_age = oldest_jacobian;
+    return HUGE_VAL;
+  }
+
+  Formula choose_formula() {
+    constexpr int most_krylov_failures = 20;
+    if (!choice.implicit()) return Formula::dormand_prince;
+    return krylov_failures < most_krylov_failures && fills_in() ? Formula::multistep : Formula::rosenbrock;
+  }
+
   const OdeShape& shape;
   OdeFluxes& fluxes;
   ByRows stoichiometry;
   ByColumns jacobian;
   bool jacobian_fresh = false;
   ShiftedSolver solver;
+  std::optional<double> factoring_cost;
+  ode::KrylovSolver krylov;
+  ode::BackwardDifferences differences;
+  static constexpr int oldest_jacobian = 40;  // in attempts
+  int jacobian_age = 0, rejections = 0, krylov_failures = 0;
   MethodChoice choice;
-  double explicit_cost = 0, jacobian_cost = 0, h = 0;
+  Formula formula = Formula::dormand_prince;
+  double explicit_cost = 0, jacobian_cost = 0;
+  double h = 0, cost = 0;  // of the last attempt
   Vector y, f, next, next_f, error, between;
   std::array<Vector, 7> stages;
 };
@@ -206,6 +284,8 @@ OdeStepper::OdeStepper(const OdeShape& shape, OdeFluxes& fluxes) : work_(std::ma
 OdeStepper::~OdeStepper() = default;
 
 void OdeStepper::restart() {
+  work_->formula = Formula::dormand_prince;
+  work_->krylov_failures = 0;
   work_->choice =
       MethodChoice(work_->shape.offsets.empty() ? HUGE_VAL : work_->explicit_cost + 3 * work_->jacobian_cost);
 }
@@ -223,11 +303,14 @@ void OdeStepper::moved() {
 double OdeStepper::attempt(double length) {
   Work& w = *work_;
   w.h = length;
-  if (!w.choice.implicit()) {
-    w.explicit_step();
-  } else if (!w.implicit_step()) {
-    return HUGE_VAL;
+  const Formula before = std::exchange(w.formula, w.choose_formula());
+  w.cost = 0;
+  if (w.formula == Formula::multistep) {
+    if (before != w.formula) w.begin_multistep();
+    return w.multistep();
   }
+  if (w.formula == Formula::dormand_prince) w.explicit_step();
+  if (w.formula == Formula::rosenbrock && !w.rosenbrock_step()) return HUGE_VAL;
   if (!w.next.allFinite() || !w.next_f.allFinite() || !w.error.allFinite()) return HUGE_VAL;
   return (w.error.array().abs() /
           (absolute_tolerance + relative_tolerance * w.y.array().abs().max(w.next.array().abs())))
@@ -244,18 +327,18 @@ std::span<const double> OdeStepper::within(double x) {
 }
 
 void OdeStepper::accept() {
+  if (work_->formula == Formula::multistep) work_->differences.accept();
+  work_->rejections = 0;
   work_->y.swap(work_->next);
   work_->f.swap(work_->next_f);
   work_->jacobian_fresh = false;
 }
 
 double OdeStepper::growth(double error) const {
-  return std::clamp(0.9 * std::pow(error, work_->choice.implicit() ? -1.0 / 4 : -1.0 / 5), 0.1, 6.0);
+  if (work_->formula == Formula::multistep) return error < HUGE_VAL ? work_->differences.growth() : 0.3;
+  return std::clamp(0.9 * std::pow(error, work_->formula == Formula::rosenbrock ? -1.0 / 4 : -1.0 / 5), 0.1, 6.0);
 }
 
-void OdeStepper::account(double covered) {
-  Work& w = *work_;
-  w.choice.account(w.explicit_cost + (w.choice.implicit() ? w.jacobian_cost + w.solver.cost() : 0), covered);
-}
+void OdeStepper::account(double covered) { work_->choice.account(work_->cost, covered); }
 
 }  // namespace clockrace

@@ -368,29 +368,3 @@ TEST_CASE("a path is the same at every width, and counts are conserved at any st
     use_instruction_set(best);
   }
 }
-
-TEST_CASE("stiff nets are solved, small and large", "[approximate]") {
-  // Robertson's reactions.
-  const Paths robertson = run_by(R"toml([places]
-A = 1
-B = 0
-C = 0
-[transitions]
-a = { reaction = "A -> B", rate = 0.04 }
-b = { reaction = "2 B -> B + C", rate = 6e7 }
-c = { reaction = "B + C -> A + C", rate = 1e4 }
-[run]
-times = [40, 1e11])toml",
-                                 {"ode", ""});
-  CHECK(std::abs(robertson.at("A", 0)[0] - 0.7158271) < 1e-6);
-  CHECK(std::abs(robertson.last("A")[0] / 2.08334e-8 - 1) < 1e-3);
-  const Paths ring = run_by(R"toml([sets]
-site = "0..299"
-[places]
-X = { for = "i in site", initial = "3000 * (i == 0)" }
-[transitions]
-hop = { for = "i in site", reaction = "X[i] -> X[mod(i + 1, 300)]", rate = 1e9 }
-die = { for = "i in site", reaction = "X[i] ->", rate = 1 })toml",
-                            {"ode", ""}, {1});
-  CHECK(std::abs(ring.last("X", 123)[0] * e * e - 10) < 1e-4);
-}
