@@ -43,9 +43,11 @@ class PlannedNet final : public CompiledModel {
 }  // namespace
 
 std::unique_ptr<CompiledModel> compile(const ModelDescription& description) {
-  Net net = lower(description);
-  if (net.layout.approximate) return compile_approximate(description, std::move(net));
-  return std::make_unique<PlannedNet>(std::move(net));
+  auto [net, warnings] = lower(description);
+  std::unique_ptr<CompiledModel> model = net.layout.approximate ? compile_approximate(description, std::move(net))
+                                                                : std::make_unique<PlannedNet>(std::move(net));
+  model->warnings = std::move(warnings);
+  return model;
 }
 
 }  // namespace clockrace

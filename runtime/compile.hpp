@@ -12,6 +12,9 @@ class CompiledModel : public Simulator {
  public:
   // What the model means: its sizes, each hazard and clock as used, and the method and driver that run it.
   virtual std::string explain() const = 0;
+
+  // What is allowed, but is more often a mistake. Each has its file and line.
+  std::vector<std::string> warnings;
 };
 
 // Checks a description and lowers it to columns. Throws InputError. It keeps no reference to the description.

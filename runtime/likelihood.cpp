@@ -9,7 +9,7 @@ namespace clockrace {
 
 struct Likelihood::Parts {
   explicit Parts(const ModelDescription& description)
-      : net(lower(description, Task::likelihood)), plan(net, Method::next_reaction) {}
+      : net(lower(description, Task::likelihood).net), plan(net, Method::next_reaction) {}
 
   Net net;
   SparsePlan plan;

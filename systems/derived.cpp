@@ -8,19 +8,19 @@
 namespace clockrace {
 
 std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<const Formula*>& formulas,
-                                          bool integrands) {
+                                          const std::function<bool(std::uint32_t)>& wanted) {
   std::vector<std::uint32_t> ids;
   std::unordered_set<std::uint32_t> blocks;
   const auto visit = [&](const Formula& formula) {
     for (const Node& node : formula.nodes) {
       if (node.op != Op::load || net.blocks[node.a].derived.empty() || !blocks.insert(node.a).second) continue;
+      if (wanted && !wanted(node.a)) continue;
       ids.insert(ids.end(), net.blocks[node.a].derived.begin(), net.blocks[node.a].derived.end());
     }
   };
   for (const Formula* formula : formulas) visit(*formula);
   for (std::size_t next = 0; next < ids.size(); ++next)
-    if (const Derived& derived = net.derived[ids[next]]; integrands || derived.kind != Derived::Kind::integral)
-      visit(derived.body);
+    if (const Derived& derived = net.derived[ids[next]]; derived.kind != Derived::Kind::integral) visit(derived.body);
   std::sort(ids.begin(), ids.end());
   return ids;
 }

@@ -3,14 +3,15 @@
 
 #include <clockrace/components/net.hpp>
 
+#include <functional>
 #include <span>
 
 namespace clockrace {
 
 // All that the formulas read, directly or not, in the order in which to compute them. The bodies of integrals are left
-// out unless `integrands` is set: they are needed between samples, not at them.
+// out: they are needed between samples, not at them. So is a block that is not `wanted`, with all that only it reads.
 std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<const Formula*>& formulas,
-                                          bool integrands = false);
+                                          const std::function<bool(std::uint32_t block)>& wanted = {});
 
 inline bool of_parameters(Uses used) { return !(used & ~(uses::parameters | uses::row)); }
 

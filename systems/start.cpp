@@ -1,11 +1,11 @@
 #include <clockrace/systems/start.hpp>
 
-#include <clockrace/systems/firing.hpp>
 #include <clockrace/systems/random.hpp>
 #include <clockrace/systems/steps.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace clockrace {
 namespace {
@@ -34,9 +34,18 @@ StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path)
 }
 
 void record_ledgers(const Net& net, State state, ResultBlock& block, std::size_t path) {
+  // A rate such as 1 + sin(t) only touches 0, but it rounds to 0 for a moment.
+  constexpr double negligible_share = 1e-6;
   for (std::uint32_t k = 0; k < net.ledgers; ++k) {
     const std::size_t extra = net.drawn_blocks.size() + k;
-    if (std::isnan(block.extras[extra][path] = state[net.first_ledger + k]))
+    const double total = state[net.first_ledger + k];
+    if (extra == net.layout.extras.size()) {
+      if (total <= negligible_share * net.until()) continue;
+      throw PathFailure(
+          Status::bad_value,
+          "the score or proposal moves a rate in t while that is 0 in the sampled model, which would bias it");
+    }
+    if (std::isnan(block.extras[extra][path] = total))
       throw PathFailure(
           Status::bad_value,
           net.layout.extras[extra].name +
@@ -44,12 +53,14 @@ void record_ledgers(const Net& net, State state, ResultBlock& block, std::size_t
   }
 }
 
-Law first_law(const Net& net, const Family& delay) {
+std::vector<double> first_state(const Net& net) {
   Starter starter(net);
   starter.start(0, 0);
   std::vector<double> values = starter.values();
-  refresh(net, derived_needed(net, timing_formulas(delay)), {values.data()});
-  return current_law(delay.law, {values.data()}, 0);
+  std::vector<std::uint32_t> all(net.derived.size());
+  std::iota(all.begin(), all.end(), 0);
+  refresh(net, all, {values.data()});
+  return values;
 }
 
 Starter::Starter(const Net& net)

@@ -9,11 +9,12 @@ namespace clockrace {
 // Whose draws a path has. With common random numbers, every scenario has those of the first.
 StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path);
 
-// Stores the ledgers, at the end of a path, as the block's last extras. Throws PathFailure if one is NaN.
+// Stores the ledgers, at the end of a path, as the block's last extras. Throws PathFailure if they are biased. A ledger
+// beyond the extras is not stored: it is the time for which a rate in t that matters was 0 in the sampled model.
 void record_ledgers(const Net& net, State state, ResultBlock& block, std::size_t path);
 
-// The law of a delay's first instance, at the start of the first replicate. Throws PathFailure.
-Law first_law(const Net& net, const Family& delay);
+// Every slot at the start of the first replicate. Throws PathFailure.
+std::vector<double> first_state(const Net& net);
 
 // Makes the slots of a replicate at time 0. One for each worker.
 class Starter {

@@ -20,9 +20,7 @@ TimeIntegral::TimeIntegral(const Formula& integrand) : integrand_(integrand) {
   NodeId breaks = graph.constant(0);
   for (const NodeId id : graph.reachable({graph.add(integrand)})) {
     const Node node = graph[id];
-    const bool steps = is_condition(node.op) || node.op == Op::floor || node.op == Op::ceil ||
-                       (node.op == Op::series && !node.series->linear);
-    if (!steps || !(node.uses & uses::time)) continue;
+    if (!has_jumps(node) || !(node.uses & uses::time)) continue;
     const Bounds part = add_bounds(graph, graph.extract(id), over_window);
     breaks = graph.make(Op::either, breaks, graph.make(Op::less, part.low, part.high));
   }

@@ -17,8 +17,9 @@ int check(const Arguments& arguments) {
   if (no_horizon) description.run.until = "1";
   const std::unique_ptr<CompiledModel> model = compile(description);
   const ResultColumns refusals_of_a_run(model->layout(), false, false);
-  const std::string text = model->explain();
-  fmt::print("{}{}", text, text.ends_with('\n') ? "" : "\n");
+  fmt::print("{}", model->explain());
+  std::fflush(stdout);
+  for (const std::string& warning : model->warnings) fmt::print(stderr, "clockrace: {}\n", warning);
   if (no_horizon) fmt::print("The model has no horizon, so this took until = 1. A run needs `until` or --until.\n");
   return 0;
 }

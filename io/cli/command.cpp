@@ -1,10 +1,10 @@
 #include <clockrace/io/cli/command.hpp>
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/runtime/model/numerals.hpp>
 
 #include <fmt/format.h>
-
-#include <charconv>
+#include <fmt/ranges.h>
 
 namespace clockrace::cli {
 namespace {
@@ -12,12 +12,8 @@ namespace {
 template <class Number>
 std::optional<Number> parse(const Arguments& arguments, const std::string& key, const char* kind) {
   if (!arguments.has(key)) return std::nullopt;
-  const std::string text = arguments.text(key);
-  Number number{};
-  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (fault != std::errc() || end != text.data() + text.size())
-    throw InputError({"--" + key}, fmt::format("'{}' is not {}", text, kind));
-  return number;
+  if (const auto number = parse_number<Number>(arguments.text(key))) return number;
+  throw InputError({"--" + key}, fmt::format("'{}' is not {}", arguments.text(key), kind));
 }
 
 std::vector<Option> run_key_options() {
@@ -32,11 +28,11 @@ std::vector<Option> run_key_options() {
       {"--method", "NAME",
        "Exact: auto, direct, first-reaction, first-to-fire, next-reaction, composition-rejection, rssa\n"
        "Approximate: tau, langevin, ode"},
-      {"--dt", "STEP", "A fixed step for tau and langevin"},
+      {"--dt", "STEP", "A fixed step for tau and langevin, or the longest for ode"},
       flag("--common_random,--common-random", "Scenarios share their random draws"),
       {"--score", "A,B,...", "Store the log-likelihood's derivative by these parameters", Option::Takes::several},
       {"--max_events,--max-events", "N", "Fail a replicate that fires more often than this"},
-      {"--max_hazard,--max-hazard", "RATE", "Fail a replicate in which a hazard is higher than this"}};
+      {"--max_hazard,--max-hazard", "RATE", "Fail a replicate whose total hazard passes this"}};
   for (Option& option : options) option.group = "Keys of the model's [run] table, which these override";
   return options;
 }
@@ -59,6 +55,8 @@ std::vector<std::string> Arguments::all(const std::string& key) const {
 std::string Arguments::text(const std::string& key, const std::string& otherwise) const {
   return has(key) ? given.at(key).back() : otherwise;
 }
+
+std::string Arguments::list(const std::string& key) const { return fmt::format("{}", fmt::join(all(key), ",")); }
 
 std::optional<double> Arguments::number(const std::string& key) const { return parse<double>(*this, key, "a number"); }
 
@@ -85,12 +83,7 @@ GivenModel load_model(const Arguments& arguments) {
   for (const Option& option : run_key_options()) {
     const std::string key = option.key();
     if (!arguments.has(key)) continue;
-    std::string value = arguments.text(key);
-    if (option.takes == Option::Takes::several) {
-      value.clear();
-      for (const std::string& name : arguments.all(key)) value += (value.empty() ? "" : ",") + name;
-    }
-    overrides.run.emplace_back(key, value);
+    overrides.run.emplace_back(key, option.takes == Option::Takes::several ? arguments.list(key) : arguments.text(key));
   }
   GivenModel model{read_model(std::filesystem::path(arguments.text("MODEL"))), overrides};
   clockrace::apply(model.overrides, model.description);

@@ -34,6 +34,7 @@ class Arguments {
  public:
   bool has(const std::string& key) const { return given.contains(key); }
   std::vector<std::string> all(const std::string& key) const;
+  std::string list(const std::string& key) const;  // all, joined by commas
   std::string text(const std::string& key, const std::string& otherwise = "") const;
   std::optional<double> number(const std::string& key) const;
   std::optional<std::uint64_t> whole(const std::string& key) const;

@@ -42,20 +42,12 @@ std::string format_seconds(double seconds) {
   return seconds < 172800 ? fmt::format("{:.1f} h", seconds / 3600) : fmt::format("{:.1f} days", seconds / 86400);
 }
 
-std::string with_commas(std::uint64_t count) {
-  return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", with_commas(count / 1000), count % 1000);
-}
-
 std::size_t terminal_width() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 }  // namespace
-
-std::string counted(std::uint64_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
-}
 
 Console::Console(bool quiet)
     : quiet_(quiet), terminal_(isatty(STDERR_FILENO)), next_show_(terminal_ ? bar_seconds : first_line_seconds) {

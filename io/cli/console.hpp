@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/io/result/run_study.hpp>
+#include <clockrace/systems/wording.hpp>
 
 #include <chrono>
 
@@ -35,8 +36,5 @@ class Console {
   Clock::time_point started_ = Clock::now(), phase_started_ = started_;
   double next_show_;  // in seconds from the phase's start
 };
-
-// Such as "1,234 paths", or "1 path".
-std::string counted(std::uint64_t count, const std::string& noun);
 
 }  // namespace clockrace::cli

@@ -1,4 +1,5 @@
 #include <clockrace/io/cli/result_options.hpp>
+#include <clockrace/io/model/files.hpp>
 #include <clockrace/io/report/figures.hpp>
 
 #include <fmt/format.h>
@@ -26,9 +27,10 @@ std::string svg_figure(Scene& scene, const std::string& wanted) {
 
 int plot(const Arguments& arguments) {
   const std::filesystem::path output = arguments.text("output");
-  const bool svg = output.extension() == ".svg";
+  const std::string ending = lower_case_extension(output);
+  const bool svg = ending == ".svg";
   const std::string wanted = arguments.text("figure");
-  if (!svg && output.extension() != ".html" && output.extension() != ".htm")
+  if (!svg && ending != ".html" && ending != ".htm")
     throw InputError({"--output"}, "the file's name must end in .html or .svg");
   if (!wanted.empty() && !svg) throw InputError({"--figure"}, "it is for an SVG; a report has every figure");
   if (!wanted.empty() &&

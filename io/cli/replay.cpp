@@ -1,6 +1,6 @@
-#include <clockrace/io/cli/console.hpp>
 #include <clockrace/io/cli/result_options.hpp>
 #include <clockrace/io/report/replay.hpp>
+#include <clockrace/systems/wording.hpp>
 
 #include <fmt/format.h>
 

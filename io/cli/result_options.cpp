@@ -1,6 +1,7 @@
 #include <clockrace/io/cli/result_options.hpp>
 
 #include <clockrace/io/cluster/work_folder.hpp>
+#include <clockrace/io/model/files.hpp>
 
 #include <fmt/format.h>
 
@@ -8,17 +9,8 @@
 #include <cstring>
 
 namespace clockrace::cli {
-namespace {
 
 namespace fs = std::filesystem;
-
-std::string joined(const std::vector<std::string>& lists) {
-  std::string all;
-  for (const std::string& list : lists) all += (all.empty() ? "" : ",") + list;
-  return all;
-}
-
-}  // namespace
 
 std::vector<Option> with_selection_options(const std::vector<Option>& others) {
   constexpr auto several = Option::Takes::several;
@@ -33,8 +25,8 @@ std::vector<Option> with_selection_options(const std::vector<Option>& others) {
 }
 
 SelectionText selection_of(const Arguments& arguments) {
-  return {arguments.all("NAME"), arguments.all("index"), joined(arguments.all("time")),
-          joined(arguments.all("scenario")), joined(arguments.all("replicate"))};
+  return {arguments.all("NAME"), arguments.all("index"), arguments.list("time"), arguments.list("scenario"),
+          arguments.list("replicate")};
 }
 
 std::vector<Option> with_table_options(std::vector<Option> others, const std::string& usual_format) {
@@ -47,7 +39,7 @@ std::vector<Option> with_table_options(std::vector<Option> others, const std::st
 }
 
 RowFormat format_of(const Arguments& arguments, RowFormat usual) {
-  const fs::path ending = fs::path(arguments.text("output")).extension();
+  const std::string ending = lower_case_extension(arguments.text("output"));
   const std::string name = arguments.text("format", ending == ".csv"          ? "csv"
                                                     : ending == ".json"       ? "json"
                                                     : usual == RowFormat::csv ? "csv"

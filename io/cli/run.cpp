@@ -96,6 +96,7 @@ int run(const Arguments& arguments) {
   options.messenger = messenger.get();
   Console console(arguments.has("quiet"));
   options.watch = console.watch();
+  for (const std::string& warning : model->warnings) options.watch.warn(warning);
   RunReport report;
   try {
     report = run_study(*model, options);

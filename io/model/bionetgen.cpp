@@ -4,6 +4,7 @@
 #include <clockrace/io/model/text.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -203,11 +204,10 @@ class NetReader {
 
   // 0 is no species.
   std::size_t species_number(std::string_view word, const Line& line) const {
-    std::size_t number = 0;
-    const auto [end, fault] = std::from_chars(word.data(), word.data() + word.size(), number);
-    if (fault != std::errc() || end != word.data() + word.size() || number > fixed_.size())
+    const auto number = parse_number<std::size_t>(word);
+    if (!number || *number > fixed_.size())
       throw InputError(at(line), fmt::format("'{}' is not the number of a species; there are {}", word, fixed_.size()));
-    return number;
+    return *number;
   }
 
   void read_group(const Line& line) {
@@ -328,11 +328,10 @@ class NetReader {
     if (blocks_.reactions.empty()) return;
     for (std::size_t i = 0; i < blocks_.reactions.size(); ++i) read_reaction(blocks_.reactions[i], i + 1);
     if (constant_values_.empty()) constant_values_.emplace_back("0");
-    std::string values;
-    for (const std::string& value : constant_values_) values += (values.empty() ? "" : ", ") + value;
     model_.sets.push_back({text(reaction_set_), {}, text(fmt::format("1..{}", blocks_.reactions.size()))});
     model_.sets.push_back({text(law_set_), {}, text(fmt::format("1..{}", constant_values_.size()))});
-    model_.parameters.push_back({text(constants_), text(law_ + " in " + law_set_), text("[" + values + "]")});
+    model_.parameters.push_back({text(constants_), text(law_ + " in " + law_set_),
+                                 text(fmt::format("[{}]", fmt::join(constant_values_, ", ")))});
     for (const auto& [shape, table] : families_) add_family(shape, table);
   }
 

@@ -28,7 +28,8 @@ Blocks read_blocks(const SourceFile& file) {
   std::vector<Line>* lines = nullptr;
   std::uint32_t number = 0, opened_at = 0;
   for (std::string_view rest = file.text; !rest.empty();) {
-    const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
+    const std::size_t end =
+        std::find_if(rest.begin(), rest.end(), [](char c) { return c == '\r' || c == '\n'; }) - rest.begin();
     std::string_view line = rest.substr(0, end);
     rest.remove_prefix(std::min(rest.size(), end + (rest.substr(end, 2) == "\r\n" ? 2 : 1)));
     ++number;

@@ -103,12 +103,7 @@ class RowReader {
   std::uint32_t line_ = 1, row_line_ = 1;
 };
 
-// With either decimal mark.
-bool is_number(std::string_view text) {
-  std::string pointed(text);
-  std::replace(pointed.begin(), pointed.end(), ',', '.');
-  return parse_number(pointed).has_value();
-}
+bool is_number(std::string_view text) { return parse_either_mark(text).has_value(); }
 
 struct SampledRow {
   std::vector<std::string> cells;  // without trailing empty ones

@@ -1,9 +1,10 @@
 #include <clockrace/io/model/files.hpp>
 
+#include <clockrace/systems/wording.hpp>
+
 #include <fmt/format.h>
 
 #include <array>
-#include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -30,13 +31,10 @@ std::string read_file(const std::filesystem::path& path, const Source& wanted_at
     if (text.size() > largest_file) throw refuse("it is larger than 2 GiB");
   }
   if (stream.bad()) throw refuse(std::strerror(errno));
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
 }
 
-std::string lower_case_extension(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
+std::string lower_case_extension(const std::filesystem::path& path) { return lower_case(path.extension().string()); }
 
 }  // namespace clockrace

@@ -1,15 +1,13 @@
 #include <clockrace/io/model/imported.hpp>
 
+#include <clockrace/runtime/language/syntax.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 namespace clockrace {
 namespace {
-
-constexpr std::string_view reserved_names[] = {"t",       "pi",     "time", "scenario", "replicate", "summary",
-                                               "outcome", "events", "and",  "or",       "not",       "if",
-                                               "for",     "in",     "let",  "true",     "false",     "waited"};
 
 constexpr std::pair<std::string_view, std::string_view> unary_functions[] = {
     {"abs", "abs({0})"},
@@ -34,10 +32,6 @@ constexpr std::pair<std::string_view, std::string_view> unary_functions[] = {
     {"sech", "(2 / (exp({0}) + exp(-({0}))))"},
     {"csch", "(2 / (exp({0}) - exp(-({0}))))"},
     {"coth", "(1 + 2 / (exp(2 * ({0})) - 1))"}};
-
-bool is_reserved(std::string_view name) {
-  return std::find(std::begin(reserved_names), std::end(reserved_names), name) != std::end(reserved_names);
-}
 
 }  // namespace
 

@@ -9,7 +9,7 @@ namespace clockrace {
 
 struct SourceFile {
   std::string name;
-  std::string_view text;  // without its byte-order mark
+  std::string_view text;
 };
 
 // Where readers get their files: from the disk, keeping a copy of each, or from such copies alone.

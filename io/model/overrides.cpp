@@ -1,11 +1,11 @@
 #include <clockrace/io/model/overrides.hpp>
 
 #include <clockrace/io/model/text.hpp>
+#include <clockrace/systems/wording.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace clockrace {
 namespace {
@@ -31,13 +31,8 @@ std::vector<Text> name_list(const Text& value) {
 }
 
 std::uint64_t parse_seed(const Text& value) {
-  std::uint64_t seed = 0;
-  const char* last = value.text.data() + value.text.size();
-  const auto [end, fault] = std::from_chars(value.text.data(), last, seed);
-  if (fault != std::errc() || end != last)
-    throw InputError(value.source,
-                     fmt::format("'seed' must be a whole number from 0 to 2^64 - 1, not '{}'", value.text));
-  return seed;
+  if (const auto seed = parse_number<std::uint64_t>(value.text)) return *seed;
+  throw InputError(value.source, fmt::format("'seed' must be a whole number from 0 to 2^64 - 1, not '{}'", value.text));
 }
 
 bool parse_flag(const std::string& key, const Text& value) {
@@ -110,7 +105,7 @@ void set_run_key(RunDescription& run, const std::string& key, const Text& value)
   } else if (key == "common_random") {
     run.common_random = parse_flag(key, value);
   } else {
-    throw InputError(value.source, fmt::format("unknown key '{}' in [run]{}", key, suggestion(key, run_keys())));
+    throw InputError(value.source, fmt::format("unknown key '{}' in [run]{}", key, choices(key, run_keys())));
   }
 }
 

@@ -24,9 +24,7 @@ SourceFile ModelSource::open(const std::filesystem::path& path, const Source& wa
     if (!kept_) throw InputError(wanted_at, fmt::format("'{}' is not among the files stored with the model", name));
     kept_->contents.emplace(name, read_file(path, wanted_at));
   }
-  std::string_view text = files_.contents.at(name);
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  return {name, text};
+  return {name, files_.contents.at(name)};
 }
 
 ModelDescription ModelSource::read(const std::filesystem::path& path, const Source& wanted_at,

@@ -1,12 +1,12 @@
 // Small pieces of text handling that the readers share.
 #pragma once
 
+#include <clockrace/runtime/model/numerals.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,14 +40,6 @@ inline std::string_view take_word(std::string_view& text, std::string_view ends 
 
 inline bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == text.npos;
-}
-
-// The finite number that the whole text is, if any.
-inline std::optional<double> parse_number(std::string_view text) {
-  double value = 0;
-  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (fault != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
-  return value;
 }
 
 // The shortest text in the model language that reads back as this very number.

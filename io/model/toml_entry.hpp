@@ -3,6 +3,7 @@
 
 #include <clockrace/io/model/model_source.hpp>
 #include <clockrace/io/model/text.hpp>
+#include <clockrace/systems/wording.hpp>
 
 #include <toml++/toml.h>
 
@@ -62,7 +63,7 @@ class TomlEntry {
       if (std::find(known.begin(), known.end(), entry.key_) == known.end())
         throw InputError(entry.source_,
                          fmt::format("unknown key '{}'{}{}", entry.key_,
-                                     key_.empty() ? "" : fmt::format(" in '{}'", key_), suggestion(entry.key_, known)));
+                                     key_.empty() ? "" : fmt::format(" in '{}'", key_), choices(entry.key_, known)));
   }
   void allow(std::initializer_list<std::string> known) const { allow(std::span(known.begin(), known.size())); }
 
@@ -128,40 +129,5 @@ class TomlEntry {
   const toml::node* node_;
   Source source_;
 };
-
-// Where the string or comment that starts at `at` ends.
-inline std::size_t end_of_toml_text(std::string_view text, std::size_t at) {
-  const std::string triple(3, text[at]);
-  const std::string closing = text[at] == '#' ? "\n" : text.substr(at, 3) == triple ? triple : triple.substr(2);
-  const bool escapes = text[at] == '"';
-  for (at += closing.size(); at < text.size() && text.substr(at, closing.size()) != closing; ++at)
-    at += escapes && text[at] == '\\';
-  while (closing.size() == 3 && at + 3 < text.size() && text[at + 3] == closing[0]) ++at;
-  return closing == "\n" ? at : at + closing.size();
-}
-
-// toml++ limits the nesting of values, but recurses without limit over the parts of a key such as a.b.c.
-inline void check_dotted_keys(const SourceFile& file) {
-  constexpr int most_parts = 16;
-  int parts = 1;
-  for (std::size_t at = 0; at < file.text.size();) {
-    const char c = file.text[at];
-    if (c == '\n' || c == ',' || c == '=') parts = 1;
-    if (c == '.' && ++parts > most_parts) {
-      const auto line = static_cast<std::uint32_t>(1 + std::count(file.text.begin(), file.text.begin() + at, '\n'));
-      throw InputError({file.name, line}, fmt::format("a key has more than {} dotted parts", most_parts));
-    }
-    at = c == '"' || c == '\'' || c == '#' ? end_of_toml_text(file.text, at) : at + 1;
-  }
-}
-
-inline toml::table parse_toml(const SourceFile& file) {
-  check_dotted_keys(file);
-  try {
-    return toml::parse(file.text);
-  } catch (const toml::parse_error& error) {
-    throw InputError({file.name, error.source().begin.line}, error.description());
-  }
-}
 
 }  // namespace clockrace

@@ -4,6 +4,7 @@
 #include <clockrace/io/model/overrides.hpp>
 #include <clockrace/io/model/text.hpp>
 #include <clockrace/io/model/toml_entry.hpp>
+#include <clockrace/io/model/toml_parse.hpp>
 
 #include <fmt/format.h>
 
@@ -93,27 +94,21 @@ class TomlReader {
     return std::make_shared<Table>(read_csv(file.name, file.text, least_columns));
   }
 
-  // Columns go by their order, so a header that names the sets in another order is refused.
-  SharedTable indexed_table(const Entry& entry, const std::vector<Text>& sets, std::size_t least_columns) {
-    if (!entry) return nullptr;
-    SharedTable read = indexed_tables_.emplace_back(table(entry, least_columns));
+  SharedTable indexed_table(const Entry& entry, std::size_t least_columns) {
+    return entry ? indexed_tables_.emplace_back(table(entry, least_columns)) : nullptr;
+  }
+
+  // Its columns go by their order, so a header that names the sets in another order is refused.
+  SharedTable relation_table(const Entry& entry, const std::vector<Text>& sets) {
+    SharedTable read = indexed_table(entry, sets.size());
     const std::vector<std::string>& header = read->header();
-    for (std::size_t i = 0; read->columns() >= sets.size() && i < sets.size(); ++i)
+    for (std::size_t i = 0; i < sets.size(); ++i)
       for (std::size_t j = 0; j < sets.size(); ++j)
         if (sets[i].text != sets[j].text && header[i] == sets[j].text && header[j] == sets[i].text)
           throw InputError({read->file()}, fmt::format("the columns '{}' and '{}' are not in the order of the sets of "
                                                        "{}:{}; swap them",
                                                        header[i], header[j], file_, entry.source().line));
     return read;
-  }
-
-  SharedTable value_table(const Entry& entry) {
-    const Text indices = entry["for"].string();
-    const std::vector<std::string_view> words = split(indices.text, ", \t\n");
-    std::vector<Text> sets;
-    for (std::size_t i = 0; i + 1 < words.size(); ++i)
-      if (words[i] == "in") sets.emplace_back(std::string(words[i + 1]));
-    return indexed_table(entry["file"], sets, 2);
   }
 
   // Only the sets can tell a header from a first row of labels, which would otherwise be lost.
@@ -165,7 +160,7 @@ class TomlReader {
     if (entry["rows"]) {
       set.table = listed_rows(entry["rows"], set.of);
     } else if (entry["of"]) {
-      set.table = indexed_table(entry.required("file"), set.of, set.of.size());
+      set.table = relation_table(entry.required("file"), set.of);
     } else {
       const SharedTable labels = table(entry.required("file"), 1);
       for (std::size_t row = 0; row < labels->rows(); ++row) set.labels.emplace_back(labels->cell(row, 0));
@@ -179,7 +174,8 @@ class TomlReader {
     entry.allow({"for", "value", "draw", "file"});
     if (bool(entry["value"]) + bool(entry["draw"]) + bool(entry["file"]) != 1)
       entry.refuse("needs exactly one of 'value', 'draw' and 'file'");
-    return {entry.name(), entry["for"].string(), entry["value"].text(), entry["draw"].string(), value_table(entry)};
+    return {entry.name(), entry["for"].string(), entry["value"].text(), entry["draw"].string(),
+            indexed_table(entry["file"], 2)};
   }
 
   SeriesDescription series(const Entry& entry) {
@@ -199,7 +195,7 @@ class TomlReader {
     if (!entry.is_table()) return {entry.name(), {}, entry.text()};
     entry.allow({"for", "initial", "file"});
     entry.exclude("initial", "file");
-    return {entry.name(), entry["for"].string(), entry["initial"].text(), value_table(entry)};
+    return {entry.name(), entry["for"].string(), entry["initial"].text(), indexed_table(entry["file"], 2)};
   }
 
   TransitionDescription transition(const Entry& entry) {

@@ -15,7 +15,7 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t batch_values = 1 << 20;
 constexpr std::size_t cells_at_once = 2048;  // each may need a histogram
 
-bool has_failed(double status) { return status > static_cast<double>(Status::stopped); }
+bool has_failed(double status) { return failed(static_cast<Status>(status)); }
 bool has_stopped(double status) { return status == static_cast<double>(Status::stopped); }
 
 void drop_rows(Batch& batch, const std::vector<bool>& dropped) {

@@ -1,4 +1,5 @@
 #include <clockrace/io/report/figures.hpp>
+#include <clockrace/systems/wording.hpp>
 
 #include <fmt/format.h>
 
@@ -101,10 +102,6 @@ std::string provenance_section(const ResultContents& contents, const Provenance&
                         cut < text.size() ? fmt::format("… and {} more bytes", text.size() - cut) : "");
   }
   return html;
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace

@@ -32,8 +32,8 @@ Term relabelled(const Compilation& c, const Term& label, std::uint32_t axis, std
   if (label.axis == axis) return label;
   std::vector<double> positions(rows);
   for (std::size_t row = 0; row < rows; ++row) {
-    const auto found = c.label_positions[axis].find(c.axis(label.axis).labels[static_cast<std::size_t>(label[row])]);
-    positions[row] = found == c.label_positions[axis].end() ? -1.0 : found->second;
+    const auto found = c.labels[axis].exact.find(c.axis(label.axis).labels[static_cast<std::size_t>(label[row])]);
+    positions[row] = found == c.labels[axis].exact.end() ? -1.0 : found->second;
   }
   return column_term(std::move(positions));
 }
@@ -43,6 +43,9 @@ PositionColumn bind_index(Compilation& c, const Scope& scope, const Syntax& synt
   const Index* bare = syntax.kind == Kind::name && syntax.children.empty() ? scope.domain->find(syntax.name) : nullptr;
   if (bare && bare->axis == axis)
     return scope.domain->rows > 1 ? PositionColumn{0, bare->members} : column_positions(*bare->members);
+  if (syntax.kind == Kind::name && !is_known(c, scope, syntax.name))
+    fail_unknown(c, scope, syntax.name,
+                 fmt::format("an index is bound by for = \"{} in {}\"", syntax.name, c.axis(axis).name));
   const Term given = bind(c, scope, syntax, axis);
   const Axis& set = c.axis(axis);
   if (!given.known())
@@ -51,8 +54,9 @@ PositionColumn bind_index(Compilation& c, const Scope& scope, const Syntax& synt
                     "parameter that is swept, drawn or assigned",
                     owner));
   if ((given.axis == none) != set.labels.empty())
-    scope.fail(fmt::format("this index of '{}' must be a {} of the set {}", owner,
-                           set.labels.empty() ? "number" : "label", describe_set(set)));
+    scope.fail(fmt::format("this index of '{}' must be a {} of the set {}{}", owner,
+                           set.labels.empty() ? "number" : "label", describe_set(set),
+                           set.labels.empty() ? "" : fmt::format(", such as '{}'", set.labels[0])));
   const Term value = given.axis == none ? given : relabelled(c, given, axis, scope.domain->rows);
   std::vector<std::uint32_t> positions(scope.domain->rows);
   for (std::size_t row = 0; row < positions.size(); ++row) {
@@ -72,9 +76,7 @@ PositionColumn bind_index(Compilation& c, const Scope& scope, const Syntax& synt
 Term bind_name(Compilation& c, const Scope& scope, const Syntax& syntax) {
   const std::string& name = syntax.name;
   if (syntax.children.empty()) {
-    const auto local =
-        std::find_if(scope.locals.rbegin(), scope.locals.rend(), [&](auto& x) { return x.first == name; });
-    if (local != scope.locals.rend()) return local->second;
+    if (const Term* local = scope.local(name)) return *local;
     if (const Index* index = scope.domain->find(name)) return index_value(c, *index);
     if (name == "pi") return {std::numbers::pi};
     if (name == "t") {
@@ -140,7 +142,9 @@ Term bind(Compilation& c, const Scope& scope, const Syntax& syntax, std::uint32_
 
 Term bind_number(Compilation& c, const Scope& scope, const Syntax& syntax) {
   Term term = bind(c, scope, syntax);
-  if (term.axis != none) scope.fail(fmt::format("a label of the set '{}' is not a number", c.axis(term.axis).name));
+  if (term.axis != none)
+    scope.fail(fmt::format("a label of the set '{}' is not a number; the members of a range, such as \"1..3\", are",
+                           c.axis(term.axis).name));
   return term;
 }
 

@@ -53,8 +53,15 @@ struct FamilySymbol {
   std::vector<const Source*> statement_sources;
   Resolution progress = Resolution::waiting;
   Domain domain;
+  bool assigns_parameter = false;
   bool where_varies = false;                // `where` uses a swept parameter, and so is also a guard
   std::uint32_t total = none, each = none;  // the blocks that count its firings
+};
+
+struct LabelPositions {
+  std::unordered_map<std::string_view, std::uint32_t> exact;
+  // Filled when first needed. It has `none` where only letter case tells labels apart.
+  mutable std::unordered_map<std::string, std::uint32_t> lower_case;
 };
 
 struct Compilation : NetBuilder {
@@ -63,13 +70,22 @@ struct Compilation : NetBuilder {
   const ModelDescription& description;
   std::map<std::string, Symbol, std::less<>> symbols;
   std::map<std::string, FamilySymbol, std::less<>> families;
-  std::vector<std::unordered_map<std::string_view, std::uint32_t>> label_positions;  // beside net.layout.axes
-  std::map<std::string, Term> sums;  // those with no free index, by their text
+  std::vector<LabelPositions> labels;  // beside net.layout.axes
+  std::map<std::string, Term> sums;    // those with no free index, by their text
   std::vector<std::string_view> being_defined;
   std::size_t depth = 0;
+  std::vector<std::string> warnings;
+
+  // Scratch, by slot, so that a small family costs little in a large net.
+  std::vector<double> scenario_values;
+  std::vector<std::uint32_t> arc_at;
+  std::map<NodeId, Term> in_some_scenario;  // the conditions that have been decided
 
   const Axis& axis(std::uint32_t id) const { return net.layout.axes[id]; }
 };
+
+// The names that `do` has given to values. The last of each name hides the others.
+using Locals = std::map<std::string, std::vector<Term>, std::less<>>;
 
 // Where an expression stands, and what it may use there.
 struct Scope {
@@ -84,11 +100,17 @@ struct Scope {
   Term needed{1};                      // the conditions of the `if`s around it
   Term active{1};                      // those of them that are known: other rows may have any index
   std::vector<Step>* steps = nullptr;  // where random draws go, if they are allowed
-  std::vector<std::pair<std::string, Term>> locals;
+  Uses stale = 0;  // what those steps and the reaction may change: a step computes again what is derived from it
+  Locals* locals = nullptr;
 
-  [[noreturn]] void fail(std::string_view cause) const;
+  const Term* local(std::string_view name) const;
+  InputError error(std::string_view cause) const;
+  [[noreturn]] void fail(std::string_view cause) const { throw error(cause); }
   Scope with(const Text& text, std::string_view new_key, Uses now_allowed) const;
   Scope over(const Domain& rows) const;
+  // The position of a key's value among the words that it may be, in any letter case.
+  std::size_t choose(const Text& word, std::string_view word_key, const std::vector<std::string>& words) const;
+  void require_identifier(std::string_view name) const;
 };
 
 // A scope with no indices.

@@ -28,15 +28,11 @@ Scope scope_for(const Symbol& symbol) {
 
 template <class Descriptions>
 void declare(Compilation& c, const Descriptions& all, Kind kind) {
-  static constexpr std::string_view reserved[]{"t",         "pi",      "time",    "scenario",
-                                               "replicate", "summary", "outcome", "events"};
   for (std::size_t i = 0; i < all.size(); ++i) {
     const std::string& name = all[i].name.text;
     const Symbol symbol{kind, &all[i].name, i};
-    if (!is_identifier(name))
-      scope_for(symbol).fail("a name is made of letters, digits and _, and starts with no digit");
-    if (is_keyword(name) || std::count(std::begin(reserved), std::end(reserved), name))
-      scope_for(symbol).fail("the name is reserved");
+    scope_for(symbol).require_identifier(name);
+    if (is_reserved(name)) scope_for(symbol).fail("the name is reserved");
     if (const auto [other, added] = c.symbols.emplace(name, symbol); !added)
       scope_for(symbol).fail(fmt::format("the name is also that of a {}, at line {}", kind_name(other->second.kind),
                                          other->second.name->source.line));
@@ -215,15 +211,32 @@ void declare_names(Compilation& c) {
   declare(c, c.description.observables, Kind::observable);
 }
 
-Symbol& declared(Compilation& c, const std::string& name, const Scope& scope) {
-  if (const auto found = c.symbols.find(name); found != c.symbols.end()) return found->second;
-  if (c.families.contains(name)) scope.fail(fmt::format("'{0}' is a transition; its firings are count({0})", name));
+bool is_known(const Compilation& c, const Scope& scope, const std::string& name) {
+  return c.symbols.contains(name) || scope.domain->find(name) || scope.local(name) || name == "t" || name == "pi";
+}
+
+void fail_unknown(const Compilation& c, const Scope& scope, const std::string& name, std::string advice) {
   if (name == "time") scope.fail("the time is written t");
+  if (advice.empty() && c.families.contains(name))
+    scope.fail(fmt::format("'{0}' is a transition; its firings are count({0})", name));
   std::vector<std::string> known;
   for (const auto& entry : c.symbols) known.push_back(entry.first);
   for (const Index& index : scope.domain->indices) known.push_back(index.name);
-  for (const auto& local : scope.locals) known.push_back(local.first);
-  scope.fail(fmt::format("unknown name '{}'{}", name, suggestion(name, known)));
+  if (scope.locals)
+    for (const auto& entry : *scope.locals)
+      if (!entry.second.empty()) known.push_back(entry.first);
+  if (std::any_of(c.labels.begin(), c.labels.end(),
+                  [&](const LabelPositions& set) { return set.exact.contains(name); }))
+    advice = fmt::format("a label is written in quotes, '{}'", name);
+  if (name == "e" && advice.empty()) advice = "e^x is written exp(x)";
+  scope.fail(
+      fmt::format("unknown name '{}'{}{}", name, advice.empty() ? "" : " (" + advice + ")", suggestion(name, known)));
+}
+
+Symbol& declared(Compilation& c, const std::string& name, const Scope& scope) {
+  const auto found = c.symbols.find(name);
+  if (found == c.symbols.end()) fail_unknown(c, scope, name);
+  return found->second;
 }
 
 Symbol& declared(Compilation& c, const std::string& name, Kind kind, const Scope& scope) {

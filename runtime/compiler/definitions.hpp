@@ -7,6 +7,11 @@ namespace clockrace {
 
 void declare_names(Compilation& c);
 
+bool is_known(const Compilation& c, const Scope& scope, const std::string& name);
+// The message has any advice, and the nearest match.
+[[noreturn]] void fail_unknown(const Compilation& c, const Scope& scope, const std::string& name,
+                               std::string advice = "");
+
 // A declared name, not yet defined. An unknown one fails in the scope, with the nearest match.
 Symbol& declared(Compilation& c, const std::string& name, const Scope& scope);
 Symbol& declared(Compilation& c, const std::string& name, Symbol::Kind kind, const Scope& scope);

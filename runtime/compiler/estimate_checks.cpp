@@ -1,6 +1,8 @@
 #include <clockrace/runtime/compiler/estimates.hpp>
 
+#include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/bounds.hpp>
 #include <clockrace/systems/firing.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/start.hpp>
@@ -8,13 +10,16 @@
 
 #include <fmt/format.h>
 
+#include <unordered_set>
+
 namespace clockrace {
 namespace {
 
-// The formula, and the bodies of all the derived values that it reads.
-std::vector<const Formula*> with_its_parts(const Net& net, const Formula& formula) {
+// The formula, and the bodies of the wanted derived values that it reads.
+std::vector<const Formula*> with_its_parts(const Net& net, const Formula& formula,
+                                           const std::function<bool(std::uint32_t)>& wanted = {}) {
   std::vector<const Formula*> all{&formula};
-  for (const std::uint32_t id : derived_needed(net, all)) all.push_back(&net.derived[id].body);
+  for (const std::uint32_t id : derived_needed(net, all, wanted)) all.push_back(&net.derived[id].body);
   return all;
 }
 
@@ -56,8 +61,7 @@ class BiasCheck {
 
   void steps(const std::vector<Step>& all, const Source& source, const std::string& what) const {
     for_each_step(all, [&](const Step& step) {
-      forbid(step.value, source, what);
-      for (const Formula& value : step.law.values) forbid(value, source, what);
+      for (const Formula* formula : formulas_of(step)) forbid(*formula, source, what);
       const Block& target = net_.blocks[step.target.block];
       if ((target.uses & uses::tuned) && (target.uses & uses::assigned))
         throw InputError(source,
@@ -66,29 +70,30 @@ class BiasCheck {
   }
 
   // A parameter may move a number smoothly, but not move the point at which it steps.
-  void smooth(const Formula& formula, const Source& source, const std::string& what) const {
+  void smooth(const Formula& formula, const Source& source, const std::string& what) {
     if (!(formula.uses() & uses::tuned)) return;
-    for (const Formula* part : with_its_parts(net_, formula)) {
+    const auto unseen = [&](std::uint32_t block) { return smooth_blocks_.insert(block).second; };
+    for (const Formula* part : with_its_parts(net_, formula, unseen)) {
       for (const Node& node : part->nodes) {
-        const bool steps = is_condition(node.op) || node.op == Op::floor || node.op == Op::ceil ||
-                           (node.op == Op::series && !node.series->linear);
-        if ((steps && (node.uses & uses::tuned)) || (node.op == Op::select && (part->nodes[node.a].uses & uses::tuned)))
+        if ((has_jumps(node) && (node.uses & uses::tuned)) ||
+            (node.op == Op::select && (part->nodes[node.a].uses & uses::tuned)))
           refuse(formula, source, "a condition or step in " + what);
       }
     }
   }
 
   // As it is at the start.
-  bool has_ends(const Family& family) const {
+  bool has_ends(const Family& family) {
     try {
-      const Law law = first_law(net_, family);
+      if (start_.empty()) start_ = first_state(net_);
+      const Law law = current_law(family.law, {start_.data()}, 0);
       return first_age(law) > 0 || last_age(law) < infinity;
     } catch (const PathFailure&) {
       return true;
     }
   }
 
-  void check(const Family& family) const {
+  void check(const Family& family) {
     const auto of = [&](std::string_view key) { return fmt::format("the {} of '{}'", key, family.name); };
     const std::pair<const Formula*, std::string_view> fixed[]{{&family.guard, "guard"},
                                                               {&family.servers, "`servers`"},
@@ -113,6 +118,8 @@ class BiasCheck {
   }
 
   const Net& net_;
+  std::unordered_set<std::uint32_t> smooth_blocks_;
+  std::vector<double> start_;
 };
 
 }  // namespace
@@ -129,14 +136,14 @@ void refuse_unobserved(const Compilation& c) {
                         name));
     });
   };
+  std::vector<bool> has_clocks(c.net.blocks.size());
+  for (const Family& family : c.net.families)
+    if (family.per != none) has_clocks[family.arcs[family.per].place.block] = true;
   for (const Setup& setup : c.net.setups) refuse_draws(setup.steps, setup.source, setup.name);
   for (const Family& family : c.net.families) {
     refuse_draws(family.actions, family.source, family.name);
     for_each_step(family.actions, [&](const Step& step) {
-      const auto owns = [&](const Family& x) {
-        return x.per != none && x.arcs[x.per].place.block == step.target.block;
-      };
-      if (family.take == Take::random && std::any_of(c.net.families.begin(), c.net.families.end(), owns))
+      if (family.take == Take::random && has_clocks[step.target.block])
         throw InputError(
             family.source,
             fmt::format(

@@ -3,6 +3,7 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/model/limits.hpp>
+#include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/derivative.hpp>
 
 #include <fmt/format.h>
@@ -34,16 +35,10 @@ class Twins {
   }
 
   Term of(const Formula& formula) {
-    const auto leaf = [&](const Node& node) -> std::optional<NodeId> {
-      if (node.op != Op::load) return std::nullopt;
-      if (seeds_.contains(node.a)) return c_.node(seeds_.at(node.a));
-      if (!twins_.contains(node.a)) return std::nullopt;
-      const std::uint32_t twin = twin_of(node.a);
-      return c_.load(SlotColumn{twin, node.b - c_.net.blocks[node.a].first + c_.net.blocks[twin].first, node.indices})
-          .node;
-    };
-    if (formula.empty()) return {slope_ ? 0.0 : 1.0};
-    return c_.term(slope_ ? add_derivative(c_.graph, formula, leaf) : c_.graph.add(formula, leaf));
+    const auto lacks_twin = [&](std::uint32_t block) { return twins_.contains(block) && twins_[block] == none; };
+    for (const std::uint32_t id : derived_needed(c_.net, {&formula}, lacks_twin))
+      if (lacks_twin(c_.net.derived[id].block)) add_twin(c_.net.derived[id].block);
+    return rewritten(formula);
   }
 
   void replace(Formula& formula) {
@@ -51,13 +46,26 @@ class Twins {
   }
 
  private:
-  std::uint32_t twin_of(std::uint32_t block) {
-    if (twins_[block] != none) return twins_[block];
+  // All that it reads has its twin already.
+  Term rewritten(const Formula& formula) {
+    const auto leaf = [&](const Node& node) -> std::optional<NodeId> {
+      if (node.op != Op::load) return std::nullopt;
+      if (seeds_.contains(node.a)) return c_.node(seeds_.at(node.a));
+      if (!twins_.contains(node.a)) return std::nullopt;
+      const std::uint32_t twin = twins_[node.a];
+      return c_.load(SlotColumn{twin, node.b - c_.net.blocks[node.a].first + c_.net.blocks[twin].first, node.indices})
+          .node;
+    };
+    if (formula.empty()) return {slope_ ? 0.0 : 1.0};
+    return c_.term(slope_ ? add_derivative(c_.graph, formula, leaf) : c_.graph.add(formula, leaf));
+  }
+
+  void add_twin(std::uint32_t block) {
     const Block original = c_.net.blocks[block];
     std::vector<Derived> parts;
     for (const std::uint32_t id : original.derived) {
       Derived part = c_.net.derived[id];
-      part.body = c_.formula(of(part.body));
+      part.body = c_.formula(rewritten(part.body));
       parts.push_back(std::move(part));
     }
     const std::uint32_t twin = c_.add_block(Block::Kind::derived, original.name, original.size, original.uses),
@@ -70,7 +78,7 @@ class Twins {
       c_.net.blocks[twin].derived.push_back(static_cast<std::uint32_t>(c_.net.derived.size()));
       c_.net.derived.push_back(std::move(part));
     }
-    return twins_[block] = twin;
+    twins_[block] = twin;
   }
 
   Compilation& c_;
@@ -78,6 +86,18 @@ class Twins {
   std::map<std::uint32_t, Term> seeds_;
   std::map<std::uint32_t, std::uint32_t> twins_;  // none until it is needed
 };
+
+constexpr std::string_view score_prefix = "score_";
+
+std::vector<std::string> ledger_names(const ModelDescription& model) {
+  std::vector<std::string> names;
+  if (!model.proposal.empty()) names.emplace_back("log_weight");
+  for (const Text& parameter : model.run.score) {
+    const std::string name = std::string(score_prefix) + parameter.text;
+    if (!std::count(names.begin(), names.end(), name)) names.push_back(name);
+  }
+  return names;
+}
 
 Term term_of(Compilation& c, const Formula& formula) {
   return formula.empty() ? Term{1} : c.term(c.graph.add(formula));
@@ -105,10 +125,21 @@ void add_term(Compilation& c, Family& family, std::uint32_t ledger, const Term& 
 }
 
 // `gap` is how the rate that matters differs from the sampled one. Where that is 0 there must be no gap, or firings
-// that matter are never seen. The compiler checks steady rates; one that follows the marking spoils the ledger instead.
-Term covered(Compilation& c, const Term& gap, const Term& sampled) {
-  if (!(c.uses(gap) & uses::changing) || (c.uses(gap) & uses::time)) return gap;
-  return c.apply(Op::select, sampled, gap, c.apply(Op::select, gap, {NAN}, {0}));
+// that matter are never seen. The compiler checks steady rates, and one that follows the marking spoils its ledger. For
+// one in t, a further ledger adds up the time for which there was such a gap.
+void add_gap(Compilation& c, Family& family, std::uint32_t ledger, const Term& jump, const Term& gap,
+             const Term& sampled) {
+  const bool in_time = (c.uses(gap) | c.uses(sampled)) & uses::time;
+  const bool spoils = !in_time && ((c.uses(gap) | c.uses(sampled)) & uses::changing);
+  add_term(c, family, ledger, jump,
+           spoils ? c.apply(Op::select, sampled, gap, c.apply(Op::select, gap, {NAN}, {0})) : gap);
+  if (!in_time) return;
+  // A comparison would set the quadrature searching for its every turn.
+  const Term has_gap = c.apply(Op::min, c.apply(Op::multiply, c.apply(Op::abs, gap), {1e30}), {1});
+  const Term unseen = c.apply(Op::select, ways_of(c, family), c.apply(Op::select, sampled, {0}, has_gap), {0});
+  const auto further = static_cast<std::uint32_t>(ledger_names(c.description).size());
+  family.terms.push_back({further, c.formula({0}), c.hoisted(unseen, family.rows)});
+  c.net.ledgers = further + 1;
 }
 
 bool races_by_rate(const Family& family) {
@@ -132,7 +163,7 @@ void add_score(Compilation& c, std::uint32_t ledger, std::uint32_t block) {
     if (races_by_rate(family) && slope.moves(rate_of(family))) {
       const Term rise = slope.of(rate_of(family));
       const Term rate = term_of(c, rate_of(family));
-      add_term(c, family, ledger, c.apply(Op::divide, rise, rate), covered(c, rise, rate));
+      add_gap(c, family, ledger, c.apply(Op::divide, rise, rate), rise, rate);
     } else if (moves_clocks(slope, family)) {
       ClockView view = view_of(family, ledger);
       for (const Formula& value : family.law.values) view.slopes.push_back(c.formula(slope.of(value)));
@@ -155,8 +186,8 @@ void add_proposal(Compilation& c) {
   for (Family& family : c.net.families) {
     if (races_by_rate(family) && sampled.moves(rate_of(family))) {
       const Term own = term_of(c, rate_of(family)), other = sampled.of(rate_of(family));
-      add_term(c, family, 0, c.apply(Op::log, c.apply(Op::divide, own, other)),
-               covered(c, c.apply(Op::subtract, own, other), other));
+      add_gap(c, family, 0, c.apply(Op::log, c.apply(Op::divide, own, other)), c.apply(Op::subtract, own, other),
+              other);
       sampled.replace(rate_of(family));
       sampled.replace(family.unchecked_rate);
     } else if (moves_clocks(sampled, family)) {
@@ -170,8 +201,8 @@ void add_proposal(Compilation& c) {
 }
 
 void add_ledgers(Compilation& c, const std::vector<std::string>& names) {
-  c.net.ledgers = static_cast<std::uint32_t>(names.size());
-  c.net.first_ledger = c.net.blocks[c.add_block(Block::Kind::local, "ledgers", names.size(), uses::local)].first;
+  c.net.ledgers = std::max(c.net.ledgers, static_cast<std::uint32_t>(names.size()));
+  c.net.first_ledger = c.net.blocks[c.add_block(Block::Kind::local, "ledgers", c.net.ledgers, uses::local)].first;
   for (const std::string& name : names) c.net.layout.extras.push_back({"outcome/" + name});
 }
 
@@ -210,14 +241,10 @@ void lower_estimates(Compilation& c) {
   const ModelDescription& model = c.description;
   if (c.net.layout.approximate) return;
   c.net.weighted = !model.proposal.empty();
-  std::vector<std::string> names;
-  if (c.net.weighted) names.emplace_back("log_weight");
-  if (c.net.weighted || !model.run.score.empty()) refuse_biased(c);
-  for (const Text& name : model.run.score) {
-    if (std::count(names.begin(), names.end(), "score_" + name.text)) continue;
-    add_score(c, static_cast<std::uint32_t>(names.size()), c.symbols.at(name.text).block);
-    names.push_back("score_" + name.text);
-  }
+  const std::vector<std::string> names = ledger_names(model);
+  if (!names.empty()) refuse_biased(c);
+  for (std::uint32_t ledger = c.net.weighted; ledger < names.size(); ++ledger)
+    add_score(c, ledger, c.symbols.at(names[ledger].substr(score_prefix.size())).block);
   if (c.net.weighted) add_proposal(c);
   if (!names.empty()) add_ledgers(c, names);
   if (model.splitting) lower_splitting(c, *model.splitting);

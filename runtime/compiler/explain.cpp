@@ -3,14 +3,17 @@
 #include <clockrace/systems/expression/evaluate.hpp>
 
 #include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/matrix/arrival_process.hpp>
 #include <clockrace/systems/naming.hpp>
 #include <clockrace/systems/start.hpp>
 #include <clockrace/systems/steps.hpp>
+#include <clockrace/systems/wording.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace clockrace {
 namespace {
@@ -22,6 +25,12 @@ struct Phrase {
 
   std::string within(int outer) const { return binding < outer ? "(" + text + ")" : text; }
 };
+
+std::string shortened(std::string text) {
+  constexpr std::size_t longest = 400;
+  if (text.size() > longest) text.replace(longest - 3, std::string::npos, "...");
+  return text;
+}
 
 Phrase phrase_of(const Net& net, const Formula& formula, std::uint32_t row, int depth);
 
@@ -80,7 +89,6 @@ Phrase operation_phrase(const Node& node, const Phrase& a, const Phrase& b, cons
 }
 
 Phrase phrase_of(const Net& net, const Formula& formula, std::uint32_t row, int depth) {
-  constexpr std::size_t longest = 400;
   std::vector<Phrase> phrases(formula.nodes.size());
   for (std::size_t i = 0; i < phrases.size(); ++i) {
     const Node& node = formula.nodes[i];
@@ -92,10 +100,13 @@ Phrase phrase_of(const Net& net, const Formula& formula, std::uint32_t row, int 
     } else {
       phrases[i] = operation_phrase(node, phrases[node.a], phrases[node.b], phrases[node.c]);
     }
-    if (phrases[i].text.size() > longest) phrases[i].text.replace(longest - 3, std::string::npos, "...");
+    phrases[i].text = shortened(std::move(phrases[i].text));
   }
   return phrases.back();
 }
+
+// For the first row.
+std::string formula_text(const Net& net, const Formula& formula) { return phrase_of(net, formula, 0, 0).text; }
 
 std::string reaction_text(const Net& net, const Family& family) {
   std::string sides[2];
@@ -124,17 +135,26 @@ std::string hazard_text(const Net& net, const Family& family) {
   return text;
 }
 
-// As it is at the start of the first replicate.
-std::string law_text(const Net& net, const Family& family) {
+// The law as written, and then what that comes to at the start of the first replicate, which fills `start`.
+std::string law_text(const Net& net, const LawFormula& formula, std::vector<double>& start) {
+  std::vector<std::string> values;
+  for (const Formula& value : formula.values) values.push_back(formula_text(net, value));
+  const std::string written = shortened(formula.form->text(values));
   try {
-    if (family.law.constant) return describe(*family.law.constant);
-    return describe(first_law(net, family)) + (family.law.uses & ~uses::row ? ", at first" : "");
+    if (start.empty() && !formula.constant) start = first_state(net);
+    const Law law = current_law(formula, {start.data()}, 0);
+    if (const std::string descriptors = descriptor_text(law); !descriptors.empty()) return written + descriptors;
+    if (formula.form->name() == "fixed" && formula.constant) return written;
+    const std::string used = formula.form->has_tables() ? written : describe(law);
+    const char* when = formula.uses & ~uses::row ? ", at first" : "";
+    return fmt::format("{}{}, with mean {:.6g}{}", written, used == written ? "" : "\nwhich is " + used, mean(law),
+                       when);
   } catch (const PathFailure& failure) {
-    return fmt::format("(not valid at first: {})", failure.what());
+    return fmt::format("{}\nwhich is not valid at first: {}", written, failure.what());
   }
 }
 
-std::string family_text(const Net& net, std::uint32_t id) {
+std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& start) {
   const Family& family = net.families[id];
   if (family.rows == 0) return fmt::format("  {}: no instances\n", family.name);
   std::string text = fmt::format("  {}: {}{}\n", instance_name(net, id, 0), reaction_text(net, family),
@@ -147,14 +167,14 @@ std::string family_text(const Net& net, std::uint32_t id) {
   if (family.timing == Timing::immediate) line("fires", "at once");
   if (family.timing == Timing::delay) {
     constexpr std::string_view memories[]{"restart", "resume", "repeat", "continue"};
-    line("delay", law_text(net, family));
+    line("delay", law_text(net, family.law, start));
     const SlotColumn* owner = family.per == none ? nullptr : &family.arcs[family.per].place;
     line("clocks", fmt::format("{}; memory: {}",
                                owner ? "one for each token of " + slot_name(net, owner->block, (*owner)[0]) : "one",
                                memories[static_cast<int>(family.memory)]));
   }
   std::string times;
-  for (const Formula& time : family.at) times += (times.empty() ? "" : ", ") + formula_text(net, time, 0);
+  for (const Formula& time : family.at) times += (times.empty() ? "" : ", ") + formula_text(net, time);
   if (!times.empty()) line("at", times);
   const std::pair<std::string_view, const Formula*> keys[]{{"repeat", &family.repeat},
                                                            {"guard", &family.guard},
@@ -165,7 +185,7 @@ std::string family_text(const Net& net, std::uint32_t id) {
                                                            {"priority", &family.priority},
                                                            {"weight", &family.weight}};
   for (const auto& [key, formula] : keys)
-    if (!formula->empty()) line(key, formula_text(net, *formula, 0));
+    if (!formula->empty()) line(key, formula_text(net, *formula));
   std::string targets;
   for_each_step(family.actions, [&](const Step& step) {
     const Block& block = net.blocks[step.target.block];
@@ -175,34 +195,28 @@ std::string family_text(const Net& net, std::uint32_t id) {
   return text;
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace
-
-std::string formula_text(const Net& net, const Formula& formula, std::uint32_t row) {
-  return phrase_of(net, formula, row, 0).text;
-}
 
 std::string explain(const Net& net) {
   std::uint64_t places = 0, instances = 0;
   std::string text = "Places\n";
+  std::set<std::string_view> computed;
+  for (const Setup& setup : net.setups) computed.insert(setup.name);
   for (const Block& block : net.blocks) {
     if (block.kind != Block::Kind::place) continue;
     places += block.size;
     std::string sets;
     for (const std::uint32_t axis : block.axes) sets += (sets.empty() ? "[" : ", ") + net.layout.axes[axis].name;
-    const bool computed =
-        std::any_of(net.setups.begin(), net.setups.end(), [&](const Setup& x) { return x.name == block.name; });
     const double tokens = std::accumulate(&net.initial[block.first], &net.initial[block.first] + block.size, 0.0);
-    text += fmt::format("  {}{}: {} at the start\n", block.name, sets.empty() ? "" : sets + "]",
-                        computed ? "computed" : fmt::format("{:.15g} token{}", tokens, tokens == 1 ? "" : "s"));
+    text += fmt::format(
+        "  {}{}: {} at the start\n", block.name, sets.empty() ? "" : sets + "]",
+        computed.contains(block.name) ? "computed" : fmt::format("{:.15g} token{}", tokens, tokens == 1 ? "" : "s"));
   }
   text += "Transitions\n";
+  std::vector<double> start;
   for (std::uint32_t id = 0; id < net.families.size(); ++id) {
     instances += net.families[id].rows;
-    text += family_text(net, id);
+    text += family_text(net, id, start);
   }
   std::string recorded;
   for (const Variable& variable : net.layout.paths) recorded += (recorded.empty() ? "" : ", ") + variable.name;
@@ -210,9 +224,9 @@ std::string explain(const Net& net) {
                       counted(instances, "transition"), counted(net.layout.scenarios, "scenario"),
                       counted(net.layout.replicates, "replicate"), net.until(),
                       counted(net.layout.times.size(), "sample time"));
-  if (!net.stop.empty()) text += fmt::format("  stops when {}\n", formula_text(net, net.stop, 0));
+  if (!net.stop.empty()) text += fmt::format("  stops when {}\n", formula_text(net, net.stop));
   if (!net.splitting.levels.empty())
-    text += fmt::format("  splits on {}, up to {}\n", formula_text(net, net.splitting.importance, 0),
+    text += fmt::format("  splits on {}, up to {}\n", formula_text(net, net.splitting.importance),
                         net.splitting.levels.back());
   for (const Variable& extra : net.layout.extras) recorded += (recorded.empty() ? "" : ", ") + extra.name;
   return text + fmt::format("  records {}\n", recorded.empty() ? "outcomes only" : recorded);

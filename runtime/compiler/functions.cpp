@@ -7,6 +7,7 @@
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/steps.hpp>
+#include <clockrace/systems/wording.hpp>
 
 #include <fmt/format.h>
 
@@ -18,6 +19,10 @@ namespace {
 const std::map<std::string, Op, std::less<>> operations{
     {"abs", Op::abs}, {"exp", Op::exp},     {"log", Op::log},   {"sqrt", Op::sqrt}, {"sin", Op::sin}, {"cos", Op::cos},
     {"tan", Op::tan}, {"floor", Op::floor}, {"ceil", Op::ceil}, {"min", Op::min},   {"max", Op::max}};
+
+const std::map<std::string, std::string> written_otherwise{
+    {"ln", "log(x), which is natural"}, {"log10", "log(x) / log(10)"},    {"log2", "log(x) / log(2)"}, {"pow", "x^y"},
+    {"round", "floor(x + 0.5)"},        {"ifelse", "if(condition, a, b)"}};
 
 void require_arguments(const Scope& scope, const Syntax& call, std::size_t count) {
   if (call.children.size() != count)
@@ -99,8 +104,8 @@ LawFormula bind_count_law(Compilation& c, const Scope& scope, const Syntax& call
 Term bind_draw(Compilation& c, const Scope& scope, const Syntax& call) {
   if (!scope.steps)
     scope.fail(
-        fmt::format("{}() is a random draw, which is allowed only in `do`, `draw` and initial markings, and "
-                    "outside sums",
+        fmt::format("{}() is a random draw, which is allowed only in `do`, initial markings and a parameter's "
+                    "{{ draw = ... }}, and outside sums; the law of a duration goes in `delay`",
                     call.name));
   Step step{.value = c.formula(scope.needed)};
   if (call.name == "binomial") {
@@ -121,7 +126,8 @@ Term bind_draw(Compilation& c, const Scope& scope, const Syntax& call) {
 bool is_law_call(const Syntax& syntax) { return syntax.kind == Syntax::Kind::call && is_law_name(syntax.name); }
 
 LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& call, LawFormula& law) {
-  if (call.kind != Syntax::Kind::call) scope.fail("a law is needed, such as fixed(4) or gamma(shape=3, scale=2)");
+  if (call.kind != Syntax::Kind::call)
+    scope.fail("a law is needed, such as fixed(4), exponential(mean=4) or gamma(shape=3, scale=2, shift=1)");
   LawCall result{call.name};
   for (const Syntax& child : call.children) {
     LawCall::Argument& argument = result.arguments.emplace_back(LawCall::Argument{child.keyword});
@@ -139,13 +145,20 @@ LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& cal
   return result;
 }
 
-[[noreturn]] void fail_unknown(const Compilation& c, const Scope& scope, const std::string& name) {
-  std::vector<std::string> known = law_names();
-  known.insert(known.end(), {"if", "mod", "whole", "sum", "count", "integral", "change", "binomial", "poisson"});
+[[noreturn]] void fail_unknown_function(const Compilation& c, const Scope& scope, const std::string& name) {
+  if (is_known(c, scope, name))
+    scope.fail(fmt::format("'{0}' is not a function; a product is written {0} * (...)", name));
+  std::vector<std::string> known{"if", "mod", "whole", "sum", "count", "integral", "change"};
   for (const auto& entry : operations) known.push_back(entry.first);
   for (const SeriesDescription& series : c.description.series) known.push_back(series.name.text);
-  scope.fail(
-      fmt::format("unknown function '{}'{}", name, name == "ln" ? "; log() is natural" : suggestion(name, known)));
+  if (scope.steps) {
+    const std::vector<std::string> laws = law_names();
+    known.insert(known.end(), {"binomial", "poisson"});
+    known.insert(known.end(), laws.begin(), laws.end());
+  }
+  const auto other = written_otherwise.find(name);
+  scope.fail(fmt::format("unknown function '{}'{}", name,
+                         other == written_otherwise.end() ? choices(name, known) : "; write " + other->second));
 }
 
 }  // namespace
@@ -154,7 +167,11 @@ Term bind_call(Compilation& c, const Scope& scope, const Syntax& call, std::uint
   const std::string& name = call.name;
   const auto symbol = c.symbols.find(name);
   const bool series = symbol != c.symbols.end() && symbol->second.kind == Symbol::Kind::series;
-  if (!series && (name == "binomial" || name == "poisson" || is_law_name(name))) return bind_draw(c, scope, call);
+  // A model may well have a parameter called beta or gamma, and mean beta * (1 + x).
+  const bool product =
+      symbol != c.symbols.end() && !scope.steps && call.children.size() == 1 && call.children[0].keyword.empty();
+  if (!series && !product && (name == "binomial" || name == "poisson" || is_law_name(name)))
+    return bind_draw(c, scope, call);
   for (const Syntax& child : call.children)
     if (!child.keyword.empty() && (series || operations.contains(name)))
       scope.fail(fmt::format("{}() takes no named argument", name));
@@ -165,7 +182,7 @@ Term bind_call(Compilation& c, const Scope& scope, const Syntax& call, std::uint
   if (name == "mod") return bind_modulo(c, scope, call);
   if (name == "whole") return bind_whole(c, scope, call);
   if (name == "integral" || name == "change") return bind_history(c, scope, call);
-  if (name != "sum" && name != "count") fail_unknown(c, scope, name);
+  if (name != "sum" && name != "count") fail_unknown_function(c, scope, name);
   if (call.children.size() != 1 || call.children[0].kind != Syntax::Kind::name)
     scope.fail(name == "sum" ? "write sum(X), or sum(X[i] for i in set)" : "count() takes the name of a transition");
   return name == "sum" ? bind_total(c, scope, call.children[0]) : bind_count(c, scope, call.children[0]);
@@ -203,10 +220,15 @@ Scope given(Compilation& c, const Scope& scope, const Term& condition, bool trut
   return inner;
 }
 
-void add_step(Compilation& c, const Scope& scope, Step step) {
+std::vector<const Formula*> formulas_of(const Step& step) {
   std::vector<const Formula*> read{&step.value};
   for (const Formula& value : step.law.values) read.push_back(&value);
-  step.needs = derived_needed(c.net, read);
+  return read;
+}
+
+void add_step(Compilation& c, const Scope& scope, Step step) {
+  step.needs = derived_needed(c.net, formulas_of(step),
+                              [&](std::uint32_t block) { return c.net.blocks[block].uses & scope.stale; });
   c.require_room(static_cast<double>(step.needs.size()), scope.source, scope.subject);
   scope.steps->push_back(std::move(step));
 }

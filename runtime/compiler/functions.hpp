@@ -15,6 +15,8 @@ LawFormula bind_law(Compilation& c, const Scope& scope, const Syntax& call, LawU
 // The scope of what is needed only where the condition has this truth.
 Scope given(Compilation& c, const Scope& scope, const Term& condition, bool truth);
 
+std::vector<const Formula*> formulas_of(const Step& step);
+
 // Adds a step to the scope's, and works out what it reads.
 void add_step(Compilation& c, const Scope& scope, Step step);
 

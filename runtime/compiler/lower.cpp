@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/estimates.hpp>
+#include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/start.hpp>
@@ -13,6 +14,14 @@
 
 namespace clockrace {
 namespace {
+
+// Setups run in order, and none changes what an earlier one has read. So each derived value is computed once.
+void plan_setup_needs(Net& net) {
+  std::vector<bool> computed(net.blocks.size());
+  const auto is_new = [&](std::uint32_t block) { return !computed[block] && (computed[block] = true); };
+  for (Setup& setup : net.setups)
+    for (Step& step : setup.steps) step.needs = derived_needed(net, formulas_of(step), is_new);
+}
 
 bool by_scenario(Uses used) { return (used & ~uses::row) && !(used & ~(uses::swept | uses::tuned | uses::row)); }
 
@@ -76,7 +85,7 @@ void check_scenarios(const Net& net) {
 
 }  // namespace
 
-Net lower(const ModelDescription& description, Task task) {
+Lowered lower(const ModelDescription& description, Task task) {
   Compilation c(description);
   declare_names(c);
   declare_transitions(c);
@@ -94,9 +103,10 @@ Net lower(const ModelDescription& description, Task task) {
   for (const auto& entry : c.symbols) defined(c, entry.first, model);
   lower_run(c);
   add_counting_arcs(c);
+  plan_setup_needs(c.net);
   task == Task::likelihood ? lower_likelihood(c) : lower_estimates(c);
   check_scenarios(c.net);
-  return std::move(c.net);
+  return {std::move(c.net), std::move(c.warnings)};
 }
 
 }  // namespace clockrace

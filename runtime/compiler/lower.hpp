@@ -7,7 +7,12 @@ namespace clockrace {
 
 enum class Task { simulate, likelihood };
 
+struct Lowered {
+  Net net;
+  std::vector<std::string> warnings;
+};
+
 // Checks a description and lowers it to columns. Throws InputError.
-Net lower(const ModelDescription& description, Task task = Task::simulate);
+Lowered lower(const ModelDescription& description, Task task = Task::simulate);
 
 }  // namespace clockrace

@@ -1,11 +1,11 @@
 #include <clockrace/runtime/compiler/net_builder.hpp>
 
 #include <clockrace/runtime/model/limits.hpp>
+#include <clockrace/runtime/study/pacing.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 
 #include <fmt/format.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <numeric>
 
@@ -15,8 +15,7 @@ namespace {
 double memory_bytes() {
   rlimit limit{};
   getrlimit(RLIMIT_AS, &limit);
-  const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  return std::min(physical, static_cast<double>(limit.rlim_cur));
+  return static_cast<double>(std::min<std::uint64_t>(machine_memory(), limit.rlim_cur));
 }
 
 }  // namespace
@@ -63,6 +62,16 @@ std::uint32_t NetBuilder::add_derived(Derived derived, std::string name) {
   net.blocks[block].derived.push_back(static_cast<std::uint32_t>(net.derived.size()));
   net.derived.push_back(std::move(derived));
   return block;
+}
+
+Formula NetBuilder::formula(const Term& term) {
+  Formula written = graph.extract(node(term));
+  if (written.uses() & uses::time) operations_in_time_ += written.nodes.size();
+  if (operations_in_time_ > limits::operations_in_time)
+    throw InputError(fmt::format(
+        "with the observables that use t written out wherever they are read, the model has over {} operations",
+        limits::operations_in_time));
+  return written;
 }
 
 NodeId NetBuilder::node(const Term& term) {

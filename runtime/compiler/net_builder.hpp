@@ -26,7 +26,7 @@ class NetBuilder {
   Uses uses(const Term& term) const { return term.known() ? 0 : graph[term.node].uses; }
   NodeId node(const Term& term);
   Term term(NodeId id) const;
-  Formula formula(const Term& term) { return graph.extract(node(term)); }
+  Formula formula(const Term& term);
   NumberColumn numbers(const Term& known) { return {known.constant, keep(known.column)}; }
   SlotColumn slots(std::uint32_t block, const PositionColumn& at = {});
   Term load(const SlotColumn& slots);
@@ -54,6 +54,7 @@ class NetBuilder {
  private:
   std::array<std::unordered_set<std::string_view>, 2> columns_;  // the bytes of numbers, and of indices
   double total_rows_ = 0;
+  std::size_t operations_in_time_ = 0;
   std::unordered_map<NodeId, NodeId> hoisted_;
 };
 

@@ -21,19 +21,10 @@ struct RawArc {
 
 SlotColumn bind_place(Compilation& c, const Scope& scope, const Syntax& syntax) {
   if (syntax.kind != Syntax::Kind::name) scope.fail("a place is needed here");
+  if (!is_known(c, scope, syntax.name))
+    fail_unknown(c, scope, syntax.name, "places are declared in [places], and a side with none is left empty");
   const Symbol& place = defined(c, syntax.name, Symbol::Kind::place, scope);
   return c.slots(place.block, bind_indices(c, scope, syntax, place.axes));
-}
-
-// 1 in the rows in which the two are one place.
-Term coincidence(const SlotColumn& x, const SlotColumn& y, std::size_t rows) {
-  if (x == y || x.block != y.block) return {x == y ? 1.0 : 0.0};
-  std::size_t same = 0;
-  for (std::size_t row = 0; row < rows; ++row) same += x[row] == y[row];
-  if (same == 0 || same == rows) return {same == rows ? 1.0 : 0.0};
-  std::vector<double> column(rows);
-  for (std::size_t row = 0; row < rows; ++row) column[row] = x[row] == y[row];
-  return column_term(std::move(column));
 }
 
 void require_whole(Compilation& c, const Scope& scope, const Term& count) {
@@ -50,8 +41,9 @@ void put_owner_first(Compilation& c, const Scope& scope, const Text& per, std::v
   const Scope key = scope.with(per, per ? "per" : "", 0);
   const SlotColumn owner = per ? bind_place(c, key, parse_expression(per)) : inputs[0].place;
   const auto is_owner = [&](const RawArc& arc) {
-    const Term same = coincidence(arc.place, owner, scope.domain->rows);
-    return scope.domain->rows == 0 || (same.is_constant() && same.constant != 0);
+    for (std::size_t row = 0; row < scope.domain->rows && arc.place != owner; ++row)
+      if (arc.place[row] != owner[row]) return false;
+    return true;
   };
   if (!per && !std::all_of(inputs.begin(), inputs.end(), is_owner))
     key.fail("a delay with several input places needs `per`, to say whose tokens the clocks belong to");
@@ -60,38 +52,91 @@ void put_owner_first(Compilation& c, const Scope& scope, const Text& per, std::v
   std::rotate(inputs.begin(), found, found + 1);
 }
 
-// Wherever two arcs meet at one place, the earlier takes over the later's need and change.
-void merge_arcs(Compilation& c, std::vector<RawArc>& arcs, std::size_t rows) {
-  for (std::size_t i = 0; i < arcs.size(); ++i) {
-    for (std::size_t j = i + 1; j < arcs.size(); ++j) {
-      const Term same = coincidence(arcs[i].place, arcs[j].place, rows);
-      if (same.is_constant() && same.constant == 0) continue;
-      for (Term RawArc::*part : {&RawArc::need, &RawArc::change}) {
-        arcs[i].*part = c.apply(Op::add, arcs[i].*part, c.apply(Op::select, same, arcs[j].*part, {0}));
-        arcs[j].*part = c.apply(Op::select, same, {0}, arcs[j].*part);
+// In the rows in which `same` is 1, an arc is at the place of an earlier one.
+struct Meeting {
+  std::size_t earlier;
+  Term same;
+};
+using Meetings = std::vector<Meeting>;
+
+// Each arc of the group meets the earliest that is at its place in that row.
+void meet_by_row(Compilation& c, const std::vector<RawArc>& arcs, const std::vector<std::size_t>& group,
+                 std::size_t rows, std::vector<Meetings>& all) {
+  c.arc_at.resize(c.net.initial.size(), none);
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<double>> met;
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const std::size_t k : group) {
+      std::uint32_t& earliest = c.arc_at[arcs[k].place[row]];
+      if (earliest == none) {
+        earliest = static_cast<std::uint32_t>(k);
+      } else {
+        met.try_emplace({k, earliest}, rows).first->second[row] = 1;
       }
     }
+    for (const std::size_t k : group) c.arc_at[arcs[k].place[row]] = none;
+  }
+  for (auto& [pair, same] : met) all[pair.first].push_back({pair.second, column_term(std::move(same))});
+}
+
+// For each arc. In any row, its first meeting that holds is with the earliest arc at its place.
+std::vector<Meetings> find_meetings(Compilation& c, const std::vector<RawArc>& arcs, std::size_t rows) {
+  std::map<std::pair<std::uint32_t, const std::uint32_t*>, std::size_t> first_written;
+  std::map<std::uint32_t, std::vector<std::size_t>> by_block;
+  std::vector<std::size_t> originals;
+  for (std::size_t k = 0; k < arcs.size(); ++k) {
+    const SlotColumn& place = arcs[k].place;
+    originals.push_back(first_written.try_emplace({place.base, place.indices}, k).first->second);
+    if (originals[k] == k) by_block[place.block].push_back(k);
+  }
+  std::vector<Meetings> all(arcs.size());
+  for (const auto& entry : by_block)
+    if (entry.second.size() > 1) meet_by_row(c, arcs, entry.second, rows, all);
+  for (std::size_t k = 0; k < arcs.size(); ++k)
+    if (originals[k] != k) (all[k] = all[originals[k]]).push_back({originals[k], {1}});
+  return all;
+}
+
+// The earlier arc takes over the later's need and change.
+void merge(Compilation& c, RawArc& earlier, RawArc& later, const Term& same) {
+  for (Term RawArc::*part : {&RawArc::need, &RawArc::change}) {
+    earlier.*part = c.apply(Op::add, earlier.*part, c.apply(Op::select, same, later.*part, {0}));
+    later.*part = c.apply(Op::select, same, {0}, later.*part);
   }
 }
 
 // Only the net change moves tokens, so an output whose count is a parameter takes over the loss of an input at its
 // place. An action cannot take a clock's own token, so at the first arc of a delay this must never leave a loss.
-void net_off(Compilation& c, const Scope& scope, std::vector<RawArc>& arcs, RawArc& output, bool first_owns) {
-  for (RawArc& arc : arcs) {
-    const Term same = coincidence(arc.place, output.place, scope.domain->rows);
-    const Term loss = c.apply(Op::select, same, c.apply(Op::min, arc.change, {0}), {0});
-    if (loss.is_constant() && loss.constant == 0) continue;
-    output.change = c.apply(Op::add, output.change, loss);
-    arc.change = c.apply(Op::subtract, arc.change, loss);
-    if (!first_owns || &arc != &arcs.front()) continue;
-    const bool by_scenario = !(c.uses(output.change) & ~(uses::swept | uses::row));
-    const Term loses =
-        by_scenario ? in_any_scenario(c, c.apply(Op::less, output.change, {0}), scope.domain->rows) : Term{1};
-    if (loses.column || loses.constant != 0)
-      scope.fail(
-          "whether the clock's own token stays must be known before the run: write `A -> A + n A` if it does, "
-          "or `A ->` with do = [\"A += n\"] if all n are new");
+void net_off(Compilation& c, const Scope& scope, RawArc& arc, RawArc& output, const Term& same, bool owns) {
+  const Term loss = c.apply(Op::select, same, c.apply(Op::min, arc.change, {0}), {0});
+  if (loss.is_constant() && loss.constant == 0) return;
+  output.change = c.apply(Op::add, output.change, loss);
+  arc.change = c.apply(Op::subtract, arc.change, loss);
+  if (!owns) return;
+  const bool by_scenario = !(c.uses(output.change) & ~(uses::swept | uses::row));
+  const Term loses = by_scenario ? in_any_scenario(c, scope, c.apply(Op::less, output.change, {0})) : Term{1};
+  if (loses.column || loses.constant != 0)
+    scope.fail(
+        "whether the clock's own token stays must be known before the run: write `A -> A + n A` if it does, "
+        "or `A ->` with do = [\"A += n\"] if all n are new");
+}
+
+// Merges the arcs that meet, and makes an action of each output whose count is not known.
+void combine(Compilation& c, const Scope& scope, std::vector<RawArc>& arcs, const std::vector<RawArc>& varying,
+             bool first_owns) {
+  const std::size_t known = arcs.size();
+  arcs.insert(arcs.end(), varying.begin(), varying.end());
+  const std::vector<Meetings> meetings = find_meetings(c, arcs, scope.domain->rows);
+  for (std::size_t k = 0; k < known; ++k)
+    for (const auto& [earlier, same] : meetings[k]) merge(c, arcs[earlier], arcs[k], same);
+  for (std::size_t k = known; k < arcs.size(); ++k) {
+    RawArc& output = arcs[k];
+    for (const auto& [earlier, same] : meetings[k])
+      if (earlier < known && !(c.uses(output.change) & uses::local))
+        net_off(c, scope, arcs[earlier], output, same, first_owns && earlier == 0);
+    add_step(c, scope,
+             {.target = output.place, .value = c.formula(c.apply(Op::add, c.load(output.place), output.change))});
   }
+  arcs.resize(known);
 }
 
 bool mentions(const Syntax& syntax, std::string_view name) {
@@ -105,25 +150,25 @@ bool mentions(const std::vector<Statement>& statements, std::string_view name) {
                      [&](const Statement& x) { return mentions(x.value, name) || mentions(x.body, name); });
 }
 
-SlotColumn bind_target(Compilation& c, Scope& scope, const Statement& statement) {
+SlotColumn bind_target(Compilation& c, const Scope& scope, const Statement& statement) {
   const std::string& name = statement.target.name;
-  const auto local = std::find_if(scope.locals.rbegin(), scope.locals.rend(), [&](auto& x) { return x.first == name; });
   if (statement.kind == Statement::Kind::let) {
     if (c.symbols.contains(name) || scope.domain->find(name) || name == "t" || name == "pi" ||
         !statement.target.children.empty())
       scope.fail(fmt::format("`let` needs a new name without indices, and '{}' is not one", name));
     const SlotColumn target = c.slots(c.add_block(Block::Kind::local, name, 1, uses::local));
-    scope.locals.emplace_back(name, c.load(target));
+    (*scope.locals)[name].push_back(c.load(target));
     return target;
   }
-  if (local != scope.locals.rend()) return {c.graph[local->second.node].a, c.graph[local->second.node].b};
+  if (const Term* local = scope.local(name)) return {c.graph[local->node].a, c.graph[local->node].b};
+  if (!is_known(c, scope, name)) fail_unknown(c, scope, name, fmt::format("a new name is made by let {} = ...", name));
   const Symbol& symbol = defined(c, name, scope);
   if (symbol.kind != Symbol::Kind::place && symbol.kind != Symbol::Kind::parameter)
     scope.fail(fmt::format("only places and parameters can be assigned, and '{}' is neither", name));
   return c.slots(symbol.block, bind_indices(c, scope, statement.target, symbol.axes));
 }
 
-void bind_statement(Compilation& c, Scope& scope, const Statement& statement) {
+void bind_statement(Compilation& c, const Scope& scope, const Statement& statement) {
   if (statement.kind != Statement::Kind::loop) {
     Formula value = c.formula(bind_number(c, scope, statement.value));
     add_step(c, scope, {.target = bind_target(c, scope, statement), .value = std::move(value)});
@@ -135,6 +180,8 @@ void bind_statement(Compilation& c, Scope& scope, const Statement& statement) {
   Scope inner = scope.over(turns.domain);
   inner.steps = &loop.body;
   for (const Statement& part : statement.body) bind_statement(c, inner, part);
+  for (const Statement& part : statement.body)
+    if (part.kind == Statement::Kind::let) (*scope.locals)[part.target.name].pop_back();
   scope.steps->push_back(std::move(loop));
 }
 
@@ -164,13 +211,7 @@ void bind_reaction(Compilation& c, const Scope& outer, const TransitionDescripti
       varying.push_back({place, {0}, count});
     }
   }
-  merge_arcs(c, arcs, family.rows);
-  for (RawArc& output : varying) {
-    if (!(c.uses(output.change) & uses::local))
-      net_off(c, scope, arcs, output, family.timing == Timing::delay && has_inputs);
-    add_step(c, scope,
-             {.target = output.place, .value = c.formula(c.apply(Op::add, c.load(output.place), output.change))});
-  }
+  combine(c, scope, arcs, varying, family.timing == Timing::delay && has_inputs);
   for (const RawArc& raw : arcs) {
     const Arc arc{raw.place, c.numbers(raw.need), c.numbers(raw.change)};
     if (!arc.need.is(0) || !arc.change.is(0)) family.arcs.push_back(arc);
@@ -184,9 +225,12 @@ void bind_reaction(Compilation& c, const Scope& outer, const TransitionDescripti
 void bind_actions(Compilation& c, const Scope& outer, const FamilySymbol& symbol, Family& family) {
   Scope scope = outer.with({}, "do", Scope::anything & ~uses::history);
   scope.steps = &family.actions;
+  scope.stale = symbol.assigns_parameter ? uses::changing : uses::changing & ~uses::assigned;
+  Locals locals;
+  scope.locals = &locals;
   const auto provide = [&](const std::string& name, std::uint32_t slot) {
     if (c.symbols.contains(name) || scope.domain->find(name) || !mentions(symbol.statements, name)) return false;
-    scope.locals.emplace_back(name, c.load(SlotColumn{0, slot}));
+    locals[name].push_back(c.load(SlotColumn{0, slot}));
     return true;
   };
   family.reads_waited = provide("waited", slot::waited);

@@ -1,38 +1,46 @@
 #include <clockrace/runtime/compiler/sets.hpp>
 
+#include <clockrace/components/adjacency.hpp>
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/model/numerals.hpp>
 #include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/wording.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 
 namespace clockrace {
 namespace {
 
-// Rows in order of a key below `keys`: those of key k are rows[offsets[k]] up to rows[offsets[k + 1]].
-struct Grouping {
-  std::vector<std::uint32_t> offsets, rows;
-};
+// The rows that have each key.
+Adjacency group_by(const std::vector<std::uint32_t>& key, std::size_t keys) {
+  return Adjacency::of(keys, [&](auto add) {
+    for (std::uint32_t row = 0; row < key.size(); ++row) add(key[row], row);
+  });
+}
 
-Grouping group_by(const std::vector<std::uint32_t>& key, std::size_t keys) {
-  Grouping groups{std::vector<std::uint32_t>(keys + 1), std::vector<std::uint32_t>(key.size())};
-  for (const std::uint32_t k : key) ++groups.offsets[k];
-  std::partial_sum(groups.offsets.begin(), groups.offsets.end(), groups.offsets.begin());
-  for (auto row = static_cast<std::uint32_t>(key.size()); row-- > 0;) groups.rows[--groups.offsets[key[row]]] = row;
-  return groups;
+std::optional<std::uint32_t> find_label(const Compilation& c, std::uint32_t axis, std::string_view text) {
+  const LabelPositions& positions = c.labels[axis];
+  if (const auto found = positions.exact.find(text); found != positions.exact.end()) return found->second;
+  if (positions.lower_case.empty()) {
+    for (const auto& [label, position] : positions.exact)
+      if (const auto [entry, added] = positions.lower_case.try_emplace(lower_case(label), position); !added)
+        entry->second = none;
+  }
+  const auto found = positions.lower_case.find(lower_case(text));
+  return found == positions.lower_case.end() || found->second == none ? std::nullopt : std::optional(found->second);
 }
 
 std::uint32_t add_axis(Compilation& c, Axis axis, const Scope& scope) {
   const Axis& added = c.net.layout.axes.emplace_back(std::move(axis));
-  auto& positions = c.label_positions.emplace_back();
+  auto& positions = c.labels.emplace_back().exact;
   for (const std::string& label : added.labels)
     if (!positions.emplace(label, positions.size()).second) scope.fail(fmt::format("'{}' is listed twice", label));
-  return static_cast<std::uint32_t>(c.label_positions.size() - 1);
+  return static_cast<std::uint32_t>(c.labels.size() - 1);
 }
 
 Axis range_axis(Compilation& c, const SetDescription& set, const Scope& scope) {
@@ -102,13 +110,15 @@ Relation read_relation(Compilation& c, const SetDescription& set, const Scope& s
         return rows.members[column][x] <=> rows.members[column][y];
     return std::strong_ordering::equal;
   };
-  Grouping groups = group_by(rows.members[0], c.axis(relation.axes[0]).size);
+  Adjacency groups = group_by(rows.members[0], c.axis(relation.axes[0]).size);
   std::vector<std::uint32_t> order;
-  order.reserve(groups.rows.size());
+  order.reserve(groups.entries.size());
   for (std::size_t key = 0; key + 1 < groups.offsets.size(); ++key) {
-    const auto begin = groups.rows.begin() + groups.offsets[key], end = groups.rows.begin() + groups.offsets[key + 1];
-    std::sort(begin, end,
-              [&](auto x, auto y) { return std::is_eq(compare(x, y)) ? x < y : std::is_lt(compare(x, y)); });
+    const auto begin = groups.entries.begin() + groups.offsets[key],
+               end = groups.entries.begin() + groups.offsets[key + 1];
+    if (end - begin > 1)
+      std::sort(begin, end,
+                [&](auto x, auto y) { return std::is_eq(compare(x, y)) ? x < y : std::is_lt(compare(x, y)); });
     for (auto row = begin; row != end; ++row) {
       if (row == begin || std::is_neq(compare(row[-1], *row))) {
         order.push_back(*row);
@@ -162,19 +172,18 @@ std::pair<std::vector<std::uint32_t>, std::vector<std::uint32_t>> matching_rows(
     shared.emplace_back(bound->members, index.members);
     return true;
   });
-  const Grouping groups = group_by(shared.empty() ? std::vector<std::uint32_t>(inner.rows) : *shared[0].second, keys);
+  const Adjacency groups = group_by(shared.empty() ? std::vector<std::uint32_t>(inner.rows) : *shared[0].second, keys);
   const auto key_of = [&](std::size_t row) { return shared.empty() ? 0 : (*shared[0].first)[row]; };
   double size = 0;
-  for (std::size_t row = 0; row < outer.rows; ++row)
-    size += groups.offsets[key_of(row) + 1] - groups.offsets[key_of(row)];
+  for (std::size_t row = 0; row < outer.rows; ++row) size += static_cast<double>(groups[key_of(row)].size());
   c.require_room(size, scope.source, scope.subject, NetBuilder::Room::passing);
   std::vector<std::uint32_t> outer_rows, inner_rows;
   for (std::uint32_t row = 0; row < outer.rows; ++row) {
-    for (std::uint32_t k = groups.offsets[key_of(row)]; k < groups.offsets[key_of(row) + 1]; ++k) {
-      const auto agrees = [&](const auto& pair) { return (*pair.first)[row] == (*pair.second)[groups.rows[k]]; };
+    for (const std::uint32_t candidate : groups[key_of(row)]) {
+      const auto agrees = [&](const auto& pair) { return (*pair.first)[row] == (*pair.second)[candidate]; };
       if (!std::all_of(shared.begin(), shared.end(), agrees)) continue;
       outer_rows.push_back(row);
-      inner_rows.push_back(groups.rows[k]);
+      inner_rows.push_back(candidate);
     }
   }
   return {std::move(outer_rows), std::move(inner_rows)};
@@ -211,8 +220,8 @@ void define_set(Compilation& c, Symbol& symbol) {
 }
 
 std::uint32_t position_of_label(const Compilation& c, std::uint32_t axis, std::string_view label, const Scope& scope) {
-  const auto found = c.label_positions[axis].find(label);
-  if (found != c.label_positions[axis].end()) return found->second;
+  const auto found = c.labels[axis].exact.find(label);
+  if (found != c.labels[axis].exact.end()) return found->second;
   scope.fail(fmt::format("'{}' is not a label of the set '{}'{}", label, c.axis(axis).name,
                          suggestion(label, c.axis(axis).labels)));
 }
@@ -226,23 +235,18 @@ std::optional<std::uint32_t> position_of_number(const Axis& axis, double number)
 
 std::optional<std::uint32_t> find_member(const Compilation& c, std::uint32_t axis, std::string_view text) {
   const Axis& set = c.axis(axis);
-  if (set.labels.empty()) {
-    std::int64_t number = 0;
-    const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (fault != std::errc() || end != text.data() + text.size()) return std::nullopt;
-    return position_of_number(set, static_cast<double>(number));
-  }
-  if (const auto found = c.label_positions[axis].find(text); found != c.label_positions[axis].end())
-    return found->second;
-  const auto matches = [&](const std::string& label) { return same_but_for_case(label, text); };
-  const auto first = std::find_if(set.labels.begin(), set.labels.end(), matches);
-  if (first == set.labels.end() || std::any_of(first + 1, set.labels.end(), matches)) return std::nullopt;
-  return static_cast<std::uint32_t>(first - set.labels.begin());
+  if (!set.labels.empty()) return find_label(c, axis, text);
+  const auto number = parse_number<std::int64_t>(text);
+  return number ? position_of_number(set, static_cast<double>(*number)) : std::nullopt;
 }
 
 std::uint32_t member_in_cell(const Compilation& c, std::uint32_t axis, const Table& table, std::size_t row,
                              std::size_t column) {
   const Axis& set = c.axis(axis);
+  const std::uint32_t natural = table.natural(row, column);
+  if (const auto offset = static_cast<std::uint64_t>(natural - set.first);
+      set.labels.empty() && natural != Table::not_natural && offset < set.size)
+    return static_cast<std::uint32_t>(offset);
   const std::string_view text = table.cell(row, column);
   auto position = find_member(c, axis, text);
   if (!position && set.labels.empty()) position = position_of_number(set, table.number(row, column));
@@ -287,20 +291,6 @@ Expansion expand(Compilation& c, const Scope& scope, const std::vector<Binding>&
     for (Index& index : inner.select(inner_rows).indices) result.domain.indices.push_back(std::move(index));
   }
   return result;
-}
-
-Domain product_of(const Compilation& c, const std::vector<std::uint32_t>& axes) {
-  Domain domain;
-  for (const std::uint32_t axis : axes) domain.rows *= c.axis(axis).size;
-  std::size_t stride = domain.rows;
-  for (const std::uint32_t axis : axes) {
-    const std::size_t size = c.axis(axis).size;
-    stride /= size;
-    std::vector<std::uint32_t> members(domain.rows);
-    for (std::size_t row = 0; row < domain.rows; ++row) members[row] = static_cast<std::uint32_t>(row / stride % size);
-    domain.indices.push_back({"", axis, share(std::move(members))});
-  }
-  return domain;
 }
 
 std::string describe_row(const Compilation& c, const Domain& domain, std::size_t row) {

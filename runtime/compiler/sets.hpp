@@ -29,9 +29,6 @@ struct Expansion {
 // An index of a relation that the scope has bound already selects the relation's rows that match it.
 Expansion expand(Compilation& c, const Scope& scope, const std::vector<Binding>& bindings);
 
-// Every combination of members, in row-major order. The indices have no names.
-Domain product_of(const Compilation& c, const std::vector<std::uint32_t>& axes);
-
 // " for g = AA, s = 2", or "".
 std::string describe_row(const Compilation& c, const Domain& domain, std::size_t row);
 

@@ -176,15 +176,7 @@ std::string_view method_name(Method method) { return method_names[static_cast<st
 
 void declare_study(Compilation& c) {
   const RunDescription& run = c.description.run;
-  if (run.method) {
-    const auto found = std::find_if(method_names.begin(), method_names.end(),
-                                    [&](auto& x) { return same_but_for_case(x, run.method.text); });
-    if (found == method_names.end())
-      scope_in(c, "[run]")
-          .with(run.method, "method", 0)
-          .fail(fmt::format("unknown method '{}'{}", run.method.text, suggestion(run.method.text, method_names)));
-    c.net.method = static_cast<Method>(found - method_names.begin());
-  }
+  if (run.method) c.net.method = static_cast<Method>(scope_in(c, "[run]").choose(run.method, "method", method_names));
   c.net.layout.approximate = c.net.method >= Method::tau;
   c.net.common_random = run.common_random;
   if (run.common_random && c.net.method == Method::automatic) c.net.method = Method::next_reaction;

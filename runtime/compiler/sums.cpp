@@ -112,7 +112,7 @@ Term bind_sum(Compilation& c, const Scope& scope, const Syntax& sum) {
   Domain free = *scope.domain;
   std::erase_if(free.indices, [&](const Index& index) { return !names.contains(index.name); });
   const bool local =
-      std::any_of(scope.locals.begin(), scope.locals.end(), [&](auto& x) { return names.contains(x.first); });
+      std::any_of(names.begin(), names.end(), [&](const std::string& name) { return scope.local(name); });
   return shared_sum(c, scope, sum.name + ")", free.indices.empty() && !local, [&] {
     const Keys keys = distinct_keys(c, scope, free);
     Expansion terms = expand(c, scope.over(keys.domain), sum.bindings);

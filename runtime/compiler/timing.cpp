@@ -4,7 +4,6 @@
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/systems/derived.hpp>
-#include <clockrace/systems/naming.hpp>
 
 #include <fmt/format.h>
 
@@ -44,15 +43,6 @@ Formula bind_optional(Compilation& c, const Scope& scope, const Text& text, std:
   const Term value = bind_key(c, scope, text, key, allowed);
   require(c, scope.with(text, key, allowed), value, range);
   return c.hoisted(value, scope.domain->rows);
-}
-
-template <class Choice>
-Choice bind_word(const Scope& scope, const Text& text, std::string_view key, const std::vector<std::string>& words) {
-  const auto found = std::find_if(words.begin(), words.end(), [&](auto& x) { return same_but_for_case(x, text.text); });
-  if (found != words.end()) return static_cast<Choice>(found - words.begin());
-  std::string all;
-  for (const std::string& word : words) all += fmt::format("{}\"{}\"", all.empty() ? "" : ", ", word);
-  scope.with(text, key, 0).fail(fmt::format("\"{}\" is not one of {}{}", text.text, all, suggestion(text.text, words)));
 }
 
 constexpr int deepest_factor = 12;
@@ -111,10 +101,17 @@ void bind_hazard(Compilation& c, const Scope& scope, const TransitionDescription
   const std::string_view key = transition.rate ? "rate" : "hazard";
   Term rate = bind_key(c, scope, text, key, of_state | uses::time);
   family.mass_action = static_cast<bool>(transition.rate);
-  if (const auto within = family.mass_action ? std::nullopt : rate_within(c, rate, family)) {
+  const std::optional<Term> within = rate.known() && family.mass_action ? std::nullopt : rate_within(c, rate, family);
+  if (within && transition.hazard) {
     family.mass_action = true;
     rate = *within;
   }
+  const auto is_input = [](const Arc& arc) { return !arc.need.is(0); };
+  if (within && transition.rate && std::any_of(family.arcs.begin(), family.arcs.end(), is_input))
+    c.warnings.emplace_back(scope.with(text, key, 0)
+                                .error("warning: it has the inputs as factors, and mass action multiplies by them "
+                                       "again; a total is written as `hazard`")
+                                .what());
   require(c, scope.with(text, key, 0), rate, not_negative);
   if (!rate.known()) rate = c.term(forgiving(c.graph, rate.node));
   family.unchecked_rate = c.formula(rate);
@@ -129,7 +126,8 @@ void bind_delay(Compilation& c, const Scope& scope, const TransitionDescription&
   family.hazard_ratio = bind_optional(c, scope, transition.hazard_ratio, "hazard_ratio", of_state, not_negative);
   family.age = bind_optional(c, scope, transition.age, "age", of_state, finite);
   if (transition.memory)
-    family.memory = bind_word<Memory>(scope, transition.memory, "memory", {"restart", "resume", "repeat", "continue"});
+    family.memory =
+        static_cast<Memory>(scope.choose(transition.memory, "memory", {"restart", "resume", "repeat", "continue"}));
   if (family.memory == Memory::continued && transition.speed)
     scope.with(transition.speed, "", 0)
         .fail("under memory = \"continue\" the age is the token's time in its place, so there is no `speed`");
@@ -186,7 +184,8 @@ void bind_timing(Compilation& c, const Scope& scope, const TransitionDescription
   family.priority = bind_optional(c, scope, transition.priority, "priority", of_state, finite);
   family.weight = bind_optional(c, scope, transition.weight, "weight", of_state, not_negative);
   family.take = family.timing == Timing::immediate ? Take::oldest : Take::random;
-  if (transition.take) family.take = bind_word<Take>(scope, transition.take, "take", {"random", "oldest", "newest"});
+  if (transition.take)
+    family.take = static_cast<Take>(scope.choose(transition.take, "take", {"random", "oldest", "newest"}));
 }
 
 }  // namespace clockrace

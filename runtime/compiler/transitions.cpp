@@ -19,13 +19,15 @@ Scope scope_for(const TransitionDescription& transition) {
   return scope_of(fmt::format("transition '{}'", transition.name.text), transition.name.source);
 }
 
-void mark_assigned(Compilation& c, const std::vector<Statement>& statements) {
+void mark_assigned(Compilation& c, FamilySymbol& family, const std::vector<Statement>& statements) {
   for (const Statement& statement : statements) {
-    mark_assigned(c, statement.body);
+    mark_assigned(c, family, statement.body);
     const auto target = c.symbols.find(statement.target.name);
-    if (statement.kind == Statement::Kind::assign && target != c.symbols.end() &&
-        target->second.kind == Symbol::Kind::parameter)
-      target->second.roles |= uses::assigned;
+    if (statement.kind != Statement::Kind::assign || target == c.symbols.end() ||
+        target->second.kind != Symbol::Kind::parameter)
+      continue;
+    target->second.roles |= uses::assigned;
+    family.assigns_parameter = true;
   }
 }
 
@@ -37,7 +39,7 @@ void find_instances(Compilation& c, FamilySymbol& symbol, const Scope& user) {
     if (transition.where) {
       Term keep = bind_key(c, scope.over(instances.domain), transition.where, "where", uses::swept);
       symbol.where_varies = !keep.known();
-      if (symbol.where_varies) keep = in_any_scenario(c, keep, instances.domain.rows);
+      if (symbol.where_varies) keep = in_any_scenario(c, scope.over(instances.domain), keep);
       instances.keep_rows(rows_where(keep, instances.domain.rows));
     }
     c.require_room(static_cast<double>(instances.domain.rows), scope.source, scope.subject);
@@ -104,11 +106,17 @@ PositionColumn counted_instances(Compilation& c, const Scope& scope, const Famil
 
 }  // namespace
 
-Term in_any_scenario(Compilation& c, const Term& condition, std::size_t rows) {
+Term in_any_scenario(Compilation& c, const Scope& scope, const Term& condition) {
+  if (const auto decided = c.in_some_scenario.find(c.node(condition)); decided != c.in_some_scenario.end())
+    return decided->second;
   const Formula formula = c.formula(condition);
+  const std::size_t rows = formula.uses() & uses::row ? scope.domain->rows : 1;
   const std::vector<std::uint32_t> needs = derived_needed(c.net, {&formula});
-  std::vector<double> values = c.net.initial, holds(rows);
+  c.require_room(static_cast<double>(needs.size()), scope.source, scope.subject);
+  std::vector<double>& values = c.scenario_values;
+  values.insert(values.end(), c.net.initial.begin() + static_cast<std::ptrdiff_t>(values.size()), c.net.initial.end());
   const State state{values.data()};
+  std::vector<double> holds(rows);
   std::vector<std::uint32_t> undecided = *iota_column(rows);
   for (std::uint64_t scenario = 0; scenario < c.net.layout.scenarios && !undecided.empty(); ++scenario) {
     for (std::size_t k = 0; k < c.net.swept_slots.size(); ++k)
@@ -116,13 +124,12 @@ Term in_any_scenario(Compilation& c, const Term& condition, std::size_t rows) {
     refresh(c.net, needs, state);
     std::erase_if(undecided, [&](std::uint32_t row) { return (holds[row] = evaluate(formula, state, row)) != 0; });
   }
-  return column_term(std::move(holds));
+  return c.in_some_scenario[c.node(condition)] = column_term(std::move(holds));
 }
 
 void declare_transitions(Compilation& c) {
   for (const TransitionDescription& transition : c.description.transitions) {
-    if (!is_identifier(transition.name.text))
-      scope_for(transition).fail("a name is made of letters, digits and _, and starts with no digit");
+    scope_for(transition).require_identifier(transition.name.text);
     const auto [entry, added] = c.families.emplace(transition.name.text, FamilySymbol{&transition});
     if (!added) scope_for(transition).fail("it is declared twice");
     FamilySymbol& symbol = entry->second;
@@ -132,7 +139,7 @@ void declare_transitions(Compilation& c) {
         symbol.statement_sources.push_back(&line.source);
       }
     }
-    mark_assigned(c, symbol.statements);
+    mark_assigned(c, symbol, symbol.statements);
   }
 }
 

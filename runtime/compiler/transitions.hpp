@@ -10,7 +10,7 @@ void declare_transitions(Compilation& c);
 void lower_transitions(Compilation& c);
 
 // The rows in which a condition on swept parameters holds in some scenario.
-Term in_any_scenario(Compilation& c, const Term& condition, std::size_t rows);
+Term in_any_scenario(Compilation& c, const Scope& scope, const Term& condition);
 
 // count(name) or count(name[...]).
 Term bind_count(Compilation& c, const Scope& scope, const Syntax& name);

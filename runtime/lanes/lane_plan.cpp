@@ -146,7 +146,7 @@ class Planner {
       const NodeId id = g_.add_leaf(leaf);
       return Bounds{id, id, net_.blocks[leaf.a].kind == Block::Kind::place};
     };
-    return add_bounds(g_, g_.extract(rate), over_window).high;
+    return add_hazard_bound(g_, g_.extract(rate), over_window);
   }
 
   // Each hazard's rate, or its bound. Parts that only a new window changes go in a program of their own.

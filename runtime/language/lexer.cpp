@@ -35,6 +35,12 @@ bool is_keyword(std::string_view name) {
   return false;
 }
 
+bool is_reserved(std::string_view name) {
+  for (const std::string_view own : {"t", "pi", "time", "scenario", "replicate", "summary", "outcome", "events"})
+    if (name == own) return true;
+  return is_keyword(name);
+}
+
 Token Lexer::take() {
   const Token taken = token_;
   advance();
@@ -47,18 +53,25 @@ bool Lexer::accept(std::string_view text) {
   return true;
 }
 
-void Lexer::expect(std::string_view text) {
-  if (!accept(text)) fail_expecting(fmt::format("'{}'", text));
+void Lexer::expect(std::string_view text, std::string_view hint) {
+  if (!accept(text)) fail_expecting(fmt::format("'{}'", text), hint);
 }
 
-void Lexer::fail_expecting(std::string_view wanted) const {
-  if (token_.kind == Token::Kind::end) fail(fmt::format("expected {} but the text ends", wanted));
-  std::string_view hint;
-  if (at("**")) hint = " (a power is written ^)";
-  if (at("&&") || at("||") || at("!")) hint = " (write and, or, not)";
-  if (at("=")) hint = " (a comparison is written ==)";
-  if (at("%")) hint = " (write mod(a, b))";
-  fail(fmt::format("expected {} but found '{}'{}", wanted, token_.text.substr(0, 40), hint));
+void Lexer::fail_expecting(std::string_view wanted, std::string_view hint) const {
+  const std::string found =
+      token_.kind == Token::Kind::end ? "the text ends" : fmt::format("found '{}'", token_.text.substr(0, 40));
+  if (hint.empty()) hint = foreign_form();
+  fail(fmt::format("expected {} but {}{}", wanted, found, hint.empty() ? "" : fmt::format(" ({})", hint)));
+}
+
+// Advice, if the token is how another language writes something.
+std::string_view Lexer::foreign_form() const {
+  if (at("**")) return "a power is written ^";
+  if (at("&&") || at("||") || at("!") || at("&") || at("|")) return "write and, or, not";
+  if (at("=")) return "a comparison is written ==";
+  if (at("%")) return "a remainder is mod(a, b), and 5% is 0.05";
+  if (at("?") || at("if")) return "a choice between values is written if(condition, a, b)";
+  return "";
 }
 
 void Lexer::fail(std::string_view cause) const {

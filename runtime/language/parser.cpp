@@ -41,7 +41,7 @@ class Parser {
       do binding.variables.push_back(name("the name of an index"));
       while (tuple && lexer_.accept(","));
       if (tuple) lexer_.expect(")");
-      lexer_.expect("in");
+      lexer_.expect("in", "an index is bound as in: a in age");
       binding.set = name("the name of a set");
     } while (lexer_.accept(",") || lexer_.accept("for"));
     return all;
@@ -51,7 +51,7 @@ class Parser {
     ReactionSyntax result;
     result.inputs = side();
     if (lexer_.at("<")) lexer_.fail("a reversible reaction is written as two transitions");
-    lexer_.expect("->");
+    lexer_.expect("->", "a reaction is written as in 2 A + B -> C, and a side may be empty");
     result.outputs = side();
     return result;
   }
@@ -65,7 +65,7 @@ class Parser {
 
   std::pair<Syntax, Syntax> range() {
     Syntax first = terms();
-    lexer_.expect("..");
+    lexer_.expect("..", "a set is a range such as \"1..3\", or a list of labels");
     return {std::move(first), terms()};
   }
 

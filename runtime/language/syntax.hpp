@@ -61,5 +61,7 @@ std::pair<Syntax, Syntax> parse_range(const Text& text);
 
 bool is_identifier(std::string_view name);
 bool is_keyword(std::string_view name);
+// The keywords, `t`, `pi` and the result file's own names.
+bool is_reserved(std::string_view name);
 
 }  // namespace clockrace

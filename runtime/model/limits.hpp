@@ -9,6 +9,7 @@ constexpr std::size_t nesting = 200;            // brackets within one expressio
 constexpr std::size_t definition_depth = 2000;  // brackets and names that lead to further names
 constexpr std::size_t rows = 100'000'000;       // of one set, family, table or sum, before `where`
 constexpr std::size_t total_rows = 1'000'000'000;
+constexpr std::size_t operations_in_time = 20'000'000;  // in all the formulas that use t
 constexpr std::size_t sample_times = 10'000'000;
 constexpr std::size_t scenarios = 100'000'000;
 constexpr std::size_t tokens_and_clocks = 200'000'000;  // at one time, in one replicate

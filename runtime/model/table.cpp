@@ -5,8 +5,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 namespace clockrace {
 
@@ -23,14 +21,11 @@ std::optional<std::size_t> column_named(const Table& table, std::string_view nam
 }
 
 double Table::number(std::size_t row, std::size_t column) const {
-  std::string text(cell(row, column));
-  if (decimal_comma_) std::replace(text.begin(), text.end(), ',', '.');
-  double value = 0;
-  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (fault != std::errc() || end != text.data() + text.size() || !std::isfinite(value))
-    throw InputError(source(row),
-                     fmt::format("'{}' in column '{}' is not a number", cell(row, column), header_[column]));
-  return value;
+  if (natural(row, column) != not_natural) return natural(row, column);
+  std::optional<double> value = parse_number(cell(row, column));
+  if (!value && decimal_comma_) value = parse_either_mark(cell(row, column));
+  if (value) return *value;
+  throw InputError(source(row), fmt::format("'{}' in column '{}' is not a number", cell(row, column), header_[column]));
 }
 
 }  // namespace clockrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/runtime/model/numerals.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -22,6 +23,7 @@ class Table {
   void add_cell(std::string_view text) {
     text_ += text;
     bounds_.push_back(static_cast<std::uint32_t>(text_.size()));
+    naturals_.push_back(parse_number<std::uint32_t>(text).value_or(not_natural));
   }
 
   const std::string& file() const { return file_; }
@@ -35,6 +37,11 @@ class Table {
     return {text_.data() + bounds_[i], bounds_[i + 1] - bounds_[i]};
   }
 
+  // The cell's value if it is plain digits, as most cells of a large table are. These are read once, however often the
+  // model is compiled.
+  static constexpr std::uint32_t not_natural = UINT32_MAX;
+  std::uint32_t natural(std::size_t row, std::size_t column) const { return naturals_[row * columns() + column]; }
+
   // Throws InputError, with the line, unless the cell is a finite number.
   double number(std::size_t row, std::size_t column) const;
 
@@ -44,7 +51,7 @@ class Table {
   bool decimal_comma_;
   std::string text_;
   std::vector<std::uint32_t> bounds_{0};
-  std::vector<std::uint32_t> lines_;
+  std::vector<std::uint32_t> naturals_, lines_;
 };
 
 // The column with this heading, or else the first that differs from it only in letter case.

@@ -1,5 +1,6 @@
 #include <clockrace/systems/expression/bounds.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -189,6 +190,39 @@ std::vector<Bounds> add_all_bounds(Graph& graph, const Formula& formula,
 
 Bounds add_bounds(Graph& graph, const Formula& formula, const std::function<Bounds(const Node&)>& leaf) {
   return add_all_bounds(graph, formula, leaf).back();
+}
+
+NodeId add_hazard_bound(Graph& g, const Formula& hazard, const std::function<Bounds(const Node&)>& leaf) {
+  constexpr double instant = 1e-15, negligible_firings = 1e-9;
+  const NodeId high = add_bounds(g, hazard, leaf).high;
+  const auto in_time = [&](Op op) {
+    return std::find_if(hazard.nodes.begin(), hazard.nodes.end(),
+                        [&](const Node& node) { return node.op == op && (node.uses & uses::time); });
+  };
+  const auto has = [&](Op op) { return in_time(op) != hazard.nodes.end(); };
+  // Without an `if`, the hazard itself is not finite where its bounds are not.
+  if (!has(Op::select) || !(has(Op::divide) || has(Op::power) || has(Op::log))) return high;
+
+  const auto at = [&](NodeId time) {
+    return add_bounds(g, hazard,
+                      [&](const Node& x) {
+                        return x.uses & uses::time ? Bounds{time, time, true} : leaf(x);
+                      })
+        .high;
+  };
+  const Bounds window = leaf(*in_time(Op::load));
+  const NodeId ends = g.make(Op::max, at(window.low), at(window.high)),
+               width = g.make(Op::subtract, window.high, window.low);
+  const NodeId resolution = g.make(Op::multiply, g.make(Op::add, window.high, g.constant(1)), g.constant(instant));
+  const NodeId negligible = g.make(Op::both, g.make(Op::less, width, resolution),
+                                   g.make(Op::less, g.make(Op::multiply, ends, width), g.constant(negligible_firings)));
+  return g.make(Op::select, g.make(Op::less, high, g.constant(HUGE_VAL)), high,
+                g.make(Op::select, negligible, ends, high));
+}
+
+bool has_jumps(const Node& node) {
+  return is_condition(node.op) || node.op == Op::floor || node.op == Op::ceil ||
+         (node.op == Op::series && !node.series->linear);
 }
 
 }  // namespace clockrace

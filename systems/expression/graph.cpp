@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <unordered_set>
+#include <queue>
 
 namespace clockrace {
 namespace {
@@ -160,16 +160,19 @@ std::vector<NodeId> Graph::substitute(std::vector<NodeId> roots, const Replaceme
   return roots;
 }
 
+// Highest first: all that read a node come out before it, so its copies come out together.
 std::vector<NodeId> Graph::reachable(std::vector<NodeId> roots) const {
-  std::unordered_set<NodeId> seen;
-  std::erase_if(roots, [&](NodeId id) { return !seen.insert(id).second; });
-  for (std::size_t next = 0; next < roots.size(); ++next) {
-    const Node& node = nodes_[roots[next]];
-    for (int i = 0; i < arity(node.op); ++i)
-      if (seen.insert(operands(node)[i]).second) roots.push_back(operands(node)[i]);
+  std::priority_queue<NodeId> waiting(std::less<NodeId>(), std::move(roots));
+  std::vector<NodeId> ids;
+  while (!waiting.empty()) {
+    const NodeId id = waiting.top();
+    waiting.pop();
+    if (!ids.empty() && ids.back() == id) continue;
+    ids.push_back(id);
+    for (int i = 0; i < arity(nodes_[id].op); ++i) waiting.push(operands(nodes_[id])[i]);
   }
-  std::sort(roots.begin(), roots.end());
-  return roots;
+  std::reverse(ids.begin(), ids.end());
+  return ids;
 }
 
 Formula Graph::extract(NodeId root) const {

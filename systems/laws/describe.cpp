@@ -3,43 +3,47 @@
 #include <clockrace/systems/matrix/arrival_process.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace clockrace {
 namespace {
 
 using namespace families;
 
+enum class Digits { all, six };
+
+std::string number_text(double value, Digits digits) {
+  return digits == Digits::all ? fmt::format("{}", value) : fmt::format("{:.6g}", value);
+}
+
 template <class F>
-std::string arguments_of(const F& f) {
+std::string arguments_of(const F& f, Digits digits) {
   std::string text;
   if constexpr (Plain<F>) {
     const auto values = to_parameters<F, double>(f);
     for (std::size_t i = 0; i < F::signatures[0].size(); ++i)
-      text += fmt::format("{}{}={}", i ? ", " : "", F::signatures[0].parameters[i].name, values[i]);
+      text +=
+          fmt::format("{}{}={}", i ? ", " : "", F::signatures[0].parameters[i].name, number_text(values[i], digits));
   } else if constexpr (requires { f.arguments(); }) {
     text = f.arguments();
   }
   return text;
 }
 
-std::string rounded(const std::vector<double>& values) {
-  std::string text;
-  for (const double value : values) text += fmt::format("{}{:.6g}", text.empty() ? "" : ", ", value);
-  return "[" + text + "]";
-}
+std::string rounded(const std::vector<double>& values) { return fmt::format("[{:.6g}]", fmt::join(values, ", ")); }
 
-std::string descriptor_text(const Law& law) {
-  const matrix::Table& table = matrix::table_of(law);
-  if (table.after_arrival.empty()) return "\n  no descriptors: the stationary law is not unique";
-  const Descriptors d = descriptors(law);
-  std::string text = law.truncated || law.shift != 0 ? "\n  before truncation and shift:" : "";
-  text += fmt::format("\n  rate {:.6g}, mean {:.6g}, SCV {:.6g}, moments {}", d.rate, d.moments[0], d.scv,
-                      rounded(d.moments));
-  if (table.renewal) return text;
-  text += fmt::format("\n  autocorrelation at lags 1 to 3 {}, index of dispersion {:.6g}", rounded(d.autocorrelations),
-                      d.dispersion);
-  return text + fmt::format("\n  stationary law after an arrival {}, at any time {}", rounded(d.after_arrival),
-                            rounded(d.at_any_time));
+std::string text_of(const Law& law, Digits digits) {
+  const std::string_view name = visit(law, [](const auto& f) { return f.name; });
+  std::string text = visit(
+      law, [](const auto& f, Digits d) { return arguments_of(f, d); }, digits);
+  const auto add = [&](std::string_view key, double value) {
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", key, number_text(value, digits));
+  };
+  if (law.lower > -infinity) add("lower", law.lower);
+  if (law.upper < infinity) add("upper", law.upper);
+  if (law.shift != 0) add("shift", law.shift);
+  if (is<Custom>(law)) return view<Custom>(law).law->describe() + (text.empty() ? "" : " with " + text);
+  return fmt::format("{}({})", name, text);
 }
 
 std::optional<PhaseType> stages(double count, double rate) {
@@ -80,20 +84,24 @@ bool matrix::has_table(const Law& law) {
   return is<Renewal<true>, Renewal<false>, Arrivals<true>, Arrivals<false>>(law);
 }
 
-std::string call_text(const Law& law) {
-  const std::string_view name = visit(law, [](const auto& f) { return f.name; });
-  std::string text = visit(law, [](const auto& f) { return arguments_of(f); });
-  const auto add = [&](std::string_view key, double value) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", key, value);
-  };
-  if (law.lower > -infinity) add("lower", law.lower);
-  if (law.upper < infinity) add("upper", law.upper);
-  if (law.shift != 0) add("shift", law.shift);
-  if (is<Custom>(law)) return view<Custom>(law).law->describe() + (text.empty() ? "" : " with " + text);
-  return fmt::format("{}({})", name, text);
+std::string descriptor_text(const Law& law) {
+  if (!matrix::has_table(law)) return "";
+  const matrix::Table& table = matrix::table_of(law);
+  if (table.after_arrival.empty()) return "\n  no descriptors: the stationary law is not unique";
+  const Descriptors d = descriptors(law);
+  std::string text = law.truncated || law.shift != 0 ? "\n  before truncation and shift:" : "";
+  text += fmt::format("\n  rate {:.6g}, mean {:.6g}, SCV {:.6g}, moments {}", d.rate, d.moments[0], d.scv,
+                      rounded(d.moments));
+  if (table.renewal) return text;
+  text += fmt::format("\n  autocorrelation at lags 1 to 3 {}, index of dispersion {:.6g}", rounded(d.autocorrelations),
+                      d.dispersion);
+  return text + fmt::format("\n  stationary law after an arrival {}, at any time {}", rounded(d.after_arrival),
+                            rounded(d.at_any_time));
 }
 
-std::string describe(const Law& law) { return call_text(law) + (matrix::has_table(law) ? descriptor_text(law) : ""); }
+std::string call_text(const Law& law) { return text_of(law, Digits::all); }
+
+std::string describe(const Law& law) { return text_of(law, Digits::six) + descriptor_text(law); }
 
 std::optional<PhaseType> phase_type(const Law& law) {
   if (law.truncated || law.shift != 0) return std::nullopt;

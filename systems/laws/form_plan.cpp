@@ -1,5 +1,7 @@
 #include <clockrace/systems/laws/form_plan.hpp>
 
+#include <clockrace/systems/wording.hpp>
+
 #include <fmt/format.h>
 
 #include <map>
@@ -20,7 +22,7 @@ using Arguments = std::map<std::string, Written, std::less<>>;
 const Form& find_form(std::string_view name) {
   for (const Form& form : families::forms())
     if (form.name == name) return form;
-  throw InputError(fmt::format("unknown law '{}'{}", name, suggestion(name, law_names())));
+  throw InputError(fmt::format("unknown law '{}'{}", name, choices(name, law_names())));
 }
 
 // "weibull(shape=, scale=) or ..."
@@ -95,7 +97,8 @@ std::size_t find_signature(const Form& form, const Arguments& arguments) {
 
 }  // namespace
 
-Plan::Plan(const LawCall& call, LawUse use) : form(&find_form(call.name)), use(use), can_tie(form->can_tie) {
+Plan::Plan(const LawCall& call, LawUse use)
+    : call(call), form(&find_form(call.name)), use(use), can_tie(form->can_tie) {
   Arguments arguments;
   for (const LawCall::Argument& argument : call.arguments) {
     Slot slot{.first = size, .columns = argument.columns};

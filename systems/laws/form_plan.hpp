@@ -28,6 +28,7 @@ struct LawForm::Plan {
     std::vector<Plan> laws;
   };
 
+  LawCall call;
   const families::Form* form = nullptr;
   std::size_t signature = 0, size = 0;
   LawUse use = LawUse::delay;

@@ -3,6 +3,9 @@
 #include <clockrace/systems/laws/catalogue.hpp>
 #include <clockrace/systems/laws/form_plan.hpp>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cassert>
 
 namespace clockrace {
@@ -12,25 +15,27 @@ using namespace families;
 using Plan = LawForm::Plan;
 
 template <class F>
+concept CanTie = F::can_tie;
+template <class F>
+concept CarriesPhase = F::carries_phase;
+
+template <class F>
 void add_form(std::vector<Form>& all) {
   if constexpr (requires { F::signatures; }) {
-    Form form{F::name, F::signatures, requires {F::can_tie;
+    Form form{F::name, F::signatures, CanTie<F>, CarriesPhase<F>};
+    if constexpr (Plain<F>) {
+      form.make_plain = make_plain<F>;
+      form.parameters = [](std::size_t signature, const Dual* given) {
+        return to_parameters<OverDuals<F>, Dual>(from_signature<OverDuals<F>>(signature, given));
+      };
+    } else {
+      form.make_table = [](std::size_t signature, std::span<const Given> given, LawUse use) {
+        return with_table<F>(F::make(signature, given, use));
+      };
+    }
+    all.push_back(form);
   }
-  , requires { F::carries_phase; }
-};
-if constexpr (Plain<F>) {
-  form.make_plain = make_plain<F>;
-  form.parameters = [](std::size_t signature, const Dual* given) {
-    return to_parameters<OverDuals<F>, Dual>(from_signature<OverDuals<F>>(signature, given));
-  };
-} else {
-  form.make_table = [](std::size_t signature, std::span<const Given> given, LawUse use) {
-    return with_table<F>(F::make(signature, given, use));
-  };
 }
-all.push_back(form);
-}  // namespace
-}  // namespace clockrace
 
 template <class... F>
 std::vector<Form> forms_of(List<F...>) {
@@ -96,6 +101,23 @@ void add_neighbours(const Plan& plan, std::span<const double> values, std::span<
   }
 }
 
+// Uses up the first of the values.
+std::string text_of(const LawCall& call, std::span<const std::string>& values) {
+  const auto list = [](const auto& items) { return fmt::format("[{}]", fmt::join(items, ", ")); };
+  std::vector<std::string> arguments;
+  for (const LawCall::Argument& argument : call.arguments) {
+    std::vector<std::string> parts;
+    for (const LawCall& law : argument.laws) parts.push_back(text_of(law, values));
+    for (std::size_t row = 0; argument.laws.empty() && row < std::max<std::size_t>(argument.rows, 1); ++row) {
+      parts.push_back(argument.columns > 0 ? list(values.first(argument.columns)) : values.front());
+      values = values.subspan(std::max<std::size_t>(argument.columns, 1));
+    }
+    const std::string value = argument.rows > 0 || !argument.laws.empty() ? list(parts) : parts.front();
+    arguments.push_back(argument.name.empty() ? value : argument.name + "=" + value);
+  }
+  return fmt::format("{}({})", call.name, fmt::join(arguments, ", "));
+}
+
 bool moves_support_in(const Plan& plan, std::size_t value) {
   for (const Plan::Slot& slot : plan.slots) {
     if (value < slot.first || value >= slot.first + slot.count) continue;
@@ -142,6 +164,8 @@ LawTangent LawForm::tangent(std::span<const double> values, std::span<const doub
 }
 
 std::string_view LawForm::name() const { return plan_->form->name; }
+
+std::string LawForm::text(std::span<const std::string> values) const { return text_of(plan_->call, values); }
 
 std::optional<std::size_t> LawForm::position(std::string_view argument) const {
   for (const Plan::Slot& slot : plan_->slots)

@@ -59,6 +59,8 @@ class LawForm {
   }
 
   std::string_view name() const;
+  // The call as it was written, with these texts for its values.
+  std::string text(std::span<const std::string> values) const;
   // Where the values of one of the family's own arguments start, if the call has it.
   std::optional<std::size_t> position(std::string_view argument) const;
   // How many values it takes.

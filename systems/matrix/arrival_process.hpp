@@ -20,6 +20,8 @@ struct Descriptors {
 
 // For ph, me, map and rap. Throws InputError for other laws, and if the stationary law is not unique.
 Descriptors descriptors(const Law& law, std::size_t moments = 3, std::size_t lags = 3);
+// The same as text, with a line end before each line; "" for any other law.
+std::string descriptor_text(const Law& law);
 
 // A law and its phase, so that gaps drawn one at a time keep their correlation. Any other law gives a renewal process.
 class ArrivalProcess {

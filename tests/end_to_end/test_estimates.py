@@ -99,3 +99,10 @@ def test_a_logged_run_is_censored_where_it_ended(clockrace):
     (row,) = rows(clockrace("likelihood", model, "m.h5").stdout)
     ticks = clockrace.arrays("m.h5")["outcome/events"].item()
     assert float(row["log_likelihood"]) == pytest.approx(ticks * np.log(2) - 6)
+
+
+def test_events_may_start_with_a_byte_order_mark(clockrace):
+    clockrace.write("m.toml", "transitions.a = { rate = 2 }\nrun.until = 3")
+    clockrace.write("events.csv", "\ufefftime,transition\n1,a\n")
+    (row,) = rows(clockrace("likelihood", "m.toml", "events.csv").stdout)
+    assert float(row["log_likelihood"]) == pytest.approx(np.log(2) - 6)

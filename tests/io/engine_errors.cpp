@@ -82,6 +82,23 @@ TEST_CASE("a typo gets its line and the nearest name") {
   check_transition("reaction = 'A <-> B', rate = 1", "two transitions");
 }
 
+TEST_CASE("a habit from another language gets the form to use instead") {
+  check_transition("rate = 1 / 10", "goes in quotes");
+  check_refused("[transitions]\ngo = { rate = 1,", "stays on one line");
+  check_transition("propensity = 1", "choices are reaction, ");
+  check_transition("reaction = 'A => B', rate = 1", "2 A + B -> C");
+  check_transition("reaction = 'A -> null', rate = 1", "left empty");
+  check_transition("rate = 'A > 1 ? 2 : 3'", "if(condition, a, b)");
+  check_transition("rate = 'log10(A)'", "log(x) / log(10)");
+  check_transition("rate = 'A(1 + B)'", "A * (...)");
+  check_refused("[parameters]\nbeta = 1\n[transitions]\ngo = { rate = 'beta(1 + B)' }", "beta * (...)");
+  check_transition("rate = 'weibull(shape=2, scale=1)'", "goes in `delay`");
+  check_transition("delay = 'constant(3)'", "fixed");
+  check_transition("rate = 'L[wild, 1]'", "in quotes, 'wild'");
+  check_transition("rate = 'L[g, 1]'", "g in kind");
+  check_transition("at = 1, do = ['n = 3']", "let n =");
+}
+
 TEST_CASE("cycles, clashes and wrong types are refused") {
   check_refused("[parameters]\na = 'b + 1'\nb = '2 * a'", "a -> b -> a");
   check_refused("[observables]\nx = 'x + A'", "depends on itself");
@@ -194,6 +211,11 @@ TEST_CASE("long models below the limits run") {
                "'") == 1);
   CHECK(result("observables.result = 'A'\n[transitions]\n" +
                repeated("t{} = {{ reaction = '-> A', at = 1 }}\n", size)) == size + 1);
+  const std::string go = "observables.result = 'A'\ntransitions.go = { at = 1, ";
+  CHECK(result(go + "reaction = '-> " + repeated("A + ", 10 * size) + "A' }") == 10 * size + 2);
+  CHECK(result(go + "do = [" + repeated("'let v{} = p5000', ", size) +
+               "'A = v0'] }\nsweep.grid.p0 = [1]\n[parameters]\np0 = 0\n" + repeated("p{1} = 'p{0} + 1'\n", size)) ==
+        size + 1);
 }
 
 TEST_CASE("a replicate that cannot be set up has no samples, and no other replicate's draws") {

@@ -243,6 +243,20 @@ TEST_CASE("a replicate fails where its proposal rules out what the model allows"
   }
 }
 
+TEST_CASE("so does one whose proposal stops a rate in t for a while, but not one that only touches 0") {
+  for (const std::string driver : {"auto", "rssa"}) {
+    const auto failures = [&](const std::string& hazard, const std::string& study) {
+      return run(model_of("x = { reaction = '-> C', hazard = '" + hazard + "' }", study), driver, {20}).failures;
+    };
+    CHECK_THAT(failures("max(0, a - t)", "[proposal]\na = 1").at(0).message, ContainsSubstring("bias"));
+    CHECK(failures("1 + (t > 1) * (a - 2)", "[proposal]\na = 1").size() == 20);
+    CHECK(failures("(a - 1.25) * (1 + sin(t))", "score = ['a']").size() == 20);
+    CHECK(failures("max(0, a - t)", "[proposal]\na = 2").empty());
+    CHECK(failures("a + 1 + 2 * sin(5 * t)", "[proposal]\na = 1").empty());
+    CHECK(failures("a * (t > 1)", "[proposal]\na = 1").empty());
+  }
+}
+
 TEST_CASE("splitting agrees with plain sampling") {
   const std::string goal = "B + 2 * C + sum(X)";
   for (const std::string& race : races) {

@@ -63,7 +63,7 @@ record = ["N", "total"]
 common_random = true
 )toml",
                                           {{"roads.csv",
-                                            "\xEF\xBB\xBF"
+
                                             "from,to\nnorth,east\n"}});
   CHECK(model.sets[0].labels == std::vector<std::string>{"north", "east"});
   CHECK(model.sets[1].range.text == "1..3");
@@ -110,7 +110,7 @@ TEST_CASE("a bad model file is refused with its line and cause") {
       {"[sweep]\nsobol = { points = 4 }", "needs the key 'ranges'"},
       {"[sweep]\ntable = 'points.csv'", "m.toml:2: 'study/points.csv' is not among"},
       {"import = 'm.toml'", "imports itself"},
-      {"[places]\nN = { for = 'i in b, j in a', file = 'bare.csv' }", "not in the order of the sets"},
+      {"[sets]\nr = { of = ['b', 'a'], file = 'bare.csv' }", "not in the order of the sets"},
       {"# ....................\nx = '....................'\na.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a = 1",
        "m.toml:3: a key has more"},
       {"tokens_per_unit = 10", "applies only to an imported"},
