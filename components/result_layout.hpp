@@ -49,6 +49,8 @@ struct ResultLayout {
   std::vector<TransitionLabels> transitions;
   std::string method;  // the one that runs, never "auto"
   bool approximate = false;
+  // The numbers that a file gives its first scenario and replicate. A replay keeps those that it had in its study.
+  std::uint64_t first_scenario = 0, first_replicate = 0;
 };
 
 }  // namespace clockrace

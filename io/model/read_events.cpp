@@ -82,7 +82,8 @@ void read_logged(ResultReader& reader, const ResultLayout& layout, std::size_t p
   if (!reader.has("events/time")) throw InputError(source, "it has no events; run with --log-events");
   InstanceFinder finder(layout);
   const std::vector<std::string> families = reader.labels("events/family"), sets = reader.labels("events/family_sets");
-  const std::uint64_t replicates = reader.contents().replicates, paths = reader.contents().scenarios * replicates,
+  const ResultContents& contents = reader.contents();
+  const std::uint64_t replicates = contents.replicates, paths = contents.scenarios * replicates,
                       events = reader.shape("events/time").lengths[0];
   ObservedPaths batch;
   std::uint64_t opened = 0, held = 0;
@@ -96,7 +97,8 @@ void read_logged(ResultReader& reader, const ResultLayout& layout, std::size_t p
     for (; opened < end; ++opened) {
       if (batch.logs.size() >= paths_at_once || held >= events_at_once) hand_over();
 
-      batch.names.emplace_back(opened / replicates, opened % replicates);
+      batch.names.emplace_back(contents.first_scenario + opened / replicates,
+                               contents.first_replicate + opened % replicates);
       batch.logs.emplace_back();
     }
   };
@@ -120,7 +122,7 @@ void read_logged(ResultReader& reader, const ResultLayout& layout, std::size_t p
               reader.labels(std::string(set)).at(static_cast<std::size_t>(indices.at(members.size())[e])));
         entry->second = finder.find(families.at(family), members, source);
       }
-      open_paths(static_cast<std::uint64_t>(scenario[e]) * replicates + static_cast<std::uint64_t>(replicate[e]) + 1);
+      open_paths(contents.path(scenario[e], replicate[e]) + 1);
       batch.logs.back().add(time[e], entry->second.family, entry->second.row, static_cast<std::int64_t>(token[e]));
     }
   }

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace clockrace {
 namespace {
 
@@ -81,13 +83,11 @@ class EventTable {
  private:
   // Events are in the order of their paths.
   std::uint64_t first_event_of(std::uint64_t path) {
-    const auto at = [&](const char* array, std::uint64_t event) {
-      return static_cast<std::uint64_t>(reader_.read(array, {event, event + 1})[0]);
-    };
+    const auto at = [&](const char* array, std::uint64_t event) { return reader_.read(array, {event, event + 1})[0]; };
     Range left{0, count_};
     while (!left.empty()) {
       const std::uint64_t middle = left.first + left.size() / 2;
-      if (at("events/scenario", middle) * reader_.contents().replicates + at("events/replicate", middle) < path)
+      if (reader_.contents().path(at("events/scenario", middle), at("events/replicate", middle)) < path)
         left.first = middle + 1;
       else
         left.end = middle;
@@ -156,9 +156,9 @@ void export_paths(ResultReader& reader, const SelectionText& text, RowFormat for
       const std::uint64_t row = i / cells.size(), path = paths.first + row;
       writer.text(quantity.name);
       scenario_columns.write(writer, path / replicates);
-      writer.number(static_cast<double>(path % replicates));
+      writer.number(static_cast<double>(reader.contents().first_replicate + path % replicates));
       cell_columns.write(writer, quantity, cells[i % cells.size()]);
-      quantity.whole&& values[i] < 0 ? writer.blank() : writer.number(values[i]);  // a count of -1 marks a failure
+      writer.number(values[i] < 0 && quantity.whole ? NAN : values[i]);  // a count of -1 marks a failure
       if (!weights.empty()) writer.number(weights[row]);
     }
   };
@@ -194,7 +194,7 @@ void export_outcomes(ResultReader& reader, const SelectionText& text, RowFormat 
       estimator.read(quantities[q].array, quantities[q], paths, elements[q], values[q]);
     for (std::uint64_t row = 0; row < paths.size(); ++row) {
       scenario_columns.write(writer, paths.first / replicates);
-      writer.number(static_cast<double>(paths.first % replicates + row));
+      writer.number(static_cast<double>(reader.contents().first_replicate + paths.first % replicates + row));
       for (std::size_t q = 0; q < quantities.size(); ++q)
         for (std::size_t e = 0; e < elements[q].size(); ++e) writer.number(values[q][row * elements[q].size() + e]);
     }

@@ -19,7 +19,7 @@ class ScenarioColumns {
   void write(RowWriter& writer, std::uint64_t scenario) {
     if (scenario != scenario_) values_ = swept_values(reader_, scenario);
     scenario_ = scenario;
-    writer.number(static_cast<double>(scenario));
+    writer.number(static_cast<double>(reader_.contents().first_scenario + scenario));
     for (const double value : values_) writer.number(value);
   }
 

@@ -13,10 +13,11 @@ namespace {
 // A study whose only replicate has already been run.
 class FinishedPath : public Simulator {
  public:
-  FinishedPath(ResultLayout layout, std::uint64_t scenario, const ResultBlock& block)
-      : layout_(std::move(layout)), block_(block) {
+  FinishedPath(ResultLayout layout, const ResultBlock& block) : layout_(std::move(layout)), block_(block) {
+    layout_.first_scenario = block.first / layout_.replicates;
+    layout_.first_replicate = block.first % layout_.replicates;
     layout_.scenarios = layout_.replicates = 1;
-    for (SweptParameter& swept : layout_.swept) swept.values = {swept.values[scenario]};
+    for (SweptParameter& swept : layout_.swept) swept.values = {swept.values[layout_.first_scenario]};
   }
 
   const ResultLayout& layout() const override { return layout_; }
@@ -41,11 +42,10 @@ class FinishedPath : public Simulator {
   const ResultBlock& block_;
 };
 
-bool matches_stored(ResultReader& reader, const ResultLayout& layout, const ResultBlock& block) {
+bool matches_stored(ResultReader& reader, std::uint64_t path, const ResultLayout& layout, const ResultBlock& block) {
   const auto same = [&](const std::string& array, const std::vector<double>& values) {
     const bool whole = reader.shape(array).whole;
-    const std::vector<double> stored =
-        reader.read(array, {block.first * values.size(), (block.first + 1) * values.size()});
+    const std::vector<double> stored = reader.read(array, {path * values.size(), (path + 1) * values.size()});
     return std::equal(values.begin(), values.end(), stored.begin(), [&](double value, double kept) {
       return std::isnan(value) ? (whole ? kept == -1 : std::isnan(kept)) : value == kept;
     });
@@ -65,27 +65,28 @@ ReplayReport replay(ResultReader& reader, const ReplayOptions& options) {
   clockrace::apply(provenance.overrides, description);
   const std::unique_ptr<CompiledModel> model = compile(description);
   const ResultLayout& layout = model->layout();
-  if (layout.scenarios != contents.scenarios || layout.replicates != contents.replicates)
-    throw InputError({reader.file()},
-                     "it is not the whole of its study; replay from the file that holds all the replicates");
+  const std::uint64_t scenario = contents.first_scenario + options.scenario,
+                      replicate = contents.first_replicate + options.replicate;
+  if (scenario >= layout.scenarios || replicate >= layout.replicates)
+    throw InputError({reader.file()}, "the model that it holds has no such replicate");
 
   ResultBlock block;
-  shape_block(block, layout, options.scenario * layout.replicates + options.replicate, 1, !layout.approximate);
+  shape_block(block, layout, scenario * layout.replicates + replicate, 1, !layout.approximate);
   model->make_worker()->run({.seed = contents.seed, .keep_going = true}, block);
-  if (!matches_stored(reader, layout, block))
+  if (!matches_stored(reader, options.scenario * contents.replicates + options.replicate, layout, block))
     throw RunError(
         fmt::format("the replay differs from the stored replicate, which clockrace {} ran on {}; replay it with "
                     "that build, on such a processor",
                     contents.version, contents.instruction_set));
 
   provenance.command = options.command;
-  run_study(FinishedPath(layout, options.scenario, block), {.output = options.output,
-                                                            .seed = contents.seed,
-                                                            .threads = 1,
-                                                            .log_events = !layout.approximate,
-                                                            .keep_going = true,
-                                                            .provenance = std::move(provenance),
-                                                            .force = options.force});
+  run_study(FinishedPath(layout, block), {.output = options.output,
+                                          .seed = contents.seed,
+                                          .threads = 1,
+                                          .log_events = !layout.approximate,
+                                          .keep_going = true,
+                                          .provenance = std::move(provenance),
+                                          .force = options.force});
   ReplayReport report{layout.approximate ? 0 : block.logs[0].time.size()};
   if (!block.failures.empty()) report.failure = block.failures[0].message;
   return report;

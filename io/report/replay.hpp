@@ -7,7 +7,7 @@
 namespace clockrace {
 
 struct ReplayOptions {
-  std::uint64_t scenario = 0, replicate = 0;
+  std::uint64_t scenario = 0, replicate = 0;  // positions in the result
   std::filesystem::path output;
   bool force = false;
   std::string command;  // stored in the output

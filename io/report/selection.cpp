@@ -19,17 +19,18 @@ Positions from_ranges(std::vector<Range> ranges) {
   return positions;
 }
 
-// Of an axis that counts from 0.
-Positions select_numbers(const std::string& text, std::uint64_t count, const std::string& axis) {
+// Of an axis that counts from `origin`.
+Positions select_numbers(const std::string& text, std::uint64_t origin, std::uint64_t count, const std::string& axis) {
   if (text.empty()) return Positions({0, count});
   std::vector<Range> ranges;
-  const auto last = static_cast<double>(count - 1);
+  const auto first = static_cast<double>(origin), last = static_cast<double>(origin + count - 1);
   for (auto [low, high] : parse_intervals(text, "--" + axis)) {
-    if (low == -infinity) low = 0;
+    if (low == -infinity) low = first;
     if (high == infinity) high = last;
-    if (low < 0 || low > high || high > last || low != std::floor(low) || high != std::floor(high))
-      throw InputError({"--" + axis}, fmt::format("the {}s of this result are numbered from 0 to {}", axis, count - 1));
-    ranges.push_back({static_cast<std::uint64_t>(low), static_cast<std::uint64_t>(high) + 1});
+    if (low < first || low > high || high > last || low != std::floor(low) || high != std::floor(high))
+      throw InputError({"--" + axis}, fmt::format("the {}s of this result are numbered from {} to {}", axis, origin,
+                                                  origin + count - 1));
+    ranges.push_back({static_cast<std::uint64_t>(low - first), static_cast<std::uint64_t>(high - first) + 1});
   }
   return from_ranges(ranges);
 }
@@ -64,7 +65,8 @@ Positions select_times(const std::string& text, const std::vector<double>& times
 // Numbers, or conditions such as "a=1,2,b=0..5", all of which must hold.
 Positions select_scenarios(ResultReader& reader, const std::string& text) {
   const ResultContents& contents = reader.contents();
-  if (text.find('=') == std::string::npos) return select_numbers(text, contents.scenarios, "scenario");
+  if (text.find('=') == std::string::npos)
+    return select_numbers(text, contents.first_scenario, contents.scenarios, "scenario");
   std::vector<std::pair<std::string, std::string>> conditions;
   for (std::string_view item : split(text, ",")) {
     if (item.find('=') != item.npos || conditions.empty()) {
@@ -176,7 +178,8 @@ std::vector<double> swept_values(ResultReader& reader, std::uint64_t scenario) {
 
 Selection::Selection(ResultReader& reader, const SelectionText& text)
     : scenarios(select_scenarios(reader, text.scenarios)),
-      replicates(select_numbers(text.replicates, reader.contents().replicates, "replicate")),
+      replicates(select_numbers(text.replicates, reader.contents().first_replicate, reader.contents().replicates,
+                                "replicate")),
       times(select_times(text.times, reader.contents().times)),
       reader_(reader) {
   for (const std::string& list : text.names)

@@ -249,8 +249,8 @@ void ResultColumns::visit(const SummaryBlock& summary, const Visit& visit) const
 void ResultColumns::visit_events(const FinishedBlock& block, const Visit& visit) const {
   const std::uint64_t replicates = layout_.replicates;
   EventVisitor events(block, &columns_[events_], visit);
-  events.by_path<std::int64_t>([&](std::uint64_t path) { return path / replicates; });
-  events.by_path<std::int64_t>([&](std::uint64_t path) { return path % replicates; });
+  events.by_path<std::int64_t>([&](std::uint64_t path) { return layout_.first_scenario + path / replicates; });
+  events.by_path<std::int64_t>([&](std::uint64_t path) { return layout_.first_replicate + path % replicates; });
   events.member<double>(&EventLog::time);
   events.member<std::uint32_t>(&EventLog::transition);
   events.member<std::int64_t>(&EventLog::instance);

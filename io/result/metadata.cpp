@@ -42,9 +42,10 @@ class MetadataWriter {
     const std::uint64_t replicates = layout_.replicates;
     const Range scenarios{paths.first / replicates, divide_up(paths.end, replicates)};
     const std::uint64_t skipped = scenarios.first * replicates;
-    write_counting("scenario", layout_.scenarios, scenarios);
+    write_counting("scenario", layout_.scenarios, scenarios, static_cast<std::int64_t>(layout_.first_scenario));
     write_counting("replicate", replicates,
-                   scenarios.size() == 1 ? Range{paths.first - skipped, paths.end - skipped} : Range{0, replicates});
+                   scenarios.size() == 1 ? Range{paths.first - skipped, paths.end - skipped} : Range{0, replicates},
+                   static_cast<std::int64_t>(layout_.first_replicate));
     write_numbers("time", "time", layout_.times, {0, layout_.times.size()});
     for (const SweptParameter& swept : layout_.swept) write_numbers(swept.name, "scenario", swept.values, scenarios);
   }

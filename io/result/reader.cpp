@@ -143,6 +143,8 @@ class ResultReader::File {
     contents.summary_only = h5::number_attribute(file, "summary_only") != 0;
     contents.scenarios = column("scenario").size;
     contents.replicates = column("replicate").size;
+    contents.first_scenario = first_number("scenario");
+    contents.first_replicate = first_number("replicate");
     contents.times = read_all<double>("time");
     contents.outcomes = list_group(file, "outcome");
     if (contents.summary_only) contents.sampled = list_group(file, "summary/mean");
@@ -152,6 +154,13 @@ class ResultReader::File {
       const bool timed = axes.size() > 2 && axes[2] == "time";
       (axes.size() == 1 ? contents.swept : timed ? contents.sampled : contents.drawn).push_back(array);
     }
+  }
+
+  std::uint64_t first_number(const std::string& axis) {
+    const Range first{0, 1};
+    std::int64_t number = 0;
+    read(axis, {&first, 1}, &number);
+    return static_cast<std::uint64_t>(number);
   }
 
   const Column& column(const std::string& array) {

@@ -18,6 +18,7 @@ struct ArrayShape {
 // What a result holds, and how it was made.
 struct ResultContents {
   std::uint64_t scenarios = 0, replicates = 0;
+  std::uint64_t first_scenario = 0, first_replicate = 0;  // their numbers, which are 0 except in a replay
   std::vector<double> times;
   std::vector<std::string> sampled;   // places and observables
   std::vector<std::string> swept;     // parameters with a value for each scenario
@@ -26,6 +27,12 @@ struct ResultContents {
   std::uint64_t seed = 0;
   std::string version, method, instruction_set, command;
   bool approximate = false, summary_only = false;
+
+  // The position of the path with these numbers.
+  std::uint64_t path(double scenario, double replicate) const {
+    return (static_cast<std::uint64_t>(scenario) - first_scenario) * replicates +
+           static_cast<std::uint64_t>(replicate) - first_replicate;
+  }
 };
 
 // The part of each named axis to read. Other axes are read whole.

@@ -12,6 +12,7 @@ void fields(auto& io, SweptParameter& x) { io(x.name, x.values); }
 void fields(auto& io, TransitionLabels& x) { io(x.name, x.axes); }
 void fields(auto& io, ResultLayout& x) {
   io(x.scenarios, x.replicates, x.times, x.axes, x.paths, x.extras, x.swept, x.transitions, x.method, x.approximate);
+  io(x.first_scenario, x.first_replicate);
 }
 void fields(auto& io, Provenance& x) {
   io(x.files.main, x.files.contents, x.overrides.parameters, x.overrides.run, x.command);

@@ -266,7 +266,12 @@ def test_replay_matches_the_stored_replicate(clockrace, model, options):
         np.testing.assert_array_equal(one[name][0, 0], data[name][1, 66])
     if "tau" not in options:
         assert one["events/time"].size == data["outcome/events"][1, 66]
-    assert "not the whole" in clockrace("replay", "one.h5", "--replicate", 0, "-o", "again.h5", status=2).stderr
+    assert (list(one["scenario"]), list(one["replicate"])) == ([1], [66])
+    for table in ("--verbatim", "--outcomes", "--events")[: 2 if "tau" in options else 3]:
+        rows = csv.DictReader(io.StringIO(clockrace("export", "one.h5", table, "--replicate", 66).stdout))
+        assert {(row["scenario"], row["replicate"]) for row in rows} == {("1", "66")}
+    clockrace("replay", "one.h5", "--replicate", 66, "-o", "again.h5")
+    assert "from 66 to 66" in clockrace("replay", "one.h5", "--replicate", 0, "-o", "other.h5", status=2).stderr
 
 
 def test_a_replay_that_differs_is_not_written(clockrace):
