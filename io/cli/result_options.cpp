@@ -40,8 +40,11 @@ std::vector<Option> with_table_options(std::vector<Option> others, const std::st
 
 RowFormat format_of(const Arguments& arguments, RowFormat usual) {
   const std::string ending = lower_case_extension(arguments.text("output"));
-  const std::string name = arguments.text("format", ending == ".csv"          ? "csv"
-                                                    : ending == ".json"       ? "json"
+  const bool names_format = ending == ".csv" || ending == ".json";
+  if (!arguments.has("format") && !names_format && !ending.empty() && ending != ".txt")
+    throw InputError({"--output"},
+                     fmt::format("no format goes by the ending {}; use .csv or .json, or give --format", ending));
+  const std::string name = arguments.text("format", names_format              ? ending.substr(1)
                                                     : usual == RowFormat::csv ? "csv"
                                                                               : "table");
   if (name == "csv") return arguments.has("verbatim") ? RowFormat::verbatim_csv : RowFormat::csv;

@@ -174,6 +174,12 @@ void add_counting_arcs(Compilation& c) {
     const FamilySymbol& symbol = c.families.at(family.name);
     if (symbol.total != none) family.arcs.push_back({c.slots(symbol.total), {0}, {1}});
     if (symbol.each != none) family.arcs.push_back({c.slots(symbol.each, {0, iota_column(family.rows)}), {0}, {1}});
+    const auto stays = [](const Arc& arc) { return arc.change.is(0); };
+    if (family.per != none && family.actions.empty() && std::all_of(family.arcs.begin(), family.arcs.end(), stays))
+      c.warnings.emplace_back(scope_for(*symbol.description)
+                                  .error("warning: it changes nothing, as a token that is put back keeps its other "
+                                         "clocks; to renew a token, pass it through another place")
+                                  .what());
   }
 }
 

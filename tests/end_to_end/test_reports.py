@@ -374,3 +374,10 @@ def test_the_manual(clockrace, language, interpreter):
 
 def test_the_manuals_cpp_is_what_the_unit_tests_compile():
     assert examples("cpp") == [(ROOT / "tests/io/report_example.hpp").read_text()]
+
+
+def test_a_file_ending_that_names_no_format_is_refused(clockrace):
+    run(clockrace, POISSON, "-n", 2)
+    assert "--format" in clockrace("export", "out.h5", "-o", "paths.xlsx", status=2).stderr
+    clockrace("summary", "out.h5", "-o", "MEANS.CSV")
+    assert (clockrace.folder / "MEANS.CSV").read_text().startswith("name,")

@@ -161,6 +161,17 @@ TEST_CASE("check shows a law as it was written, and what that comes to") {
              ContainsSubstring("ph(alpha=[1, 0], A=[[-2, 2], [0, -2]])\n") && ContainsSubstring("SCV 0.5"));
 }
 
+TEST_CASE("a delay that only puts its token back gets a warning, and a token that goes round is new") {
+  const std::string fail = "fail = { reaction = 'Up ->', delay = 'fixed(1.5)' }\n";
+  const Paths idle = run(net("Up = 1", fail + "renew = { reaction = 'Up -> Up', delay = 'fixed(1)' }"));
+  CHECK(idle.last("Up")[0] == 0);
+  CHECK_THAT(idle.model->warnings.at(0), ContainsSubstring("'renew'") && ContainsSubstring("another place"));
+  const Paths renewed = run(net("Up = 1, New = 0", fail + "renew = { reaction = 'Up -> New', delay = 'fixed(1)' "
+                                                          "}\nback = { reaction = 'New -> Up', immediate = true }"));
+  CHECK(renewed.last("Up")[0] == 1);
+  CHECK(renewed.model->warnings.empty());
+}
+
 TEST_CASE("a rate that has its inputs as factors gets a warning") {
   const auto warnings = [](const std::string& keys) {
     return compiled(described(net("S = 9, I = 1", "a = { reaction = 'S + I -> 2 I', " + keys + " }")))->warnings;
