@@ -65,7 +65,7 @@ struct LabelPositions {
 };
 
 struct Compilation : NetBuilder {
-  explicit Compilation(const ModelDescription& model) : description(model) {}
+  explicit Compilation(const ModelDescription& model) : NetBuilder(model.file), description(model) {}
 
   const ModelDescription& description;
   std::map<std::string, Symbol, std::less<>> symbols;

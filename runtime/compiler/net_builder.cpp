@@ -26,7 +26,9 @@ Indices iota_column(std::size_t size) {
   return share(std::move(rows));
 }
 
-NetBuilder::NetBuilder() { add_block(Block::Kind::fixed, "", slot::fixed_count, uses::local); }
+NetBuilder::NetBuilder(std::string file) : file_(std::move(file)) {
+  add_block(Block::Kind::fixed, "", slot::fixed_count, uses::local);
+}
 
 void NetBuilder::require_room(double rows, const Source& source, std::string_view subject, Room room) {
   constexpr double bytes_per_row = 96;  // its columns in the net, the driver and one worker
@@ -68,9 +70,11 @@ Formula NetBuilder::formula(const Term& term) {
   Formula written = graph.extract(node(term));
   if (written.uses() & uses::time) operations_in_time_ += written.nodes.size();
   if (operations_in_time_ > limits::operations_in_time)
-    throw InputError(fmt::format(
-        "with the observables that use t written out wherever they are read, the model has over {} operations",
-        limits::operations_in_time));
+    throw InputError(
+        {file_},
+        fmt::format(
+            "with the observables that use t written out wherever they are read, the model has over {} operations",
+            limits::operations_in_time));
   return written;
 }
 

@@ -9,7 +9,7 @@ namespace clockrace {
 // A net under construction, with the graph that its formulas are cut from.
 class NetBuilder {
  public:
-  NetBuilder();
+  explicit NetBuilder(std::string file);
 
   Net net;
   Graph graph;
@@ -53,6 +53,7 @@ class NetBuilder {
 
  private:
   std::array<std::unordered_set<std::string_view>, 2> columns_;  // the bytes of numbers, and of indices
+  std::string file_;
   double total_rows_ = 0;
   std::size_t operations_in_time_ = 0;
   std::unordered_map<NodeId, NodeId> hoisted_;

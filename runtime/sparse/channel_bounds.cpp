@@ -78,7 +78,9 @@ class RateBounds {
     own.mass_action = family_.mass_action && whole.empty();
     const Formula rate = brackets ? with_tight_saturation(whole.empty() ? family_.rate : whole) : family_.rate;
     const NodeId zero = g_.constant(0), guard = family_.guard.empty() ? g_.constant(1) : g_.add(family_.guard);
-    const Bounds holds = bounds_of(g_.extract(g_.make(Op::not_equal, guard, zero))), range = bounds_of(rate);
+    const Bounds holds = bounds_of(g_.extract(g_.make(Op::not_equal, guard, zero)));
+    const Bounds range{bounds_of(rate).low,
+                       add_hazard_bound(g_, rate, [&](const Node& leaf) { return leaf_bounds(leaf); })};
     const NodeId safe = brackets ? g_.make(Op::select, surely_valid(rate), range.high, g_.constant(NAN)) : range.high;
     own.bound = g_.extract(g_.make(Op::select, holds.high, range.high, zero));
     own.safe_bound = g_.extract(g_.make(Op::select, holds.high, safe, zero));

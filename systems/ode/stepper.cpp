@@ -183,8 +183,9 @@ struct OdeStepper::Work {
 
   bool rosenbrock_step() {
     if (!std::exchange(jacobian_fresh, true)) update_jacobian();
-    if (!solver.factor(jacobian, 1 / (rodas::gamma * h))) return false;
+    const bool regular = solver.factor(jacobian, 1 / (rodas::gamma * h));
     cost += explicit_cost + solver.cost();
+    if (!regular) return false;
     solver.solve(f, stages[0]);
     for (int i = 1; i <= 6; ++i) {
       add_stages(next = y, rodas::a[i - 1], i, 1);

@@ -30,8 +30,9 @@ class OdeFluxes {
   virtual const double* partials(const double* y) = 0;  // beside OdeShape::reads
 };
 
-// It takes explicit steps (Dormand and Prince 1980) or, while they cost less for the time that they cover, linearly
-// implicit ones (RODAS, Hairer and Wanner 1996). Costs are counted and not timed, so a solution can be reproduced.
+// It takes explicit steps (Dormand and Prince 1980) or, while they cost less for the time that they cover, implicit
+// ones: RODAS (Hairer and Wanner 1996), or backward differences if the Jacobian's factors are too full. Costs are
+// counted and not timed, so a solution can be reproduced.
 class OdeStepper {
  public:
   static constexpr double relative_tolerance = 1e-8, absolute_tolerance = 1e-12;
@@ -56,7 +57,7 @@ class OdeStepper {
 
   // The factor by which the next step's length should differ from that of one with this error.
   double growth(double error) const;
-  // Notes the time that an attempt would cover if only its error limited it, or 0 if it failed.
+  // Notes the time that the last attempt would cover if only its error limited it, or 0 if it failed.
   void account(double covered);
 
  private:

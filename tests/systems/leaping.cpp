@@ -293,9 +293,13 @@ TEST_CASE("the explicit and the implicit ODE step have the orders 5 and 4", "[le
   for (const bool implicit : {false, true}) {
     OdeStepper stepper(shape, decay);
     stepper.restart();
-    if (implicit) {
-      const double explicit_growth = stepper.growth(0.1);
-      while (stepper.growth(0.1) == explicit_growth) stepper.account(1);
+    // Explicit steps use up their budget, and then implicit ones get their trial.
+    stepper.values()[0] = 1;
+    stepper.moved();
+    const double explicit_growth = stepper.growth(0.1);
+    for (int k = 0; implicit && k < 100'000 && stepper.growth(0.1) == explicit_growth; ++k) {
+      stepper.attempt(0.01);
+      stepper.account(1);
     }
     const auto error = [&](int steps) {
       stepper.values()[0] = 1;
