@@ -203,7 +203,7 @@ def test_an_output_is_never_replaced_unasked(clockrace):
     assert "--force" in clockrace("export", "out.h5", "-o", "kept.csv", status=2).stderr
     clockrace("export", "out.h5", "Y", "-o", "kept.csv", "--force", status=2)
     assert (clockrace.folder / "kept.csv").read_text() == "mine"
-    for command in (["export"], ["replay", "--replicate", 0]):
+    for command in (["export", "--format", "csv"], ["replay", "--replicate", 0]):
         assert "the result itself" in clockrace(*command, "out.h5", "-o", "out.h5", "--force", status=2).stderr
     assert not list(clockrace.folder.glob("*.draft"))
 
