@@ -3,6 +3,7 @@
 import ast
 import io
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -84,6 +85,17 @@ def test_a_result_is_the_same_in_memory_and_in_a_file(tmp_path, options):
     assert arrays.keys() == held.variables.keys()
     for name, values in arrays.items():
         np.testing.assert_array_equal(values, held[name])
+
+
+def test_a_file_is_indexed_and_pickled_as_arrays_in_memory_are(tmp_path, sir):
+    held = sir.run(replicates=9, seed=1)
+    with sir.run(replicates=9, seed=1, output=tmp_path / "sir.h5") as stored:
+        copy = pickle.loads(pickle.dumps(stored))
+        for part in {"replicate": [7, 2, 2], "time": [3, 1]}, {"time": slice(None, None, -2)}:
+            xr.testing.assert_equal(stored.isel(part), held.isel(part))
+        assert stored["I"][0, -1, 2] == held["I"][0, -1, 2]
+    with copy:
+        xr.testing.assert_equal(copy, held)
 
 
 def test_tables_and_arrays_reach_the_model():

@@ -11,14 +11,12 @@ if TYPE_CHECKING:
 
 # xarray and h5py are imported where they are used: they take far longer to import than most runs take.
 
-GROUPS = ["", "outcome", "summary", "summary/mean", "summary/sd", "events"]
-
 
 def flat_name(path: str) -> str:
     return path.replace("/", ".")
 
 
-def _assemble(variables: Mapping[str, xr.Variable], attributes: Mapping[str, Any]) -> xr.Dataset:
+def assemble(variables: Mapping[str, xr.Variable], attributes: Mapping[str, Any]) -> xr.Dataset:
     import xarray as xr
 
     # Of the arrays outside the groups, only the swept parameters have the scenario as their one axis.
@@ -34,30 +32,13 @@ def in_memory(arrays: Mapping[str, tuple[Sequence[str], Any]], attributes: Mappi
         flat_name(path): variable([*map(flat_name, dimensions)], values, fastpath=True)
         for path, (dimensions, values) in arrays.items()
     }
-    return _assemble(variables, attributes)
+    return assemble(variables, attributes)
 
 
 def open_result(path: str | os.PathLike[str]) -> xr.Dataset:
     """Open a result file. Its arrays are read when they are used, until the Dataset is closed."""
-    import h5py
     import xarray as xr
 
-    with h5py.File(path) as file:
-        present = [group for group in GROUPS if f"/{group}" in file]
-    groups = {
-        group: xr.open_dataset(path, engine="h5netcdf", group=group or None, decode_cf=False) for group in present
-    }
-    variables = {}
-    for group, contents in groups.items():
-        if group == "events":
-            contents = contents.rename_dims({axis: f"events.{axis!s}" for axis in contents.dims})
-        for name, array in contents.variables.items():
-            variables[flat_name(f"{group}/{name!s}".lstrip("/"))] = array
+    from ._stored import ResultBackend
 
-    def close() -> None:
-        for contents in groups.values():
-            contents.close()
-
-    result = _assemble(variables, groups[""].attrs)
-    result.set_close(close)
-    return result
+    return xr.open_dataset(path, engine=ResultBackend)
