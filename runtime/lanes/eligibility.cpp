@@ -19,7 +19,7 @@ bool may_be_nan(const Formula& formula) {
   });
 }
 
-// A step costs about as much as its instances and clocks. Past this, the sparse driver is faster.
+// Past this many instances and clocks, the sparse driver is faster whatever else a step costs.
 constexpr double most_instances = 200;
 
 std::string obstacle_in(const Family& family) {
@@ -79,19 +79,36 @@ std::string obstacle_to_lane_clocks(const Net& net) {
 
 // Costs for each event, in rough nanoseconds.
 struct Prices {
-  double event, operation, elementary, term;
+  double operation, elementary, term;
 
   double of(const LaneInstruction& x) const {
     const bool slow = x.op == Op::exp || x.op == Op::log || x.op == Op::sin || x.op == Op::cos || x.op == Op::power;
     return slow ? elementary : x.op == Op::divide ? 2 * operation : operation;
   }
 };
-constexpr Prices lane_prices{10, 0.08, 1, 0.025}, sparse_prices{60, 2, 15, 12};
+constexpr Prices lane_prices{0.08, 1, 0.025}, sparse_prices{2, 15, 12};
+
+double cost_of_step(const LanePlan& plan) {
+  double cost = 2;
+  for (const LaneInstruction& x : plan.before)
+    cost += lane_prices.of(x) + static_cast<double>(x.terms.size()) * lane_prices.term;
+  for (const LaneDelay& delay : plan.delays)
+    cost += 1.5 + (plan.clocks.second ? 0.25 : 0.17) * delay.running.count + 0.08 * delay.memories.count;
+  return cost;
+}
+
+// The sparse driver is quickest with clocks whose tokens have no more to them than a firing time.
+double cost_of_sparse_event(const Net& net, const LanePlan& plan) {
+  const auto plain = [&](const LaneDelay& delay) {
+    return !delay.can_suspend && net.families[delay.instance.family].servers.empty();
+  };
+  return !plan.delays.empty() && std::all_of(plan.delays.begin(), plan.delays.end(), plain) ? 28 : 60;
+}
 
 double cost_of_firing(const Family& family, std::uint32_t row, const LaneProgram& program, Row rows) {
   std::vector<char> changed(rows);
   for (const Arc& arc : family.arcs) changed[arc.place[row]] = changed[arc.place[row]] || arc.change[row] != 0;
-  double cost = sparse_prices.event;
+  double cost = 0;
   for (const LaneInstruction& x : program) {
     double terms = 0;
     for (const auto& term : x.terms) terms += changed[term.first];
@@ -122,15 +139,14 @@ std::string obstacle_to_lanes(const Net& net) {
   return "";
 }
 
-bool is_cheaper_sparse(const Net& net, const LaneProgram& program, Row rows) {
-  double on_lanes = lane_prices.event, sparse = 0, instances = 0;
-  for (const LaneInstruction& x : program)
-    on_lanes += lane_prices.of(x) + static_cast<double>(x.terms.size()) * lane_prices.term;
-  if (on_lanes <= sparse_prices.event) return false;
+bool is_cheaper_sparse(const Net& net, const LanePlan& plan, Row rows) {
+  const double excess = cost_of_step(plan) - cost_of_sparse_event(net, plan);
+  if (excess <= 0) return false;
+  double sparse = 0, instances = 0;
   for (const Family& family : net.families)
     for (std::uint32_t row = 0; row < family.rows && family.timing != Timing::at; ++row, ++instances)
-      sparse += cost_of_firing(family, row, program, rows);
-  return sparse < on_lanes * instances;
+      sparse += cost_of_firing(family, row, plan.before, rows);
+  return sparse < excess * instances;
 }
 
 double most_clocks(const Net& net, const Family& delay, std::uint32_t row) {

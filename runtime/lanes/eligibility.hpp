@@ -1,17 +1,16 @@
 // Which nets can run on lanes.
 #pragma once
 
-#include <clockrace/components/lane_columns.hpp>
-#include <clockrace/components/net.hpp>
+#include <clockrace/runtime/lanes/lane_plan.hpp>
 
 namespace clockrace {
 
 // What keeps the net off the lanes, or "".
 std::string obstacle_to_lanes(const Net& net);
 
-// Whether running the whole of a step's program costs more than the sparse driver would spend on the parts that one
-// firing changes. The program has this many rows.
-bool is_cheaper_sparse(const Net& net, const LaneProgram& program, Row rows);
+// Whether a step, with all its clocks and the whole of plan.before, costs more than the sparse driver would spend on
+// what one firing changes. The plan has this many rows so far.
+bool is_cheaper_sparse(const Net& net, const LanePlan& plan, Row rows);
 
 // The most clocks that an instance of a delay can ever run, or infinity.
 double most_clocks(const Net& net, const Family& delay, std::uint32_t row);

@@ -64,8 +64,9 @@ NodeId LaneGraph::weighted(NodeId term) {
 NodeId LaneGraph::slot(std::uint32_t block, std::uint32_t slot) {
   const Block& owner = net_.blocks[block];
   if (block == 0 && slot == slot::time) return time();
-  if (owner.kind != Block::Kind::derived || of_parameters(owner.uses)) return load(block, slot, owner.uses);
-  auto& inlined = inlined_[gathers_];
+  const bool folds = folds_tuned && (owner.uses & ~uses::row) == uses::tuned;
+  if (!folds && (owner.kind != Block::Kind::derived || of_parameters(owner.uses))) return load(block, slot, owner.uses);
+  auto& inlined = inlined_[folds_tuned][gathers_];
   if (const auto found = inlined.find(slot); found != inlined.end()) return found->second;
   NodeId value = constant(net_.initial[slot]);
   for (const std::uint32_t id : owner.derived) {

@@ -21,6 +21,8 @@ class LaneGraph : public Graph {
   explicit LaneGraph(const Net& net);
 
   RowLayout layout;
+  // Whether a parameter that is scored, or has a proposal, is written as the constant that it would otherwise be.
+  bool folds_tuned = false;
 
   NodeId instance(const Formula& formula, std::uint32_t row);
   NodeId instance_or(double absent, const Formula& formula, std::uint32_t row) {
@@ -72,7 +74,7 @@ class LaneGraph : public Graph {
 
   const Net& net_;
   bool gathers_ = false;
-  std::array<std::unordered_map<std::uint32_t, NodeId>, 2> inlined_;  // as written, and gathered
+  std::unordered_map<std::uint32_t, NodeId> inlined_[2][2];  // by `folds_tuned` and `gathers_`
   std::map<std::uint64_t, Row> constant_rows_;
   std::map<NodeId, Row> outputs_;
   std::vector<NodeId> exact_;

@@ -5,7 +5,6 @@
 #include <clockrace/runtime/lanes/eligibility.hpp>
 #include <clockrace/runtime/lanes/lane_graph.hpp>
 #include <clockrace/runtime/lanes/lane_ledgers.hpp>
-
 #include <clockrace/systems/decimal_time.hpp>
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
@@ -30,11 +29,12 @@ class Planner {
 
   // Returns false if a step would cost too much.
   bool build() {
+    g_.folds_tuned = true;  // so that a score changes neither the path nor the driver
     list_instances();
     add_rows();
     plan_before();
-    if (is_cheaper_sparse(net_, plan_.before, g_.layout.count)) return false;
-
+    if (is_cheaper_sparse(net_, plan_, g_.layout.count)) return false;
+    g_.folds_tuned = false;
     plan_records();
     plan_after_draw();
     plan_changes(net_, g_, plan_);
@@ -307,7 +307,7 @@ std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
   if (!why_not.empty()) return nullptr;
   auto plan = std::make_unique<LanePlan>(net);
   if (!Planner(net, *plan).build()) {
-    why_not = "its expressions are long, and a firing changes little of them";
+    why_not = "a firing changes few of its many clocks or expressions";
     return nullptr;
   }
   std::vector<const Formula*> read;

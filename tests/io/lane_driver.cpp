@@ -148,9 +148,10 @@ TEST_CASE("the score of many Weibull clocks is that of their formula", "[lanes]"
 
 TEST_CASE("a net of many places and long sums has the hazards that are written, at any width", "[lanes]") {
   const ModelDescription model = described(R"toml(sets.age = "1..50"
+      parameters.z = 1.1
       places.I = { for = "a in age", initial = "mod(a, 4)" }
       observables.hits = "count(hit)"
-      observables.force = { for = "a in age", value = "sum((1 + sqrt(a * b)) * I[b] / (700 * (a + b)) for b in age)" }
+      observables.force = { for = "a in age", value = "sum(z * (1 + sqrt(a * b)) * I[b] / (700 * (a + b)) for b in age)" }
       observables.expected = "integral(sum(force))"
       run = { until = 100, every = 10, record = ["hits", "expected"] }
       [transitions]
@@ -162,6 +163,9 @@ TEST_CASE("a net of many places and long sums has the hazards that are written, 
     CHECK(wide.on_lanes());
     CHECK(identical_paths(wide, run(model, "auto", {6, 1, true, 1})));
   });
+  ModelDescription scored = model;
+  scored.run.score = {"z"};
+  CHECK(run(model, "auto", {1, 1, true}).logs[0].time == run(scored, "auto", {1, 1, true}).logs[0].time);
   const Paths paths = run(model, "auto", {1000});
   std::vector<double> excess = paths.last("hits");
   const std::vector<double> expected = paths.last("expected");
@@ -170,7 +174,7 @@ TEST_CASE("a net of many places and long sums has the hazards that are written, 
   CHECK(statistics::z_test(excess, statistics::mean(expected) / 50) < 1e-4);
 }
 
-TEST_CASE("a net leaves the lanes if its expressions are long and a firing changes few of them", "[lanes]") {
+TEST_CASE("a net leaves the lanes if a firing changes few of its many expressions or clocks", "[lanes]") {
   const auto on_lanes = [](const std::string& read) {
     return compiled(described(R"toml(sets = { site = "1..100", k = "1..40" }
         places = { X = { for = "i in site", initial = 5 } }
@@ -181,6 +185,13 @@ TEST_CASE("a net leaves the lanes if its expressions are long and a firing chang
   };
   CHECK(!on_lanes("X[i]"));
   CHECK(on_lanes("sum(X)"));
+  for (const int stages : {4, 40}) {
+    const ModelDescription ring = described(fmt::format("parameters.n = {}\n", stages) + R"toml(sets.stage = "0..n - 1"
+        places.P = { for = "i in stage", initial = "i < 2" }
+        run.until = 1
+        transitions.go = { for = "i in stage", reaction = "P[i] -> P[mod(i + 1, n)]", delay = "gamma(shape=2, scale=1)" })toml");
+    CHECK((compiled(ring)->lanes() > 1) == (stages == 4));
+  }
 }
 
 TEST_CASE("`do` on lanes draws Poisson counts, and refuses a bad count", "[lanes]") {
