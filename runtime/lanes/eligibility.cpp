@@ -93,7 +93,7 @@ double cost_of_step(const LanePlan& plan) {
   for (const LaneInstruction& x : plan.before)
     cost += lane_prices.of(x) + static_cast<double>(x.terms.size()) * lane_prices.term;
   for (const LaneDelay& delay : plan.delays)
-    cost += 1.5 + (plan.clocks.second ? 0.25 : 0.17) * delay.running.count + 0.08 * delay.memories.count;
+    cost += 2 + (plan.clocks.second ? 0.25 : 0.17) * delay.running.count + 0.08 * delay.memories.count;
   return cost;
 }
 

@@ -95,7 +95,7 @@ std::int64_t LaneClocks::token_fired(std::size_t outcome, State state) {
   std::int64_t token = -1;
   for (std::size_t p = 0; p < plan_.clocked.size(); ++p) {
     const double rank = state[plan_.clocked[p].rank];
-    const bool own = delay && delay->place == p, taken = rank < infinity;
+    const bool own = delay && delay->place == p, taken = plan_.clocked[p].takings[outcome] != Taking::nothing;
     if (!own && !taken) continue;
     const std::int64_t number = tokens_.number(p, taken ? rank : earliest_rank(plan_.clocks, *delay, state), taken);
     if (own || token < 0) token = number;

@@ -20,7 +20,7 @@ void plan_drifts(const Net& net, LaneGraph& g, LanePlan& plan) {
     NodeId steady = g.constant(0), timed = steady;
     for_each_term(net, plan, plan.hazard_race, ledger, [&](std::uint32_t, const HazardTerm& term, std::uint32_t row) {
       NodeId& sum = term.drift.uses() & uses::time ? timed : steady;
-      sum = g.make(Op::add, sum, g.instance(term.drift, row));
+      sum = g.make(Op::add, sum, g.rate(term.drift, row));
     });
     if (g.value_of(steady) != 0.0) plan.integrals.push_back({net.first_ledger + ledger, g.kept(steady)});
     if (g.value_of(timed) == 0.0) continue;
@@ -44,9 +44,9 @@ void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan) {
         const NodeId from = g.row(race.sums + j), to = g.row(race.sums + j + 1), target = g.row(race.target);
         const NodeId short_of_end = g.make(Op::less, target, to);
         add_if(sum, j == 0 ? short_of_end : g.make(Op::both, g.make(Op::less_equal, from, target), short_of_end),
-               g.instance(term.jump, row));
+               g.rate(term.jump, row));
         if (branch.count > 0 && race.sums == branch.sums)
-          add_if(drift, g.make(Op::less, from, to), g.instance(term.drift, row));
+          add_if(drift, g.make(Op::less, from, to), g.rate(term.drift, row));
       });
     }
     if (drift != zero) {

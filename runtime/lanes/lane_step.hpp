@@ -24,4 +24,10 @@ inline Attention aim(const LanePlan& plan, LaneTable& table) {
   return kernels.watch(plan.watch, table.rows());
 }
 
+// One for each place that loses tokens at random, whether or not this step takes one.
+inline void draw_token_uniforms(const LanePlan& plan, const LaneKernels& kernels, double* rows) {
+  for (const ClockedPlace& place : plan.clocked)
+    if (place.uniform) kernels.draw_uniform(plan.token_stream, place.uniform, rows);
+}
+
 }  // namespace clockrace

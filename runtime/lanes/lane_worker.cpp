@@ -84,8 +84,7 @@ void LaneWorker::step_all() {
                 [&](std::size_t lane) { pass_samples(lane, at(slot::time, lane)); });
   table_.run(plan_.before_firing);
   plan_.scatters ? scatter() : kernels.apply(block_->logs.empty() ? plan_.changes : plan_.logged_changes, rows);
-  for (const ClockedPlace& place : plan_.clocked)
-    if (place.uniform) kernels.draw_uniform(plan_.token_stream, place.uniform, rows);
+  draw_token_uniforms(plan_, kernels, rows);
   table_.run(plan_.after_firing);
   if (!plan_.delays.empty()) move_clocks();
   if (!block_->logs.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <clockrace/runtime/lanes/lane_clocks.hpp>
+#include <clockrace/runtime/lanes/lane_step.hpp>
 
 namespace clockrace {
 
@@ -20,11 +21,10 @@ class LoneClocks {
   [[gnu::always_inline]] void review(const double* wanted, double now) {
     for (const LaneDelay& delay : delays_) {
       const double target = *wanted++, &running = rows_[delay.running.used];
-      if (running > target) {
-        clocks_.suspend(delay, target, {rows_});
-        changed_ = true;
-      }
-      for (; running < target; changed_ = true) clocks_.run_next(delay, now, {rows_}, variates_);
+      if (running == target) continue;
+      changed_ = true;
+      if (running > target) clocks_.suspend(delay, target, {rows_});
+      while (running < target) clocks_.run_next(delay, now, {rows_}, variates_);
     }
     if (std::exchange(changed_, false)) find_earliest();
   }
@@ -33,21 +33,17 @@ class LoneClocks {
   bool tied(double next_at) const {
     return plan_.clocks.second && std::min(second_, next_at) <= end_of_instant(earliest_);
   }
-  std::size_t earliest_delay() const {
-    std::size_t number = 0;
-    for (const LaneDelay& delay : delays_.subspan(1)) number += delay.running.first <= row_;
-    return number;
-  }
+  std::size_t earliest_delay() const { return plan_.lone.delay_of_clock[row_ - plan_.clocks.first]; }
 
   [[gnu::always_inline]] void follow_firing(std::size_t outcome, double now) {
     const LaneDelay* fired =
         outcome >= plan_.changes.first_forced ? &delays_[outcome - plan_.changes.first_forced] : nullptr;
     const Row own = fired ? row_ - fired->running.first : 0;
     if (fired && fired->running.beside) clocks_.book(*fired, own, {rows_}, ClockLedger::fired);
-    for (const ClockedPlace& place : plan_.clocked) {
-      if (place.uniform) kernels_.draw_uniform(plan_.token_stream, place.uniform, rows_);
-      const double rank = rows_[place.rank] = rank_taken(place, place.takings[outcome], own);
-      if (place.takings[outcome] != Taking::nothing) remove_token(place, rank, fired);
+    if (plan_.token_stream) draw_token_uniforms(plan_, kernels_, rows_);
+    for (const std::uint32_t p : plan_.lone.taken_from[outcome]) {
+      const ClockedPlace& place = plan_.clocked[p];
+      remove_token(place, rows_[place.rank] = rank_taken(place, place.takings[outcome], own), fired);
     }
     if (!fired || !fired->keeps_token) return;
     rows_[plan_.clocks.position] = row_ - plan_.clocks.first;
@@ -76,7 +72,6 @@ class LoneClocks {
 
   // As plan_ranks_taken().
   double rank_taken(const ClockedPlace& place, Taking how, Row own) const {
-    if (how == Taking::nothing) return infinity;
     if (how == Taking::own) return own;
     if (how == Taking::random) return std::floor(rows_[place.uniform] * (rows_[place.slot] + 1));
     return how == Taking::oldest ? 0 : rows_[place.slot];

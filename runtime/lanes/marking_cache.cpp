@@ -20,26 +20,29 @@ MarkingCache::MarkingCache(const Net& net, const LanePlan& plan)
       plan_(plan),
       runners_(std::max({plan.hazard_race.count, plan.immediate_race.count, 1U})),
       inputs_(integrands() + plan.integrals.size()),
-      size_(inputs_ + plan.lone.inputs.size()) {}
+      size_(inputs_ + plan.lone.inputs.size()),
+      room_(std::max(most_numbers, 16 * size_)),
+      used_(room_) {}
 
 const double* MarkingCache::find(LaneTable& table) {
   const std::vector<Row>& inputs = plan_.lone.inputs;
   const double* rows = table.rows();
-  if (numbers_.size() + size_ > numbers_.capacity()) make_room();
-  std::uint64_t hash = 0;
-  for (const Row row : inputs) hash = (hash + (bits(rows[row]) >> 32) + bits(rows[row])) * 0x9E3779B97F4A7C15;
+  if (used_ + size_ > room_) make_room();
+  // The products are independent of each other, so a long marking is quick to hash.
+  constexpr std::uint64_t golden = 0x9E3779B97F4A7C15;
+  std::uint64_t hash = 0, factor = golden;
+  for (const Row row : inputs) {
+    hash += (bits(rows[row]) ^ bits(rows[row]) >> 32) * factor;
+    factor = std::rotl(factor, 23) + golden;
+  }
   std::uint32_t& end = by_hash_[hash >> (64 - hash_bits)];
   if (end > 0) {
     const double* known = &numbers_[end - size_];
     const auto same = [&](Row row, double value) { return bits(rows[row]) == bits(value); };
     if (std::equal(inputs.begin(), inputs.end(), known + inputs_, same)) return known;
   }
-  ++evaluations_;
-  end = static_cast<std::uint32_t>(numbers_.size() + size_);
-  numbers_.resize(end);
-  links_.resize(end);
-  evaluate(table, &numbers_[end - size_]);
-  return &numbers_[end - size_];
+  end = static_cast<std::uint32_t>(used_ + size_);
+  return add(table);
 }
 
 const double* MarkingCache::link(const double* from, std::size_t way, LaneTable& table) {
@@ -52,14 +55,18 @@ const double* MarkingCache::link(const double* from, std::size_t way, LaneTable&
 // A full cache starts afresh.
 void MarkingCache::make_room() {
   ++clearings_;
-  numbers_.clear();
-  links_.clear();
-  numbers_.reserve(std::max(most_numbers, 16 * size_));
-  links_.reserve(numbers_.capacity());
+  used_ = 0;
+  if (!numbers_) {
+    numbers_ = std::make_unique_for_overwrite<double[]>(room_);
+    links_ = std::make_unique_for_overwrite<const double*[]>(room_);
+  }
   by_hash_.assign(1 << hash_bits, 0);
 }
 
-void MarkingCache::evaluate(LaneTable& table, double* marking) const {
+const double* MarkingCache::add(LaneTable& table) {
+  double* marking = &numbers_[std::exchange(used_, used_ + size_)];
+  std::fill_n(links(marking), runners_ + plan_.delays.size(), nullptr);
+  ++evaluations_;
   weigh(plan_, table);
   const double* rows = table.rows();
   const bool instant = plan_.instant && rows[plan_.instant] != 0;
@@ -74,6 +81,7 @@ void MarkingCache::evaluate(LaneTable& table, double* marking) const {
   for (const LaneDelay& delay : plan_.delays) *next++ = rows[delay.wanted];
   for (const LaneIntegral& integral : plan_.integrals) *next++ = rows[integral.integrand];
   for (const Row row : plan_.lone.inputs) *next++ = rows[row];
+  return marking;
 }
 
 }  // namespace clockrace

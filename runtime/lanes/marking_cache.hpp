@@ -34,17 +34,17 @@ class MarkingCache {
   std::size_t evaluations() const { return evaluations_; }
 
  private:
-  const double** links(const double* marking) { return &links_[static_cast<std::size_t>(marking - numbers_.data())]; }
+  const double** links(const double* marking) { return &links_[static_cast<std::size_t>(marking - numbers_.get())]; }
   const double* link(const double* from, std::size_t way, LaneTable& table);
   void make_room();
-  void evaluate(LaneTable& table, double* marking) const;
+  const double* add(LaneTable& table);
 
   const Net& net_;
   const LanePlan& plan_;
-  std::size_t runners_, inputs_, size_;
-  std::vector<double> numbers_;
-  std::vector<const double*> links_;    // beside the numbers
-  std::vector<std::uint32_t> by_hash_;  // where the last marking with each hash ends, or 0
+  std::size_t runners_, inputs_, size_, room_, used_;
+  std::unique_ptr<double[]> numbers_;
+  std::unique_ptr<const double*[]> links_;  // beside the numbers
+  std::vector<std::uint32_t> by_hash_;      // where the last marking with each hash ends, or 0
   std::size_t evaluations_ = 0, clearings_ = 0;
 };
 
