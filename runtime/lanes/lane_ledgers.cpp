@@ -15,22 +15,26 @@ void for_each_term(const Net& net, const LanePlan& plan, const Race& race, std::
 
 }  // namespace
 
-void plan_drifts(const Net& net, LaneGraph& g, LanePlan& plan) {
+KnownJumps plan_drifts(const Net& net, LaneGraph& g, LanePlan& plan) {
+  KnownJumps known;
   for (std::uint32_t ledger = 0; ledger < net.ledgers; ++ledger) {
     NodeId steady = g.constant(0), timed = steady;
     for_each_term(net, plan, plan.hazard_race, ledger, [&](std::uint32_t, const HazardTerm& term, std::uint32_t row) {
       NodeId& sum = term.drift.uses() & uses::time ? timed : steady;
       sum = g.make(Op::add, sum, g.rate(term.drift, row));
+      const NodeId jump = g.rate(term.jump, row);
+      if (arity(g[jump].op) > 0 && !(g[jump].uses & uses::time)) known[jump] = g.row(g.output(jump));
     });
     if (g.value_of(steady) != 0.0) plan.integrals.push_back({net.first_ledger + ledger, g.kept(steady)});
     if (g.value_of(timed) == 0.0) continue;
     plan.integrals.push_back({net.first_ledger + ledger, 0, 0, std::make_shared<const TimeIntegral>(g.extract(timed))});
     plan.integrates_in_time = true;
   }
+  return known;
 }
 
 // A branch of immediates is booked as in SparseReplicate::book_branch.
-void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan) {
+void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan, const KnownJumps& known) {
   const NodeId zero = g.constant(0);
   const Race& branch = plan.immediate_race;
   NodeId total = g.row(branch.total());
@@ -42,9 +46,9 @@ void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan) {
     for (const Race& race : plan.changes.races) {
       for_each_term(net, plan, race, ledger, [&](std::uint32_t j, const HazardTerm& term, std::uint32_t row) {
         const NodeId from = g.row(race.sums + j), to = g.row(race.sums + j + 1), target = g.row(race.target);
-        const NodeId short_of_end = g.make(Op::less, target, to);
+        const NodeId short_of_end = g.make(Op::less, target, to), jump = g.rate(term.jump, row);
         add_if(sum, j == 0 ? short_of_end : g.make(Op::both, g.make(Op::less_equal, from, target), short_of_end),
-               g.rate(term.jump, row));
+               known.contains(jump) ? known.at(jump) : jump);
         if (branch.count > 0 && race.sums == branch.sums)
           add_if(drift, g.make(Op::less, from, to), g.rate(term.drift, row));
       });

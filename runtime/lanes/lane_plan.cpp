@@ -38,7 +38,7 @@ class Planner {
     plan_records();
     plan_after_draw();
     plan_changes(net_, g_, plan_);
-    if (net_.ledgers > 0) plan_jumps(net_, g_, plan_);
+    if (net_.ledgers > 0) plan_jumps(net_, g_, plan_, known_jumps_);
     plan_after_firing();
     plan_actions();
     plan_lone_steps(net_, plan_);
@@ -191,7 +191,7 @@ class Planner {
   // Apart, or a part shared with a hazard would make that exact, and a path would depend on what is recorded.
   void plan_records() {
     plan_integrals();
-    plan_drifts(net_, g_, plan_);
+    known_jumps_ = plan_drifts(net_, g_, plan_);
     for (const LaneInstruction& instruction : g_.program()) plan_.before.push_back(instruction);
   }
 
@@ -298,6 +298,7 @@ class Planner {
   LaneGraph g_;
   std::vector<Product> hazards_;
   std::vector<Instance> immediates_;
+  KnownJumps known_jumps_;
 };
 
 }  // namespace
