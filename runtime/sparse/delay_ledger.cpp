@@ -6,6 +6,7 @@ void Delays::reset_books(const World& world) {
   const DelayPlan& plan = world.plan->delays;
   books_ = ledger_.reset(*world.net);
   numbered_.clear();
+  departed_ = 0;
   for (Arrivals& arrivals : arrivals_) {
     arrivals.first = arrivals.gone = 0;
     arrivals.times.clear();
@@ -38,27 +39,35 @@ void Delays::book_retuning(World& world, std::uint32_t id) {
   ledger_.retune(delay.instance, world.state());
 }
 
+// Which pool loses a token is hard to predict, so this takes no branch on it.
 void Delays::book_anonymous(World& world, std::uint32_t winner, std::uint32_t token_number) {
-  const DelayPlan& plan = world.plan->delays;
-  const std::uint32_t pool = plan.delays[winner].pool;
-  if (booked_pools_[pool] == none) return;
-  Arrivals& arrivals = arrivals_[booked_pools_[pool]];
-  const double since = std::exchange(arrivals.times[token_number - arrivals.first], NAN);
-  if (2 * std::size_t{++arrivals.gone} > arrivals.times.size()) {
-    const auto present =
-        std::find_if(arrivals.times.begin(), arrivals.times.end(), [](double x) { return !std::isnan(x); });
-    arrivals.first += static_cast<std::uint32_t>(present - arrivals.times.begin());
-    arrivals.times.erase(arrivals.times.begin(), present);
-    arrivals.gone = 0;
-  }
+  departures_[departed_] = {world.now(), winner, token_number};
+  departed_ += booked_pools_[world.plan->delays.delays[winner].pool] != none;
+  if (departed_ == departures_.size()) book_departures(world);
+}
 
-  for (std::uint32_t delay = plan.first_delay[pool]; delay < plan.first_delay[pool + 1]; ++delay)
-    ledger_.book_whole(plan.delays[delay].instance, world.state(), world.now() - since,
-                       delay == winner ? ClockLedger::fired : ClockLedger::cancelled);
+void Delays::book_departures(World& world) {
+  const DelayPlan& plan = world.plan->delays;
+  for (const Departure& departure : std::span(departures_.data(), std::exchange(departed_, 0))) {
+    const std::uint32_t pool = plan.delays[departure.winner].pool;
+    Arrivals& arrivals = arrivals_[booked_pools_[pool]];
+    const double since = std::exchange(arrivals.times[departure.token_number - arrivals.first], NAN);
+    if (2 * std::size_t{++arrivals.gone} > arrivals.times.size()) {
+      const auto present =
+          std::find_if(arrivals.times.begin(), arrivals.times.end(), [](double x) { return !std::isnan(x); });
+      arrivals.first += static_cast<std::uint32_t>(present - arrivals.times.begin());
+      arrivals.times.erase(arrivals.times.begin(), present);
+      arrivals.gone = 0;
+    }
+    for (std::uint32_t delay = plan.first_delay[pool]; delay < plan.first_delay[pool + 1]; ++delay)
+      ledger_.book_whole(plan.delays[delay].instance, world.state(), departure.time - since,
+                         delay == departure.winner ? ClockLedger::fired : ClockLedger::cancelled);
+  }
 }
 
 void Delays::book_survivors(World& world, ClockLedger::Ending ending) {
   const DelayPlan& plan = world.plan->delays;
+  book_departures(world);
   for (std::uint32_t clock = 0; clock < used_clocks_; ++clock)
     if (owners_[clock].status > spent) book_end(world, clock, ending);
   for (const Arrivals& arrivals : arrivals_)

@@ -168,6 +168,13 @@ class Delays {
   void book_start(World& world, std::uint32_t clock, double age = 0);
   void book_end(World& world, std::uint32_t clock, ClockLedger::Ending ending);
   void book_retuning(World& world, std::uint32_t delay);
+  void book_departures(World& world);
+
+  // An anonymous token that has gone, and is yet to be booked.
+  struct Departure {
+    double time;
+    std::uint32_t winner, token_number;
+  };
 
   // When each anonymous token of a pool came, from the number `first` on; NaN once it has gone.
   struct Arrivals {
@@ -200,6 +207,8 @@ class Delays {
   bool books_ = false;
   ClockLedger ledger_;
   std::vector<Arrivals> arrivals_;
+  std::array<Departure, 64> departures_{};
+  std::size_t departed_ = 0;
   std::vector<std::uint32_t> booked_pools_;  // for each pool, its place in arrivals_ if it needs one
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> numbered_;  // when following a log
 };
