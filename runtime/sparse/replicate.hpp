@@ -86,8 +86,10 @@ class SparseReplicate {
   void count_event(const Instance& instance);
   void move_tokens(std::uint32_t block, std::uint32_t slot, double change, std::uint32_t own_token);
   void note_token(std::uint32_t token);
+  void set_alone(std::uint32_t block, std::uint32_t slot, double value);
   void set(std::uint32_t block, std::uint32_t slot, double value);
   void settle_derived();
+  void settle_terms();
   void fire_immediates();
   void book_firing(Pending pending);
   void book_jump(Instance instance);

@@ -18,6 +18,11 @@ void SparseReplicate::notify(std::uint32_t slot) {
   }
 }
 
+void SparseReplicate::settle_terms() {
+  tracked_.settle(world_,
+                  [&](std::uint32_t block, std::uint32_t slot, double value) { set_alone(block, slot, value); });
+}
+
 void SparseReplicate::assign(std::uint32_t block, std::uint32_t slot, double value) {
   if (value == world_.values[slot]) return;
   if (world_.plan->blocks[block].first_pool != none) {

@@ -9,16 +9,21 @@
 
 namespace clockrace {
 
+[[gnu::always_inline]] inline void SparseReplicate::set_alone(std::uint32_t block, std::uint32_t slot, double value) {
+  world_.values[slot] = value;
+  world_.journal.note(slot);
+  if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
+  if (world_.plan->blocks[block].has_readers) notify(slot);
+  if (has_ledgers_) book_change(slot);
+}
+
 // The block's total, if it is kept, changes with it.
 [[gnu::always_inline]] inline void SparseReplicate::set(std::uint32_t block, std::uint32_t slot, double value) {
-  for (const double change = value - world_.values[slot];; value = world_.values[slot] + change) {
-    world_.values[slot] = value;
-    world_.journal.note(slot);
-    if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
-    if (world_.plan->blocks[block].has_readers) notify(slot);
-    if (has_ledgers_) book_change(slot);
-    if ((block = world_.plan->blocks[block].total) == none) return;
-    slot = world_.net->blocks[block].first;
+  const double change = value - world_.values[slot];
+  set_alone(block, slot, value);
+  if (const std::uint32_t total = world_.plan->blocks[block].total; total != none) {
+    const std::uint32_t sum = world_.net->blocks[total].first;
+    set_alone(total, sum, world_.values[sum] + change);
   }
 }
 
@@ -85,9 +90,7 @@ inline void SparseReplicate::count_event(const Instance& instance) {
 }
 
 inline void SparseReplicate::settle_derived() {
-  while (!tracked_.settled())
-    if (const TrackedValues::Update update = tracked_.next(world_); update.block != none)
-      set(update.block, update.slot, update.value);
+  if (!tracked_.settled()) settle_terms();
 }
 
 inline void SparseReplicate::fire_immediates() {

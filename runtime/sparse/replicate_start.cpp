@@ -16,7 +16,7 @@ SparseReplicate::SparseReplicate(const Net& net, const SparsePlan& plan)
 
 void SparseReplicate::rebuild(const std::vector<double>& values, bool same_start) {
   std::copy(values.begin(), values.end(), world_.values.begin());
-  tracked_.rebuild(world_);
+  tracked_.rebuild(world_, same_start);
   if (has_channels_) channels_.rebuild(world_, same_start);
   if (!same_start) start_values_.clear();
 }
@@ -39,7 +39,7 @@ void SparseReplicate::restore(const std::vector<double>& values) {
   do {
     settle_derived();
   } while (tracked_.resum_used(
-      world_, [&](const TrackedValues::Update& x) { x.block != none ? set(x.block, x.slot, x.value) : void(); }));
+      world_, [&](std::uint32_t of, std::uint32_t slot, double value) { set_alone(of, slot, value); }));
   if (has_channels_) channels_.restore(world_, slots);
   if (!has_channels_ && world_.plan->readers.entries.empty()) start_values_ = world_.values;
 }

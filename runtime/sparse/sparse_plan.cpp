@@ -1,9 +1,6 @@
 #include <clockrace/runtime/sparse/sparse_plan.hpp>
 
-#include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/firing.hpp>
-
-#include <clockrace/systems/steps.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -27,60 +24,6 @@ void plan_family(const Net& net, const Family& family, SparsePlan& plan) {
       for (std::uint32_t k = 0; k < family.at.size(); ++k) plan.appointments.push_back({own.first_gate + row, k});
       plan.gates.push_back({id, row});
     }
-  }
-}
-
-std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<std::uint32_t>& recorded) {
-  std::vector<const Formula*> read{&net.stop, &net.splitting.importance};
-  for (const Family& family : net.families) {
-    for (const Formula* formula : timing_formulas(family)) read.push_back(formula);
-    for (const Formula* formula : ledger_formulas(family)) read.push_back(formula);
-    for_each_step(family.actions, [&](const Step& step) {
-      read.push_back(&step.value);
-      for (const Formula& value : step.law.values) read.push_back(&value);
-    });
-  }
-  for (const std::uint32_t id : recorded)
-    if (net.derived[id].kind == Derived::Kind::integral) read.push_back(&net.derived[id].body);
-  std::vector<std::uint32_t> ids = derived_needed(net, read);
-  for (const std::uint32_t id : recorded)
-    if (net.derived[id].kind == Derived::Kind::integral || net.derived[id].total_of != none) ids.push_back(id);
-  std::sort(ids.begin(), ids.end());
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  return ids;
-}
-
-void plan_derived(const Net& net, SparsePlan& plan) {
-  DerivedPlan& derived = plan.derived;
-  std::vector<const Formula*> formulas;
-  for (const Recorded& recorded : net.recorded) formulas.push_back(&recorded.value);
-  derived.at_samples = derived_needed(net, formulas);
-  derived.tracked = derived_to_track(net, derived.at_samples);
-  const auto steady = [&](std::uint32_t id) { return !(net.blocks[net.derived[id].block].uses & uses::changing); };
-  std::erase_if(derived.tracked, steady);
-  std::erase_if(derived.at_samples, [&](std::uint32_t id) {
-    return steady(id) || (net.derived[id].kind != Derived::Kind::integral &&
-                          std::binary_search(derived.tracked.begin(), derived.tracked.end(), id));
-  });
-  derived.first_term.resize(net.derived.size(), none);
-  derived.first_account.resize(net.derived.size(), none);
-  for (const std::uint32_t id : derived.tracked) {
-    const Derived& value = net.derived[id];
-    if (value.total_of != none && plan.blocks[value.total_of].total == none) {
-      plan.blocks[value.total_of].total = value.block;
-      continue;
-    }
-    if (value.kind != Derived::Kind::value)
-      derived.first_account[id] = std::exchange(derived.accounts, derived.accounts + value.count);
-    if (value.body.uses() & uses::time) {
-      derived.in_time.push_back({id, std::make_shared<const TimeIntegral>(value.body)});
-      continue;
-    }
-    derived.first_term[id] = static_cast<std::uint32_t>(derived.terms.size());
-    for (std::uint32_t k = 0; k < value.count; ++k)
-      for (std::uint32_t row = value.offsets ? (*value.offsets)[k] : k;
-           row < (value.offsets ? (*value.offsets)[k + 1] : k + 1); ++row)
-        derived.terms.push_back({id, row, k});
   }
 }
 
@@ -131,7 +74,11 @@ void plan_readers(const Net& net, SparsePlan& plan) {
     for (const DelayPlan::Delay& delay : plan.delays.delays) instance_reads(delay.instance);
     for (const Instance gate : plan.gates) instance_reads(gate);
     for (const DerivedPlan::Term& term : plan.derived.terms) {
-      for_each_read(net.derived[term.derived].body, term.row, reads);
+      if (plan.derived.is_weighted(term.derived)) {
+        reads(plan.derived.weighted[term.derived].block, term.row);
+      } else {
+        for_each_read(net.derived[term.derived].body, term.row, reads);
+      }
       ++reader;
     }
   });

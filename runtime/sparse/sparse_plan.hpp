@@ -119,10 +119,18 @@ struct DelayPlan {
   bool is_contact(std::uint32_t delay) const { return delay >= first_delay.back(); }
 };
 
-// The derived values that are kept up to date. A term is one row of a body.
+// The derived values that are kept up to date. A term is one row of a body. In a weighted sum, such as a force of
+// infection, it is instead one slot with all its shares: `row` is the slot, and `element` its list of them.
 struct DerivedPlan {
   struct Term {
     std::uint32_t derived, row, element;
+  };
+  struct WeightedSum {
+    std::uint32_t block = none;  // of the slots
+    Formula weight;
+  };
+  struct Share {
+    std::uint32_t row, element;
   };
   struct InTime {
     std::uint32_t derived;
@@ -136,6 +144,13 @@ struct DerivedPlan {
   std::uint32_t accounts = 0;
   std::vector<InTime> in_time;
   std::vector<std::uint32_t> at_samples;  // what else the recorded values need
+
+  std::vector<WeightedSum> weighted;  // beside Net::derived
+  std::vector<Share> shares;
+  std::vector<std::uint32_t> first_share{0};  // for each list, and one more
+  std::vector<bool> consecutive;              // whether the elements of a list are
+
+  bool is_weighted(std::uint32_t derived) const { return weighted[derived].block != none; }
 };
 
 // The drifts that hazards put in ledgers. They have readers of their own, so that a ledger cannot change a path.
@@ -208,6 +223,7 @@ void for_each_read(const Formula& formula, std::uint32_t row, const Visit& visit
 }
 
 void plan_delays(const Net& net, SparsePlan& plan);
+void plan_derived(const Net& net, SparsePlan& plan);
 
 void plan_bounds(const Net& net, const Family& family, const SparsePlan& plan, FamilyPlan& own);
 ChannelPlan plan_channels(const Net& net, SparsePlan& plan);

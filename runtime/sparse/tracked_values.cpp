@@ -5,25 +5,41 @@
 
 namespace clockrace {
 
-void TrackedValues::rebuild(World& world) {
+void TrackedValues::rebuild_terms(World& world, std::uint32_t id, bool same_parameters) {
+  const DerivedPlan& plan = world.plan->derived;
+  const Derived& derived = world.net->derived[id];
+  for (std::uint32_t which = plan.first_term[id]; which < plan.terms.size() && plan.terms[which].derived == id;
+       ++which) {
+    const DerivedPlan::Term& term = plan.terms[which];
+    const double value = terms_[which] =
+        plan.is_weighted(id) ? world.values[term.row] : evaluate(derived.body, world.state(), term.row);
+    if (plan.is_weighted(id)) {
+      for (std::uint32_t at = plan.first_share[term.element]; at < plan.first_share[term.element + 1]; ++at) {
+        if (!same_parameters) weights_[at] = evaluate(plan.weighted[id].weight, world.state(), plan.shares[at].row);
+        accounts_[plan.first_account[id] + plan.shares[at].element].terms += value != 0;
+      }
+    } else if (derived.kind == Derived::Kind::sum) {
+      accounts_[plan.first_account[id] + term.element].terms += value != 0;
+    } else if (derived.kind == Derived::Kind::value) {
+      world.values[derived.first + term.element] = value;
+    }
+  }
+  for (std::uint32_t k = 0; k < derived.count && derived.kind == Derived::Kind::sum; ++k)
+    world.values[derived.first + k] = derived_value(derived, world.state(), k);
+}
+
+void TrackedValues::rebuild(World& world, bool same_parameters) {
   const DerivedPlan& plan = world.plan->derived;
   dirty_.clear();
+  doubtful_.clear();
   used_.clear();
   accounts_.assign(plan.accounts, {});
+  wear_.assign(plan.accounts, unused);
   terms_.resize(plan.terms.size());
-  for (const std::uint32_t id : plan.tracked) {
-    const Derived& derived = world.net->derived[id];
-    if (plan.first_term[id] == none) {
-      refresh(*world.net, {&id, 1}, world.state());
-      continue;
-    }
-    const std::uint32_t rows = derived.offsets ? derived.offsets->back() : derived.count;
-    for (std::uint32_t row = 0; row < rows; ++row)
-      terms_[plan.first_term[id] + row] = evaluate(derived.body, world.state(), row);
-    for (std::uint32_t k = 0; k < derived.count && derived.kind != Derived::Kind::integral; ++k)
-      world.values[derived.first + k] =
-          derived.offsets ? resum(world, {id, 0, k}).value : terms_[plan.first_term[id] + k];
-  }
+  weights_.resize(plan.shares.size());
+  for (const std::uint32_t id : plan.tracked)
+    plan.first_term[id] == none ? refresh(*world.net, {&id, 1}, world.state())
+                                : rebuild_terms(world, id, same_parameters);
 }
 
 void TrackedValues::restore(World& world) {
@@ -32,51 +48,31 @@ void TrackedValues::restore(World& world) {
                 world.net->derived[in_time.derived].count, Account{});
 }
 
-TrackedValues::Update TrackedValues::resum(World& world, const DerivedPlan::Term& term) {
-  const DerivedPlan& plan = world.plan->derived;
-  const Derived& derived = world.net->derived[term.derived];
-  Account& account = accounts_[plan.first_account[term.derived] + term.element] = {};
-  if (derived.kind == Derived::Kind::integral) return {};
-  double sum = 0;
-  for (std::uint32_t row = (*derived.offsets)[term.element]; row < (*derived.offsets)[term.element + 1]; ++row) {
-    const double value = terms_[plan.first_term[term.derived] + row];
-    sum += value;
-    account.peak += std::abs(value);
-    account.terms += value != 0;
-  }
-  return {derived.block, derived.first + term.element, sum};
-}
-
-TrackedValues::Update TrackedValues::next(World& world) {
-  const DerivedPlan& plan = world.plan->derived;
-  const std::uint32_t id = dirty_.front();
+std::uint32_t TrackedValues::take_marked() {
+  const std::uint32_t term = dirty_.front();
   do {
     std::pop_heap(dirty_.begin(), dirty_.end(), std::greater<>());
     dirty_.pop_back();
-  } while (!dirty_.empty() && dirty_.front() == id);
-  const DerivedPlan::Term& term = plan.terms[id];
-  const Derived& derived = world.net->derived[term.derived];
-  const double value = evaluate(derived.body, world.state(), term.row), old = std::exchange(terms_[id], value);
+  } while (!dirty_.empty() && dirty_.front() == term);
+  return term;
+}
+
+TrackedValues::Update TrackedValues::next(World& world, std::uint32_t which) {
+  const DerivedPlan& plan = world.plan->derived;
+  const auto [id, row, k] = plan.terms[which];
+  const Derived& derived = world.net->derived[id];
+  const double value = evaluate(derived.body, world.state(), row), old = std::exchange(terms_[which], value);
   if (value == old) return {};
-  const std::uint32_t slot = derived.first + term.element;
+  const std::uint32_t slot = derived.first + k;
   if (derived.kind == Derived::Kind::value) return {derived.block, slot, value};
-  Account& account = accounts_[plan.first_account[term.derived] + term.element];
-  if (!std::exchange(account.used, true)) used_.push_back(id);
-  if (derived.kind == Derived::Kind::integral) {
-    if (world.now() > account.since) account.total += old * (world.now() - account.since);
-    account.since = world.now();
-    return {};
-  }
-  // A sum is adjusted, but added up afresh before rounding can build up, and whenever most of it has cancelled.
-  account.terms += (value != 0) - (old != 0);
-  const double sum = account.terms == 0 ? 0 : world.values[slot] + (value - old);
-  account.peak = account.terms == 0 ? 0 : std::max({account.peak, std::abs(sum), std::abs(old)});
-  const std::uint32_t length = (*derived.offsets)[term.element + 1] - (*derived.offsets)[term.element];
-  if (++account.updates <= 4 * length + 64 && std::abs(sum) >= 1e-4 * account.peak && account.peak < infinity)
-    return {derived.block, slot, sum};
-  const Update fresh = resum(world, term);
-  account.used = true;
-  return fresh;
+  if (derived.kind == Derived::Kind::sum)
+    return {derived.block, slot,
+            adjusted(plan.first_account[id] + k, id, k, world.values[slot], value - old, (value != 0) - (old != 0))};
+  wear_of(plan.first_account[id] + k, id, k);
+  Account& account = accounts_[plan.first_account[id] + k];
+  if (world.now() > account.since) account.total += old * (world.now() - account.since);
+  account.since = world.now();
+  return {};
 }
 
 void TrackedValues::integrate_in_time(World& world) {

@@ -40,3 +40,31 @@ TEST_CASE("candidates that were drawn before a bound changed bias nothing") {
   CHECK(statistics::z_test(paths.last("empty"), 60 * std::exp(-mean)) > 1e-4);
   CHECK(statistics::z_test(paths.last("all"), 60 * mean * 1.015) < 1e-4);
 }
+
+TEST_CASE("weighted sums are kept right through cancellation, and are 0 when their terms are") {
+  const std::string toml = R"toml(sets.age = "1..20"
+      parameters.q = { draw = "uniform(low=0.5, high=1)" }
+      parameters.mixing = { for = "a in age, b in age", value = "if(b == 1, 1e9, (a != 3 or b != 2) * 0.1 * b)" }
+      run = { until = 20, every = 0.25 }
+      [places]
+      I = { for = "a in age", initial = "if(a == 1, 3, 60)" }
+      Cases = 0
+      [observables]
+      force = { for = "a in age", value = "sum(mixing[a, b] * I[b] * q / a for b in age)" }
+      [transitions]
+      recover = { for = "a in age", reaction = "I[a] ->", rate = "if(a == 1, 5, 1)" }
+      infect = { for = "a in age", reaction = "-> Cases", hazard = "min(force[a], 40)" })toml";
+  const Paths paths = run(toml, "rssa", {100});
+  for (std::size_t sample = 0; sample <= 80; ++sample) {
+    std::vector<double> expected(paths.count);
+    for (std::size_t b = 1; b <= 20; ++b) {
+      const std::vector<double> ill = paths.at("I", sample, b - 1);
+      for (std::size_t k = 0; k < ill.size(); ++k)
+        expected[k] += (b == 1 ? 1e9 : b == 2 ? 0 : 0.1 * static_cast<double>(b)) * ill[k] * paths.extras[0][k] / 3;
+    }
+    const std::vector<double> force = paths.at("force", sample, 2);
+    CHECK(std::equal(force.begin(), force.end(), expected.begin(),
+                     [](double x, double y) { return std::abs(x - y) <= 1e-9 * y; }));
+  }
+  CHECK(same_mean(paths.last("Cases"), run(toml, "auto", {100, 2}).last("Cases")) > 1e-4);
+}

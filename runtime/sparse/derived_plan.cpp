@@ -1,0 +1,120 @@
+#include <clockrace/runtime/sparse/sparse_plan.hpp>
+
+#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/expression/graph.hpp>
+#include <clockrace/systems/firing.hpp>
+#include <clockrace/systems/steps.hpp>
+
+#include <algorithm>
+#include <utility>
+
+namespace clockrace {
+namespace {
+
+std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<std::uint32_t>& recorded) {
+  std::vector<const Formula*> read{&net.stop, &net.splitting.importance};
+  for (const Family& family : net.families) {
+    for (const Formula* formula : timing_formulas(family)) read.push_back(formula);
+    for (const Formula* formula : ledger_formulas(family)) read.push_back(formula);
+    for_each_step(family.actions, [&](const Step& step) {
+      read.push_back(&step.value);
+      for (const Formula& value : step.law.values) read.push_back(&value);
+    });
+  }
+  for (const std::uint32_t id : recorded)
+    if (net.derived[id].kind == Derived::Kind::integral) read.push_back(&net.derived[id].body);
+  std::vector<std::uint32_t> ids = derived_needed(net, read);
+  for (const std::uint32_t id : recorded)
+    if (net.derived[id].kind == Derived::Kind::integral || net.derived[id].total_of != none) ids.push_back(id);
+  std::sort(ids.begin(), ids.end());
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+// The one changing slot to which a formula is proportional, or null.
+const Node* proportional_to(const Formula& formula) {
+  const auto changes = [&](std::uint32_t id) { return (formula.nodes[id].uses & uses::changing) != 0; };
+  const Node* node = &formula.root();
+  while (node->op == Op::multiply || node->op == Op::divide || node->op == Op::negate) {
+    const bool second = node->op != Op::negate && changes(node->b);
+    if (second && (node->op == Op::divide || changes(node->a))) return nullptr;
+    node = &formula.nodes[second ? node->b : node->a];
+  }
+  return node->op == Op::load && (node->uses & uses::changing) ? node : nullptr;
+}
+
+// Gives a weighted sum one term for each slot that it reads. Weights that are known to be 0 are left out.
+void plan_shares(const Net& net, std::uint32_t id, const Node& source, DerivedPlan& plan) {
+  const Derived& sum = net.derived[id];
+  DerivedPlan::WeightedSum& weighted = plan.weighted[id] = {source.a};
+  Graph g;
+  weighted.weight = g.extract(g.add(sum.body, [&](const Node& leaf) {
+    return leaf.uses & uses::changing ? std::optional(g.constant(1)) : std::nullopt;
+  }));
+  const bool known = std::none_of(weighted.weight.nodes.begin(), weighted.weight.nodes.end(),
+                                  [](const Node& node) { return node.op == Op::load; });
+  struct Part {
+    std::uint32_t slot;
+    DerivedPlan::Share share;
+  };
+  std::vector<Part> parts;
+  for (std::uint32_t k = 0; k < sum.count; ++k)
+    for (std::uint32_t row = (*sum.offsets)[k]; row < (*sum.offsets)[k + 1]; ++row)
+      if (!known || evaluate(weighted.weight, {}, row) != 0) parts.push_back({slot_of(source, row), {row, k}});
+  std::stable_sort(parts.begin(), parts.end(), [](const Part& x, const Part& y) { return x.slot < y.slot; });
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    if (k == 0 || parts[k].slot != parts[k - 1].slot) {
+      plan.terms.push_back({id, parts[k].slot, static_cast<std::uint32_t>(plan.first_share.size() - 1)});
+      plan.first_share.push_back(plan.first_share.back());
+      plan.consecutive.push_back(true);
+    } else if (parts[k].share.element != parts[k - 1].share.element + 1) {
+      plan.consecutive.back() = false;
+    }
+    plan.shares.push_back(parts[k].share);
+    ++plan.first_share.back();
+  }
+}
+
+}  // namespace
+
+void plan_derived(const Net& net, SparsePlan& plan) {
+  DerivedPlan& derived = plan.derived;
+  std::vector<const Formula*> formulas;
+  for (const Recorded& recorded : net.recorded) formulas.push_back(&recorded.value);
+  derived.at_samples = derived_needed(net, formulas);
+  derived.tracked = derived_to_track(net, derived.at_samples);
+  const auto steady = [&](std::uint32_t id) { return !(net.blocks[net.derived[id].block].uses & uses::changing); };
+  std::erase_if(derived.tracked, steady);
+  std::erase_if(derived.at_samples, [&](std::uint32_t id) {
+    return steady(id) || (net.derived[id].kind != Derived::Kind::integral &&
+                          std::binary_search(derived.tracked.begin(), derived.tracked.end(), id));
+  });
+  derived.first_term.resize(net.derived.size(), none);
+  derived.first_account.resize(net.derived.size(), none);
+  derived.weighted.resize(net.derived.size());
+  for (const std::uint32_t id : derived.tracked) {
+    const Derived& value = net.derived[id];
+    if (value.total_of != none && plan.blocks[value.total_of].total == none) {
+      plan.blocks[value.total_of].total = value.block;
+      continue;
+    }
+    if (value.kind != Derived::Kind::value)
+      derived.first_account[id] = std::exchange(derived.accounts, derived.accounts + value.count);
+    if (value.body.uses() & uses::time) {
+      derived.in_time.push_back({id, std::make_shared<const TimeIntegral>(value.body)});
+      continue;
+    }
+    derived.first_term[id] = static_cast<std::uint32_t>(derived.terms.size());
+    if (const Node* source = value.kind == Derived::Kind::sum ? proportional_to(value.body) : nullptr) {
+      plan_shares(net, id, *source, derived);
+      continue;
+    }
+    for (std::uint32_t k = 0; k < value.count; ++k)
+      for (std::uint32_t row = value.offsets ? (*value.offsets)[k] : k;
+           row < (value.offsets ? (*value.offsets)[k + 1] : k + 1); ++row)
+        derived.terms.push_back({id, row, k});
+  }
+}
+
+}  // namespace clockrace
