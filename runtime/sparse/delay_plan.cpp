@@ -39,14 +39,14 @@ void classify_clocks(const Net& net, const Family& family, bool redraws, FamilyP
       family.per == none && family.guard.empty() && family.servers.empty() && !family.reads_mark && !redraws;
   const bool drawn_ahead = !(own.ties && redraws) && (!form.carries_phase() || steady_phase) &&
                            (family.memory == Memory::restart || (uninterrupted && !redraws)) && family.age.empty() &&
-                           !net.common_random && (!(by_row || form.carries_phase()) || family.rows <= most_supplies);
+                           !net.common_random && (!form.carries_phase() || family.rows <= most_supplies);
   own.plain = drawn_ahead && !paced && !own.retunes;
   own.certain = own.plain && uninterrupted;
   if (drawn_ahead && !redraws && (family.speed.uses() & uses::changing) && !(family.law.uses & uses::changing) &&
       family.hazard_ratio.empty() && !form.carries_phase() && !own.ties)
     own.first_dial = std::exchange(delays.dials, delays.dials + family.rows);
   delays.keeps_ages |= redraws || !own.plain;
-  if (own.plain || own.first_dial != none) {
+  if ((own.plain || own.first_dial != none) && (!by_row || family.rows <= most_supplies)) {
     own.supply_stride = by_row || form.carries_phase();
     own.first_supply = std::exchange(delays.supplies, delays.supplies + (own.supply_stride ? family.rows : 1));
   }
@@ -185,8 +185,9 @@ void list_all_delays(const Net& net, SparsePlan& plan) {
   delays.first_delay = list_delays(net, with_clocks, pools, plan);
   for (const DelayPlan::Delay& delay : delays.delays) {
     const FamilyPlan& own = plan.families[delay.instance.family];
-    delays.ready_supplies.push_back(own.plain && !own.ties ? own.first_supply + own.supply_stride * delay.instance.row
-                                                           : none);
+    delays.ready_supplies.push_back(own.plain && !own.ties && own.first_supply != none
+                                        ? own.first_supply + own.supply_stride * delay.instance.row
+                                        : none);
   }
   if (!contacts.empty()) delays.first_contact = list_delays(net, contacts, pools, plan);
   for (std::uint32_t pool = 0; pool < pools; ++pool)

@@ -123,6 +123,7 @@ class Delays {
   std::uint32_t new_token(const DelayPlan& plan, std::uint32_t clocks);
   double draw_plain(World& world, Instance instance) {
     const FamilyPlan& own = world.plan->families[instance.family];
+    if (own.first_supply == none) return draw(law_of(world, instance), world.variates);
     DurationSupply& supply = supplies_[own.first_supply + own.supply_stride * instance.row];
     if (supply.empty()) [[unlikely]]
       supply.started() ? supply.refill(world.variates) : supply.start(law_of(world, instance), world.variates);

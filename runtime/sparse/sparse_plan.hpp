@@ -46,7 +46,7 @@ struct FamilyPlan {
   bool ties = false;               // its law has atoms, so its times are decimals
   bool retunes = false;            // its law, pace or rank in ties changes during a replicate
   std::uint32_t first_law = none;  // if each instance keeps its own law
-  std::uint32_t first_supply = none, supply_stride = 0;  // of a plain family: one for each row, or one for all
+  std::uint32_t first_supply = none, supply_stride = 0;  // of a plain family: one for all, or each of a few rows
 
   // A simple delay runs as many clocks as the least of its own tokens, one other place's tokens and `servers`.
   bool simple = false;
