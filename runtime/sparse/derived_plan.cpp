@@ -2,7 +2,7 @@
 
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
-#include <clockrace/systems/expression/graph.hpp>
+#include <clockrace/systems/expression/product.hpp>
 #include <clockrace/systems/firing.hpp>
 #include <clockrace/systems/steps.hpp>
 
@@ -32,26 +32,11 @@ std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<st
   return ids;
 }
 
-// The one changing slot to which a formula is proportional, or null.
-const Node* proportional_to(const Formula& formula) {
-  const auto changes = [&](std::uint32_t id) { return (formula.nodes[id].uses & uses::changing) != 0; };
-  const Node* node = &formula.root();
-  while (node->op == Op::multiply || node->op == Op::divide || node->op == Op::negate) {
-    const bool second = node->op != Op::negate && changes(node->b);
-    if (second && (node->op == Op::divide || changes(node->a))) return nullptr;
-    node = &formula.nodes[second ? node->b : node->a];
-  }
-  return node->op == Op::load && (node->uses & uses::changing) ? node : nullptr;
-}
-
 // Gives a weighted sum one term for each slot that it reads. Weights that are known to be 0 are left out.
-void plan_shares(const Net& net, std::uint32_t id, const Node& source, DerivedPlan& plan) {
+void plan_shares(const Net& net, std::uint32_t id, const SlotProduct& body, DerivedPlan& plan) {
+  const Node& source = body.loads[0];
   const Derived& sum = net.derived[id];
-  DerivedPlan::WeightedSum& weighted = plan.weighted[id] = {source.a};
-  Graph g;
-  weighted.weight = g.extract(g.add(sum.body, [&](const Node& leaf) {
-    return leaf.uses & uses::changing ? std::optional(g.constant(1)) : std::nullopt;
-  }));
+  const DerivedPlan::WeightedSum& weighted = plan.weighted[id] = {source.a, body.coefficient};
   const bool known = std::none_of(weighted.weight.nodes.begin(), weighted.weight.nodes.end(),
                                   [](const Node& node) { return node.op == Op::load; });
   struct Part {
@@ -106,8 +91,9 @@ void plan_derived(const Net& net, SparsePlan& plan) {
       continue;
     }
     derived.first_term[id] = static_cast<std::uint32_t>(derived.terms.size());
-    if (const Node* source = value.kind == Derived::Kind::sum ? proportional_to(value.body) : nullptr) {
-      plan_shares(net, id, *source, derived);
+    if (const auto body = value.kind == Derived::Kind::sum ? as_product(value.body, 1) : std::nullopt;
+        body && !body->loads.empty()) {
+      plan_shares(net, id, *body, derived);
       continue;
     }
     for (std::uint32_t k = 0; k < value.count; ++k)

@@ -1,36 +1,43 @@
-// Adds the drifts of a sparse replicate's hazards to its ledgers. A drift is booked only when it changes.
+// Adds the jumps and drifts of a sparse replicate's hazards to its ledgers. A drift is booked only when it changes.
 #pragma once
 
 #include <clockrace/runtime/sparse/world.hpp>
-#include <clockrace/systems/expression/evaluate.hpp>
 
 namespace clockrace {
 
 class Drifts {
  public:
-  void reset(World& world) {
-    std::fill_n(world.values.begin() + world.net->first_ledger, world.net->ledgers, 0);
-    spells_.assign(world.plan->drifts.drifts.size(), {});
-    marked_.clear();
-    for (std::uint32_t k = 0; k < spells_.size(); ++k)
-      if (!world.plan->drifts.drifts[k].in_time) mark(k);
-  }
+  void reset(World& world, bool same_parameters);
 
+  bool few() const { return few_; }
   void mark(const World& world, std::uint32_t slot) {
-    if (few()) return;
+    if (few_) return;
     for (const std::uint32_t k : world.plan->drifts.readers[slot]) mark(k);
   }
 
   void review(World& world) {
+    double* values = world.values.data();
     for (const std::uint32_t k : marked_) {
       const DriftPlan::Drift& drift = world.plan->drifts.drifts[k];
-      book(world, k);
-      spells_[k] = {world.now(), evaluate(drift.term->drift, world.state(), drift.row)};
+      Spell& spell = spells_[k];
+      const double now = values[slot::time];
+      if (now > spell.since) values[spell.ledger] += spell.drift * (now - spell.since);
+      spell.since = now;
+      spell.drift = drift.coefficient ? spell.coefficient * (values[drift.a] * values[drift.b])
+                                      : evaluate(drift.term->drift, world.state(), drift.row);
+      spell.marked = false;
     }
-    if (!few()) marked_.clear();
+    if (!few_) marked_.clear();
   }
 
-  // Before the state changes.
+  // These come before the state changes.
+  static void book_jump(World& world, Instance instance);
+  void book_channel(World& world, std::uint32_t channel) const {
+    if (jumps_.empty()) return book_jump(world, world.plan->channels.instances[channel]);
+    const std::size_t ledgers = world.net->ledgers;
+    for (std::size_t k = 0; k < ledgers; ++k)
+      world.values[world.net->first_ledger + k] += jumps_[channel * ledgers + k];
+  }
   void book_timed(World& world) {
     for (const std::uint32_t k : world.plan->drifts.timed) book(world, k);
   }
@@ -40,28 +47,21 @@ class Drifts {
 
  private:
   struct Spell {
-    double since = 0, drift = 0;
+    double since = 0, drift = 0, coefficient = 0;
+    std::uint32_t ledger = 0;  // its slot
     bool marked = false;
   };
-
-  // Then they all stay marked: that is faster than finding which have changed.
-  bool few() const { return spells_.size() <= 3; }
 
   void mark(std::uint32_t k) {
     if (!std::exchange(spells_[k].marked, true)) marked_.push_back(k);
   }
-
-  void book(World& world, std::uint32_t k) {
-    const DriftPlan::Drift& drift = world.plan->drifts.drifts[k];
-    const double since = std::exchange(spells_[k].since, world.now());
-    if (since == world.now()) return;
-    world.values[world.net->first_ledger + drift.term->ledger] +=
-        drift.in_time ? drift.in_time->over(since, world.now(), world.state(), drift.row)
-                      : spells_[k].drift * (world.now() - since);
-  }
+  void book(World& world, std::uint32_t k);
+  void tabulate_jumps(World& world);
 
   std::vector<Spell> spells_;
   std::vector<std::uint32_t> marked_;
+  bool few_ = false;           // then they all stay marked: that is faster than finding which have changed
+  std::vector<double> jumps_;  // [channel][ledger], which spares a branch on whether a channel has any
 };
 
 }  // namespace clockrace

@@ -190,7 +190,7 @@ void LogFollower::fire_listed() {
   r_.drifts_.book_timed(r_.world_);
   std::uint32_t token = none;
   if (family.timing == Timing::hazard) {
-    r_.book_jump(instance);
+    Drifts::book_jump(r_.world_, instance);
   } else if (family.timing == Timing::delay) {
     const std::uint32_t clock = clock_that_fired(instance, log_->token_of(next_));
     token = r_.delays_.token_of(clock);

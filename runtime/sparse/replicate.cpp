@@ -119,7 +119,10 @@ void SparseReplicate::pass_horizon() {
     if (channel == none) continue;
     const Effect& effect = channel_effect(*world_.plan, channel, slid_);
     if (!effect.possible || effect.pool != none) return {now, channel};
-    if (change_counts(effect, plan.instances[channel])) review_channels();
+    if (has_ledgers_) drifts_.book_channel(world_, channel);
+    const bool left_bracket = change_counts(effect, plan.instances[channel]);
+    if (has_ledgers_) drifts_.review(world_);
+    if (left_bracket) review_channels();
   }
   return {infinity};
 }
@@ -150,7 +153,7 @@ void SparseReplicate::pass_horizon() {
 // Moves the time to the next candidate or barrier. There may be nothing to fire there.
 [[gnu::always_inline]] inline SparseReplicate::Pending SparseReplicate::find_next(double time, std::size_t& steps) {
   if (!ties_.empty() || gates_.any_due()) return break_tie();
-  if (streaks_ && !has_channels_) run_anonymous(std::min(time, prefetched_until_), steps);
+  if (streaks_ && !has_channels_ && !has_ledgers_) run_anonymous(std::min(time, prefetched_until_), steps);
   double queued = first_queued(), barrier = queued, candidate = infinity;
   if (has_channels_) {
     if (!world_.plan->clock_for_each_channel()) {

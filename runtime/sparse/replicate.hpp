@@ -92,7 +92,7 @@ class SparseReplicate {
   void settle_terms();
   void fire_immediates();
   void book_firing(Pending pending);
-  void book_jump(Instance instance);
+
   void book_change(std::uint32_t slot) {
     drifts_.mark(world_, slot);
     delays_.contacts().note_change(world_, slot);
@@ -113,7 +113,7 @@ class SparseReplicate {
   std::vector<ClockQueue::Entry> due_;
   std::uint32_t tickets_ = 0;
   bool has_channels_, has_contacts_, has_ledgers_, books_branches_ = false;
-  bool streaks_ = false;  // nothing but brackets look at a firing that only changes counts
+  bool streaks_ = false;  // nothing but brackets and drifts look at a firing that only changes counts
   double level_ = infinity;
   bool reached_level_ = false;
 

@@ -77,14 +77,15 @@ inline void SparseReplicate::count_event(const Instance& instance) {
   if (world_.journal.complete())
     for (const std::uint32_t slot : effect.slots) world_.journal.note(slot);
   if (room < 0) leave_brackets(effect, instance);
+  if (has_ledgers_ && (has_contacts_ || !drifts_.few()))
+    for (const std::uint32_t slot : effect.slots) book_change(slot);
   return room < 0;
 }
 
 [[gnu::always_inline]] inline void SparseReplicate::fire_effect(const Effect& effect, const Instance& instance,
                                                                 std::int64_t token_number) {
   change_counts(effect, instance);
-  if (has_ledgers_)
-    for (const std::uint32_t slot : effect.slots) book_change(slot);
+
   if (log_) log_->add(now(), instance.family, instance.row, token_number);
   if (effect.pool != none) delays_.add_anonymous(world_, effect.pool);
 }

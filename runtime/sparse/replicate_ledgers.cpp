@@ -8,20 +8,15 @@ void SparseReplicate::book_firing(Pending pending) {
   if (pending.kind == Entrant::anonymous && delays_.books())
     world_.plan->delays.is_contact(pending.id) ? delays_.contacts().note_firing(world_, pending.id)
                                                : delays_.book_anonymous(world_, pending.id, pending.token_number);
-  if (pending.kind == Entrant::anonymous) book_jump(world_.plan->delays.delays[pending.id].instance);
-  if (pending.kind == Entrant::channel) book_jump(world_.plan->channels.instances[pending.id]);
-}
-
-void SparseReplicate::book_jump(Instance instance) {
-  for (const HazardTerm& term : world_.net->families[instance.family].terms)
-    world_.values[world_.net->first_ledger + term.ledger] += evaluate(term.jump, state(), instance.row);
+  if (pending.kind == Entrant::anonymous) Drifts::book_jump(world_, world_.plan->delays.delays[pending.id].instance);
+  if (pending.kind == Entrant::channel) drifts_.book_channel(world_, pending.id);
 }
 
 // A branch has the chance w / sum(w). The jump is from w; this adds the part from sum(w), whose drifts are -sum(w - w')
 // for a proposal w', and -sum(dw) for a score.
 void SparseReplicate::book_branch(std::uint32_t gate, const std::vector<std::uint32_t>& rivals) {
   const Net& net = *world_.net;
-  book_jump(world_.plan->gates[gate]);
+  Drifts::book_jump(world_, world_.plan->gates[gate]);
   double total = 0;
   for (const std::uint32_t rival : rivals) {
     const Instance x = world_.plan->gates[rival];

@@ -59,8 +59,8 @@ void SparseReplicate::start(const std::vector<double>& values, bool same_start, 
   pending_ = {};
   instant_ = {};
   log_ = log;
-  streaks_ = plan.channels.timed.empty() && plan.derived.in_time.empty() && !has_ledgers_ && !log && net.stop.empty() &&
-             net.splitting.levels.empty();
+  streaks_ = plan.channels.timed.empty() && plan.derived.in_time.empty() && plan.drifts.timed.empty() && !log &&
+             net.stop.empty() && net.splitting.levels.empty();
   purge_at_ = least_purge;
   constexpr std::size_t least_worth_prefetching = 1 << 14;
   prefetched_until_ = plan.delays.delays.size() < least_worth_prefetching ? infinity : 0;
@@ -85,7 +85,7 @@ void SparseReplicate::start(const std::vector<double>& values, bool same_start, 
   }
   for (const auto& [block, slot] : occupied_at_start_) move_tokens(block, slot, values[slot], none);
   level_ = infinity;
-  if (has_ledgers_) drifts_.reset(world_);
+  if (has_ledgers_) drifts_.reset(world_, same_start);
   if (net.follows_log) return;
   fire_immediates();
   review();

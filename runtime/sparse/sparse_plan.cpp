@@ -1,5 +1,7 @@
 #include <clockrace/runtime/sparse/sparse_plan.hpp>
 
+#include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/expression/product.hpp>
 #include <clockrace/systems/firing.hpp>
 
 #include <algorithm>
@@ -27,15 +29,22 @@ void plan_family(const Net& net, const Family& family, SparsePlan& plan) {
   }
 }
 
-DriftPlan plan_drifts(const Net& net, std::uint32_t slots) {
+DriftPlan plan_drifts(const Net& net, std::uint32_t one, std::uint32_t slots) {
   DriftPlan plan;
   for (const Family& family : net.families) {
     for (const HazardTerm& term : family.terms) {
       const bool timed = term.drift.uses() & uses::time;
       if (timed) plan.integrals.push_back(std::make_unique<const TimeIntegral>(term.drift));
+      const std::optional<SlotProduct> product = timed ? std::nullopt : as_product(term.drift, 2);
+      if (product) plan.coefficients.push_back(std::make_unique<const Formula>(product->coefficient));
+      plan.steady_jumps &= !(term.jump.uses() & uses::changing);
       for (std::uint32_t row = 0; row < family.rows && family.timing == Timing::hazard; ++row) {
         if (timed) plan.timed.push_back(static_cast<std::uint32_t>(plan.drifts.size()));
-        plan.drifts.push_back({&term, row, timed ? plan.integrals.back().get() : nullptr});
+        const auto factor = [&](std::size_t k) {
+          return product && k < product->loads.size() ? slot_of(product->loads[k], row) : one;
+        };
+        plan.drifts.push_back({&term, row, timed ? plan.integrals.back().get() : nullptr,
+                               product ? plan.coefficients.back().get() : nullptr, factor(0), factor(1)});
       }
     }
   }
@@ -99,7 +108,7 @@ SparsePlan::SparsePlan(const Net& net, Method chosen)
   plan_derived(net, *this);
   plan_readers(net, *this);
   if (!net.follows_log) channels = plan_channels(net, *this);
-  if (net.ledgers > 0) drifts = plan_drifts(net, slots);
+  if (net.ledgers > 0) drifts = plan_drifts(net, one, slots);
   for (std::uint32_t f = 0; f < families.size(); ++f)
     if (FamilyPlan& own = families[f]; own.per_token && blocks[own.inputs[0].place.block].anonymous)
       own.effect = sliding_effect_of(net, *this, f, own.inputs.back().place);

@@ -159,11 +159,15 @@ struct DriftPlan {
     const HazardTerm* term;
     std::uint32_t row;
     const TimeIntegral* in_time;
+    const Formula* coefficient = nullptr;  // if it is that times the slots a and b
+    std::uint32_t a = 0, b = 0;
   };
 
   std::vector<Drift> drifts;
   std::vector<std::uint32_t> timed;
   std::vector<std::unique_ptr<const TimeIntegral>> integrals;
+  std::vector<std::unique_ptr<const Formula>> coefficients;
+  bool steady_jumps = true;  // no jump changes during a replicate
   Adjacency readers;
 };
 
