@@ -91,7 +91,7 @@ bool sums_exactly(const ResultLayout& layout, const ResultBlock& block, Range pa
 // One variable's means and squares, at a cost that grows with the runs rather than the samples.
 void sum_runs(const Runs& runs, const double* values, std::size_t times, std::size_t elements, double* sums,
               double* squares) {
-  const auto paths = static_cast<double>(runs.rows.size() / times);
+  const auto paths = static_cast<double>(runs.rows.size()) / static_cast<double>(times);
   std::fill_n(sums, times * elements, 0);
   std::fill_n(squares, times * elements, 0);
   for (std::size_t k = 0; k < elements; ++k) {

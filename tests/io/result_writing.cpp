@@ -5,54 +5,17 @@
 #include <clockrace/io/result/metadata.hpp>
 #include <clockrace/io/result/run_study.hpp>
 #include <clockrace/io/result/work_file.hpp>
-#include <clockrace/systems/simd/instruction_set.hpp>
 
 #include <bit>
-#include <cstring>
 #include <fstream>
-#include <random>
 
-#include "catch.hpp"
-#include "model_runs.hpp"
+#include "result_files.hpp"
 #include "study_models.hpp"
 
-using namespace clockrace;
-namespace fs = std::filesystem;
+using namespace result_files;
 using End = RunReport::End;
 
 namespace {
-
-struct Folder {
-  Folder() { fs::create_directory(path); }
-  ~Folder() { fs::remove_all(path); }
-  fs::path operator/(const std::string& name) const { return path / name; }
-
-  fs::path path = fs::temp_directory_path() / ("clockrace-" + fresh_token());
-};
-
-// Through HDF5's own filters.
-Bytes read_whole(const fs::path& path, const Column& column) {
-  const h5::Handle file = h5::open_file(path), dataset = h5::open_dataset(file, column.name);
-  REQUIRE(h5::shape_of(dataset) == column.shape);
-  Bytes bytes(column.size * width_of(column.type));
-  if (!bytes.empty()) h5::check(H5Dread(dataset, hdf5_type(column.type), H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()));
-  return bytes;
-}
-
-// Every array of the file has the bits that one thread gives in memory.
-void check_file(const fs::path& path, const Simulator& model, const RunOptions& options) {
-  const RunReport memory = run_study(model, {.seed = options.seed,
-                                             .threads = 1,
-                                             .summary_only = options.summary_only,
-                                             .log_events = options.log_events,
-                                             .keep_going = options.keep_going});
-  for (const Array& array : memory.arrays) {
-    INFO(array.column.name);
-    const Bytes stored = read_whole(path, array.column);
-    CHECK(std::equal(stored.begin(), stored.end(), array.bytes.get()));
-  }
-  CHECK_FALSE(fs::exists(path.string() + ".parts"));
-}
 
 // Runs the paths before about `path`, and is then cancelled.
 RunReport run_partly(FormulaModel& model, RunOptions options, std::uint64_t path) {
@@ -85,25 +48,6 @@ std::uint64_t kill_partway(FormulaModel& model, RunOptions options, std::uint64_
   return saved;
 }
 
-// Another's model, whose workers do not offer runs.
-struct WithoutRuns : Simulator {
-  struct Plain : Worker {
-    bool run(const BlockRequest& request, ResultBlock& block) override { return worker->run(request, block); }
-    std::unique_ptr<Worker> worker;
-  };
-
-  explicit WithoutRuns(const Simulator& other) : model(other) {}
-  const ResultLayout& layout() const override { return model.layout(); }
-  std::size_t lanes() const override { return model.lanes(); }
-  std::unique_ptr<Worker> make_worker() const override {
-    auto plain = std::make_unique<Plain>();
-    plain->worker = model.make_worker();
-    return plain;
-  }
-
-  const Simulator& model;
-};
-
 // One of two ranks. The other says nothing.
 struct LoneRank : Messenger {
   explicit LoneRank(int rank) : own(rank) {}
@@ -129,127 +73,6 @@ void flip_bytes(const fs::path& path, std::uint64_t from, std::uint64_t step) {
 }
 
 }  // namespace
-
-TEST_CASE("HDF5 reads the chunks that each instruction set encodes") {
-  const Folder folder;
-  std::mt19937_64 random(1);
-  for (const std::string& set : instruction_sets()) {
-    use_instruction_set(set);
-    for (int trial = 0; trial < 16; ++trial) {
-      const std::uint64_t size = 1 + random() % (trial == 15 ? 150000 : 3000);
-      const Column column("x", std::array{Type::int64, Type::float64, Type::int32, Type::int8}[trial % 4], {}, {size},
-                          trial == 15 ? size : 1 + random() % 2000);
-      // Counts widen along the array, so that byte planes come into use at different places.
-      std::vector<double> numbers(size);
-      std::vector<std::int64_t> counts(size);
-      for (std::uint64_t i = 0; i < size; ++i) {
-        counts[i] = trial == 4 && i == size / 2 ? -1 : static_cast<std::int64_t>(random() >> (63 - 52 * i / size));
-        numbers[i] = counts[i] < 0 ? NAN : static_cast<double>(counts[i]);
-      }
-      const bool to_counts = column.type == Type::int64;
-      ColumnWriter writer(folder / "x.h5");
-      writer.create(column);
-      const Values values{numbers.data(), size, width_of(column.type), to_counts};
-      const std::uint64_t cut = random() % size;
-      writer.put({column, cut, values.slice(cut, size - cut)});
-      writer.put({column, 0, values.slice(0, cut)});
-      writer.close();
-
-      const Bytes stored = read_whole(folder / "x.h5", column);
-      const void* expected = to_counts ? static_cast<void*>(counts.data()) : numbers.data();
-      CHECK(std::equal(stored.begin(), stored.end(), static_cast<const std::uint8_t*>(expected)));
-      Bytes decoded(stored.size());
-      ColumnReader(folder / "x.h5").read(column, {0, size}, decoded.data());
-      CHECK((decoded == stored));
-    }
-  }
-  use_instruction_set(instruction_sets().front());
-}
-
-TEST_CASE("HDF5 reads runs of any length, whether they are given as runs or in full") {
-  const Folder folder;
-  std::mt19937_64 random(3);
-  for (int trial = 0; trial < 40; ++trial) {
-    const std::uint64_t row = trial % 5 == 4 ? 3 : 1, longest = std::array{3, 12, 600, 9000}[trial % 4];
-    const int bits = std::array{2, 9, 64}[trial % 3];
-    std::vector<std::uint64_t> ends, held, full;
-    while (full.size() < 70000) {
-      for (std::uint64_t k = 0; k < row; ++k) held.push_back(random() >> (64 - bits));
-      for (std::uint64_t n = random() % 2 ? 1 : 1 + random() % longest; n > 0; --n)
-        full.insert(full.end(), held.end() - row, held.end());
-      ends.push_back(full.size() / row);
-    }
-    const Column column("x", Type::int64, {}, {ends.back(), row}, 5000 + random() % 25000);
-    for (const Values& values :
-         {Values{full.data(), full.size()}, Values{held.data(), full.size(), 8, false, {ends, {0, ends.back()}}}}) {
-      ColumnWriter writer(folder / "x.h5");
-      writer.create(column);
-      const std::uint64_t cut = row * (1 + random() % (ends.back() - 1));
-      writer.put({column, cut, values.slice(cut, full.size() - cut)});
-      writer.put({column, 0, values.slice(0, cut)});
-      writer.close();
-      CHECK(std::memcmp(read_whole(folder / "x.h5", column).data(), full.data(), 8 * full.size()) == 0);
-      std::vector<std::uint64_t> decoded(full.size());
-      ColumnReader(folder / "x.h5").read(column, {0, full.size()}, decoded.data());
-      CHECK((decoded == full));
-    }
-  }
-}
-
-TEST_CASE("A column that stops being noise is soon compressed again") {
-  std::mt19937_64 random(4);
-  Bytes noise(20000), repeated(noise.size());
-  for (std::size_t i = 0; i < noise.size(); ++i) noise[i] = random(), repeated[i] = noise[i % 500];
-  CodecMemory memory;
-  const auto stored = [&](const Bytes& bytes) {
-    return encode_chunk({bytes.data(), bytes.size(), 1}, bytes.size(), memory).size();
-  };
-  CHECK(stored(noise) < noise.size() + 100);
-  for (int chunk = 0; chunk < 32; ++chunk) stored(repeated);
-  CHECK(stored(repeated) < noise.size() / 10);
-}
-
-TEST_CASE("Samples that are held as runs give the same paths and summaries") {
-  // The first is summed without joins. The others are too large for that, not whole, or have failures.
-  const std::string more = GENERATE("", "[observables]\nlarge = '4000001 * Y'", "[observables]\nshare = 'Y / 7'",
-                                    "max_events = 30", "stop = 'Y > 6'");
-  CAPTURE(more);
-  const auto model = model_runs::compiled(model_runs::described(R"([sets]
-kind = "1..2"
-[places]
-X = { for = "k in kind", initial = 3 }
-Y = 0
-[transitions]
-come = { for = "k in kind", reaction = "-> X[k]", rate = "k" }
-go = { for = "k in kind", reaction = "X[k] -> Y", rate = 0.5 }
-[run]
-until = 5
-every = 0.004
-replicates = 203
-)" + more));
-  REQUIRE(model->make_worker()->fills_runs());
-  const Folder folder;
-  const RunOptions options{.output = folder / "out.h5", .seed = 1, .threads = 2, .keep_going = true};
-  CHECK((run_study(*model, options).tally.failed > 0) == more.starts_with("max_events"));
-  check_file(options.output, *model, options);
-  check_file(options.output, WithoutRuns(*model), options);
-}
-
-TEST_CASE("A change to any byte of a chunk fails its checksum") {
-  const std::vector<double> numbers(500, 1234);
-  CodecMemory memory;
-  const std::span encoded = encode_chunk({numbers.data(), numbers.size(), 8, true}, 512, memory);
-  Bytes chunk(encoded.begin(), encoded.end());
-  CHECK(checksum_holds(chunk));
-  std::size_t missed = 0;
-  for (std::uint8_t& byte : chunk) {
-    byte ^= 1;
-    missed += checksum_holds(chunk);
-    byte ^= 1;
-  }
-  CHECK(missed == 0);
-  CHECK_FALSE(checksum_holds(Bytes(chunk.size())));
-}
 
 TEST_CASE("Threads, checkpoints, shards and resumption leave a result as it is") {
   const auto [scenarios, replicates, times] = GENERATE(table<std::uint64_t, std::uint64_t, std::size_t>(
