@@ -255,6 +255,7 @@ class TomlReader {
 
 ModelDescription read_toml(const SourceFile& file, ModelSource& source) {
   const toml::table root = parse_toml(file);
+  if (root.empty()) throw InputError({file.name}, "the file holds no model: it is empty");
   return TomlReader(file.name, source).read({"", &root, {file.name}});
 }
 

@@ -40,16 +40,16 @@ inline std::string explained(const SourceFile& file, const toml::parse_error& er
   constexpr std::size_t longest_shown = 160;
   std::string_view line = file.text;
   for (std::size_t number = 1; number < error.source().begin.line; ++number) line.remove_prefix(line.find('\n') + 1);
-  line = trim(line.substr(0, line.find('\n')));
+  line = line.substr(0, line.find_first_of("\r\n"));
   std::string_view advice;
   if (error.description().find("redefine") != line.npos) {
     advice = "each name and table is declared once";
   } else if (std::count(line.begin(), line.end(), '{') > std::count(line.begin(), line.end(), '}')) {
     advice = "a table in { } stays on one line; a longer one is written under a heading such as [transitions.infect]";
-  } else if (line.find('=') < error.source().begin.column) {
+  } else if (line.find('=') < error.source().begin.column - 1) {
     advice = "a name or an expression goes in quotes, as in \"1 / period\", and a number is written as in 0.5 or 1000";
   }
-  return fmt::format("not valid TOML: {}\n  {}{}{}", error.description(), line.substr(0, longest_shown),
+  return fmt::format("not valid TOML: {}\n  {}{}{}", error.description(), trim(line).substr(0, longest_shown),
                      advice.empty() ? "" : "\n  ", advice);
 }
 

@@ -41,23 +41,35 @@ std::vector<std::size_t> long_columns(const Compilation& c, const Table& table, 
   return columns;
 }
 
-// The members that head a matrix's columns, or nothing if the table is long.
-std::vector<std::uint32_t> matrix_columns(const Compilation& c, const Table& table, const Symbol& symbol) {
-  std::vector<std::uint32_t> members;
-  if (symbol.axes.size() != 2) return members;
+// A labelled matrix: the column of its rows' members, and each other column with the member that heads it.
+struct MatrixColumns {
+  std::size_t labels = 0;
+  std::vector<std::pair<std::size_t, std::uint32_t>> members;  // none if the table is long
+};
+
+MatrixColumns matrix_columns(const Compilation& c, const Table& table, const Symbol& symbol) {
+  if (symbol.axes.size() != 2) return {};
+  std::vector<std::optional<std::uint32_t>> heads;
+  for (const std::string& heading : table.header()) heads.push_back(find_member(c, symbol.axes[1], heading));
+  // The labels come first, unless a later column alone is not headed by a member.
+  MatrixColumns matrix;
+  if (std::count(heads.begin(), heads.end(), std::nullopt) == 1)
+    matrix.labels = static_cast<std::size_t>(std::find(heads.begin(), heads.end(), std::nullopt) - heads.begin());
   const std::string* stranger = nullptr;
-  for (std::size_t column = 1; column < table.columns(); ++column) {
-    const auto member = find_member(c, symbol.axes[1], table.header()[column]);
-    if (member && std::count(members.begin(), members.end(), *member))
+  std::set<std::uint32_t> seen;
+  for (std::size_t column = 0; column < heads.size(); ++column) {
+    if (column == matrix.labels) continue;
+    if (heads[column] && !seen.insert(*heads[column]).second)
       throw InputError({table.file()}, fmt::format("two columns are headed '{}'", table.header()[column]));
-    member ? members.push_back(*member) : void(stranger = &table.header()[column]);
+    heads[column] ? void(matrix.members.emplace_back(column, *heads[column]))
+                  : void(stranger = &table.header()[column]);
   }
-  if (stranger && members.size() > 1) {
+  if (stranger && seen.size() > 1) {
     const Axis& axis = c.axis(symbol.axes[1]);
     throw InputError({table.file()}, fmt::format("the column '{}' is not in the set {}{}", *stranger,
                                                  describe_set(axis), suggestion(*stranger, axis.labels)));
   }
-  return stranger ? std::vector<std::uint32_t>() : members;
+  return stranger ? MatrixColumns() : matrix;
 }
 
 void read_knots(Compilation& c, const SeriesDescription& given, const Scope& scope, Series& series, List& values) {
@@ -101,9 +113,9 @@ Series part_of(const Series& shape, const List& values, const std::vector<std::s
 }  // namespace
 
 Term read_table(const Compilation& c, const Table& table, const Symbol& symbol, const Domain& domain) {
-  const std::vector<std::uint32_t> matrix = matrix_columns(c, table, symbol);
+  const MatrixColumns matrix = matrix_columns(c, table, symbol);
   const std::vector<std::size_t> columns =
-      matrix.empty() ? long_columns(c, table, symbol, domain) : std::vector<std::size_t>{0, 0};
+      matrix.members.empty() ? long_columns(c, table, symbol, domain) : std::vector<std::size_t>{matrix.labels, 0};
   std::vector<double> values(domain.rows);
   std::vector<std::uint32_t> filled_by(domain.rows, none);
   for (std::uint32_t row = 0; row < table.rows(); ++row) {
@@ -114,9 +126,9 @@ Term read_table(const Compilation& c, const Table& table, const Symbol& symbol, 
       throw InputError(table.source(row),
                        fmt::format("this row repeats the members of line {}", table.source(filled_by[element]).line));
     filled_by[element] = row;
-    if (matrix.empty()) values[element] = table.number(row, columns.back());
-    for (std::size_t k = 0; k < matrix.size(); ++k)
-      values[element * c.axis(symbol.axes[1]).size + matrix[k]] = table.number(row, k + 1);
+    if (matrix.members.empty()) values[element] = table.number(row, columns.back());
+    for (const auto& [column, member] : matrix.members)
+      values[element * c.axis(symbol.axes[1]).size + member] = table.number(row, column);
   }
   return column_term(std::move(values));
 }

@@ -181,3 +181,11 @@ TEST_CASE("a rate that has its inputs as factors gets a warning") {
   CHECK(warnings("hazard = '0.3 * S * I / 10'").empty());
   CHECK(warnings("rate = '0.3 / (S + I)'").empty());
 }
+
+TEST_CASE("a table of values goes by its header, whatever the order of its columns") {
+  const std::string table =
+      GENERATE("kind,x,y\np,1,2\nq,3,4", "y,kind,x\n2,p,1\n4,q,3", "note,side,X,kind\n,x,1,p\n,y,2,p\n,x,3,q\n,y,4,q");
+  const std::string toml = net("X = { for = 'k in kind, s in side', file = 'x.csv' }", "",
+                               "sets = { kind = ['p', 'q'], side = ['x', 'y'] }\nrun.times = [1]");
+  CHECK(run(read_model(ModelFiles{"m.toml", {{"m.toml", toml}, {"x.csv", table}}})).path("X") == Values{1, 2, 3, 4});
+}

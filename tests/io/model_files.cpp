@@ -109,6 +109,7 @@ TEST_CASE("a bad model file is refused with its line and cause") {
       {"[run]\nseed = -1", "m.toml:2: 'seed' must be a whole number"},
       {"[sweep]\nsobol = { points = 4 }", "needs the key 'ranges'"},
       {"[sweep]\ntable = 'points.csv'", "m.toml:2: 'study/points.csv' is not among"},
+      {"# nothing", "m.toml: the file holds no model"},
       {"import = 'm.toml'", "imports itself"},
       {"[sets]\nr = { of = ['b', 'a'], file = 'bare.csv' }", "not in the order of the sets"},
       {"# ....................\nx = '....................'\na.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a.a = 1",
