@@ -1,6 +1,7 @@
 // Formulas that bound a family's rate over the brackets of what it reads.
 #include <clockrace/runtime/sparse/sparse_plan.hpp>
 
+#include <clockrace/runtime/sparse/place_kinds.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
 
 #include <algorithm>
@@ -21,8 +22,8 @@ std::optional<NodeId> without_factor(Graph& g, NodeId product, NodeId x, int dep
 }
 
 // Interval arithmetic takes the two x in a x / (k + x) for unrelated, which makes the bounds on a Hill function several
-// times too wide. In a / (k / x + 1) there is only one.
-Formula with_tight_saturation(const Formula& formula) {
+// times too wide. In a / (k / x + 1) there is only one. That has bounds at x = 0 if x is known not to be negative.
+Formula with_tight_saturation(const Formula& formula, const std::vector<Bounds>& bounds) {
   Graph g;
   std::vector<NodeId> ids;
   for (const Node& node : formula.nodes) {
@@ -31,10 +32,11 @@ Formula with_tight_saturation(const Formula& formula) {
       continue;
     }
     ids.push_back(g.remake(node, ids[node.a], ids[node.b], ids[node.c]));
-    if (node.op != Op::divide || g[ids[node.b]].op != Op::add) continue;
-    const Node sum = g[ids[node.b]];
-    for (const auto& [k, x] : {std::pair(sum.a, sum.b), std::pair(sum.b, sum.a)}) {
-      if (!(g[x].uses & uses::marking)) continue;
+    if (node.op != Op::divide || formula.nodes[node.b].op != Op::add) continue;
+    const Node& sum = formula.nodes[node.b];
+    for (const auto& [other, term] : {std::pair(sum.a, sum.b), std::pair(sum.b, sum.a)}) {
+      const NodeId k = ids[other], x = ids[term];
+      if (!(g[x].uses & uses::marking) || !bounds[term].non_negative) continue;
       if (const auto rest = without_factor(g, ids[node.a], x))
         ids.back() = g.make(Op::divide, *rest, g.make(Op::add, g.make(Op::divide, k, x), g.constant(1)));
     }
@@ -76,7 +78,8 @@ class RateBounds {
     const bool brackets = plan_.method == Method::rssa && (family_.rate.uses() & uses::marking);
     const Formula whole = brackets && family_.mass_action ? whole_hazard(net_, family_, own) : Formula{};
     own.mass_action = family_.mass_action && whole.empty();
-    const Formula rate = brackets ? with_tight_saturation(whole.empty() ? family_.rate : whole) : family_.rate;
+    const Formula& written = whole.empty() ? family_.rate : whole;
+    const Formula rate = brackets ? with_tight_saturation(written, all_bounds_of(written)) : written;
     const NodeId zero = g_.constant(0), guard = family_.guard.empty() ? g_.constant(1) : g_.add(family_.guard);
     const Bounds holds = bounds_of(g_.extract(g_.make(Op::not_equal, guard, zero)));
     const Bounds range{bounds_of(rate).low,
@@ -91,7 +94,7 @@ class RateBounds {
   Bounds leaf_bounds(const Node& leaf) {
     const bool positive = leaf.op == Op::column
                               ? std::all_of(leaf.numbers, leaf.numbers + family_.rows, [](double x) { return x >= 0; })
-                              : net_.blocks[leaf.a].kind == Block::Kind::place || (leaf.uses & uses::time);
+                              : is_count(net_, net_.blocks[leaf.a]) || (leaf.uses & uses::time);
     const Uses bracketed = plan_.method == Method::rssa ? uses::time | uses::marking : uses::time;
     if (leaf.op != Op::load || !(leaf.uses & bracketed)) return {g_.add_leaf(leaf), g_.add_leaf(leaf), positive};
     return {g_.load(leaf.a, leaf.b + plan_.slots, leaf.uses, leaf.indices),

@@ -22,9 +22,7 @@ void plan_brackets(const Net& net, const SparsePlan& plan, ChannelPlan& channels
     std::fill_n(channels.varies.begin() + block.first, block.size, bracket);
   };
   for (const Block& block : net.blocks) {
-    if (!(block.uses & uses::marking)) continue;
-    const bool whole = block.kind != Block::Kind::derived || net.derived[block.derived[0]].total_of != none;
-    set(block, whole ? ChannelPlan::count : ChannelPlan::real);
+    if (block.uses & uses::marking) set(block, is_count(net, block) ? ChannelPlan::count : ChannelPlan::real);
   }
   for (const std::uint32_t f : channel_families(net, plan)) {
     const Family& family = net.families[f];

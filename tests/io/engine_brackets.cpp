@@ -1,4 +1,6 @@
 // Hazards that are bounded over brackets of counts, and their candidates.
+#include <fmt/format.h>
+
 #include "catch.hpp"
 #include "engine_comparison.hpp"
 
@@ -13,6 +15,22 @@ TEST_CASE("saturating hazards have the same law with brackets as without") {
       make = { reaction = "-> Q", hazard = "20 * P / (P + Q + 1) / (1 + (S / 30)^2.5)" }
       lose = { reaction = "Q ->", hazard = "E * Q / (4 + Q)", guard = "P > 5" })toml";
   CHECK(least_p_value(run(toml, "rssa", {10000}), run(toml, "auto", {10000, 2})) > 1e-5);
+}
+
+TEST_CASE("a saturating hazard runs on when what it saturates in is 0") {
+  const std::string x = GENERATE("A", "sum(X)", "weighted", "(A - B)", "(A - B)^2", "count(fall)");
+  const std::string toml = fmt::format(R"toml(sets.site = "1..2"
+      places = {{ A = 2, B = 0, Y = 0, X = {{ for = "i in site", initial = 1 }} }}
+      observables.weighted = "sum(X[i] * i / 3 for i in site)"
+      run = {{ until = 4, every = 1, record = ["Y"] }}
+      [transitions]
+      fall = {{ reaction = "A ->", rate = 1 }}
+      lose = {{ for = "i in site", reaction = "X[i] ->", rate = 1 }}
+      make = {{ reaction = "-> Y", hazard = "3 * {0} / (0.5 + {0})" }})toml",
+                                       x);
+  const Paths paths = run(toml, "rssa", {2000});
+  CHECK(paths.failures.empty());
+  CHECK(least_p_value(paths, run(toml, "direct", {2000, 2})) > 1e-5);
 }
 
 TEST_CASE("a hazard that has no value at some count fails there, though it has one nearby") {
