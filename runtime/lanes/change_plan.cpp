@@ -115,12 +115,6 @@ void plan_lone_steps(const Net& net, LanePlan& plan) {
   lone.recalls = !plan.integrates_in_time && plan.thinned.empty() && plan.jumps.empty();
   lone.forecasts = !plan.integrates_in_time && !plan.hazards.empty() && plan.delays.empty();
   lone.inputs = slots_read(net, plan);
-  for (const LaneDelay& delay : plan.delays)
-    lone.delay_of_clock.insert(lone.delay_of_clock.end(), delay.running.count, static_cast<std::uint8_t>(delay.number));
-  lone.taken_from.resize(plan.outcomes.size());
-  for (std::uint32_t p = 0; p < plan.clocked.size(); ++p)
-    for (std::size_t o = 0; o < plan.outcomes.size(); ++o)
-      if (plan.clocked[p].takings[o] != Taking::nothing) lone.taken_from[o].push_back(p);
   lone.words = pack_changes(count_changes(net, plan), most_lanes);
 }
 

@@ -71,11 +71,9 @@ struct Moves {
 
 // What a lone lane needs for its short cuts.
 struct LonePlan {
-  bool recalls = false, forecasts = false;   // see MarkingCache and Forecast
-  std::vector<Row> inputs;                   // the slots that a step's programs and hazards read, but for the time
-  std::vector<std::uint8_t> delay_of_clock;  // for each row of clocks
-  std::vector<std::vector<std::uint32_t>> taken_from;  // for each outcome, its places in LanePlan::clocked
-  std::vector<ChangeWord> words;                       // with room for the changes of a tableful of steps
+  bool recalls = false, forecasts = false;  // see MarkingCache and Forecast
+  std::vector<Row> inputs;                  // the slots that a step's programs and hazards read, but for the time
+  std::vector<ChangeWord> words;            // with room for the changes of a tableful of steps
 };
 
 struct LanePlan {

@@ -33,7 +33,11 @@ class LoneClocks {
   bool tied(double next_at) const {
     return plan_.clocks.second && std::min(second_, next_at) <= end_of_instant(earliest_);
   }
-  std::size_t earliest_delay() const { return plan_.lone.delay_of_clock[row_ - plan_.clocks.first]; }
+  std::size_t earliest_delay() const {
+    std::size_t number = 0;
+    for (const LaneDelay& delay : delays_.subspan(1)) number += delay.running.first <= row_;
+    return number;
+  }
 
   [[gnu::always_inline]] void follow_firing(std::size_t outcome, double now) {
     const LaneDelay* fired =
@@ -41,8 +45,8 @@ class LoneClocks {
     const Row own = fired ? row_ - fired->running.first : 0;
     if (fired && fired->running.beside) clocks_.book(*fired, own, {rows_}, ClockLedger::fired);
     if (plan_.token_stream) draw_token_uniforms(plan_, kernels_, rows_);
-    for (const std::uint32_t p : plan_.lone.taken_from[outcome]) {
-      const ClockedPlace& place = plan_.clocked[p];
+    for (const ClockedPlace& place : plan_.clocked) {
+      if (place.takings[outcome] == Taking::nothing) continue;
       remove_token(place, rows_[place.rank] = rank_taken(place, place.takings[outcome], own), fired);
     }
     if (!fired || !fired->keeps_token) return;
