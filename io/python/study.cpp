@@ -148,6 +148,7 @@ py::tuple run(const LoadedModel& model, const Overrides& overrides, RunOptions o
     compiled = compile(description);
     options.seed = description.run.seed;
     options.watch = listener.watch();
+    for (const std::string& warning : compiled->warnings) options.watch.warn(warning);
     if (!options.output.empty()) options.provenance = {model.files, overrides, "Python: Model.run"};
     report = run_study(*compiled, options);
   }

@@ -86,7 +86,7 @@ struct Prices {
     return slow ? elementary : x.op == Op::divide ? 2 * operation : operation;
   }
 };
-constexpr Prices lane_prices{0.08, 1, 0.025}, sparse_prices{2, 15, 12};
+constexpr Prices lane_prices{0.08, 1, 0.025}, sparse_prices{2, 15, 0.6};
 
 double cost_of_step(const LanePlan& plan) {
   double cost = 2;
@@ -112,8 +112,9 @@ double cost_of_firing(const Family& family, std::uint32_t row, const LaneProgram
   for (const LaneInstruction& x : program) {
     double terms = 0;
     for (const auto& term : x.terms) terms += changed[term.first];
-    changed[x.out] = terms > 0 || changed[x.a] || (x.terms.empty() && (changed[x.b] || changed[x.c]));
-    if (changed[x.out]) cost += sparse_prices.of(x) + terms * sparse_prices.term;
+    // What reads a weighted sum is left alone while the sum stays in its bracket.
+    changed[x.out] = x.terms.empty() && (changed[x.a] || changed[x.b] || changed[x.c]);
+    cost += terms * sparse_prices.term + (changed[x.out] ? sparse_prices.of(x) : 0);
   }
   return cost;
 }

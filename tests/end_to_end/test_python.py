@@ -166,6 +166,12 @@ def test_failed_replicates_warn():
     assert caught[0].filename == __file__
 
 
+def test_a_doubtful_model_warns():
+    text = "places.Up = 1\nrun.until = 1\ntransitions.renew = { reaction = 'Up -> Up', delay = 'fixed(0.4)' }"
+    with pytest.warns(RuntimeWarning, match="changes nothing"):
+        Model.from_string(text).run(seed=1)
+
+
 def test_another_thread_runs_meanwhile_and_ctrl_c_stops_an_endless_replicate():
     started = threading.Event()
 
