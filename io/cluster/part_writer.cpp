@@ -11,6 +11,12 @@ PartWriter::PartWriter(const WorkFolder& folder, const std::string& name, const 
       identity_(identity),
       interval_(checkpoint_seconds) {}
 
+PartWriter::~PartWriter() {
+  if (commit_.valid()) commit_.wait();
+  draft_.reset();
+  trim_chunks(part_);
+}
+
 void PartWriter::store(PackedBlock& block) {
   if (!draft_) draft_.emplace(chunks_path(part_), record_, columns_, identity_);
   draft_->write([&](ResultWriter& writer) { writer.store(block, new_places_); });

@@ -14,6 +14,8 @@ class PartWriter {
   PartWriter(const WorkFolder& folder, const std::string& name, const StudyRecord& record, const ResultColumns& columns,
              const Identity& identity, double checkpoint_seconds);
 
+  ~PartWriter();
+
   void store(PackedBlock& block);
 
   // Starts a checkpoint if it is time to. It is synced and named in the background.

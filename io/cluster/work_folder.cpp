@@ -113,6 +113,7 @@ void WorkFolder::claim(const Watch& watch) {
   while (!try_lock(watch)) {
   }
   discard_unsaved();
+  for (const fs::path& part : parts()) trim_chunks(part);
 }
 
 void WorkFolder::discard_unsaved() const {

@@ -28,6 +28,15 @@ void read_items(const fs::path& path, std::uint64_t address, std::uint64_t count
 fs::path chunks_path(fs::path part) { return part.replace_extension(".chunks"); }
 fs::path places_path(fs::path part) { return part.replace_extension(".places"); }
 
+void trim_chunks(const fs::path& part) {
+  std::ifstream places(places_path(part), std::ios::binary);
+  std::uint64_t end = 0;
+  for (ChunkPlace place; places.read(reinterpret_cast<char*>(&place), sizeof place);)
+    end = std::max(end, place.address + place.size);
+  std::error_code missing;
+  if (places.eof() && end < fs::file_size(chunks_path(part), missing)) fs::resize_file(chunks_path(part), end, missing);
+}
+
 LooseChunks::LooseChunks(const fs::path& part, std::uint64_t count) : chunks_(chunks_path(part)) {
   read_items(places_path(part), 0, count, places_);
   std::sort(places_.begin(), places_.end(), before);

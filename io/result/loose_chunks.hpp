@@ -18,6 +18,10 @@ struct ChunkPlace {
 std::filesystem::path chunks_path(std::filesystem::path part);
 std::filesystem::path places_path(std::filesystem::path part);
 
+// Cuts NAME.chunks off after the last chunk that has a place, which frees what an unfinished join has added. Nothing
+// may be writing to it.
+void trim_chunks(const std::filesystem::path& part);
+
 // Members throw RunError.
 class LooseChunks {
  public:

@@ -105,16 +105,22 @@ double cost_of_sparse_event(const Net& net, const LanePlan& plan) {
   return !plan.delays.empty() && std::all_of(plan.delays.begin(), plan.delays.end(), plain) ? 28 : 60;
 }
 
+// Arithmetic on a weighted sum is most often part of a hazard, which is left alone while the sum stays in its bracket.
 double cost_of_firing(const Family& family, std::uint32_t row, const LaneProgram& program, Row rows) {
-  std::vector<char> changed(rows);
-  for (const Arc& arc : family.arcs) changed[arc.place[row]] = changed[arc.place[row]] || arc.change[row] != 0;
+  enum Change : std::uint8_t { unchanged, through_sum, directly };
+  std::vector<Change> changed(rows);
+  for (const Arc& arc : family.arcs)
+    if (arc.change[row] != 0) changed[arc.place[row]] = directly;
   double cost = 0;
   for (const LaneInstruction& x : program) {
     double terms = 0;
-    for (const auto& term : x.terms) terms += changed[term.first];
-    // What reads a weighted sum is left alone while the sum stays in its bracket.
-    changed[x.out] = x.terms.empty() && (changed[x.a] || changed[x.b] || changed[x.c]);
-    cost += terms * sparse_prices.term + (changed[x.out] ? sparse_prices.of(x) : 0);
+    for (const auto& term : x.terms) terms += changed[term.first] != unchanged;
+    changed[x.out] = x.terms.empty()             ? std::max({changed[x.a], changed[x.b], changed[x.c]})
+                     : terms > 0 || changed[x.a] ? through_sum
+                                                 : unchanged;
+    const double price = sparse_prices.of(x);
+    if (changed[x.out] == directly || (changed[x.out] == through_sum && price > sparse_prices.operation)) cost += price;
+    cost += terms * sparse_prices.term;
   }
   return cost;
 }

@@ -3,6 +3,7 @@
 #include <clockrace/systems/simd/targets.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -25,7 +26,8 @@ struct Cells {
 template <class Tag>
 HWY_INLINE Cells<Tag> joined(Tag d, Cells<Tag> left, Cells<Tag> right, double share, double spread) {
   const auto gap = hn::Sub(right.mean, left.mean);
-  return {hn::Add(left.mean, hn::Mul(gap, hn::Set(d, share))),
+  const auto finite = hn::Lt(hn::Abs(gap), hn::Set(d, HUGE_VAL));  // an infinite mean stays so
+  return {hn::Add(left.mean, hn::IfThenElse(finite, hn::Mul(gap, hn::Set(d, share)), right.mean)),
           hn::Add(hn::Add(hn::Mul(hn::Mul(gap, hn::Set(d, spread)), gap), left.squares), right.squares)};
 }
 

@@ -208,6 +208,19 @@ def test_a_file_size_limit_keeps_the_parts(clockrace):
     assert_resumes(clockrace, STUDY)
 
 
+def test_a_failed_join_gives_its_room_back(clockrace):
+    clockrace(*STUDY, "-o", "size.h5")
+    size = (clockrace.folder / "size.h5").stat().st_size
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size * 3 // 4, size * 3 // 4))
+
+    for _ in range(2):
+        clockrace(*STUDY, "--checkpoint", 0.001, "-o", "out.h5", "--resume", preexec_fn=limit, status=1)
+    assert sum(file.stat().st_size for file in clockrace.folder.glob("out.h5.parts/*.chunks")) < 1.1 * size
+    assert_resumes(clockrace, STUDY)
+
+
 def test_a_full_disk_keeps_the_parts(clockrace, own_mounts):
     script = 'mkdir disk && mount -t tmpfs -o size=2m tmpfs disk && "$@"; status=$?; cp -r disk/* .; exit $status'
     small_disk = [*own_mounts, "sh", "-c", script, "sh"]

@@ -166,6 +166,14 @@ def test_failed_replicates_warn():
     assert caught[0].filename == __file__
 
 
+def test_a_closed_result_does_not_read_its_successor(sir, tmp_path):
+    first = sir.run(seed=1, replicates=3, output=tmp_path / "out.h5")
+    first.close()
+    sir.run(seed=2, replicates=3, output=tmp_path / "out.h5", force=True)
+    with pytest.raises(OSError, match="replaced"):
+        first["I"].load()
+
+
 def test_a_doubtful_model_warns():
     text = "places.Up = 1\nrun.until = 1\ntransitions.renew = { reaction = 'Up -> Up', delay = 'fixed(0.4)' }"
     with pytest.warns(RuntimeWarning, match="changes nothing"):

@@ -108,3 +108,11 @@ def test_summary_only_drops_nothing_but_the_paths(clockrace):
     whole, brief = clockrace.arrays("all.h5"), clockrace.arrays("brief.h5")
     assert whole.keys() - brief.keys() == {"S", "I", "R", "share"}
     assert all((brief[path] == whole[path]).all() for path in brief)
+
+
+def test_the_mean_of_infinite_values_is_infinite(clockrace):
+    model = "places.A = 1\nobservables.y = 'log(A)'\ntransitions.die = { reaction = 'A ->', rate = 1 }\nrun.until = 50"
+    clockrace.write("dying.toml", model)
+    clockrace("run", "dying.toml", "-n", 70, "--seed", 1, "-o", "out.h5")
+    arrays = clockrace.arrays("out.h5")
+    np.testing.assert_array_equal(arrays["summary/mean/y"], arrays["y"].mean(axis=1))

@@ -56,9 +56,23 @@ def _variables(manager: Any) -> dict[str, xr.Variable]:
     return variables
 
 
+def _study(file: h5py.File) -> str:
+    return f"{file.attrs['fingerprint']} {file.attrs['seed']}"
+
+
+def _reopen(path: str, study: str, mode: str) -> h5py.File:
+    file = h5py.File(path, mode)
+    if _study(file) != study:
+        file.close()
+        raise OSError(f"{path} has been replaced by another result; open it again")
+    return file
+
+
 class ResultBackend(BackendEntrypoint):
     def open_dataset(self, filename_or_obj: Any, drop_variables: Any = None, **options: Any) -> xr.Dataset:
-        manager: Any = CachingFileManager(h5py.File, os.path.abspath(filename_or_obj), mode="r")
+        path = os.path.abspath(filename_or_obj)
+        with h5py.File(path, "r") as file:
+            manager: Any = CachingFileManager(_reopen, path, _study(file), mode="r")
         result = assemble(_variables(manager), dict(manager.acquire().attrs))
         result.set_close(manager.close)
         return result
