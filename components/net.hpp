@@ -213,6 +213,7 @@ struct Net {
   std::vector<std::shared_ptr<const void>> owned;  // the columns and series that formulas point to
 
   double until() const { return layout.times.back(); }
+  bool limits_hazard() const { return max_hazard < std::numeric_limits<double>::max(); }
   bool whole_counts() const { return method != Method::langevin && method != Method::ode; }
 };
 

@@ -222,7 +222,8 @@ void LaneWorker::sample_as_of(std::size_t lane, double time, std::size_t first, 
     state[integral.slot] += area(lane, integral, time);
   }
   observer_.sample(state, lanes_[lane].seat, lanes_[lane].first_sample + first, lanes_[lane].first_sample + last);
-  for (std::size_t k = 0; k < totals_.size(); ++k) state[plan_.integrals[k].slot] = totals_[k];
+  // Backwards, since a ledger may have two integrals.
+  for (std::size_t k = totals_.size(); k-- > 0;) state[plan_.integrals[k].slot] = totals_[k];
   state[slot::time] = now;
 }
 

@@ -63,7 +63,7 @@ void find_memoryless(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) 
              return arc.change.is(-1) && kinds.dwindles[arc.place.block];
            });
   };
-  if (plan.method != Method::rssa || redraws(net, plan) || net.max_hazard < std::numeric_limits<double>::max() ||
+  if (plan.method != Method::rssa || redraws(net, plan) || net.limits_hazard() ||
       std::none_of(net.families.begin(), net.families.end(), is_edges))
     return;
   std::vector<bool> has_delays(net.blocks.size());

@@ -1,6 +1,7 @@
 #include <clockrace/runtime/sparse/sparse_plan.hpp>
 
 #include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/bounds.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/expression/product.hpp>
 #include <clockrace/systems/firing.hpp>
@@ -30,6 +31,31 @@ std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<st
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;
+}
+
+// The blocks in which a rounding error could change what happens by much: ten steps of 0.1 must not stay below 1.
+std::vector<bool> sharp_blocks(const Net& net) {
+  std::vector<bool> sharp(net.blocks.size());
+  const auto mark = [&](const Formula& formula, bool all) {
+    all |= std::any_of(formula.nodes.begin(), formula.nodes.end(), has_jumps);
+    for (const Node& node : formula.nodes)
+      if (all && node.op == Op::load) sharp[node.a] = true;
+  };
+  std::vector<const Formula*> read{&net.stop, &net.splitting.importance};
+  for (const Family& family : net.families) {
+    read.insert(read.end(), {&family.guard, &family.servers, &family.priority});
+    for_each_step(family.actions, [&](const Step& step) {
+      read.push_back(&step.value);
+      for (const Formula& value : step.law.values) read.push_back(&value);
+    });
+  }
+  const std::size_t always = read.size();
+  for (const Family& family : net.families)
+    for (const Formula* formula : timing_formulas(family)) read.push_back(formula);
+  for (std::size_t k = 0; k < read.size(); ++k) mark(*read[k], k < always);
+  const std::vector<std::uint32_t> ids = derived_needed(net, read);
+  for (auto id = ids.rbegin(); id != ids.rend(); ++id) mark(net.derived[*id].body, sharp[net.derived[*id].block]);
+  return sharp;
 }
 
 // Gives a weighted sum one term for each slot that it reads. Weights that are known to be 0 are left out.
@@ -71,10 +97,14 @@ void plan_derived(const Net& net, SparsePlan& plan) {
   derived.tracked = derived_to_track(net, derived.at_samples);
   const auto steady = [&](std::uint32_t id) { return !(net.blocks[net.derived[id].block].uses & uses::changing); };
   std::erase_if(derived.tracked, steady);
-  std::erase_if(derived.at_samples, [&](std::uint32_t id) {
-    return steady(id) || (net.derived[id].kind != Derived::Kind::integral &&
-                          std::binary_search(derived.tracked.begin(), derived.tracked.end(), id));
-  });
+  const auto is_tracked = [&](std::uint32_t id) {
+    return std::binary_search(derived.tracked.begin(), derived.tracked.end(), id);
+  };
+  std::erase_if(derived.at_samples,
+                [&](std::uint32_t id) { return steady(id) || (net.derived[id].total_of != none && is_tracked(id)); });
+  for (const std::uint32_t id : derived.at_samples)
+    if (net.derived[id].kind != Derived::Kind::integral && is_tracked(id)) derived.borrowed.push_back(id);
+  derived.sharp = sharp_blocks(net);
   derived.first_term.resize(net.derived.size(), none);
   derived.first_account.resize(net.derived.size(), none);
   derived.weighted.resize(net.derived.size());
@@ -91,7 +121,8 @@ void plan_derived(const Net& net, SparsePlan& plan) {
       continue;
     }
     derived.first_term[id] = static_cast<std::uint32_t>(derived.terms.size());
-    if (const auto body = value.kind == Derived::Kind::sum ? as_product(value.body, 1) : std::nullopt;
+    if (const auto body =
+            value.kind == Derived::Kind::sum && !derived.sharp[value.block] ? as_product(value.body, 1) : std::nullopt;
         body && !body->loads.empty()) {
       plan_shares(net, id, *body, derived);
       continue;

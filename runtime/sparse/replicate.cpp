@@ -8,13 +8,13 @@ namespace clockrace {
 constexpr std::uint32_t first_anonymous_in_tie = 1U << 30, first_gate_in_tie = 1U << 31;
 
 [[gnu::always_inline]] inline bool SparseReplicate::lapsed(std::uint32_t delay) const {
-  return has_contacts_ && world_.values[world_.plan->delays.delays[delay].other] == 0;
+  return world_.values[world_.plan->delays.delays[delay].other] == 0;
 }
 
 [[gnu::always_inline]] inline bool SparseReplicate::stale(const ClockQueue::Entry& entry) const {
   if (kind_of(entry) == Entrant::clock)
     return world_.values[detail_of(entry)] == 0 || !delays_.fires_at(entry.id, entry.time);
-  if (kind_of(entry) == Entrant::anonymous) return lapsed(detail_of(entry));
+  if (kind_of(entry) == Entrant::anonymous) return has_contacts_ && lapsed(detail_of(entry));
   return kind_of(entry) == Entrant::channel && channels_.weights().firing_time(entry.id) != entry.time;
 }
 
@@ -62,7 +62,7 @@ SparseReplicate::Pending SparseReplicate::win_tie() {
       if (gates_.holds(id - first_gate_in_tie, stamp)) return {Entrant::appointment, id - first_gate_in_tie};
     } else if (id >= first_anonymous_in_tie) {
       if (!lapsed(id - first_anonymous_in_tie)) return {Entrant::anonymous, id - first_anonymous_in_tie, stamp};
-    } else if (delays_.holds(id, stamp)) {
+    } else if (delays_.holds(id, stamp) && !lapsed(delays_.delay_of(id))) {
       return {Entrant::clock, id};
     }
   }
@@ -137,7 +137,7 @@ void SparseReplicate::pass_horizon() {
     if (kind_of(entry) != Entrant::anonymous || entry.time > limit ||
         hand[hand.size() - 2].time <= end_of_instant(entry.time))
       return;
-    if (lapsed(detail_of(entry))) {
+    if (has_contacts_ && lapsed(detail_of(entry))) {
       world_.queue.pop();
       continue;
     }

@@ -86,6 +86,8 @@ class SparseReplicate {
   void count_event(const Instance& instance);
   void move_tokens(std::uint32_t block, std::uint32_t slot, double change, std::uint32_t own_token);
   void note_token(std::uint32_t token);
+  void make_moves(Instance instance, std::uint32_t own_token);
+  void announce(std::uint32_t block, std::uint32_t slot);
   void set_alone(std::uint32_t block, std::uint32_t slot, double value);
   void set(std::uint32_t block, std::uint32_t slot, double value);
   void settle_derived();

@@ -39,6 +39,32 @@ void SparseReplicate::review_limits(Instance instance) {
   review_at_ = std::min(events_ + std::max<double>(InstantWatch::interval, world_.plan->slots), world_.net->max_events);
 }
 
+// As for an effect, all counts change before any is announced, and anonymous tokens come last. What is recorded can
+// decide whether a firing is an effect, and must not change the path.
+inline void SparseReplicate::make_moves(Instance instance, std::uint32_t own_token) {
+  const std::vector<Move>& moves = world_.plan->families[instance.family].moves;
+  const std::vector<BlockPlan>& blocks = world_.plan->blocks;
+  for (const Move& move : moves) {
+    const std::uint32_t slot = move.place[instance.row];
+    const double change = move.change[instance.row], count = world_.values[slot] + change;
+    const BlockPlan& block = blocks[move.place.block];
+    if (count > largest_count) fail_count(*world_.net, move.place.block, slot, count);
+    if (block.first_pool != none && !block.anonymous)
+      move_tokens(move.place.block, slot, change, move.own ? own_token : none);
+    world_.values[slot] = count;
+    if (block.total != none) world_.values[world_.net->blocks[block.total].first] += change;
+  }
+  for (const Move& move : moves) {
+    if (move.change[instance.row] == 0) continue;
+    announce(move.place.block, move.place[instance.row]);
+    if (const std::uint32_t total = blocks[move.place.block].total; total != none)
+      announce(total, world_.net->blocks[total].first);
+  }
+  for (const Move& move : moves)
+    if (blocks[move.place.block].anonymous && move.change[instance.row] > 0)
+      move_tokens(move.place.block, move.place[instance.row], move.change[instance.row], none);
+}
+
 void SparseReplicate::fire_instance(Instance instance, std::uint32_t own_token, std::int64_t token_number) {
   const Family& family = world_.net->families[instance.family];
   count_event(instance);
@@ -46,14 +72,7 @@ void SparseReplicate::fire_instance(Instance instance, std::uint32_t own_token, 
   token_taken_ = token_number;
   if (own_token != none) note_token(own_token);
   try {
-    for (const Move& move : world_.plan->families[instance.family].moves) {
-      const std::uint32_t slot = move.place[instance.row];
-      const double change = move.change[instance.row], count = world_.values[slot] + change;
-      if (count > largest_count) fail_count(*world_.net, move.place.block, slot, count);
-      if (world_.plan->blocks[move.place.block].first_pool != none)
-        move_tokens(move.place.block, slot, change, move.own ? own_token : none);
-      set(move.place.block, slot, count);
-    }
+    make_moves(instance, own_token);
     if (log_)
       log_->add(now(), instance.family, instance.row,
                 family.timing == Timing::delay && family.per == none ? -1 : token_taken_);

@@ -9,12 +9,17 @@
 
 namespace clockrace {
 
-[[gnu::always_inline]] inline void SparseReplicate::set_alone(std::uint32_t block, std::uint32_t slot, double value) {
-  world_.values[slot] = value;
+// Tells all who read the slot that it has changed.
+[[gnu::always_inline]] inline void SparseReplicate::announce(std::uint32_t block, std::uint32_t slot) {
   world_.journal.note(slot);
   if (has_channels_ && Channels::outside_bracket(world_, slot)) channels_.rebracket(world_, slot);
   if (world_.plan->blocks[block].has_readers) notify(slot);
   if (has_ledgers_) book_change(slot);
+}
+
+[[gnu::always_inline]] inline void SparseReplicate::set_alone(std::uint32_t block, std::uint32_t slot, double value) {
+  world_.values[slot] = value;
+  announce(block, slot);
 }
 
 // The block's total, if it is kept, changes with it.

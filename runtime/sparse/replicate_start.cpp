@@ -60,7 +60,7 @@ void SparseReplicate::start(const std::vector<double>& values, bool same_start, 
   instant_ = {};
   log_ = log;
   streaks_ = plan.channels.timed.empty() && plan.derived.in_time.empty() && plan.drifts.timed.empty() && !log &&
-             net.stop.empty() && net.splitting.levels.empty();
+             net.stop.empty() && net.splitting.levels.empty() && !net.limits_hazard();
   purge_at_ = least_purge;
   constexpr std::size_t least_worth_prefetching = 1 << 14;
   prefetched_until_ = plan.delays.delays.size() < least_worth_prefetching ? infinity : 0;

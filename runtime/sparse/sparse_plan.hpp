@@ -143,7 +143,9 @@ struct DerivedPlan {
   std::vector<std::uint32_t> first_account;  // beside Net::derived, for sums and integrals
   std::uint32_t accounts = 0;
   std::vector<InTime> in_time;
-  std::vector<std::uint32_t> at_samples;  // what else the recorded values need
+  std::vector<std::uint32_t> at_samples;  // what the recorded values need, and is computed afresh for them
+  std::vector<std::uint32_t> borrowed;    // those of them that are tracked too, and are then put back
+  std::vector<bool> sharp;  // beside Net::blocks: its sums decide comparisons, so short ones are always added up afresh
 
   std::vector<WeightedSum> weighted;  // beside Net::derived
   std::vector<Share> shares;

@@ -100,6 +100,10 @@ class SparseWorker final : public Worker {
   void sample(ResultBlock& block, std::size_t path, double time, std::size_t last) {
     const State state = replicate_.state();
     const double now = std::exchange(state[slot::time], time);
+    kept_.clear();
+    for (const std::uint32_t id : plan_.derived.borrowed)
+      kept_.insert(kept_.end(), &state[net_.derived[id].first],
+                   &state[net_.derived[id].first] + net_.derived[id].count);
     compute_observables(state, time);
     if (!only_marking_) last = next_sample_ + 1;
     const std::size_t origin = path * net_.layout.times.size();
@@ -113,6 +117,11 @@ class SparseWorker final : public Worker {
       for (std::uint32_t row = 0; row < rows; ++row) values[first * rows + row] = evaluate(value, state, row);
       for (std::size_t at = (first + 1) * rows; at < end * rows; ++at) values[at] = values[at - rows];
     }
+    const double* kept = kept_.data();
+    for (const std::uint32_t id : plan_.derived.borrowed) {
+      std::copy_n(kept, net_.derived[id].count, &state[net_.derived[id].first]);
+      kept += net_.derived[id].count;
+    }
     state[slot::time] = now;
     next_sample_ = last;
   }
@@ -122,6 +131,7 @@ class SparseWorker final : public Worker {
   Starter starter_;
   SparseReplicate replicate_;
   Splitter splitter_;
+  std::vector<double> kept_;  // tracked values, while a sample borrows their slots
   bool only_marking_ = true;  // what is recorded changes only when something fires
   bool started_ = false;
   std::size_t next_sample_ = 0;

@@ -65,9 +65,13 @@ TrackedValues::Update TrackedValues::next(World& world, std::uint32_t which) {
   if (value == old) return {};
   const std::uint32_t slot = derived.first + k;
   if (derived.kind == Derived::Kind::value) return {derived.block, slot, value};
-  if (derived.kind == Derived::Kind::sum)
+  if (derived.kind == Derived::Kind::sum) {
+    constexpr std::uint32_t short_sum = 256;
+    const bool afresh = plan.sharp[derived.block] && (*derived.offsets)[k + 1] - (*derived.offsets)[k] <= short_sum;
+    if (afresh) wear_of(plan.first_account[id] + k, id, k) = infinity;
     return {derived.block, slot,
             adjusted(plan.first_account[id] + k, id, k, world.values[slot], value - old, (value != 0) - (old != 0))};
+  }
   wear_of(plan.first_account[id] + k, id, k);
   Account& account = accounts_[plan.first_account[id] + k];
   if (world.now() > account.since) account.total += old * (world.now() - account.since);

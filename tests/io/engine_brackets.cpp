@@ -86,3 +86,40 @@ TEST_CASE("weighted sums are kept right through cancellation, and are 0 when the
   }
   CHECK(same_mean(paths.last("Cases"), run(toml, "auto", {100, 2}).last("Cases")) > 1e-4);
 }
+
+TEST_CASE("ten steps of 0.1 in a sum reach 1") {
+  const std::string driver = GENERATE(from_range(drivers));
+  const std::string keys = GENERATE("rate = 1, guard = 'level < 1'", "hazard = '1 - floor(level)'",
+                                    "hazard = 'max(0, 10 - sum(X)) * (1 + level)'");
+  const Paths paths = run(fmt::format(R"toml(sets.k = "0..1"
+      places.X = {{ for = "i in k" }}
+      observables = {{ level = "sum(X[i] / 10 for i in k)", full = "level >= 1" }}
+      transitions.add = {{ reaction = "-> X[0]", {} }}
+      run.until = 100)toml",
+                                      keys),
+                          driver);
+  CHECK(paths.last("X")[0] == 10);
+  CHECK(paths.last("full")[0] == 1);
+}
+
+TEST_CASE("max_hazard is passed within a bracket as often as without one") {
+  const std::string toml = R"toml(places.X = 1000
+      transitions = { come = { reaction = "-> X", rate = 1000 }, go = { reaction = "X ->", rate = 1 } }
+      run = { until = 1, every = 1, max_hazard = 2030 })toml";
+  const Paths paths = run(toml, "rssa", {300});
+  CHECK(same_events(paths, run(toml, "rssa", {300, 1, true})));
+  CHECK(least_p_value(paths, run(toml, "direct", {300, 2})) > 1e-4);
+}
+
+TEST_CASE("a move within a total leaves the same path whatever is recorded") {
+  const ModelDescription model = described(R"toml(sets.k = "0..1"
+      places.X = { for = "i in k", initial = 5 }
+      observables.area = "integral(X[0])"
+      run.until = 20
+      [transitions]
+      hop = { for = "i in k", reaction = "X[i] -> X[1 - i]", rate = 1 }
+      birth = { reaction = "-> X[0]", hazard = "30 / (1 + sum(X))" }
+      death = { reaction = "X[1] ->", rate = 0.5 })toml");
+  const auto places_only = [](ModelDescription& m) { m.run.record = {{"X"}}; };
+  CHECK(same_paths(run(model, "rssa", {50}), run(edited(model, places_only), "rssa", {50})));
+}

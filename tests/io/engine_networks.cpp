@@ -58,7 +58,7 @@ R = {{ for = "i in node" }}
     std::string keys = any({"rate = '0.4 * z'", "rate = '2 / (1 + j)'", "rate = 20", "rate = 0.6\nguard = 'ill < 9'"});
     if (!markov_edges_) {
       keys = any({"delay = 'gamma(shape=2, scale=0.6 * z)'", "delay = 'weibull(shape=3, scale=z + j / 20)'",
-                  "delay = 'uniform(low=0.1, high=0.9)'",
+                  "delay = 'uniform(low=0.1, high=0.9)'", "delay = 'empirical([0.5, 1, 4])'",
                   "delay = 'exponential(mean=z)'\nhazard_ratio = '1 / (1 + mod(j, 3))'"});
       keys += any({"\n", "\nmemory = 'continue'\n", "\nmemory = 'resume'\n"}) + "per = 'I[i]'";
     }
@@ -137,4 +137,19 @@ TEST_CASE("in a large network each firing changes its own nodes") {
   for (std::size_t k = 0; k < s.size(); ++k) strays += s[k] + i[k] + r[k] != 1 || s[k] < 0 || i[k] < 0;
   CHECK(strays == 0);
   CHECK(same_mean(paths.last("ill"), run(toml, "next-reaction", {100, 2}).last("ill")) > 1e-4);
+}
+
+TEST_CASE("of two contacts that tie for one target, one fires") {
+  const Paths paths = run(R"toml(sets.node = "0..2"
+      places = { I = { for = "i in node", initial = "i < 2" }, S = { for = "i in node", initial = "i == 2" } }
+      run.until = 3
+      [transitions.infect]
+      for = "i in node, j in node"
+      where = "i != j"
+      reaction = "I[i] + S[j] -> I[i] + I[j]"
+      per = "I[i]"
+      delay = "fixed(1)")toml",
+                          GENERATE(from_range(drivers)));
+  CHECK(paths.events[0] == 1);
+  CHECK(paths.last("I", 2)[0] == 1);
 }

@@ -213,3 +213,22 @@ TEST_CASE("`do` on lanes draws Poisson counts, and refuses a bad count", "[lanes
   CHECK(after("N += 100; N *= 0.07").last("N")[0] == 7);
   CHECK_THAT(after("N -= 1").failures.at(0).message, ContainsSubstring("transition 'go': 'N' would hold -1 tokens"));
 }
+
+TEST_CASE("a score with steady and timed drifts is the same whatever is sampled", "[lanes]") {
+  const auto scores = [](const std::string& keys) {
+    return run(R"toml(parameters.p = 0.8
+        places = { X = 1, Y = 0 }
+        observables.area = "integral(X)"
+        [transitions]
+        go = { reaction = "X -> Y", rate = "p * (1 + sin(t))" }
+        back = { reaction = "Y -> X", rate = "p" }
+        [run]
+        until = 4
+        score = ["p"]
+        )toml" + keys,
+               "auto", {1000})
+        .extras.back();
+  };
+  CHECK(scores("every = 0.5") == scores("record = ['X']"));
+  CHECK(statistics::z_test(scores("every = 0.5"), 0) > 1e-4);
+}
