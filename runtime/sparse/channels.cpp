@@ -128,17 +128,15 @@ double Channels::hazard_of(World& world, std::uint32_t channel) {
   return hazard;
 }
 
-std::uint32_t Channels::reject(World& world, std::uint32_t channel) {
-  constexpr std::size_t patience = 16;
+void Channels::reject(World& world, std::uint32_t channel) {
   const ChannelPlan& plan = world.plan->channels;
-  if (++misses_ % patience == 0) narrow(world, channel);
+  if (misses_ % patience == 0) narrow(world, channel);
   if (!plan.timed.empty() && world.plan->families[plan.instances[channel].family].timed &&
       ++misses_in_window_ > plan.timed.size() + 8) {
     if (window_ < narrowest_window) fail_hazard(*world.net, plan.instances[channel], 0);
     open_window(world, 0.5);
   }
   review(world);
-  return none;
 }
 
 std::uint32_t Channels::try_clock(World& world, std::uint32_t channel) {
@@ -162,7 +160,7 @@ inline double Channels::bound(World& world, std::uint32_t channel) {
   return evaluate_bound(world, channel);
 }
 
-double Channels::evaluate_bound(World& world, std::uint32_t channel) {
+[[gnu::noinline]] double Channels::evaluate_bound(World& world, std::uint32_t channel) {
   const SparsePlan& plan = *world.plan;
   const Instance x = plan.channels.instances[channel];
   const FamilyPlan& own = plan.families[x.family];
@@ -233,7 +231,7 @@ void Channels::update_group(World& world, std::uint32_t group) {
                 infinity);
 }
 
-void Channels::update_bounds(World& world) {
+[[gnu::flatten]] void Channels::update_bounds(World& world) {
   const ChannelPlan& plan = world.plan->channels;
 
   while (!dirty_channels_.empty() || !dirty_groups_.empty()) {

@@ -56,17 +56,23 @@ class Channels {
   const ChannelWeights& weights() const { return candidates_.weights(); }
 
  private:
+  static constexpr std::size_t patience = 16;  // rejections in a row, before brackets are closed
+
   [[gnu::always_inline]] std::uint32_t accept(World& world, std::uint32_t c, double point) {
     const ChannelPlan::Shortcut& shortcut = world.plan->channels.shortcuts[c];
     const double least = rates_[c] * (world.values[shortcut.a] * (world.values[shortcut.b] - shortcut.less));
-    if (!(point < least) && (shortcut.exact || point >= hazard_of(world, c))) return reject(world, c);
+    if (!(point < least) && (shortcut.exact || point >= hazard_of(world, c))) {
+      if (++misses_ % patience == 0 || window_end_ < infinity) [[unlikely]]
+        reject(world, c);
+      return none;
+    }
     misses_ = 0;
     return c;
   }
 
   void prefetch(const World& world, std::span<const SumTree::Found> batch) const;
   static double hazard_of(World& world, std::uint32_t channel);
-  std::uint32_t reject(World& world, std::uint32_t channel);
+  void reject(World& world, std::uint32_t channel);
   void set_bracket(World& world, std::uint32_t slot, bool wide) const;
   void alert_readers(const World& world, std::uint32_t slot);
   void mark_group(std::uint32_t group, std::uint8_t flags);

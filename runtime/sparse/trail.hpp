@@ -7,7 +7,7 @@ namespace clockrace {
 
 // The numbers whose references are to be prefetched next, as many as there is room for.
 struct Trail {
-  std::array<std::uint32_t, 128> ids;
+  std::array<std::uint32_t, 256> ids;
   std::size_t count = 0;
 
   void add(std::uint32_t id, bool wanted = true) {

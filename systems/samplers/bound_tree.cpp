@@ -30,14 +30,13 @@ void add_units(BoundTree::Levels& tree, std::size_t index, std::int64_t change) 
   }
 }
 
-// The remainders come in as uniform variates.
-void descend(const BoundTree::Levels& tree, SumTree::Found* picks, std::size_t count) {
+void descend(const BoundTree::Levels& tree, const double* uniforms, SumTree::Found* picks, std::size_t count) {
   const hn::CappedTag<std::int64_t, fan> d;
   std::int64_t targets[BoundTree::most_picks];
   const std::int64_t total = tree.total;
   const double unit = tree.unit;
   for (std::size_t k = 0; k < count; ++k) {
-    const double point = picks[k].remainder * static_cast<double>(total);
+    const double point = uniforms[k] * static_cast<double>(total);
     targets[k] = std::min(static_cast<std::int64_t>(point), total - 1);
     picks[k] = {0, point - static_cast<double>(targets[k])};
   }
@@ -119,8 +118,13 @@ void BoundTree::set(std::size_t index, double weight) {
 }
 
 void BoundTree::pick(Variates& variates, std::span<SumTree::Found> picks) const {
-  for (SumTree::Found& found : picks) found.remainder = variates.uniform();
-  HWY_DYNAMIC_DISPATCH(descend)(levels_, picks.data(), picks.size());
+  double uniforms[most_picks];
+  if (picks.size() == most_picks) {
+    variates.uniforms(uniforms);
+  } else {
+    std::generate_n(uniforms, picks.size(), [&] { return variates.uniform(); });
+  }
+  HWY_DYNAMIC_DISPATCH(descend)(levels_, uniforms, picks.data(), picks.size());
 }
 
 // The margins are wider than all rounding, so within them choose_unit() would change nothing.

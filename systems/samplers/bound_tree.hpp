@@ -13,7 +13,7 @@ namespace clockrace {
 // so that rounding adds next to nothing, and a weight however small is never lost.
 class BoundTree {
  public:
-  static constexpr std::size_t fan = 8, most_picks = 32;
+  static constexpr std::size_t fan = 8, most_picks = 64;
 
   // What the SIMD kernels see.
   struct Levels {
