@@ -1,5 +1,6 @@
 #include <clockrace/runtime/study/pipeline.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/study/delivery_queue.hpp>
 #include <clockrace/runtime/study/pacing.hpp>
 #include <clockrace/runtime/study/pool.hpp>
@@ -131,25 +132,39 @@ class Study {
   // A failure ends a block early, and which one comes first depends on where the block starts. So the paths before it
   // are run again, until none of them fails.
   bool simulate(Station& station, Range paths, ResultBlock& block) {
-    if (!station.worker) station.worker = simulator_.make_worker();
     station.first = paths.first;
-    const BlockRequest request{pipeline_.seed, pipeline_.keep_going, &station.cancel, &station.progress};
     while (true) {
       station.cancel = false;  // it may have been meant for the station's last block
       paths = overlap(paths, {0, source_.limit()});
       if (paths.empty()) return false;
-      shape_block(block, simulator_.layout(), paths.first, paths.size(), pipeline_.log_events,
-                  pacer_.wants_runs() && station.worker->fills_runs());
-      const auto start = std::chrono::steady_clock::now();
-      const bool filled = station.worker->run(request, block);
+      const bool filled = attempt(station, paths, block);
       if (pipeline_.keep_going || block.failures.empty()) {
-        if (!filled) continue;
-        pacer_.record(block, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-        return true;
+        if (filled) return true;
+        continue;
       }
       const std::lock_guard lock(failure_mutex_);
       for (const Failure& failure : block.failures) keep_first(failure_, failure);
       source_.stop_at(failure_->path);
+    }
+  }
+
+  // Returns false if it was cancelled.
+  bool attempt(Station& station, Range paths, ResultBlock& block) {
+    const InterruptScope scope([&] { return station.cancel.load(std::memory_order_relaxed); });
+    block.failures.clear();
+    try {
+      if (!station.worker) station.worker = simulator_.make_worker();
+      shape_block(block, simulator_.layout(), paths.first, paths.size(), pipeline_.log_events,
+                  pacer_.wants_runs() && station.worker->fills_runs());
+      const auto start = std::chrono::steady_clock::now();
+      if (!station.worker->run({pipeline_.seed, pipeline_.keep_going, &station.cancel, &station.progress}, block))
+        return false;
+      if (pipeline_.keep_going || block.failures.empty())
+        pacer_.record(block, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+      return true;
+    } catch (const Interrupted&) {
+      station.worker.reset();
+      return false;
     }
   }
 
