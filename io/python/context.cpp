@@ -75,13 +75,23 @@ Clocks make_context(std::optional<std::uint64_t> seed, const std::string& sample
                  .scores = std::move(scores)});
 }
 
+// A ValueError says that the parameters are out of range, which a score's step may be.
+py::object call_at(const py::function& function, std::span<const double> parameters) {
+  try {
+    return function(std::vector(parameters.begin(), parameters.end()));
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(PyExc_ValueError)) throw;
+    throw InputError(std::string(py::str(error.value())));
+  }
+}
+
 void enable(Clocks& clocks, const Key& key, const std::variant<Law, py::function>& law,
             std::optional<double> enabling_time, double speed, double hazard_ratio, bool redraw, double priority,
             double weight, std::optional<double> bound, std::optional<std::uint64_t> stream) {
   const ClockOptions options{enabling_time, {speed, hazard_ratio}, redraw, priority, weight, bound, stream};
   if (const Law* given = std::get_if<Law>(&law)) return clocks.enable(key, *given, options);
   const auto law_at = [&](std::span<const double> parameters) {
-    const py::object made = std::get<py::function>(law)(std::vector(parameters.begin(), parameters.end()));
+    const py::object made = call_at(std::get<py::function>(law), parameters);
     if (!py::isinstance<Law>(made)) throw py::type_error("a function of the parameters must return a Law");
     return made.cast<Law>();
   };

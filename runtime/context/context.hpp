@@ -63,19 +63,19 @@ class Context {
   }
   void enable(const Key& key, const Law& law, const ClockOptions& options) { enable_variants(key, law, options, {}); }
 
-  // The same for a law that depends on the parameters. The function is called now, once for each set of them.
+  // The same for a law that depends on the parameters. The function is called now, for each set of them.
   template <LawFunction Function>
   void enable(const Key& key, const Function& law_at, ClockOptions options) {
     evaluate_variants(key, law_at, options.pace);
-    options.pace = variants_[0].pace;
-    enable_variants(key, variants_[0].law, options, variants_);
+    options.pace = variants_.sampled().pace;
+    enable_variants(key, variants_.sampled().law, options, variants_.all());
   }
   template <LawFunction Function>
   void enable(const Key& key, const Function& law_at) {
     constexpr bool sets_pace = std::is_convertible_v<decltype(law_at(std::span<const double>())), PacedLaw>;
     if (sets_pace || !takes_short_cuts() || keys_.find(key) != none) return enable(key, law_at, ClockOptions{});
     evaluate_variants(key, law_at, {});
-    race_.start(keys_.insert(key), variants_[0].law, variants_);
+    race_.start(keys_.insert(key), variants_.sampled().law, variants_.all());
   }
 
   // A speed of 0 suspends the clock.
@@ -196,8 +196,8 @@ class Context {
  private:
   static constexpr std::uint32_t none = detail::KeyTable<Key, Hash>::none;
 
-  static PacedLaw paced(Law law, Pace pace) { return {std::move(law), pace}; }
-  static PacedLaw paced(PacedLaw law, Pace) { return law; }
+  static detail::Variant paced(Law law, Pace pace) { return {std::move(law), pace}; }
+  static detail::Variant paced(PacedLaw law, Pace) { return {std::move(law.law), law.pace}; }
 
   template <class Function>
   static std::vector<double> each(std::size_t count, Function value) {
@@ -244,16 +244,12 @@ class Context {
 
   template <class Function>
   void evaluate_variants(const Key& key, const Function& law_at, Pace pace) {
-    const std::vector<std::vector<double>>& sets = race_.parameter_sets();
-    variants_.resize(sets.size());
-    about(key, [&] {
-      for (std::size_t set = 0; set < sets.size(); ++set)
-        variants_[set] = paced(law_at(std::span<const double>(sets[set])), pace);
-    });
+    const auto variant_at = [&](std::span<const double> parameters) { return paced(law_at(parameters), pace); };
+    about(key, [&] { variants_.evaluate(race_.parameter_sets(), race_.sets_in_use(), std::cref(variant_at)); });
   }
 
   void enable_variants(const Key& key, const Law& law, const ClockOptions& options,
-                       std::span<const PacedLaw> variants) {
+                       std::span<const detail::Variant> variants) {
     const std::size_t sampler = rule_ ? rule_(key, law) : 0;
     std::uint64_t stream = 0;
     if (settings().common_random) {
@@ -306,7 +302,7 @@ class Context {
   detail::KeyTable<Key, Hash> keys_;
   Rule rule_;
   std::vector<Watcher> watchers_;
-  std::vector<PacedLaw> variants_;
+  detail::Variants variants_;
   std::unordered_map<std::uint64_t, Key> stream_keys_;
   detail::Race race_;
 };

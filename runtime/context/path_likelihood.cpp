@@ -56,10 +56,22 @@ void PathLikelihood::Spell::move_to(double now) {
   begin = std::max(begin, now);
 }
 
+PathLikelihood::PathLikelihood(std::shared_ptr<const ParameterSets> parameters, bool whole)
+    : parameters_(std::move(parameters)),
+      sets_(parameters_->usual()),
+      given_(parameters_->given()),
+      whole_(whole),
+      totals_(given_ + 1),
+      scores_(parameters_->scores()),
+      terms_(parameters_->size()),
+      biased_(parameters_->size()) {}
+
 void PathLikelihood::clear() {
+  if (parameters_) sets_ = parameters_->usual();
   spells_.clear();
   phases_.clear();
   std::fill(totals_.begin(), totals_.end(), 0);
+  std::fill(scores_.begin(), scores_.end(), 0);
   std::fill(biased_.begin(), biased_.end(), 0);
 }
 
@@ -80,23 +92,56 @@ inline std::span<PathLikelihood::Spell> PathLikelihood::spells_of(std::uint32_t 
   return {first, first->is_common ? 1 : sets_};
 }
 
-template <class Visit>
-void PathLikelihood::for_each_kept(std::uint32_t clock, Visit visit) {
+// The spells so far have no use for the further sets, and their ages in those are the sampled ones.
+void PathLikelihood::use_all_sets() {
+  const std::size_t all = parameters_->size();
+  std::vector<Spell> spells;
+  for (const Spell* first = spells_.data(); first != spells_.data() + spells_.size(); first += sets_) {
+    spells.insert(spells.end(), first, first + sets_);
+    Spell stand_in = *first;
+    stand_in.in_range = false;
+    spells.insert(spells.end(), all - sets_, stand_in);
+  }
+  spells_ = std::move(spells);
+  sets_ = all;
+}
+
+// Of one clock's terms, which are by set. Only a side that is out of range reads the sampled term.
+double PathLikelihood::slope(const Spell* spells, const double* terms, std::size_t score) const {
+  LadderSlope slope(parameters_->value(score));
+  for (const auto& [up, rise, fall] : parameters_->ladder(score)) {
+    if (up >= sets_) continue;
+    const bool rises = spells[up].in_range, falls = spells[up + 1].in_range;
+    if (rises || falls) slope.add(terms[rises ? up : 0], terms[falls ? up + 1 : 0], rises * rise + falls * fall);
+  }
+  return slope.value();
+}
+
+template <class Term>
+void PathLikelihood::book(std::uint32_t clock, Term term) {
   const std::span<Spell> own = spells_of(clock);
-  for (std::size_t set = whole_ ? 0 : 1; set < own.size(); ++set)
-    visit(own[set], clock * sets_ + set, totals_[own[0].is_common ? common() : set]);
+  if (own[0].is_common) {
+    if (whole_) totals_[common()] += term(own[0], 0);
+    return;
+  }
+  const bool needs_sampled = whole_ || sets_ > parameters_->usual();
+  for (std::size_t set = needs_sampled ? 0 : 1; set < sets_; ++set) terms_[set] = term(own[set], set);
+  for (std::size_t set = 0; whole_ && set < given_; ++set) totals_[set] += terms_[set];
+  for (std::size_t score = 0; score < scores_.size(); ++score)
+    scores_[score] += slope(own.data(), terms_.data(), score);
 }
 
 void PathLikelihood::book_survival(std::uint32_t clock, double now) {
-  for_each_kept(clock, [&](const Spell& spell, std::size_t, double& total) { total += spell.log_survival(now); });
+  book(clock, [&](const Spell& spell, std::size_t) { return spell.log_survival(now); });
 }
 
-void PathLikelihood::enable(std::uint32_t clock, const Law& law, Pace pace, std::span<const PacedLaw> variants,
+void PathLikelihood::enable(std::uint32_t clock, const Law& law, Pace pace, std::span<const Variant> variants,
                             double now, std::optional<double> enabling_time) {
+  const auto has_phase = [](const Law& own) { return own.table && phase_size(own) > 0; };
+  if (sets_ < parameters_->size() && (variants.size() > sets_ || has_phase(law))) use_all_sets();
   const std::size_t first = clock * sets_;
   if (first >= spells_.size()) spells_.resize(first + sets_);
   Spell& sampled = spells_[first];
-  const auto has_phase = [](const Law& own) { return own.table && phase_size(own) > 0; };
   // Once the sets have differed, a clock's ages may too.
   const bool is_common = variants.empty() && !has_phase(law) && (sampled.is_common || !sampled.open);
   if (sampled.open) {
@@ -114,12 +159,13 @@ void PathLikelihood::enable(std::uint32_t clock, const Law& law, Pace pace, std:
     }
     spell.pace = variants.empty() ? pace : variants[set].pace;
     spell.open = true;
+    spell.in_range = variants.empty() || variants[set].in_range;
     if (is_common && !whole_) return;
     const Law& own = variants.empty() ? law : variants[set].law;
     if (has_phase(own)) {
-      spell.law = phases_.enter_gap(first + set, own);
+      spell.law = phases_.enter_gap(phase_of(clock, set), own);
     } else {
-      phases_.leave_gap(first + set);
+      phases_.leave_gap(phase_of(clock, set));
       spell.law = own;
     }
     spell.has_atoms = has_atoms(spell.law);
@@ -141,23 +187,39 @@ void PathLikelihood::disable(std::uint32_t clock, double now) {
 }
 
 void PathLikelihood::fire(std::uint32_t clock, double now, int mark) {
-  for_each_kept(clock, [&](const Spell& spell, std::size_t i, double& total) {
+  book(clock, [&](const Spell& spell, std::size_t set) {
     const double term = spell.log_firing(now);
-    total += term;
-    if (phases_.in_gap(i) && term > impossible) total += phases_.observe(i, spell.age_at(now), mark);
+    const std::size_t phase = phase_of(clock, set);
+    return phases_.in_gap(phase) && term > impossible ? term + phases_.observe(phase, spell.age_at(now), mark) : term;
   });
   for (Spell& spell : spells_of(clock)) spell.open = false;
 }
 
 void PathLikelihood::forget(std::uint32_t clock) {
-  for (std::size_t set = 0; set < sets(); ++set) phases_.forget(clock * sets() + set);
+  for (std::size_t set = 0; set < sets(); ++set) phases_.forget(phase_of(clock, set));
 }
 
 double PathLikelihood::total(std::size_t set, double horizon) const {
   double sum = totals_[set];
-  for (std::size_t i = set % sets_; i < spells_.size(); i += sets_)
+  for (std::size_t i = set % given_; i < spells_.size(); i += sets_)
     if (spells_[i].open && spells_[i].is_common == (set == common())) sum += spells_[i].log_survival(horizon, true);
   return sum;
+}
+
+double PathLikelihood::score(std::size_t which, double horizon) const {
+  double sum = scores_[which];
+  std::vector<double> terms(sets_);
+  for (std::size_t first = 0; first < spells_.size(); first += sets_) {
+    if (!spells_[first].open || spells_[first].is_common) continue;
+    for (std::size_t set = 0; set < sets_; ++set) terms[set] = spells_[first + set].log_survival(horizon, true);
+    sum += slope(&spells_[first], terms.data(), which);
+  }
+  return sum;
+}
+
+bool PathLikelihood::score_is_biased(std::size_t which) const {
+  return std::ranges::any_of(parameters_->ladder(which),
+                             [&](const ScoreStep& step) { return biased(step.up) || biased(step.up + 1); });
 }
 
 double PathLikelihood::step(std::uint32_t clock, double now, double time) const {

@@ -37,7 +37,7 @@ Clock enabled_at(double enabling_time, Pace pace, double now) {
 void Race::check(const Request& request, bool is_new) const {
   const ClockOptions& options = request.options;
   check_pace(options.pace);
-  for (const PacedLaw& variant : request.variants) check_pace(variant.pace);
+  for (const Variant& variant : request.variants) check_pace(variant.pace);
   if (!(options.weight > 0 && options.weight < never_time))
     throw InputError(fmt::format("its weight must be finite and positive, but is {}", options.weight));
   if (std::isnan(options.priority)) throw InputError("its priority is not a number");
@@ -116,7 +116,7 @@ void Race::put(std::uint32_t clock, const Clock& state, bool seated) {
 }
 
 // Short cuts for the commonest calls: a fresh continuous clock, and a new rate for an exponential one.
-void Race::start(std::uint32_t clock, const Law& law, std::span<const PacedLaw> variants) {
+void Race::start(std::uint32_t clock, const Law& law, std::span<const Variant> variants) {
   const std::uint32_t index = laws_.find_or_add(law);
   const LawStore::Entry& entry = laws_[index];
   if (!queues_fresh_draws_ || entry.has_atoms || entry.has_phase)

@@ -19,14 +19,15 @@ class Race {
     const ClockOptions& options;
     std::size_t sampler = 0;
     std::uint64_t stream = 0;
-    std::span<const PacedLaw> variants{};  // one for each parameter set, or none
+    std::span<const Variant> variants{};  // none, or one for each parameter set that is in use
   };
 
   explicit Race(ContextSettings settings);
 
   const ContextSettings& settings() const { return settings_; }
-  // The sampled values, then the alternatives, then a step up and a step down for each score.
-  const std::vector<std::vector<double>>& parameter_sets() const { return parameter_sets_; }
+  const ParameterSets& parameter_sets() const { return *parameter_sets_; }
+  // The usual ones, until a clock has come with all.
+  std::size_t sets_in_use() const { return std::max(parameter_sets_->usual(), likelihood_.sets()); }
   double time() const { return now_; }
   std::size_t size() const { return enabled_; }
   bool enabled(std::uint32_t clock) const { return clock < rows_.size() && rows_[clock].place != Place::disabled; }
@@ -40,7 +41,7 @@ class Race {
 
   void enable(std::uint32_t clock, const Request& request);
   // The same with the default options, the first sampler and no keyed stream: for a key just added, and for any other.
-  void start(std::uint32_t clock, const Law& law, std::span<const PacedLaw> variants = {});
+  void start(std::uint32_t clock, const Law& law, std::span<const Variant> variants = {});
   void change_law(std::uint32_t clock, const Law& law);
   void set_pace(std::uint32_t clock, Pace pace);
   void disable(std::uint32_t clock);
@@ -119,7 +120,7 @@ class Race {
   KeyedStreams streams_;
   PathLikelihood likelihood_;
   ContextSettings settings_;
-  std::vector<std::vector<double>> parameter_sets_;
+  std::shared_ptr<const ParameterSets> parameter_sets_;
 };
 
 }  // namespace clockrace::detail

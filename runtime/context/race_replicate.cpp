@@ -9,27 +9,6 @@ namespace clockrace::detail {
 
 namespace {
 
-// Central differences with this relative step are good to about ten digits.
-constexpr double score_step = 1e-5;
-
-std::vector<std::vector<double>> sets_of(const ContextSettings& settings) {
-  const std::size_t count = settings.parameters.size();
-  std::vector<std::vector<double>> sets{settings.parameters};
-  for (const std::vector<double>& alternative : settings.alternatives) {
-    if (alternative.size() != count)
-      throw InputError(fmt::format("alternative {} has {} values, but there are {} parameters", sets.size() - 1,
-                                   alternative.size(), count));
-    sets.push_back(alternative);
-  }
-  for (const std::size_t index : settings.scores) {
-    if (index >= count)
-      throw InputError(fmt::format("a score is asked for parameter {}, but there are {} parameters", index, count));
-    const double value = settings.parameters[index], step = score_step * (value == 0 ? 1 : std::abs(value));
-    for (const double moved : {value + step, value - step}) sets.emplace_back(settings.parameters)[index] = moved;
-  }
-  return sets;
-}
-
 Sampler resolve(Sampler sampler, bool common_random) {
   if (sampler == Sampler::automatic) return common_random ? Sampler::next_reaction : Sampler::direct;
   if (common_random && sampler != Sampler::next_reaction && sampler != Sampler::first_to_fire)
@@ -39,7 +18,8 @@ Sampler resolve(Sampler sampler, bool common_random) {
 
 }  // namespace
 
-Race::Race(ContextSettings settings) : settings_(std::move(settings)), parameter_sets_(sets_of(settings_)) {
+Race::Race(ContextSettings settings)
+    : settings_(std::move(settings)), parameter_sets_(std::make_shared<ParameterSets>(settings_)) {
   if (settings_.samplers.empty() || settings_.samplers.size() > 256)
     throw InputError(fmt::format("a context takes 1 to 256 samplers, not {}", settings_.samplers.size()));
   if (!std::isfinite(settings_.start_time))
@@ -47,7 +27,7 @@ Race::Race(ContextSettings settings) : settings_(std::move(settings)), parameter
   for (const Sampler sampler : settings_.samplers) samplers_.emplace_back(resolve(sampler, settings_.common_random));
   settings_.likelihood |= !settings_.alternatives.empty();
   if (settings_.likelihood || !settings_.scores.empty())
-    likelihood_ = PathLikelihood(parameter_sets_.size(), settings_.likelihood);
+    likelihood_ = PathLikelihood(parameter_sets_, settings_.likelihood);
   queues_fresh_draws_ = !settings_.common_random && samplers_[0].method() != Sampler::first_reaction;
   reset(settings_.address);
 }
@@ -107,12 +87,11 @@ double Race::log_weight(std::size_t alternative, double horizon) const {
 }
 
 double Race::score(std::size_t which, double horizon) const {
-  const std::size_t index = settings_.scores[which], up = 1 + settings_.alternatives.size() + 2 * which, down = up + 1;
-  if (likelihood_.biased(up) || likelihood_.biased(down))
-    throw InputError(fmt::format("the score for parameter {} would be biased: it moves a law's support", index));
+  if (likelihood_.score_is_biased(which))
+    throw InputError(
+        fmt::format("the score for parameter {} would be biased: it moves a law's support", settings_.scores[which]));
   check_time(horizon);
-  return (likelihood_.total(up, horizon) - likelihood_.total(down, horizon)) /
-         (parameter_sets_[up][index] - parameter_sets_[down][index]);
+  return likelihood_.score(which, horizon);
 }
 
 }  // namespace clockrace::detail

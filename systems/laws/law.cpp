@@ -2,6 +2,7 @@
 #include <clockrace/systems/laws/law.hpp>
 
 #include <clockrace/systems/laws/catalogue.hpp>
+#include <clockrace/systems/laws/tangent.hpp>
 #include <clockrace/systems/laws/truncation.hpp>
 
 namespace clockrace {
@@ -42,9 +43,11 @@ struct Slopes {
   const Law& law;
   std::array<Dual, 3> parameters;
   Dual shift, lower, upper;
+  const TableSlopes* table;
 
   template <bool density>
   Dual evaluate(Dual x) const {
+    if (table) return density ? table->log_density(x) : table->integrated_hazard(x);
     const auto at = []<class F>(const F&, const Dual* moving, Dual y) -> Dual {
       if constexpr (families::Plain<F>) {
         const auto f = families::from_parameters<families::OverDuals<F>>(moving);
@@ -105,13 +108,6 @@ double family_draw(const Law& law, Variates& variates) {
   for (int i = 0; i < tries; ++i)
     if (const double x = family_draw(law, variates); x >= law.lower && x <= law.upper) return x;
   return truncated_inverse(law, variates.exponential());
-}
-
-// 0 where the function is infinite, as with dual numbers.
-double difference(double (*function)(const Law&, double), const LawTangent& tangent, double age, double age_slope) {
-  const double moved = age_slope * tangent.step / 2;
-  const double slope = (function(tangent.above, age + moved) - function(tangent.below, age - moved)) / tangent.step;
-  return std::isfinite(slope) ? slope : 0;
 }
 
 }  // namespace
@@ -190,19 +186,20 @@ double mean(const Law& law) {
 
 static Slopes curve_of(const LawTangent& tangent) {
   const Law& law = tangent.law;
-  Slopes curve{law, {}, {law.shift, tangent.shift}, {law.lower, tangent.lower}, {law.upper, tangent.upper}};
+  Slopes curve{
+      law, {}, {law.shift, tangent.shift}, {law.lower, tangent.lower}, {law.upper, tangent.upper}, tangent.table.get()};
   for (std::size_t i = 0; i < curve.parameters.size(); ++i)
     curve.parameters[i] = {law.parameters[i], tangent.parameters[i]};
   return curve;
 }
 
 double log_density_slope(const LawTangent& tangent, double age, double age_slope) {
-  if (tangent.step != 0) return difference(log_density, tangent, age, age_slope);
+  if (tangent.step != 0) return log_density_difference(tangent, age, age_slope);
   return log_density_of(curve_of(tangent), Dual(age, age_slope)).slope;
 }
 
 double integrated_hazard_slope(const LawTangent& tangent, double age, double age_slope) {
-  if (tangent.step != 0) return difference(integrated_hazard, tangent, age, age_slope);
+  if (tangent.step != 0) return integrated_hazard_difference(tangent, age, age_slope);
   return integrated_hazard_of(curve_of(tangent), Dual(age, age_slope)).slope;
 }
 

@@ -2,6 +2,7 @@
 
 #include <clockrace/systems/laws/catalogue.hpp>
 #include <clockrace/systems/laws/form_plan.hpp>
+#include <clockrace/systems/laws/tangent.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -77,20 +78,32 @@ Law make_law(const Plan& plan, const double* values) {
   return law;
 }
 
-// Neighbours that change no value by more than a few parts in a million, which leaves an error near 1e-10. If one side
-// is out of range, as for a weight of 0, the law itself stands in for it.
-void add_neighbours(const Plan& plan, std::span<const double> values, std::span<const double> direction,
-                    LawTangent& tangent) {
-  double reach = infinity;
-  for (std::size_t i = 0; i < values.size(); ++i)
-    if (direction[i] != 0) reach = std::min(reach, 4e-6 * std::abs((values[i] != 0 ? values[i] : 1e-2) / direction[i]));
+// A matrix's entry far below the greatest in its row is lost in their sum, so it moves as if it were a little larger.
+// The row goes across D0, D1, ..., and a vector holds probabilities.
+std::vector<double> scales_of(const Plan& plan, const double* values) {
+  constexpr double least_share = 1e-4;
+  std::vector<double> rows, scales(plan.size, least_share);
+  const auto for_each_entry = [&](auto visit) {
+    for (const Plan::Slot& slot : plan.slots)
+      for (std::size_t i = 0; slot.parameter.range == Range::matrix && i < slot.count; ++i)
+        visit(slot.first + i, i / slot.columns);
+  };
+  for_each_entry([&](std::size_t at, std::size_t row) {
+    rows.resize(std::max(rows.size(), row + 1));
+    rows[row] = std::max(rows[row], std::abs(values[at]));
+  });
+  for_each_entry([&](std::size_t at, std::size_t row) { scales[at] = least_share * rows[row]; });
+  for (std::size_t i = 0; i < scales.size(); ++i) scales[i] = std::max(scales[i], std::abs(values[i]));
+  return scales;
+}
+
+// If one side is out of range, as for an entry of 0, the law itself stands in for it.
+void place_neighbours(const Plan& plan, const double* values, const double* direction, double reach,
+                      LawTangent& tangent) {
   tangent.below = tangent.above = tangent.law;
-  if (reach == infinity) {
-    tangent.step = 1e-6;  // only the age can move
-    return;
-  }
+  tangent.step = 0;
   for (const double side : {-reach, reach}) {
-    std::vector<double> moved(values.begin(), values.end());
+    std::vector<double> moved(values, values + plan.size);
     for (std::size_t i = 0; i < moved.size(); ++i) moved[i] += side * direction[i];
     try {
       (side < 0 ? tangent.below : tangent.above) = make_law(plan, moved.data());
@@ -99,6 +112,64 @@ void add_neighbours(const Plan& plan, std::span<const double> values, std::span<
       if (side > 0 && tangent.step == 0) throw;
     }
   }
+}
+
+// Neighbours that change no value by more than a few parts in a million, which leaves an error near 1e-10. They come
+// closer where that is still a large change in the law, as when its rate of exit is a small difference of entries.
+void add_neighbours(const Plan& plan, const double* values, const double* direction, LawTangent& tangent) {
+  constexpr double closer = 1.0 / 32, closest = 1e-8;
+  const std::vector<double> scales = scales_of(plan, values);
+  double reach = infinity;
+  for (std::size_t i = 0; i < plan.size; ++i)
+    if (direction[i] != 0) reach = std::min(reach, 4e-6 * scales[i] / std::abs(direction[i]));
+  if (reach == infinity) {
+    tangent.below = tangent.above = tangent.law;
+    tangent.step = 1;  // only the age can move
+    return;
+  }
+  for (double share = 1; share > closest; share *= closer) {
+    place_neighbours(plan, values, direction, share * reach, tangent);
+    if (!(separation(tangent.below, tangent.above) > most_separation)) return;
+  }
+}
+
+std::vector<Dual> duals_of(const Plan::Slot& slot, const double* values, const double* direction) {
+  std::vector<Dual> duals;
+  for (std::size_t i = slot.first; i < slot.first + slot.count; ++i) duals.emplace_back(values[i], direction[i]);
+  return duals;
+}
+
+void add_parameter_slopes(const Plan& plan, const double* values, const double* direction, LawTangent& tangent) {
+  std::array<Dual, 3> given{};
+  std::size_t i = 0;
+  for (const Plan::Slot& slot : plan.slots) given[i++] = {values[slot.first], direction[slot.first]};
+  const std::array<Dual, 3> parameters = plan.form->parameters(plan.signature, given.data());
+  for (i = 0; i < parameters.size(); ++i) tangent.parameters[i] = parameters[i].slope;
+  if (is<Exponential<double>>(tangent.law)) require_firings(plan.form->name, parameters[0]);
+}
+
+LawTangent tangent_of(const Plan& plan, const double* values, const double* direction) {
+  LawTangent tangent{make_law(plan, values)};
+  const auto argument = [&](std::size_t slot) { return duals_of(plan.slots[slot], values, direction); };
+  if (!plan.form->make_table) {
+    add_parameter_slopes(plan, values, direction, tangent);
+  } else if (is<Piecewise>(tangent.law)) {
+    tangent.table = piecewise_slopes(argument(0), argument(1));
+  } else if (is<Mixture>(tangent.law)) {
+    std::vector<LawTangent> parts;
+    std::size_t first = plan.slots[1].first;
+    for (const Plan& part : plan.slots[1].laws) {
+      parts.push_back(tangent_of(part, values + first, direction + first));
+      first += part.size;
+    }
+    tangent.table = mixture_slopes(tangent.law, argument(0), std::move(parts));
+  } else {
+    add_neighbours(plan, values, direction, tangent);
+  }
+  if (plan.lower && values[*plan.lower] == tangent.law.lower) tangent.lower = direction[*plan.lower];
+  if (plan.upper) tangent.upper = direction[*plan.upper];
+  if (plan.shift) tangent.shift = direction[*plan.shift];
+  return tangent;
 }
 
 // Uses up the first of the values.
@@ -146,21 +217,7 @@ Law LawForm::make(std::span<const double> values) const {
 }
 
 LawTangent LawForm::tangent(std::span<const double> values, std::span<const double> direction) const {
-  const Plan& plan = *plan_;
-  LawTangent tangent{make(values)};
-  if (has_tables()) {
-    add_neighbours(plan, values.first(size()), direction, tangent);
-    return tangent;
-  }
-  std::array<Dual, 3> given{};
-  std::size_t i = 0;
-  for (const Plan::Slot& slot : plan.slots) given[i++] = {values[slot.first], direction[slot.first]};
-  const std::array<Dual, 3> parameters = plan.form->parameters(plan.signature, given.data());
-  for (i = 0; i < parameters.size(); ++i) tangent.parameters[i] = parameters[i].slope;
-  if (plan.lower && values[*plan.lower] == tangent.law.lower) tangent.lower = direction[*plan.lower];
-  if (plan.upper) tangent.upper = direction[*plan.upper];
-  if (plan.shift) tangent.shift = direction[*plan.shift];
-  return tangent;
+  return tangent_of(*plan_, values.data(), direction.data());
 }
 
 std::string_view LawForm::name() const { return plan_->form->name; }

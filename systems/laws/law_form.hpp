@@ -21,13 +21,17 @@ struct LawCall {
 // A delay is never negative. A value, such as a drawn parameter, may be.
 enum class LawUse { delay, value };
 
+struct TableSlopes;
+
 // A law, and how it moves along one direction of its form's values.
 struct LawTangent {
   Law law;
   // The derivatives of law.parameters, and of its shift and bounds.
   std::array<double, 3> parameters{};
   double shift = 0, lower = 0, upper = 0;
-  // Laws with tables are differenced instead, between two neighbours that are `step` apart; otherwise step is 0.
+  // Those of a mixture or a piecewise law.
+  std::shared_ptr<const TableSlopes> table;
+  // Other laws with tables are differenced instead, between two neighbours that are `step` apart; otherwise step is 0.
   // For an arrival process, carry a phase for each of the three laws and replace each by its gap_law.
   Law below, above;
   double step = 0;
@@ -53,6 +57,7 @@ class LawForm {
   // argument. Only laws with tables allocate.
   Law make(std::span<const double> values) const;
 
+  // Throws InputError if the direction moves a rate that is 0.
   LawTangent tangent(std::span<const double> values, std::span<const double> direction) const;
   LawSlopes slopes(std::span<const double> values, std::span<const double> direction, double age) const {
     return clockrace::slopes(tangent(values, direction), age);

@@ -162,11 +162,41 @@ TEST_CASE("Slopes match finite differences", "[laws]") {
   }
 }
 
+TEST_CASE("Slopes of laws with tables are right at any scale", "[laws]") {
+  const double tiny = GENERATE(1e-300, 1e-12, 1e-9, 1e-6, 1e-3);
+  CAPTURE(tiny);
+  const auto slopes_of = [](const Call& call, const std::vector<double>& direction, double age, double age_slope = 0) {
+    return slopes(LawForm(call.call).tangent(call.values, direction), age, age_slope);
+  };
+  const Call centred("lognormal", {{"mu", tiny}, {"sigma", 1}}), narrow("normal", {{"mean", 1e9}, {"sd", 1}});
+  const Call quick("exponential", {{"rate", 1}}), slow("exponential", {{"rate", 0.5}});
+  CHECK(slopes_of(Call("mixture").vector("weights", {1}).laws({centred}), {0, 1, 0}, 3).log_density ==
+        within(std::log(3) - tiny, 1e-9));
+  // A rare part, as it is seen at its own ages and at the others'.
+  const Call rare = Call("mixture").vector("weights", {tiny, 1}).laws({narrow, quick});
+  CHECK(slopes_of(rare, {1, 0, 0, 0, 0}, 2).log_density == within(-1 / (1 + tiny), 1e-9));
+  CHECK(slopes_of(rare, {0, 0, 1, 0, 0}, 1e9 + 2).log_density == within(2, 1e-9));
+  const Call late = Call("piecewise").vector("times", {0, 1}).vector("rates", {1, tiny});
+  CHECK(slopes_of(late, {0, 0, 0, 1}, 10).integrated_hazard == within(9, 1e-9));
+
+  // A phase-type law of two unconnected phases is a mixture.
+  const Call phases = Call("ph").vector("alpha", {tiny, 1 - tiny}).matrix("A", 2, {-0.5, 0, 0, -1});
+  const Call mixed = Call("mixture").vector("weights", {tiny, 1 - tiny}).laws({slow, quick});
+  CHECK(slopes_of(phases, {1, -1, 0, 0, 0, 0}, 3).log_density ==
+        within(slopes_of(mixed, {1, -1, 0, 0}, 3).log_density, 1e-5));
+  CHECK(slopes_of(phases, std::vector<double>(6), 3, 1e12).log_density ==
+        within(slopes_of(mixed, std::vector<double>(4), 3, 1e12).log_density, 1e-6));
+  // A rare detour through a phase of the same rate of exit changes nothing.
+  const Call detour = Call("ph").vector("alpha", {1, 0}).matrix("A", 2, {-1 - tiny, tiny, 0, -1});
+  CHECK(slopes_of(detour, {0, 0, -1, 1, 0, 0}, 3).log_density == Approx(0).margin(1e-5));
+  CHECK(slopes_of(detour, {0, 0, 0, 1, 0, 0}, 3).integrated_hazard == within(-3, 1e-2));
+}
+
 TEST_CASE("Slopes are finite at the edges", "[laws]") {
   const std::vector<double> ones{1, 1}, first{1, 0, 0, 0};
   const Call weibull("weibull", {{"shape", 0.5}, {"scale", 2}}), rate("exponential", {{"rate", 0}});
   CHECK(LawForm(weibull.call).slopes(weibull.values, ones, 0).integrated_hazard == 0);
-  CHECK(LawForm(rate.call).slopes(rate.values, ones, 3).integrated_hazard == 3);
+  CHECK_THROWS_WITH(LawForm(rate.call).slopes(rate.values, ones, 3), ContainsSubstring("biased"));
   const Call mixed = Call("mixture")
                          .vector("weights", {0, 1})
                          .laws({Call("exponential", {{"rate", 1}}), Call("exponential", {{"rate", 2}})});
