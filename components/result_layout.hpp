@@ -21,7 +21,12 @@ struct Variable {
   std::vector<std::uint32_t> axes;
   std::size_t elements = 1;
   bool whole = false;  // stored as int64
+  bool share = false;  // it can only be 0 or 1, so that its mean is a share of the replicates
 };
+
+// With a score, "partial-derivative/<parameter>/<observable>" is sampled beside each observable that uses the parameter
+// directly. It is NaN where there is none. No name in a model has a hyphen.
+inline constexpr char partial_derivatives[] = "partial-derivative/";
 
 struct SweptParameter {
   std::string name;
@@ -43,12 +48,13 @@ struct ResultLayout {
   std::vector<Axis> axes;
   std::vector<Variable> paths;  // sampled at `times`
   // One value for each replicate and element: drawn parameters under their own names, and "outcome/log_weight",
-  // "outcome/reached" and "outcome/score_<parameter>".
+  // "outcome/hits", "outcome/reached" and "outcome/score_<parameter>".
   std::vector<Variable> extras;
   std::vector<SweptParameter> swept;
   std::vector<TransitionLabels> transitions;
   std::string method;  // the one that runs, never "auto"
   bool approximate = false;
+  bool counts_undefined = true;  // whether it has /summary/undefined, which shards written by 0.1.0 lack
   // The numbers that a file gives its first scenario and replicate. A replay keeps those that it had in its study.
   std::uint64_t first_scenario = 0, first_replicate = 0;
 };

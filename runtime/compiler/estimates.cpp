@@ -2,9 +2,10 @@
 
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/shares.hpp>
+#include <clockrace/runtime/compiler/twins.hpp>
 #include <clockrace/runtime/model/limits.hpp>
-#include <clockrace/systems/derived.hpp>
-#include <clockrace/systems/expression/derivative.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
 
 #include <fmt/format.h>
 
@@ -13,79 +14,6 @@
 
 namespace clockrace {
 namespace {
-
-// Rewrites formulas as their values under other parameters, or as their derivatives by one. Each derived value on the
-// way gets a twin.
-class Twins {
- public:
-  // `seeds` has, by block, the parameters' other values, or their derivatives.
-  Twins(Compilation& c, bool slope, std::map<std::uint32_t, Term> seeds)
-      : c_(c), slope_(slope), seeds_(std::move(seeds)) {
-    for (std::size_t id = 0, count = c.net.derived.size(); id < count; ++id) {
-      const std::uint32_t block = c.net.derived[id].block;
-      const Uses used = c.net.blocks[block].uses;
-      if (!(used & uses::history) && !twins_.contains(block) && moves(c.net.derived[id].body)) twins_[block] = none;
-    }
-  }
-
-  bool moves(const Formula& formula) const {
-    return std::any_of(formula.nodes.begin(), formula.nodes.end(), [&](const Node& x) {
-      return x.op == Op::load && (seeds_.contains(x.a) || twins_.contains(x.a));
-    });
-  }
-
-  Term of(const Formula& formula) {
-    const auto lacks_twin = [&](std::uint32_t block) { return twins_.contains(block) && twins_[block] == none; };
-    for (const std::uint32_t id : derived_needed(c_.net, {&formula}, lacks_twin))
-      if (lacks_twin(c_.net.derived[id].block)) add_twin(c_.net.derived[id].block);
-    return rewritten(formula);
-  }
-
-  void replace(Formula& formula) {
-    if (moves(formula)) formula = c_.formula(of(formula));
-  }
-
- private:
-  // All that it reads has its twin already.
-  Term rewritten(const Formula& formula) {
-    const auto leaf = [&](const Node& node) -> std::optional<NodeId> {
-      if (node.op != Op::load) return std::nullopt;
-      if (seeds_.contains(node.a)) return c_.node(seeds_.at(node.a));
-      if (!twins_.contains(node.a)) return std::nullopt;
-      const std::uint32_t twin = twins_[node.a];
-      return c_.load(SlotColumn{twin, node.b - c_.net.blocks[node.a].first + c_.net.blocks[twin].first, node.indices})
-          .node;
-    };
-    if (formula.empty()) return {slope_ ? 0.0 : 1.0};
-    return c_.term(slope_ ? add_derivative(c_.graph, formula, leaf) : c_.graph.add(formula, leaf));
-  }
-
-  void add_twin(std::uint32_t block) {
-    const Block original = c_.net.blocks[block];
-    std::vector<Derived> parts;
-    for (const std::uint32_t id : original.derived) {
-      Derived part = c_.net.derived[id];
-      part.body = c_.formula(rewritten(part.body));
-      parts.push_back(std::move(part));
-    }
-    const std::uint32_t twin = c_.add_block(Block::Kind::derived, original.name, original.size, original.uses),
-                        first = c_.net.blocks[twin].first;
-    c_.net.blocks[twin].axes = original.axes;
-    if (!slope_) std::copy_n(c_.net.initial.begin() + original.first, original.size, c_.net.initial.begin() + first);
-    for (Derived& part : parts) {
-      part.block = twin;
-      part.first += first - original.first;
-      c_.net.blocks[twin].derived.push_back(static_cast<std::uint32_t>(c_.net.derived.size()));
-      c_.net.derived.push_back(std::move(part));
-    }
-    twins_[block] = twin;
-  }
-
-  Compilation& c_;
-  bool slope_;
-  std::map<std::uint32_t, Term> seeds_;
-  std::map<std::uint32_t, std::uint32_t> twins_;  // none until it is needed
-};
 
 constexpr std::string_view score_prefix = "score_";
 
@@ -158,19 +86,38 @@ bool moves_clocks(const Twins& twins, const Family& family) {
 }
 
 void add_score(Compilation& c, std::uint32_t ledger, std::uint32_t block) {
-  Twins slope(c, true, {{block, Term{1}}});
+  Twins slope(c, block, Corners::ignored);
   for (Family& family : c.net.families) {
     if (races_by_rate(family) && slope.moves(rate_of(family))) {
       const Term rise = slope.of(rate_of(family));
       const Term rate = term_of(c, rate_of(family));
       add_gap(c, family, ledger, c.apply(Op::divide, rise, rate), rise, rate);
     } else if (moves_clocks(slope, family)) {
+      // The ledgers move the phases on by one age for the law and its neighbours alike.
+      if (family.law.form->carries_phase() && slope.moves(family.speed))
+        throw InputError(family.source,
+                         fmt::format("a score for '{}' cannot follow the `speed` of the arrival process '{}'; multiply "
+                                     "its matrices by the speed instead",
+                                     c.net.blocks[block].name, family.name));
       ClockView view = view_of(family, ledger);
       for (const Formula& value : family.law.values) view.slopes.push_back(c.formula(slope.of(value)));
       for (const Formula* value : {&family.speed, &family.hazard_ratio})
         view.slopes.push_back(c.formula(slope.of(*value)));
       family.views.push_back(std::move(view));
     }
+  }
+}
+
+// d E[x] = E[x score] + E[the partial derivative of x, along the same path].
+void record_partial_derivatives(Compilation& c, const std::string& parameter, std::size_t variables) {
+  Twins slope(c, c.symbols.at(parameter).block, Corners::undefined);
+  for (std::size_t v = 0; v < variables; ++v) {
+    const Recorded recorded = c.net.recorded[v];
+    if (!slope.moves(recorded.value)) continue;
+    const Variable variable = c.net.layout.paths[v];
+    c.net.recorded.push_back({c.formula(slope.of(recorded.value)), recorded.rows});
+    c.net.layout.paths.push_back(
+        {partial_derivatives + parameter + "/" + variable.name, variable.axes, variable.elements});
   }
 }
 
@@ -182,7 +129,7 @@ void add_proposal(Compilation& c) {
     values[defined(c, entry.name.text, scope).block] =
         bind_key(c, scope, entry.value, entry.name.text, uses::swept | uses::tuned);
   }
-  Twins sampled(c, false, std::move(values));
+  Twins sampled(c, std::move(values));
   for (Family& family : c.net.families) {
     if (races_by_rate(family) && sampled.moves(rate_of(family))) {
       const Term own = term_of(c, rate_of(family)), other = sampled.of(rate_of(family));
@@ -239,12 +186,17 @@ void lower_splitting(Compilation& c, const SplittingDescription& given) {
 
 void lower_estimates(Compilation& c) {
   const ModelDescription& model = c.description;
+  mark_shares(c.net);
   if (c.net.layout.approximate) return;
   c.net.weighted = !model.proposal.empty();
   const std::vector<std::string> names = ledger_names(model);
   if (!names.empty()) refuse_biased(c);
-  for (std::uint32_t ledger = c.net.weighted; ledger < names.size(); ++ledger)
-    add_score(c, ledger, c.symbols.at(names[ledger].substr(score_prefix.size())).block);
+  const std::size_t variables = c.net.recorded.size();
+  for (std::uint32_t ledger = c.net.weighted; ledger < names.size(); ++ledger) {
+    const std::string parameter = names[ledger].substr(score_prefix.size());
+    add_score(c, ledger, c.symbols.at(parameter).block);
+    record_partial_derivatives(c, parameter, variables);
+  }
   if (c.net.weighted) add_proposal(c);
   if (!names.empty()) add_ledgers(c, names);
   if (model.splitting) lower_splitting(c, *model.splitting);

@@ -1,5 +1,7 @@
 #include <clockrace/systems/expression/derivative.hpp>
 
+#include <cmath>
+
 namespace clockrace {
 namespace {
 
@@ -41,6 +43,60 @@ NodeId chain_rule(Graph& g, const Node& node, NodeId value, const Dual& a, const
   }
 }
 
+// What a node's corners add to its slope: 0, or NaN.
+class CornerTerms {
+ public:
+  CornerTerms(Graph& graph, const Node& node, Corners corners)
+      : g_(graph), node_(node), passing_(corners == Corners::lasting && (node.uses & uses::time)) {}
+
+  NodeId of(const Dual& a, const Dual& b) {
+    if (node_.op == Op::both || node_.op == Op::either) return g_.make(Op::add, truth(a), truth(b));
+    if (is_condition(node_.op)) return step(g_.make(Op::equal, a.value, b.value), apart(a, b), node_.uses);
+    switch (node_.op) {
+      case Op::select: return truth(a);
+      case Op::floor:
+      case Op::ceil: return step(g_.make(Op::equal, a.value, g_.make(Op::floor, a.value)), a.slope, node_.uses);
+      case Op::abs: return kink(is_zero(a.value), a.slope);
+      case Op::min:
+      case Op::max: return kink(g_.make(Op::equal, a.value, b.value), apart(a, b));
+      case Op::series:
+        if (node_.series->linear) return kink(changes_at(Op::series_slope, a.value), a.slope);
+        return step(changes_at(Op::series, a.value), a.slope, node_.uses);
+      default: return g_.constant(0);
+    }
+  }
+
+ private:
+  NodeId is_zero(NodeId x) { return g_.make(Op::equal, x, g_.constant(0)); }
+  NodeId apart(const Dual& a, const Dual& b) { return g_.make(Op::subtract, a.slope, b.slope); }
+  NodeId nan_if(NodeId x) { return g_.make(Op::select, x, g_.constant(NAN), g_.constant(0)); }
+  NodeId truth(const Dual& x) { return step(is_zero(x.value), x.slope, g_[x.value].uses); }
+
+  // Off the corner, speed - speed passes on a NaN.
+  NodeId corner(NodeId is_on, NodeId speed) {
+    return g_.make(Op::select, is_on, nan_if(speed), g_.make(Op::subtract, speed, speed));
+  }
+  NodeId kink(NodeId is_on, NodeId speed) { return passing_ ? g_.constant(0) : corner(is_on, speed); }
+
+  // A step that moves among random values changes their mean, though no path lies on it.
+  NodeId step(NodeId is_on, NodeId speed, Uses used) {
+    const bool random = used & ~(uses::swept | uses::tuned | uses::row);
+    return random ? nan_if(speed) : corner(is_on, speed);
+  }
+
+  // Whether the node's series, or its slope, differs on the two sides of x.
+  NodeId changes_at(Op op, NodeId x) {
+    const NodeId rounding = g_.make(Op::multiply, g_.make(Op::abs, x), g_.constant(rounding_share));
+    const NodeId hair = g_.make(Op::add, rounding, g_.constant(1e-300));
+    const auto beside = [&](Op side) { return g_.make(op, g_.make(side, x, hair), 0, 0, node_.series); };
+    return g_.make(Op::not_equal, beside(Op::subtract), beside(Op::add));
+  }
+
+  Graph& g_;
+  const Node& node_;
+  bool passing_;
+};
+
 }  // namespace
 
 NodeId add_partial(Graph& graph, NodeId id, int which) {
@@ -49,7 +105,7 @@ NodeId add_partial(Graph& graph, NodeId id, int which) {
   return chain_rule(graph, node, id, operand(0), operand(1), operand(2));
 }
 
-NodeId add_derivative(Graph& graph, const Formula& formula, const Graph::LeafMap& slope) {
+NodeId add_derivative(Graph& graph, const Formula& formula, const Graph::LeafMap& slope, Corners corners) {
   const NodeId zero = graph.constant(0);
   std::vector<Dual> duals(formula.nodes.size());
   for (std::size_t i = 0; i < duals.size(); ++i) {
@@ -61,6 +117,8 @@ NodeId add_derivative(Graph& graph, const Formula& formula, const Graph::LeafMap
     const Dual &a = duals[node.a], &b = duals[node.b], &c = duals[node.c];
     const NodeId value = graph.remake(node, a.value, b.value, c.value);
     duals[i] = {value, chain_rule(graph, node, value, a, b, c)};
+    if (corners != Corners::ignored)
+      duals[i].slope = graph.make(Op::add, duals[i].slope, CornerTerms(graph, node, corners).of(a, b));
   }
   return duals.back().slope;
 }
