@@ -57,7 +57,9 @@ class InstanceFinder {
     auto& positions = members_[axis];
     for (std::uint32_t k = positions.empty() ? 0 : none; k < layout_.axes[axis].size; ++k)
       positions.emplace(member_name(layout_.axes[axis], k), k);
-    const auto found = positions.find(std::string(member));
+    auto found = positions.find(std::string(member));
+    // An exported label has an apostrophe before it if a spreadsheet would run it as a formula.
+    if (found == positions.end() && member.starts_with('\'')) found = positions.find(std::string(member.substr(1)));
     return found == positions.end() ? none : found->second;
   }
 
@@ -73,6 +75,17 @@ double whole_cell(const Table& table, std::size_t row, std::optional<std::size_t
     throw InputError(table.source(row), fmt::format("'{}' in column '{}' is not a whole number from 0",
                                                     table.cell(row, *column), table.header()[*column]));
   return value;
+}
+
+Instance instance_in(const Table& table, std::size_t row, std::size_t transition,
+                     const std::vector<std::size_t>& index_columns, InstanceFinder& finder) {
+  std::vector<std::string_view> members = split(table.cell(row, transition), "[],' ");
+  if (members.empty()) throw InputError(table.source(row), "the row names no transition");
+  const std::string_view family = members.front();
+  members.erase(members.begin());
+  for (const std::size_t column : index_columns)
+    if (!table.cell(row, column).empty()) members.push_back(table.cell(row, column));
+  return finder.find(family, members, table.source(row));
 }
 
 void read_logged(ResultReader& reader, const ResultLayout& layout, std::size_t paths_at_once,
@@ -164,15 +177,16 @@ ObservedPaths events_in(const Table& table, const ResultLayout& layout) {
       paths.names.push_back(name);
       paths.logs.emplace_back();
     }
-    std::vector<std::string_view> members = split(table.cell(row, *transition), "[],' ");
-    if (members.empty()) throw InputError(table.source(row), "the row names no transition");
-    const std::string_view family = members.front();
-    members.erase(members.begin());
-    for (const std::size_t column : index_columns)
-      if (!table.cell(row, column).empty()) members.push_back(table.cell(row, column));
-    const Instance instance = finder.find(family, members, table.source(row));
-    paths.logs.back().add(at, instance.family, instance.row,
-                          static_cast<std::int64_t>(whole_cell(table, row, token, -1)));
+    EventLog& log = paths.logs.back();
+    if (at > log.watched_until)
+      throw InputError(table.source(row),
+                       fmt::format("the row is after its path's end, at time {}", log.watched_until));
+    if (table.cell(row, *transition) == end_of_path) {
+      log.watched_until = at;
+      continue;
+    }
+    const Instance instance = instance_in(table, row, *transition, index_columns, finder);
+    log.add(at, instance.family, instance.row, static_cast<std::int64_t>(whole_cell(table, row, token, -1)));
   }
   return paths.logs.empty() ? ObservedPaths{{{0, 0}}, {{}}} : paths;
 }

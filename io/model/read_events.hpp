@@ -10,6 +10,9 @@
 
 namespace clockrace {
 
+// In a table, it stands for the transition in a row that gives the time at which a path's record ends.
+inline constexpr std::string_view end_of_path = "(end)";
+
 // Some paths, each with the scenario and replicate that its source gives it.
 struct ObservedPaths {
   std::vector<std::pair<std::uint64_t, std::uint64_t>> names;

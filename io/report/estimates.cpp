@@ -1,7 +1,6 @@
 #include <clockrace/io/report/estimates.hpp>
 
 #include <fmt/format.h>
-#include <boost/math/distributions/students_t.hpp>
 
 #include <cmath>
 #include <limits>
@@ -43,13 +42,11 @@ void transform(Batch& batch, Change change) {
     }
 }
 
-Estimates from_moments(SampleMoments moments) {
-  Estimates estimates{moments.count, std::move(moments.mean), moments.sd, moments.sd};
-  for (double& error : estimates.error) error /= std::sqrt(static_cast<double>(moments.count));
-  return estimates;
+void withhold(Estimate& estimate, Doubt doubt) {
+  if (doubt == Doubt::none) return;
+  estimate.low = estimate.high = not_a_number;
+  estimate.doubt = doubt;
 }
-
-void forget(std::vector<double>& values) { std::fill(values.begin(), values.end(), not_a_number); }
 
 }  // namespace
 
@@ -113,10 +110,12 @@ Estimator::Load Estimator::values(const Quantity& quantity, std::uint64_t scenar
     const Range rows = paths(scenario, replicates);
     const std::vector<double> status = reader_.read("outcome/status", rows);
     for (std::size_t row = 0; row < status.size(); ++row)
-      if (has_failed(status[row]) || (quantity.kind == Kind::stop_time && !has_stopped(status[row])))
-        dropped[row] = true;
+      if (has_failed(status[row])) dropped[row] = true;
     read(quantity.array, quantity, rows, cells, batch.values);
     if (quantity.kind == Kind::stopped) transform(batch, [](double value, auto, auto) { return has_stopped(value); });
+    if (quantity.kind == Kind::stop_time)
+      transform(batch,
+                [&](double end, std::size_t row, auto) { return has_stopped(status[row]) ? end : not_a_number; });
     if (weighted_) batch.weights = reader_.read("outcome/log_weight", rows);
     for (double& weight : batch.weights) weight = std::exp(weight);
   };
@@ -139,84 +138,167 @@ Estimator::Load Estimator::differences(const Quantity& quantity, std::uint64_t s
 Sample Estimator::sample(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
   Sample sample = batched(cells.size(), values(quantity, scenario, cells));
   sample.plain_counts = quantity.whole && !weighted_;
+  sample.conditional = quantity.kind == Kind::stop_time;
   return sample;
 }
 
-Estimates Estimator::stored(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
+Support Estimator::support_of(const Quantity& quantity) const {
+  if (weighted_) return Support::weighted;
+  return quantity.whole || quantity.share ? Support::whole : Support::real;
+}
+
+// Its `hits` are right for values of one sign, and too few for others.
+std::vector<CellMoments> Estimator::stored(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
   const Range row{scenario, scenario + 1};
-  SampleMoments moments{static_cast<std::uint64_t>(reader_.read("summary/count", row)[0])};
-  read("summary/mean/" + quantity.name, quantity, row, cells, moments.mean);
-  read("summary/sd/" + quantity.name, quantity, row, cells, moments.sd);
-  Estimates estimates = from_moments(std::move(moments));
-  if (weighted_) forget(estimates.error);  // it needs the spread of weight times value
-  return estimates;
+  const auto replicates = static_cast<std::uint64_t>(reader_.read("summary/count", row)[0]);
+  std::vector<double> means, sds, undefined(cells.size());
+  read("summary/mean/" + quantity.name, quantity, row, cells, means);
+  read("summary/sd/" + quantity.name, quantity, row, cells, sds);
+  if (const std::string array = "summary/undefined/" + quantity.name; !quantity.whole && reader_.has(array))
+    read(array, quantity, row, cells, undefined);
+  std::vector<CellMoments> all;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const auto left_out = static_cast<std::uint64_t>(undefined[i]);
+    const auto count = static_cast<double>(replicates - left_out);
+    const double variation = sds[i] / means[i], hits = count / (1 + variation * variation * (count - 1) / count);
+    all.push_back({replicates - left_out, left_out, means[i], sds[i], sds[i] / std::sqrt(count), hits});
+  }
+  return all;
 }
 
-// d E[x] = E[(x - E[x]) score], since a score has mean 0. Taking off the mean removes most of the variance, and
-// n / (n - 1) undoes the bias from estimating it.
-Estimates Estimator::gradient(const Quantity& quantity, std::uint64_t scenario, Cells cells, const std::string& score) {
-  const Load load = values(quantity, scenario, cells);
-  const SampleMoments plain = moments_of(batched(cells.size(), load));
-  const double unbias = static_cast<double>(plain.count) / (static_cast<double>(plain.count) - 1);
-  Estimates estimates =
-      from_moments(moments_of(batched(cells.size(), [&](Range replicates, Batch& batch, auto& dropped) {
-        load(replicates, batch, dropped);
-        const std::vector<double> scores = reader_.read("outcome/" + score, paths(scenario, replicates));
-        transform(batch, [&](double x, std::size_t row, std::size_t cell) {
-          return (x - plain.mean[cell]) * scores[row] * unbias;
-        });
-      })));
-  forget(estimates.sd);
-  return estimates;
-}
-
-// Over some of the weighted replicates: m = sum(w x) / sum(w), whose error is that of the mean of w (x - m) / mean(w).
-Estimates Estimator::conditional_mean(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
-  const Load load = values(quantity, scenario, cells);
-  const auto moments = [&](auto change) {
-    return moments_of(batched(1, [&](Range replicates, Batch& batch, std::vector<bool>& dropped) {
-      load(replicates, batch, dropped);
-      transform(batch, [&](double x, auto, auto) { return change(x); });
-    }));
+// The stored summaries spare reading the paths, except where they leave a question open.
+std::vector<CellMoments> Estimator::plain_moments(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
+  if (!quantity.timed() || !has_summary_) return moments_of(sample(quantity, scenario, cells));
+  std::vector<CellMoments> all = stored(quantity, scenario, cells);
+  const auto is_open = [&](const CellMoments& moments) {
+    const Doubt doubt = doubt_about(moments, Support::real);
+    return doubt == Doubt::few_hits || doubt == Doubt::not_finite;
   };
-  const double weight = moments([](double) { return 1.0; }).mean[0];
-  const double mean = moments([](double x) { return x; }).mean[0] / weight;
-  Estimates estimates = from_moments(moments([&](double x) { return (x - mean) / weight; }));
-  estimates.mean[0] = mean;
-  return estimates;
+  if (support_of(quantity) == Support::whole || std::none_of(all.begin(), all.end(), is_open)) return all;
+  if (has_values(quantity)) return moments_of(sample(quantity, scenario, cells));
+  for (CellMoments& moments : all) moments.hits = INFINITY;
+  return all;
+}
+
+std::vector<Estimate> Estimator::value(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
+  if (weighted_) return weighted_value(quantity, scenario, cells);
+  std::vector<Estimate> all;
+  for (const CellMoments& moments : plain_moments(quantity, scenario, cells)) {
+    const bool is_share = quantity.share || looks_binary(moments);
+    all.push_back(intervals_.of(moments, is_share ? Support::binary : support_of(quantity)));
+    if (quantity.array == "outcome/reached" && moments.mean == 0) withhold(all.back(), Doubt::no_hits);
+  }
+  return all;
+}
+
+// The error is that of weight times value, and the sd that of the value under the model.
+std::vector<Estimate> Estimator::weighted_value(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
+  const std::vector<CellMoments> summaries =
+      quantity.timed() && has_summary_ ? stored(quantity, scenario, cells) : std::vector<CellMoments>(cells.size());
+  std::vector<Estimate> all;
+  if (!has_values(quantity)) {
+    for (const CellMoments& moments : summaries) {
+      all.push_back({moments, not_a_number, not_a_number, Doubt::weights_without_paths});
+      all.back().error = not_a_number;
+    }
+    return all;
+  }
+  for (const CellMoments& moments : moments_of(sample(quantity, scenario, cells)))
+    all.push_back(intervals_.of(moments, Support::weighted));
+  for (std::size_t i = 0; i < all.size(); ++i) all[i].sd = summaries[i].sd;
+  return all;
+}
+
+// A weighted difference is no better than its two sides.
+std::vector<Estimate> Estimator::difference(const Quantity& quantity, std::uint64_t scenario, std::uint64_t versus,
+                                            Cells cells) {
+  std::vector<Estimate> all;
+  for (const CellMoments& moments : moments_of(batched(cells.size(), differences(quantity, scenario, versus, cells))))
+    all.push_back(intervals_.of(moments, support_of(quantity)));
+  if (!weighted_) return all;
+  const std::vector<Estimate> own = value(quantity, scenario, cells), base = value(quantity, versus, cells);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i].sd = not_a_number;
+    if (all[i].undefined > 0) {
+      all[i].mean = own[i].mean - base[i].mean;
+      all[i].error = not_a_number;
+      withhold(all[i], Doubt::unpaired);
+    }
+    if (own[i].doubt == Doubt::degenerate_weights || base[i].doubt == Doubt::degenerate_weights)
+      withhold(all[i], Doubt::degenerate_weights);
+  }
+  return all;
+}
+
+// By cell. The mean score is 0, unless the replicates in which the cell is NaN are left out.
+std::vector<double> Estimator::mean_scores(const Load& load, std::size_t cells, std::uint64_t scenario,
+                                           const std::string& parameter) {
+  const Sample scores = batched(cells, [&](Range replicates, Batch& batch, std::vector<bool>& dropped) {
+    load(replicates, batch, dropped);
+    const std::vector<double> own = reader_.read("outcome/score_" + parameter, paths(scenario, replicates));
+    transform(batch, [&](double x, std::size_t row, auto) { return std::isnan(x) ? x : own[row]; });
+  });
+  std::vector<double> means;
+  for (const CellMoments& moments : moments_of(scores)) means.push_back(moments.undefined > 0 ? moments.mean : 0);
+  return means;
+}
+
+// d E[x] = Cov(x, score) + E[the partial derivative of x]. n / (n - 1) undoes the bias from estimating the means.
+std::vector<Estimate> Estimator::gradient(const Quantity& quantity, std::uint64_t scenario, Cells cells,
+                                          const std::string& parameter) {
+  // Counts of undefined values and partial derivatives came into the file together.
+  if (quantity.timed() && !quantity.whole && has_summary_ && !reader_.has("summary/undefined"))
+    return std::vector(cells.size(), Estimate{.doubt = Doubt::direct_use_unknown});
+  const Load load = values(quantity, scenario, cells);
+  const std::vector<CellMoments> plain = moments_of(batched(cells.size(), load));
+  const bool has_gaps = std::any_of(plain.begin(), plain.end(), [](const CellMoments& x) { return x.undefined > 0; });
+  const std::vector<double> centres =
+      has_gaps ? mean_scores(load, cells.size(), scenario, parameter) : std::vector<double>(cells.size());
+  const std::string partials = partial_derivatives + parameter + "/" + quantity.name;
+  std::vector<bool> has_corner(cells.size());
+  const Sample terms = batched(cells.size(), [&](Range replicates, Batch& batch, std::vector<bool>& dropped) {
+    load(replicates, batch, dropped);
+    const Range rows = paths(scenario, replicates);
+    const std::vector<double> scores = reader_.read("outcome/score_" + parameter, rows);
+    std::vector<double> direct(batch.values.size());
+    if (reader_.has(partials)) read(partials, quantity, rows, cells, direct);
+    transform(batch, [&](double x, std::size_t row, std::size_t cell) {
+      const double partial = direct[row * batch.cells + cell], count = static_cast<double>(plain[cell].count);
+      if (!dropped[row] && std::isfinite(x) && !std::isfinite(partial)) has_corner[cell] = true;
+      return (x - plain[cell].mean) * (scores[row] - centres[cell]) * count / (count - 1) + partial;
+    });
+  });
+  std::vector<Estimate> all;
+  for (CellMoments& moments : moments_of(terms)) {
+    const CellMoments& values = plain[all.size()];
+    const bool is_smooth = !has_corner[all.size()];
+    if (!is_smooth || moments.count < values.count) moments = {values.count, values.undefined};
+    Estimate& estimate = all.emplace_back(intervals_.of(moments, weighted_ ? Support::weighted : Support::real));
+    estimate.sd = not_a_number;
+    withhold(estimate, is_smooth ? doubt_about(values, support_of(quantity)) : Doubt::not_differentiable);
+  }
+  return all;
 }
 
 Estimates Estimator::estimate(const Quantity& quantity, std::uint64_t scenario, Cells cells,
                               std::span<const double> levels, const Estimand& estimand) {
   Estimates estimates;
-  const bool summarised = quantity.timed() && has_summary_ && !estimand.versus;
-  if (!estimand.score.empty()) {
-    estimates = gradient(quantity, scenario, cells, estimand.score);
-  } else if (summarised && !has_values(quantity)) {
-    estimates = stored(quantity, scenario, cells);
+  const bool wants_quantiles = has_values(quantity) && !quantity.is_probability();
+  if (!estimand.parameter.empty()) {
+    estimates.cells = gradient(quantity, scenario, cells, estimand.parameter);
+  } else if (estimand.versus) {
+    estimates.cells = difference(quantity, scenario, *estimand.versus, cells);
+    if (wants_quantiles && !weighted_)
+      estimates.quantiles =
+          quantiles_of(batched(cells.size(), differences(quantity, scenario, *estimand.versus, cells)), levels);
   } else {
-    const Sample all = estimand.versus ? batched(cells.size(), differences(quantity, scenario, *estimand.versus, cells))
-                                       : sample(quantity, scenario, cells);
-    if (weighted_ && quantity.kind == Kind::stop_time && !estimand.versus)
-      estimates = conditional_mean(quantity, scenario, cells);
-    else
-      estimates = summarised && !weighted_ ? stored(quantity, scenario, cells) : from_moments(moments_of(all));
-    if (weighted_ && summarised) estimates.sd = stored(quantity, scenario, cells).sd;
-    if (weighted_ && !summarised) forget(estimates.sd);
-    if (!quantity.is_probability() && !(weighted_ && estimand.versus)) estimates.quantiles = quantiles_of(all, levels);
+    estimates.cells = value(quantity, scenario, cells);
+    for (Estimate& cell : estimates.cells)
+      if (cell.low < 0 && (quantity.whole || quantity.share || quantity.is_probability())) cell.low = 0;
+    if (wants_quantiles) estimates.quantiles = quantiles_of(sample(quantity, scenario, cells), levels);
   }
   estimates.quantiles.resize(cells.size() * levels.size(), not_a_number);
   return estimates;
-}
-
-double Estimator::margin(const Estimates& estimates, std::size_t cell) {
-  using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-  if (estimates.count < 2) return not_a_number;
-  const auto [entry, is_new] = t_quantiles_.try_emplace(estimates.count);
-  if (is_new)
-    entry->second =
-        quantile(boost::math::students_t_distribution<double, Policy>(static_cast<double>(estimates.count - 1)), 0.975);
-  return entry->second * estimates.error[cell];
 }
 
 std::pair<std::uint64_t, std::uint64_t> Estimator::failed_and_stopped(const Positions& scenarios) {

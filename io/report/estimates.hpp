@@ -1,22 +1,20 @@
-// Estimates over the replicates of one scenario. Failed replicates are left out, and weights are applied.
+// Estimates over the replicates of one scenario. Failed replicates and NaN are left out, and weights are applied.
 #pragma once
 
-#include <clockrace/io/report/sample.hpp>
+#include <clockrace/io/report/intervals.hpp>
 #include <clockrace/io/report/selection.hpp>
 
 namespace clockrace {
 
-// Each vector is [cell], and holds NaN where the result cannot say.
 struct Estimates {
-  std::uint64_t count = 0;
-  std::vector<double> mean, error, sd;  // `error` is the mean's standard error
-  std::vector<double> quantiles;        // [cell, level]
+  std::vector<Estimate> cells;
+  std::vector<double> quantiles;  // [cell, level]; NaN where the result cannot say
 };
 
 // What is estimated: a quantity's own value, or else its difference from a scenario or its gradient.
 struct Estimand {
   std::optional<std::uint64_t> versus;
-  std::string score;  // the name of the outcome that holds it
+  std::string parameter;  // one that has a score
 };
 
 // A cell is time * elements + element. Cells ascend.
@@ -40,9 +38,6 @@ class Estimator {
   Estimates estimate(const Quantity& quantity, std::uint64_t scenario, Cells cells, std::span<const double> levels,
                      const Estimand& estimand = {});
 
-  // Half the width of the 95% confidence interval, by Student's t.
-  double margin(const Estimates& estimates, std::size_t cell);
-
   // As [row, cell], for consecutive rows of an array whose rows are paths or scenarios.
   void read(const std::string& array, const Quantity& quantity, Range rows, Cells cells, std::vector<double>& out);
 
@@ -56,16 +51,23 @@ class Estimator {
   Sample batched(std::size_t cells, Load load) const;
   Load values(const Quantity& quantity, std::uint64_t scenario, Cells cells);
   Load differences(const Quantity& quantity, std::uint64_t scenario, std::uint64_t versus, Cells cells);
-  Estimates stored(const Quantity& quantity, std::uint64_t scenario, Cells cells);
-  Estimates gradient(const Quantity& quantity, std::uint64_t scenario, Cells cells, const std::string& score);
-  Estimates conditional_mean(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+  std::vector<CellMoments> stored(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+  std::vector<CellMoments> plain_moments(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+  std::vector<Estimate> value(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+  std::vector<Estimate> weighted_value(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+  std::vector<Estimate> difference(const Quantity& quantity, std::uint64_t scenario, std::uint64_t versus, Cells cells);
+  std::vector<Estimate> gradient(const Quantity& quantity, std::uint64_t scenario, Cells cells,
+                                 const std::string& parameter);
+  std::vector<double> mean_scores(const Load& load, std::size_t cells, std::uint64_t scenario,
+                                  const std::string& parameter);
+  Support support_of(const Quantity& quantity) const;
   Range paths(std::uint64_t scenario, Range replicates) const;
 
   ResultReader& reader_;
   const ResultContents& contents_;
   bool weighted_, has_summary_;
   std::vector<Range> runs_;
-  std::map<std::uint64_t, double> t_quantiles_;  // by the number of replicates
+  Intervals intervals_;
 };
 
 // The cells of a quantity at the given times and elements, in groups of at most `most`.

@@ -1,3 +1,4 @@
+#include <clockrace/io/model/read_events.hpp>
 #include <clockrace/io/model/text.hpp>
 #include <clockrace/io/report/estimates.hpp>
 #include <clockrace/io/report/key_columns.hpp>
@@ -46,6 +47,7 @@ class EventTable {
         wanted_(families_.size(), text.names.empty()),
         count_(reader.shape("events/time").lengths[0]) {
     if (!text.times.empty() && text.times != "all") times_ = parse_intervals(text.times, "--time");
+    has_whole_paths_ = times_.empty() && text.names.empty() && text.indices.empty();
     for (const std::string& list : text.names)
       for (const std::string_view name : split(list, ", ")) {
         const auto family = std::find(families_.begin(), families_.end(), name);
@@ -69,8 +71,10 @@ class EventTable {
     const std::uint64_t replicates = reader_.contents().replicates;
     const auto write_paths = [&](Range paths) {
       const std::uint64_t end = first_event_of(paths.end);
+      open_path_ = paths.first;
       for (std::uint64_t first = first_event_of(paths.first); first < end; first += events_at_once)
         write_events(writer, headings, {first, std::min(first + events_at_once, end)});
+      end_paths_before(writer, paths.end);
     };
     if (selection_.replicates.size() < replicates)
       for_each_run(selection_, replicates, replicates, write_paths);
@@ -95,8 +99,25 @@ class EventTable {
     return left.first;
   }
 
+  // A path's last row says how long it was watched, which its likelihood needs. It may be its only row.
+  void end_paths_before(RowWriter& writer, std::uint64_t path) {
+    const ResultContents& contents = reader_.contents();
+    while (has_whole_paths_ && open_path_ < path) {
+      for (const double end :
+           reader_.read("outcome/end_time", {open_path_, std::min(path, open_path_ + events_at_once)})) {
+        const std::uint64_t scenario = open_path_ / contents.replicates, replicate = open_path_ % contents.replicates;
+        writer.number(static_cast<double>(contents.first_scenario + scenario));
+        writer.number(static_cast<double>(contents.first_replicate + replicate));
+        writer.number(end);
+        writer.text(end_of_path);
+        for (std::size_t blank = 0; blank < indices_ + 1; ++blank) writer.blank();
+        ++open_path_;
+      }
+    }
+  }
+
   void write_events(RowWriter& writer, const std::vector<RowWriter::Heading>& headings, Range events) {
-    constexpr std::size_t time = 2, transition = 3, first_index = 4;
+    constexpr std::size_t scenario = 0, replicate = 1, time = 2, transition = 3, first_index = 4;
     std::vector<std::vector<double>> columns;
     for (const RowWriter::Heading& heading : headings)
       columns.push_back(reader_.read("events/" + heading.name, events));
@@ -111,6 +132,7 @@ class EventTable {
       for (std::size_t i = 0; i < sets.size(); ++i)
         wanted = wanted && selection_.allows(sets[i], whole(first_index + i));
       if (!wanted) continue;
+      end_paths_before(writer, reader_.contents().path(columns[scenario][row], columns[replicate][row]));
       for (std::size_t column = 0; column < transition; ++column) writer.number(columns[column][row]);
       writer.text(families_[family]);
       for (std::size_t i = 0; i < indices_; ++i)
@@ -127,6 +149,8 @@ class EventTable {
   std::vector<std::vector<std::string>> sets_;  // of each family
   std::size_t indices_ = 0;
   std::vector<std::pair<double, double>> times_;
+  bool has_whole_paths_ = true;
+  std::uint64_t open_path_ = 0;  // the first whose end has not been written
 };
 
 }  // namespace

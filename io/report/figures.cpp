@@ -28,13 +28,10 @@ std::vector<double> strided(const std::vector<double>& values, std::size_t first
 // A subject's estimates at every time shown, a group of cells at a time.
 Estimates over_time(Scene& scene, const Subject& subject, std::uint64_t scenario, std::span<const double> levels) {
   Estimates all;
-  const auto extend = [](std::vector<double>& values, const std::vector<double>& more) {
-    values.insert(values.end(), more.begin(), more.end());
-  };
+  const auto extend = [](auto& values, const auto& more) { values.insert(values.end(), more.begin(), more.end()); };
   for_each_cell_group(subject.quantity, scene.times, subject.elements, scene.estimator.most_cells(), [&](Cells cells) {
-    const Estimates some = scene.estimator.estimate(subject.quantity, scenario, cells, levels);
-    extend(all.mean, some.mean);
-    extend(all.sd, some.sd);
+    const Estimates some = scene.estimate(subject.quantity, scenario, cells, levels);
+    extend(all.cells, some.cells);
     extend(all.quantiles, some.quantiles);
   });
   return all;
@@ -91,7 +88,8 @@ class PathsFigure {
       const auto quantile = [&](std::size_t level) {
         return strided(estimates.quantiles, e * levels.size() + level, panels.size() * levels.size(), times_.size());
       };
-      const std::vector<double> mean = strided(estimates.mean, e, panels.size(), times_.size());
+      std::vector<double> mean(times_.size());
+      for (std::size_t i = 0; i < mean.size(); ++i) mean[i] = estimates.cells[i * panels.size() + e].mean;
       std::vector<ChartSeries>& series = panels[e].series;
       if (detailed()) {
         series.insert(series.end(), {{outer_band, times_, quantile(0), quantile(4)},
@@ -101,8 +99,8 @@ class PathsFigure {
       } else if (contents_.summary_only) {
         ChartSeries spread{band, times_, mean, mean};
         for (std::size_t i = 0; i < times_.size(); ++i) {
-          spread.y[i] -= estimates.sd[i * panels.size() + e];
-          spread.y_high[i] += estimates.sd[i * panels.size() + e];
+          spread.y[i] -= estimates.cells[i * panels.size() + e].sd;
+          spread.y_high[i] += estimates.cells[i * panels.size() + e].sd;
         }
         series.insert(series.end(), {spread, {line, times_, mean}});
       } else {
@@ -172,21 +170,22 @@ void add_histograms(const Sample& sample, const std::vector<Bins>& bins, std::st
                     std::span<Panel> panels) {
   std::vector<std::vector<double>> weights;
   for (const Bins& some : bins) weights.emplace_back(some.count);
-  double total = 0;
+  std::vector<double> totals(bins.size());
   sample.scan([&](const Batch& batch) {
     for (std::size_t row = 0; row < batch.rows; ++row) {
-      total += batch.weight(row);
       for (std::size_t cell = 0; cell < batch.cells; ++cell)
-        if (const double x = batch.values[row * batch.cells + cell]; bins[cell].count > 0 && !std::isnan(x))
+        if (const double x = batch.values[row * batch.cells + cell]; bins[cell].count > 0 && !std::isnan(x)) {
           weights[cell][bins[cell].of(x)] += batch.weight(row);
+          totals[cell] += batch.weight(row);
+        }
     }
   });
   for (std::size_t cell = 0; cell < bins.size(); ++cell) {
     ChartSeries outline{{Mark::line, colour}};
     for (std::size_t edge = 0; bins[cell].count > 0 && edge <= bins[cell].count; ++edge) {
       outline.x.insert(outline.x.end(), 2, bins[cell].first + static_cast<double>(edge) * bins[cell].width);
-      outline.y.push_back(edge > 0 ? weights[cell][edge - 1] / total : 0);
-      outline.y.push_back(edge < bins[cell].count ? weights[cell][edge] / total : 0);
+      outline.y.push_back(edge > 0 ? weights[cell][edge - 1] / totals[cell] : 0);
+      outline.y.push_back(edge < bins[cell].count ? weights[cell][edge] / totals[cell] : 0);
     }
     if (filled)
       panels[cell].series.push_back(
@@ -239,6 +238,20 @@ Scene::Scene(ResultReader& result, const SelectionText& text)
   if (times.size() < selection.times.size())
     omissions.push_back(
         fmt::format("Paths show {} of {} sample times; choose with --time.", times.size(), selection.times.size()));
+}
+
+Estimates Scene::estimate(const Quantity& quantity, std::uint64_t scenario, Cells cells,
+                          std::span<const double> levels) {
+  Estimates estimates = estimator.estimate(quantity, scenario, cells, levels);
+  for (const Estimate& cell : estimates.cells) notes.add(quantity, cell);
+  return estimates;
+}
+
+std::vector<std::string> Scene::remarks() {
+  std::vector<std::string> all = level_sentences(reader, selection.scenarios);
+  if (estimator.weighted()) all.push_back(weights_sentence(reader, selection.scenarios));
+  for (const std::string& sentence : notes.sentences()) all.push_back(sentence);
+  return all;
 }
 
 std::string Scene::scenario_name(std::uint64_t scenario) const {

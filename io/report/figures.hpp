@@ -3,6 +3,7 @@
 
 #include <clockrace/io/report/chart.hpp>
 #include <clockrace/io/report/estimates.hpp>
+#include <clockrace/io/report/notes.hpp>
 
 namespace clockrace {
 
@@ -18,6 +19,12 @@ struct Subject {
 struct Scene {
   Scene(ResultReader& result, const SelectionText& text);
 
+  // The estimator's, which it takes note of.
+  Estimates estimate(const Quantity& quantity, std::uint64_t scenario, Cells cells, std::span<const double> levels);
+
+  // What must be said of the estimates so far.
+  std::vector<std::string> remarks();
+
   // Such as "beta = 0.1, gamma = 2".
   std::string scenario_name(std::uint64_t scenario) const;
 
@@ -28,6 +35,7 @@ struct Scene {
   ResultReader& reader;
   Selection selection;
   Estimator estimator;
+  Notes notes;
   std::vector<Subject> subjects;
   std::vector<std::uint64_t> scenarios, times;
   std::uint64_t failed = 0;

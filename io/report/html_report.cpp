@@ -61,21 +61,22 @@ std::string estimates_section(Scene& scene) {
                   swept ? "<th>scenario</th>" : "");
   for (const char* heading : {"time", "replicates", "mean", "95% confidence interval", "sd", "median", "middle 95%"})
     html += fmt::format("<th class=\"number\">{}</th>", heading);
-  html += "</tr></thead>\n";
+  html += "<th>note</th></tr></thead>\n";
   for (const Subject& subject : scene.subjects) {
     const std::vector<std::uint64_t> cells = scene.final_cells(subject);
     for (const std::uint64_t scenario : scene.scenarios) {
       const Estimates estimates = scene.estimator.estimate(subject.quantity, scenario, cells, levels);
       for (std::size_t i = 0; i < cells.size(); ++i) {
-        const double mean = estimates.mean[i], margin = scene.estimator.margin(estimates, i),
-                     *quantiles = &estimates.quantiles[i * levels.size()];
+        const Estimate& estimate = estimates.cells[i];
+        const double* quantiles = &estimates.quantiles[i * levels.size()];
         html += "<tr><td>" + escaped(scene.selection.title(subject.quantity, subject.elements[i])) + "</td>";
         if (swept) html += "<td>" + escaped(scene.scenario_name(scenario)) + "</td>";
         html += number_cell(subject.quantity.timed() ? number_text(scene.reader.contents().times[scene.times.back()])
                                                      : "") +
-                number_cell(std::to_string(estimates.count)) + number_cell(number_text(mean)) +
-                span_cell(mean - margin, mean + margin) + number_cell(number_text(estimates.sd[i])) +
-                number_cell(number_text(quantiles[1])) + span_cell(quantiles[0], quantiles[2]) + "</tr>\n";
+                number_cell(std::to_string(estimate.count)) + number_cell(number_text(estimate.mean)) +
+                span_cell(estimate.low, estimate.high) + number_cell(number_text(estimate.sd)) +
+                number_cell(number_text(quantiles[1])) + span_cell(quantiles[0], quantiles[2]);
+        html += "<td>" + escaped(scene.notes.add(subject.quantity, estimate)) + "</td></tr>\n";
       }
     }
   }
@@ -111,6 +112,7 @@ std::string html_report(Scene& scene) {
   std::string sections = figure_section(paths_figure(scene));
   sections += figure_section(histograms_figure(scene));
   sections += figure_section(sweep_figure(scene));
+  sections += estimates_section(scene);
 
   const std::string title = escaped(std::filesystem::path(scene.reader.file()).filename().string());
   std::string html = fmt::format("{0}<title>{1}</title>\n</head>\n<body>\n<h1>{1}</h1>\n<p>{2}", head, title,
@@ -123,11 +125,9 @@ std::string html_report(Scene& scene) {
   if (scene.failed > 0)
     html += fmt::format("<p class=\"warning\">{} failed. Leaving them out may bias the rest.</p>\n",
                         counted(scene.failed, "replicate"));
-  if (scene.estimator.weighted())
-    html += "<p class=\"note\">Replicates are weighted back to the model’s own parameters.</p>\n";
+  for (const std::string& remark : scene.remarks()) html += "<p class=\"note\">Note: " + escaped(remark) + ".</p>\n";
   for (const std::string& omission : scene.omissions) html += "<p class=\"note\">" + escaped(omission) + "</p>\n";
-  return html + sections + estimates_section(scene) + provenance_section(contents, scene.reader.provenance()) +
-         "</body>\n</html>\n";
+  return html + sections + provenance_section(contents, scene.reader.provenance()) + "</body>\n</html>\n";
 }
 
 }  // namespace clockrace

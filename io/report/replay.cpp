@@ -47,11 +47,11 @@ bool matches_stored(ResultReader& reader, std::uint64_t path, const ResultLayout
     const bool whole = reader.shape(array).whole;
     const std::vector<double> stored = reader.read(array, {path * values.size(), (path + 1) * values.size()});
     return std::equal(values.begin(), values.end(), stored.begin(), [&](double value, double kept) {
-      return std::isnan(value) ? (whole ? kept == -1 : std::isnan(kept)) : value == kept;
+      return std::isnan(value) ? std::isnan(kept) || (whole && kept == -1) : value == kept;
     });
   };
-  for (std::size_t v = 0; v < layout.paths.size() && !reader.contents().summary_only; ++v)
-    if (!same(layout.paths[v].name, block.paths[v])) return false;
+  for (std::size_t v = 0; v < layout.paths.size(); ++v)
+    if (reader.has(layout.paths[v].name) && !same(layout.paths[v].name, block.paths[v])) return false;
   return same("outcome/end_time", block.end_time) && same("outcome/events", {static_cast<double>(block.events[0])});
 }
 

@@ -1,8 +1,6 @@
 #include <clockrace/io/report/sample.hpp>
 
-#include <clockrace/runtime/study/moments.hpp>
-
-#include <oneapi/tbb/parallel_for.h>
+#include <clockrace/io/report/batch_cells.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -16,46 +14,6 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t search_bytes = std::size_t{96} << 20;  // for all the windows of one pass
 constexpr std::size_t fewest_bins = 32, most_bins = 4096;
-
-using CellValues = std::span<const double>;
-
-// Calls work(cell, its values). Cells that share a cache line are gathered together, on one thread.
-template <class Work>
-void for_each_cell(const Batch& batch, Work work) {
-  constexpr std::size_t line = 8, rows_ahead = 16, worth_sharing = 1 << 15;
-  const auto some = [&](std::size_t group) {
-    const std::size_t first = group * line, width = std::min(line, batch.cells - first);
-    const std::size_t rows = batch.rows, cells = batch.cells;
-    thread_local std::vector<double> scratch;
-    if (scratch.size() < width * rows) scratch.resize(width * rows);
-    double* columns = scratch.data();
-    for (std::size_t row = 0; row < rows; ++row) {
-      const double* values = batch.values.data() + row * cells + first;
-      if (row + rows_ahead < rows) __builtin_prefetch(values + rows_ahead * cells + width - 1);
-      for (std::size_t i = 0; i < width; ++i) columns[i * rows + row] = values[i];
-    }
-    for (std::size_t i = 0; i < width; ++i) work(first + i, CellValues(columns + i * rows, rows));
-  };
-  const std::size_t groups = (batch.cells + line - 1) / line;
-  if (batch.values.size() >= worth_sharing) return tbb::parallel_for(std::size_t{0}, groups, some);
-  for (std::size_t group = 0; group < groups; ++group) some(group);
-}
-
-Moments batch_moments(const Batch& batch) {
-  Moments moments{.count = batch.rows, .weight = static_cast<double>(batch.rows), .has_squares = true};
-  moments.mean.resize(batch.cells);
-  moments.squares.resize(batch.cells);
-  for_each_cell(batch, [&](std::size_t cell, CellValues values) {
-    const auto value = [&](std::size_t row) { return values[row] * batch.weight(row); };
-    double sum = 0, squares = 0;
-    for (std::size_t row = 0; row < batch.rows; ++row) sum += value(row);
-    const double mean = sum / moments.weight;
-    for (std::size_t row = 0; row < batch.rows; ++row) squares += (value(row) - mean) * (value(row) - mean);
-    moments.mean[cell] = mean;
-    moments.squares[cell] = squares;
-  });
-  return moments;
-}
 
 struct Bin {
   double weight = 0, least = infinity, greatest = -infinity;
@@ -206,11 +164,11 @@ class QuantileSearch {
   std::vector<double> run() {
     for (auto& windows : windows_) windows.emplace_back(-infinity, infinity, 0, sample_.most_rows);
     scan();
-    set_targets();
+    for (std::vector<Window>& windows : windows_) set_targets(windows);
     while (resolve()) scan();
     std::vector<double> quantiles(sample_.cells * levels_.size());
     for (std::size_t i = 0; i < quantiles.size(); ++i) {
-      const double lower = found_[2 * i], upper = found_[2 * i + 1], share = shares_[i % levels_.size()];
+      const double lower = found_[2 * i], upper = found_[2 * i + 1], share = shares_[i];
       quantiles[i] = share == 0 || lower == upper ? lower : lower + share * (upper - lower);
     }
     return quantiles;
@@ -224,9 +182,7 @@ class QuantileSearch {
         std::clamp(search_bytes / sizeof(Bin) / std::max<std::size_t>(open, 1), fewest_bins, most_bins);
     for (auto& windows : windows_)
       for (Window& window : windows) window.prepare(bins, sample_.plain_counts && window.targets.empty());
-    rows_ = 0;
     sample_.scan([&](const Batch& batch) {
-      rows_ += batch.rows;
       weighted_ = !batch.weights.empty();
       for_each_cell(batch, [&](std::size_t cell, CellValues values) {
         for (Window& window : windows_[cell]) window.add(values, batch);
@@ -236,33 +192,32 @@ class QuantileSearch {
       for (Window& window : windows) window.end_pass();
   }
 
-  // Each level has two targets, the order statistics on either side of it. A cell that holds a NaN has none.
-  void set_targets() {
-    double total = 0;
-    for (auto& windows : windows_)
-      if (const Bin seen = windows[0].total(); rows_ > 0 && seen.count == rows_)
-        total = seen.weight;
-      else
-        windows.clear();
+  // For the next cell. Each level has two targets, the order statistics on either side of it.
+  void set_targets(std::vector<Window>& windows) {
+    const Bin seen = windows[0].total();
+    const std::size_t first = needed_.size();
     for (const double level : levels_) {
-      const double rank = level * (static_cast<double>(rows_) - 1), below = std::floor(rank);
+      const double rank = level * (static_cast<double>(seen.count) - 1), below = std::floor(rank);
       shares_.push_back(weighted_ ? 0 : rank - below);
-      needed_.push_back(weighted_ ? level * total : below + 1);
+      needed_.push_back(weighted_ ? level * seen.weight : below + 1);
       needed_.push_back(shares_.back() == 0 ? needed_.back() : below + 2);
     }
-    std::vector<std::size_t> targets(needed_.size());
+    if (seen.count == 0) return windows.clear();
+    std::vector<std::size_t>& targets = windows[0].targets;
+    targets.resize(needed_.size() - first);
     std::iota(targets.begin(), targets.end(), 0);
-    std::sort(targets.begin(), targets.end(), [&](std::size_t a, std::size_t b) { return needed_[a] < needed_[b]; });
-    for (auto& windows : windows_)
-      if (!windows.empty()) windows[0].targets = targets;
+    std::sort(targets.begin(), targets.end(),
+              [&](std::size_t a, std::size_t b) { return needed_[first + a] < needed_[first + b]; });
   }
 
   // Returns whether any window is left.
   bool resolve() {
+    const std::size_t targets = 2 * levels_.size();
     bool open = false;
     for (std::size_t cell = 0; cell < windows_.size(); ++cell) {
       std::vector<Window> next;
-      for (Window& window : windows_[cell]) window.resolve(needed_, found_.data() + cell * needed_.size(), next);
+      for (Window& window : windows_[cell])
+        window.resolve(std::span(needed_).subspan(cell * targets), found_.data() + cell * targets, next);
       windows_[cell] = std::move(next);
       open |= !windows_[cell].empty();
     }
@@ -272,25 +227,12 @@ class QuantileSearch {
   const Sample& sample_;
   std::span<const double> levels_;
   std::vector<std::vector<Window>> windows_;  // [cell]
-  std::vector<double> needed_, shares_, found_;
-  std::uint64_t rows_ = 0;
+  std::vector<double> shares_;                // [cell, level]
+  std::vector<double> needed_, found_;        // [cell, level, side]
   bool weighted_ = false;
 };
 
 }  // namespace
-
-SampleMoments moments_of(const Sample& sample) {
-  Moments all;
-  sample.scan([&](const Batch& batch) {
-    if (batch.rows == 0) return;
-    Moments part = batch_moments(batch);
-    join(all, part);
-  });
-  all.mean.resize(sample.cells, not_a_number);
-  all.squares.resize(sample.cells, not_a_number);
-  for (double& squares : all.squares) squares = all.count > 1 ? std::sqrt(squares / (all.weight - 1)) : not_a_number;
-  return {all.count, std::move(all.mean), std::move(all.squares)};
-}
 
 std::vector<double> quantiles_of(const Sample& sample, std::span<const double> levels) {
   return levels.empty() ? std::vector<double>() : QuantileSearch(sample, levels).run();

@@ -1,6 +1,7 @@
-// Statistics over more replicates than fit in memory.
+// Statistics over more replicates than fit in memory. Those of a cell leave out the rows in which it is NaN.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -25,15 +26,19 @@ struct Sample {
   std::uint64_t most_rows = 0;
   std::function<void(const Visit&)> scan;
   bool plain_counts = false;  // every value is a whole number below 2^53, and there are no weights
+  bool conditional = false;   // its mean is one over only some of the rows, even if none happens to be NaN
 };
 
-struct SampleMoments {
-  std::uint64_t count = 0;
-  std::vector<double> mean, sd;  // [cell]; NaN where there are too few rows
+// Each is NaN where there are too few rows.
+struct CellMoments {
+  std::uint64_t count = 0, undefined = 0;  // the rows with a value, and those with NaN
+  double mean = NAN, sd = NAN, error = NAN;
+  double hits = INFINITY;     // sum(|y|)^2 / sum(y^2): about how many of the terms y carry the mean
+  bool lacks_weight = false;  // the weights fall short of their mean of 1, in a way that bears on this cell
 };
 
-// Of each value times its weight. The standard deviation has n - 1.
-SampleMoments moments_of(const Sample& sample);
+// Of each value times its weight, with n - 1. A weighted mean over only some of the rows is sum(w x) / sum(w).
+std::vector<CellMoments> moments_of(const Sample& sample);
 
 // Exact, as [cell, level]. Without weights they interpolate between order statistics, as R and NumPy do by default.
 // With weights each is the least value at which the weights so far reach that share of their sum.

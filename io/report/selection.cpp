@@ -221,7 +221,8 @@ Quantity Selection::quantity(const std::string& name) const {
     quantity.kind = Quantity::Kind::sampled;
     if (contents.summary_only) quantity.array = "summary/mean/" + name;
   } else if (!among(contents.drawn, name)) {
-    if (outcome == "stopped") return {name, Quantity::Kind::stopped, "outcome/status"};
+    if (outcome == "stopped")
+      return {.name = name, .kind = Quantity::Kind::stopped, .array = "outcome/status", .share = true};
     if (outcome == "stop_time") return {name, Quantity::Kind::stop_time, "outcome/end_time"};
     if (!among(contents.outcomes, outcome))
       throw InputError({reader_.file()},
@@ -229,7 +230,8 @@ Quantity Selection::quantity(const std::string& name) const {
     quantity.array = "outcome/" + outcome;
   }
   const ArrayShape& shape = reader_.shape(quantity.array);
-  quantity.whole = shape.whole;
+  quantity.whole = shape.whole || shape.of_counts;
+  quantity.share = shape.share;
   for (std::size_t axis = 0; axis < shape.axes.size(); ++axis) {
     if (among({"scenario", "replicate", "time"}, shape.axes[axis])) continue;
     quantity.sets.push_back(shape.axes[axis]);

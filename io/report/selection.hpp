@@ -56,7 +56,7 @@ struct Quantity {
   std::vector<std::string> sets;
   std::vector<std::uint64_t> lengths;  // of the sets
   std::uint64_t elements = 1;
-  bool whole = false;
+  bool whole = false, share = false;
 
   bool timed() const { return kind == Kind::sampled; }
   bool is_probability() const { return kind == Kind::stopped || array == "outcome/reached"; }

@@ -1,5 +1,6 @@
 #include <clockrace/io/report/estimates.hpp>
 #include <clockrace/io/report/key_columns.hpp>
+#include <clockrace/io/report/notes.hpp>
 #include <clockrace/io/report/tables.hpp>
 
 #include <fmt/format.h>
@@ -27,7 +28,8 @@ class SummaryTable {
     choose_estimands();
     choose_times();
     if (failed > 0) notice(fmt::format("{} failed replicates are left out, which may bias the rest", failed));
-    if (estimator_.weighted()) notice_weights();
+    if (estimator_.weighted()) notice(weights_sentence(reader, selection_.scenarios));
+    for (const std::string& sentence : level_sentences(reader, selection_.scenarios)) notice(sentence);
   }
 
   void write(std::FILE* out) {
@@ -41,6 +43,7 @@ class SummaryTable {
     const CellColumns cell_columns(reader_, selection_, quantities_, headings);
     for (const char* name : {"n", "mean", "se", "ci_low", "ci_high", "sd"}) headings.push_back({name});
     for (const double level : options_.levels) headings.push_back({fmt::format("q{:.10g}", 100 * level)});
+    headings.push_back({"note"});
 
     RowWriter writer(out, options_.format, headings);
     for_each_group([&](const Quantity& quantity, const Estimand& estimand, std::uint64_t scenario, Cells cells) {
@@ -50,21 +53,22 @@ class SummaryTable {
         if (shows_estimand) writer.text(name_of(estimand));
         if (scenario_columns) scenario_columns->write(writer, scenario);
         cell_columns.write(writer, quantity, cells[i]);
-        write_numbers(writer, estimates, i);
+        write_estimate(writer, quantity, estimates, i);
       }
     });
     writer.finish();
+    for (const std::string& sentence : notes_.sentences()) notice_(sentence);
   }
 
  private:
   static std::string name_of(const Estimand& estimand) {
     if (estimand.versus) return "difference";
-    return estimand.score.empty() ? "value" : "d/d " + estimand.score.substr(score_prefix.size());
+    return estimand.parameter.empty() ? "value" : "d/d " + estimand.parameter;
   }
 
   // A gradient is of a value that every replicate has.
   bool applies(const Estimand& estimand, const Quantity& quantity) const {
-    return estimand.score.empty() || (estimator_.has_values(quantity) && quantity.kind != Kind::stop_time);
+    return estimand.parameter.empty() || (estimator_.has_values(quantity) && quantity.kind != Kind::stop_time);
   }
 
   template <class Visit>
@@ -80,20 +84,22 @@ class SummaryTable {
     }
   }
 
-  void write_numbers(RowWriter& writer, const Estimates& estimates, std::size_t cell) {
-    const double mean = estimates.mean[cell], margin = estimator_.margin(estimates, cell);
-    for (const double value : {static_cast<double>(estimates.count), mean, estimates.error[cell], mean - margin,
-                               mean + margin, estimates.sd[cell]})
+  void write_estimate(RowWriter& writer, const Quantity& quantity, const Estimates& estimates, std::size_t cell) {
+    const Estimate& x = estimates.cells[cell];
+    for (const double value : {static_cast<double>(x.count), x.mean, x.error, x.low, x.high, x.sd})
       writer.number(value);
     const std::size_t levels = options_.levels.size();
     for (std::size_t level = 0; level < levels; ++level) writer.number(estimates.quantiles[cell * levels + level]);
+    const std::string note = notes_.add(quantity, x);
+    note.empty() ? writer.blank() : writer.text(note);
   }
 
   void choose_estimands() {
     estimands_.emplace_back();
     if (options_.versus.empty()) {
       for (const std::string& outcome : reader_.contents().outcomes)
-        if (outcome.starts_with(score_prefix)) estimands_.push_back({std::nullopt, outcome});
+        if (outcome.starts_with(score_prefix))
+          estimands_.push_back({std::nullopt, outcome.substr(score_prefix.size())});
       return;
     }
     const Positions base = Selection(reader_, {.scenarios = options_.versus}).scenarios;
@@ -121,23 +127,12 @@ class SummaryTable {
                           selection_.times.size()));
   }
 
-  void notice_weights() {
-    std::string text = "replicates are weighted back to the model's own parameters";
-    if (reader_.has("summary/effective_size")) {
-      double least = static_cast<double>(reader_.contents().replicates);
-      for (const Range some : selection_.scenarios.ranges())
-        for (const double size : reader_.read("summary/effective_size", some)) least = std::min(least, size);
-      text += fmt::format("; the {}effective sample size is {:.1f} of {}",
-                          selection_.scenarios.size() > 1 ? "least " : "", least, reader_.contents().replicates);
-    }
-    notice_(text);
-  }
-
   ResultReader& reader_;
   const SummaryOptions& options_;
   const Notice& notice_;
   Selection selection_;
   Estimator estimator_;
+  Notes notes_;
   std::vector<Quantity> quantities_;
   std::vector<Estimand> estimands_;
   std::vector<std::uint64_t> times_;

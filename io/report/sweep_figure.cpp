@@ -31,7 +31,7 @@ struct Factor {
 
 struct Response {
   std::string title, label;
-  std::vector<double> mean, margin;  // [point]
+  std::vector<double> mean, low, high;  // [point]
 };
 
 class SweepFigure {
@@ -102,10 +102,11 @@ class SweepFigure {
       responses.push_back({scene_.selection.title(quantity, element), label});
     const std::vector<std::uint64_t> cells = scene_.final_cells(subject);
     for (const std::uint64_t scenario : points_) {
-      const Estimates estimates = scene_.estimator.estimate(quantity, scenario, cells, {});
+      const Estimates estimates = scene_.estimate(quantity, scenario, cells, {});
       for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-        responses[first + cell].mean.push_back(estimates.mean[cell]);
-        responses[first + cell].margin.push_back(scene_.estimator.margin(estimates, cell));
+        responses[first + cell].mean.push_back(estimates.cells[cell].mean);
+        responses[first + cell].low.push_back(estimates.cells[cell].low);
+        responses[first + cell].high.push_back(estimates.cells[cell].high);
       }
     }
   }
@@ -118,14 +119,15 @@ class SweepFigure {
     for (const Response& response : responses) {
       Panel& panel = figure_.panels.emplace_back(
           Panel{response.title, across.name, response.label, {}, {}, across.is_geometric()});
-      const std::vector<double> mean = in_grid_order(response.mean), margin = in_grid_order(response.margin);
+      const std::vector<double> mean = in_grid_order(response.mean), low = in_grid_order(response.low),
+                                high = in_grid_order(response.high);
       for (std::size_t curve = 0; curve < curves; ++curve) {
         ChartSeries line{{Mark::line, palette[curve]}, across.levels},
             interval{{interval_mark, palette[curve], interval_opacity}, across.levels};
         for (std::size_t i = curve * length; i < (curve + 1) * length; ++i) {
           line.y.push_back(mean[i]);
-          interval.y.push_back(mean[i] - margin[i]);
-          interval.y_high.push_back(mean[i] + margin[i]);
+          interval.y.push_back(low[i]);
+          interval.y_high.push_back(high[i]);
         }
         panel.series.insert(panel.series.end(), {interval, line});
         if (length <= most_whiskers) panel.series.push_back({{Mark::points, palette[curve]}, line.x, line.y});

@@ -84,6 +84,7 @@ class ArchiveWriter : public Archive<ArchiveWriter> {
   static constexpr bool reading = false;
 
   explicit ArchiveWriter(Sink sink) : sink_(std::move(sink)) {}
+  static bool at_end() { return false; }
   void bytes(const void* data, std::size_t size) { sink_(static_cast<const std::uint8_t*>(data), size); }
 
  private:
@@ -95,6 +96,7 @@ class ArchiveReader : public Archive<ArchiveReader> {
   static constexpr bool reading = true;
 
   explicit ArchiveReader(std::span<const std::uint8_t> left) : left_(left) {}
+  bool at_end() const { return left_.empty(); }
   void expect(std::uint64_t size) const {
     if (size > left_.size()) throw RunError("a record ends early");
   }

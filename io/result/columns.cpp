@@ -20,6 +20,10 @@ static_assert(widest_run * sizeof(double) <= chunk_bytes, "no chunk may end with
 
 Type type_of(const Variable& variable) { return variable.whole ? Type::int64 : Type::float64; }
 
+bool counts_undefined(const ResultLayout& layout, const Variable& path) {
+  return layout.counts_undefined && !path.whole;
+}
+
 std::uint64_t tile_rows(const ResultLayout& layout) {
   std::uint64_t rows = cached_paths(layout);
   for (const Variable& variable : layout.paths)
@@ -128,7 +132,7 @@ Tiling path_tiles(const ResultLayout& layout) {
 ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool log_events) : layout_(layout) {
   if (layout.scenarios == 0 || layout.replicates == 0) throw InputError("a study needs at least one replicate");
   const std::uint64_t rows = tile_rows(layout);
-  columns_.reserve(3 * layout.paths.size() + layout.extras.size() + 3);
+  columns_.reserve(4 * layout.paths.size() + layout.extras.size() + 3);
   if (!summary_only)
     for (const Variable& path : layout.paths) add(path.name, type_of(path), Rows::paths, rows, true, path);
   extras_ = columns_.size();
@@ -178,6 +182,9 @@ void ResultColumns::add_summaries() {
   const std::uint64_t rows = std::max<std::uint64_t>(tile_rows(layout_) / layout_.replicates, 1);
   for (const char* group : {"summary/mean/", "summary/sd/"})
     for (const Variable& path : layout_.paths) add(group + path.name, Type::float64, Rows::scenarios, rows, true, path);
+  for (const Variable& path : layout_.paths)
+    if (counts_undefined(layout_, path))
+      add("summary/undefined/" + path.name, Type::int64, Rows::scenarios, rows, true, path);
   add("summary/count", Type::int64, Rows::scenarios, narrow_rows, false);
   if (log_weight_index(layout_)) add("summary/effective_size", Type::float64, Rows::scenarios, narrow_rows, false);
 }
@@ -242,6 +249,8 @@ void ResultColumns::visit(const SummaryBlock& summary, const Visit& visit) const
   };
   for (const std::vector<double>& mean : summary.mean) next(mean);
   for (const std::vector<double>& sd : summary.sd) next(sd);
+  for (std::size_t v = 0; v < summary.undefined.size(); ++v)
+    if (counts_undefined(layout_, layout_.paths[v])) next(summary.undefined[v]);
   next(summary.count);
   next(summary.effective_size);
 }

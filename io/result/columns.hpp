@@ -5,6 +5,7 @@
 #include <clockrace/runtime/study/pipeline.hpp>
 
 #include <functional>
+#include <span>
 #include <string>
 
 namespace clockrace {
@@ -68,6 +69,9 @@ class ResultColumns {
 
   const std::vector<Column>& all() const { return columns_; }
   const std::vector<SetDimension>& sets() const { return sets_; }
+
+  // Those of the variables, sampled or not, as opposed to those that every result has.
+  std::span<const Column> variables() const { return std::span(columns_).first(outcomes_); }
 
   // Before compression, without the events.
   double bytes() const;

@@ -1,34 +1,91 @@
 #include <clockrace/io/result/headline.hpp>
 
+#include <clockrace/io/report/notes.hpp>
 #include <clockrace/io/result/column_file.hpp>
+#include <clockrace/systems/wording.hpp>
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace clockrace {
+namespace {
+
+// Reads the first scenario's last sample, without the cost of listing a file's arrays.
+class LastSample {
+ public:
+  LastSample(const ResultLayout& layout, const RunOptions& options)
+      : times_(layout.times.size()), columns_(layout, options.summary_only, false), reader_(options.output) {}
+
+  std::vector<double> read(const std::string& group, const Variable& variable) {
+    const Column& column = *std::ranges::find(columns_.all(), group + variable.name, &Column::name);
+    std::vector<double> values(variable.elements);
+    reader_.read(column, {(times_ - 1) * values.size(), times_ * values.size()}, values.data());
+    if (column.type == Type::int64)
+      for (double& value : values) value = static_cast<double>(std::bit_cast<std::int64_t>(value));
+    return values;
+  }
+
+ private:
+  std::size_t times_;
+  ResultColumns columns_;
+  ColumnReader reader_;
+};
+
+std::span<const Variable> shown(const ResultLayout& layout, const RunOptions& options, std::size_t most) {
+  if (options.shard.count > 0 || layout.times.empty() || (options.summary_only && !has_summary(layout))) return {};
+  return std::span(layout.paths).first(std::min(most, own_variables(layout)));
+}
+
+void note_undefined(const ResultLayout& layout, const RunOptions& options, std::span<const Variable> variables,
+                    std::vector<std::string>& notes) {
+  if (!has_summary(layout) || std::ranges::all_of(variables, &Variable::whole)) return;
+  LastSample last(layout, options);
+  for (const Variable& variable : variables) {
+    if (variable.whole) continue;
+    const auto most = static_cast<std::uint64_t>(std::ranges::max(last.read("summary/undefined/", variable)));
+    if (most > 0)
+      notes.push_back(fmt::format("{} is undefined (NaN) in {}{}, which its mean leaves out", variable.name,
+                                  variable.elements > 1 ? "up to " : "", counted(most, "replicate")));
+  }
+}
+
+}  // namespace
+
+std::size_t own_variables(const ResultLayout& layout) {
+  return std::ranges::count_if(layout.paths,
+                               [](const Variable& x) { return !x.name.starts_with(partial_derivatives); });
+}
 
 std::vector<Headline> read_headlines(const ResultLayout& layout, const RunOptions& options, std::size_t most) {
   std::vector<Headline> headlines;
-  if (options.shard.count > 0 || layout.times.empty() || (options.summary_only && !has_summary(layout)))
-    return headlines;
-  const ResultColumns columns(layout, options.summary_only, false);
-  ColumnReader reader(options.output);
-  const auto last_total = [&](const std::string& name, std::size_t elements) {
-    const auto named = [&](const Column& column) { return column.name == name; };
-    const Column& column = *std::find_if(columns.all().begin(), columns.all().end(), named);
-    std::vector<double> values(elements);
-    reader.read(column, {(layout.times.size() - 1) * elements, layout.times.size() * elements}, values.data());
-    double total = 0;
-    for (const double value : values)
-      total += column.type == Type::int64 ? static_cast<double>(std::bit_cast<std::int64_t>(value)) : value;
-    return total;
-  };
+  const std::span<const Variable> variables = shown(layout, options, most);
+  if (variables.empty()) return headlines;
+  LastSample last(layout, options);
   const bool summarised = has_summary(layout);
-  for (const Variable& path : std::span(layout.paths).first(std::min(most, layout.paths.size()))) {
-    headlines.push_back(
-        {path.name, path.elements, last_total((summarised ? "summary/mean/" : "") + path.name, path.elements)});
-    if (summarised && path.elements == 1) headlines.back().sd = last_total("summary/sd/" + path.name, 1);
+  for (const Variable& variable : variables) {
+    std::vector<double> values = last.read(summarised ? "summary/mean/" : "", variable);
+    if (!summarised && variable.whole) std::ranges::replace(values, -1.0, NAN);  // the one replicate failed
+    headlines.push_back({variable.name, variable.elements, std::accumulate(values.begin(), values.end(), 0.0)});
+    if (summarised && variable.elements == 1) headlines.back().sd = last.read("summary/sd/", variable)[0];
   }
   return headlines;
+}
+
+std::vector<std::string> headline_notes(const ResultLayout& layout, const RunOptions& options, std::size_t most) {
+  if (options.shard.count > 0) return {};
+  const bool weighted = log_weight_index(layout).has_value();
+  const bool split = std::ranges::count(layout.extras, "outcome/hits", &Variable::name) > 0;
+  std::vector<std::string> notes;
+  if (weighted || split) {
+    ResultReader reader(options.output);
+    const Positions first({0, 1});
+    notes = split ? level_sentences(reader, first) : std::vector{weights_sentence(reader, first)};
+  }
+  note_undefined(layout, options, shown(layout, options, most), notes);
+  return notes;
 }
 
 }  // namespace clockrace

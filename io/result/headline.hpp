@@ -15,4 +15,10 @@ struct Headline {
 // Up to `most` of them, from the finished result of a run with these options.
 std::vector<Headline> read_headlines(const ResultLayout& layout, const RunOptions& options, std::size_t most);
 
+// Sentences on what those leave out, and on the first scenario's weights or levels.
+std::vector<std::string> headline_notes(const ResultLayout& layout, const RunOptions& options, std::size_t most);
+
+// How many of the sampled variables are the model's own. They come before the partial derivatives.
+std::size_t own_variables(const ResultLayout& layout);
+
 }  // namespace clockrace

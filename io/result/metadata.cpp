@@ -25,9 +25,23 @@ class MetadataWriter {
     if (!is_shard && !record_.provenance.files.main.empty()) write_source();
     for (const Column& column : columns.all()) name_axes(column);
     scales_.attach();
+    mark_kinds();
   }
 
  private:
+  // What summaries need to know of the variables, and cannot see from their types.
+  void mark_kinds() {
+    if (record_.summary_only && !has_summary(layout_)) return;
+    const std::string group = record_.summary_only ? "summary/mean/" : "";
+    for (const Variable& variable : layout_.paths) {
+      const auto mark = [&](const char* kind) {
+        h5::write_attribute(h5::open_dataset(file_, group + variable.name), kind, std::uint64_t{1});
+      };
+      if (variable.share) mark("share");
+      if (variable.whole && record_.summary_only) mark("of_counts");
+    }
+  }
+
   void name_axes(const Column& column) { scales_.use(writer_.dataset(column), column.name, column.dimensions); }
 
   void write_attributes() {
@@ -159,6 +173,13 @@ Identity read_identity(hid_t file) {
 void write_metadata(ColumnWriter& writer, const StudyRecord& record, const ResultColumns& columns, Range paths,
                     bool is_shard) {
   MetadataWriter(writer, record).write(columns, paths, is_shard);
+}
+
+void mark_missing(ColumnWriter& writer, const ResultColumns& columns, bool is_shard) {
+  constexpr std::int64_t missing = -1;  // its first byte is an int8's -1
+  for (const Column& column : is_shard ? std::span(columns.all()) : columns.variables())
+    if (column.type != Type::float64 && column.rows != Rows::events)
+      h5::write_attribute(writer.dataset(column), "_FillValue", hdf5_type(column.type), &missing, 1);
 }
 
 Provenance read_provenance(ColumnReader& reader) {

@@ -14,6 +14,10 @@ Identity read_identity(hid_t file);
 void write_metadata(ColumnWriter& writer, const StudyRecord& record, const ResultColumns& columns, Range paths,
                     bool is_shard);
 
+// Gives the arrays of integers netCDF's mark for a missing value, which is -1: those of the variables, for failed
+// replicates, and in a shard all of them. Readers then turn them into floats, so a file with none missing goes without.
+void mark_missing(ColumnWriter& writer, const ResultColumns& columns, bool is_shard);
+
 // The model and overrides that a result was made from, and its command line. `files.main` is empty if it has none.
 Provenance read_provenance(ColumnReader& reader);
 

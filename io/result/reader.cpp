@@ -6,7 +6,9 @@
 #include <fmt/format.h>
 #include <hdf5_hl.h>
 
+#include <algorithm>
 #include <array>
+#include <limits>
 
 namespace clockrace {
 namespace {
@@ -92,6 +94,9 @@ class ResultReader::File {
       throw InputError({name}, fmt::format("there is no array '{}'{}", array, suggestion(array, contents.sampled)));
     const h5::Handle dataset = h5::open_dataset(reader->file(), array);
     ArrayShape shape{{}, h5::shape_of(dataset), H5Tget_class(h5::Handle(H5Dget_type(dataset))) == H5T_INTEGER};
+    shape.share = h5::has_attribute(dataset, "share");
+    shape.of_counts = h5::has_attribute(dataset, "of_counts");
+    shape.has_missing = h5::has_attribute(dataset, "_FillValue");
     shape.axes = axes_of(dataset, array, shape.lengths.size());
     return shapes_[array] = std::move(shape);
   }
@@ -241,6 +246,10 @@ std::vector<Range> ResultReader::positions(const std::string& name, const Slice&
 
 void ResultReader::read(const std::string& name, std::span<const Range> positions, double* out) {
   file_->guarded([&] { file_->read(name, positions, out); });
+  if (!shape(name).has_missing) return;
+  std::size_t count = 0;
+  for (const Range run : positions) count += run.size();
+  std::replace(out, out + count, -1.0, std::numeric_limits<double>::quiet_NaN());
 }
 
 void ResultReader::read(const std::string& name, std::span<const Range> positions, std::int64_t* out) {

@@ -12,7 +12,10 @@ namespace clockrace {
 struct ArrayShape {
   std::vector<std::string> axes;
   std::vector<std::uint64_t> lengths;
-  bool whole = false;  // stored as integers
+  bool whole = false;        // stored as integers
+  bool share = false;        // the model lets it be only 0 or 1
+  bool of_counts = false;    // it holds the means of a variable that would be stored as integers
+  bool has_missing = false;  // its -1 stands for no value, and is read as NaN into a double
 };
 
 // What a result holds, and how it was made.

@@ -19,7 +19,8 @@ void PackedBlock::pack(const ResultColumns& columns, FinishedBlock& block) {
 
 std::size_t PackedBlock::bytes() const {
   std::size_t bytes = parcel.bytes.size();
-  for (const Moments& node : nodes) bytes += (node.mean.size() + node.squares.size()) * sizeof(double);
+  for (const Moments& node : nodes)
+    bytes += (node.mean.size() + node.squares.size()) * sizeof(double) + node.gaps.size() * sizeof(Gap);
   return bytes;
 }
 
@@ -68,7 +69,7 @@ void ResultWriter::write_ledger(ColumnWriter& writer, std::uint64_t loose_chunks
   for (const auto& [first, node] : forest_.waiting()) {
     const Range held{cells, cells + node.mean.size() * (node.has_squares ? 2 : 1)};
     ledger.nodes.push_back(
-        {{first, node.paths, node.count, node.weight, node.concentration, {}, {}, node.has_squares}, held});
+        {{first, node.paths, node.count, node.weight, node.concentration, {}, {}, node.has_squares, node.gaps}, held});
     cells = held.end;
   }
   write_bytes(writer, ledger_name, encode(ledger));
@@ -98,6 +99,7 @@ void ResultWriter::close_part() {
 void ResultWriter::finish(Range paths) {
   const bool is_shard = identity_.shard.count > 0;
   write_metadata(writer_, record_, columns_, paths, is_shard);
+  if (is_shard || ledger_.tally.failed > 0) mark_missing(writer_, columns_, is_shard);
   h5::write_attribute(writer_.file(), "failed_replicates", ledger_.tally.failed);
   if (ledger_.tally.first_failure)
     h5::write_attribute(writer_.file(), "first_failure", ledger_.tally.first_failure->message);

@@ -19,13 +19,23 @@ void fields(auto& io, Provenance& x) {
 }
 void fields(auto& io, StudyRecord& x) {
   io(x.layout, x.provenance, x.seed, x.summary_only, x.log_events, x.version, x.instruction_set);
+  if (io.at_end()) {  // as a record of 0.1.0 is
+    x.layout.counts_undefined = false;
+    return;
+  }
+  for (Variable& variable : x.layout.paths) io(variable.share);
 }
 void fields(auto& io, Range& x) { io(x.first, x.end); }
 void fields(auto& io, Span& x) { io(x.paths, x.events); }
 void fields(auto& io, Moments& x) { io(x.first, x.paths, x.count, x.weight, x.concentration, x.has_squares); }
+void fields(auto& io, Gap& x) { io(x.cell, x.undefined, x.weight, x.concentration); }
 void fields(auto& io, StoredNode& x) { io(x.moments, x.cells); }
 void fields(auto& io, Tally& x) { io(x.paths, x.events, x.stopped, x.failed, x.first_failure); }
-void fields(auto& io, Ledger& x) { io(x.spans, x.nodes, x.tally, x.loose_chunks); }
+void fields(auto& io, Ledger& x) {
+  io(x.spans, x.nodes, x.tally, x.loose_chunks);
+  if (io.at_end()) return;  // as a ledger of 0.1.0 is
+  for (StoredNode& node : x.nodes) io(node.moments.gaps);
+}
 
 namespace {
 
@@ -51,7 +61,7 @@ std::uint64_t fingerprint(const StudyRecord& record) {
   run.erase("seed");                                        // it counts by value, wherever it came from
   const bool fused = record.instruction_set != "portable";  // AVX2 and AVX-512 give the same paths
   return hash_of(record.layout, files, latest(record.provenance.overrides.parameters), run, record.seed,
-                 record.summary_only, record.log_events, record.version, fused);
+                 record.summary_only, record.log_events, record.version, fused, record.layout.counts_undefined);
 }
 
 void Tally::add(const ResultBlock& block) {

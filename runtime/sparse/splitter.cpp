@@ -10,9 +10,10 @@ std::optional<Splitter::Estimate> Splitter::run(const Net& net, SparseReplicate&
   copies_made_ = 0;
   events_ = 0;
   copies_.resize(net.splitting.levels.size());
+  hits_.assign(net.splitting.levels.size(), 0);
   const double reached = climb(root, 0);
   if (cancel && cancel->load()) return std::nullopt;
-  return Estimate{reached, events_};
+  return Estimate{reached, events_, hits_};
 }
 
 // The chance, given the replicate so far, of reaching this level and all later ones. The replicate itself goes on as
@@ -24,6 +25,7 @@ double Splitter::climb(SparseReplicate& replicate, std::size_t level) {
     if (cancel_ && cancel_->load(std::memory_order_relaxed)) return 0;
   } while (replicate.run(net_->until(), SparseReplicate::steps_between_polls) == SparseReplicate::Progress::paused);
   if (!replicate.reached_level()) return 0;
+  ++hits_[level];
   if (level + 1 == splitting.levels.size()) return 1;
   double sum = 0;
   for (std::uint32_t k = 1; k < splitting.copies[level]; ++k) {

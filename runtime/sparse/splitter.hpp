@@ -5,14 +5,16 @@
 #include <clockrace/runtime/sparse/replicate.hpp>
 
 #include <atomic>
+#include <span>
 
 namespace clockrace {
 
 class Splitter {
  public:
   struct Estimate {
-    double reached = 0;  // the leaves at the last level, over the most that there could be
-    double events = 0;   // of the copies
+    double reached = 0;            // the leaves at the last level, over the most that there could be
+    double events = 0;             // of the copies
+    std::span<const double> hits;  // the copies that reached each level; it lasts until the next run
   };
 
   // Runs a started replicate to its end or its last level. Nothing if it was cancelled. Throws PathFailure.
@@ -27,6 +29,7 @@ class Splitter {
   StreamAddress address_;
   std::uint64_t copies_made_ = 0;
   double events_ = 0;
+  std::vector<double> hits_;
   std::vector<std::optional<SparseReplicate>> copies_;  // one for each level
 };
 

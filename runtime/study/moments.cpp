@@ -92,7 +92,55 @@ void reduce_bundle(const double* values, std::size_t cells, double* means, doubl
   HWY_DYNAMIC_DISPATCH(bundle_cells)(values, cells, means, squares);
 }
 
-void join(Moments& left, Moments& right) {
+namespace {
+
+// The concentration of two runs of paths together, which have these shares of the weight.
+double joined_concentration(double left, double left_share, double right, double right_share) {
+  return left * left_share * left_share + right * right_share * right_share;
+}
+
+// One cell of a node, over the paths that have a value in it.
+struct DefinedPart {
+  Gap gap;
+  double mean = 0, squares = 0;
+};
+
+// `next` is the first of the node's gaps that has not been taken.
+DefinedPart take_part(const Moments& node, std::uint64_t cell, std::size_t& next) {
+  const bool has_gap = next < node.gaps.size() && node.gaps[next].cell == cell;
+  const Gap gap = has_gap ? node.gaps[next++] : Gap{cell, 0, node.weight, node.concentration};
+  if (gap.weight == 0) return {gap};
+  return {gap, node.mean[cell], node.has_squares ? node.squares[cell] : 0};
+}
+
+DefinedPart joined_part(DefinedPart heavy, DefinedPart light) {
+  if (heavy.gap.weight < light.gap.weight) std::swap(heavy, light);
+  heavy.gap.undefined += light.gap.undefined;
+  if (light.gap.weight == 0) return heavy;
+  const double weight = heavy.gap.weight + light.gap.weight, share = light.gap.weight / weight;
+  const double difference = light.mean - heavy.mean;
+  heavy.mean += std::isfinite(difference) ? share * difference : light.mean;
+  heavy.squares += light.squares + heavy.gap.weight * share * difference * difference;
+  heavy.gap.concentration =
+      joined_concentration(heavy.gap.concentration, heavy.gap.weight / weight, light.gap.concentration, share);
+  heavy.gap.weight = weight;
+  return heavy;
+}
+
+// The cells in which either node has a gap.
+void join_gaps(const Moments& left, const Moments& right, std::vector<DefinedPart>& parts) {
+  const auto cell_of = [](const Moments& node, std::size_t gap) {
+    return gap < node.gaps.size() ? node.gaps[gap].cell : UINT64_MAX;
+  };
+  parts.clear();
+  for (std::size_t i = 0, j = 0; i < left.gaps.size() || j < right.gaps.size();) {
+    const std::uint64_t cell = std::min(cell_of(left, i), cell_of(right, j));
+    parts.push_back(joined_part(take_part(left, cell, i), take_part(right, cell, j)));
+  }
+}
+
+// Every cell, as if none had a gap.
+void join_whole(Moments& left, Moments& right) {
   const std::uint64_t first = left.first, paths = left.paths + right.paths, count = left.count + right.count;
   // The heavier side takes in the lighter. The other way round, a mean of 1e-20 would be lost beside one of 1.
   if (left.weight < right.weight) std::swap(left, right);
@@ -105,9 +153,25 @@ void join(Moments& left, Moments& right) {
   left.mean.resize(right.mean.size());
   left.squares.resize(right.mean.size());
   HWY_DYNAMIC_DISPATCH(join_cells)(left, right, share, left.weight * share);
-  left.concentration = left.concentration * kept * kept + right.concentration * share * share;
+  left.concentration = joined_concentration(left.concentration, kept, right.concentration, share);
   left.weight = weight;
   left.has_squares = true;
+}
+
+}  // namespace
+
+void join(Moments& left, Moments& right) {
+  if (left.gaps.empty() && right.gaps.empty()) return join_whole(left, right);
+  thread_local std::vector<DefinedPart> parts;
+  join_gaps(left, right, parts);
+  join_whole(left, right);
+  left.gaps.clear();
+  for (const DefinedPart& part : parts) {
+    left.gaps.push_back(part.gap);
+    if (part.gap.weight == 0) continue;
+    left.mean[part.gap.cell] = part.mean;
+    if (left.has_squares) left.squares[part.gap.cell] = part.squares;
+  }
 }
 
 }  // namespace clockrace

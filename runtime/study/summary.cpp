@@ -15,6 +15,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace clockrace {
 namespace {
@@ -36,8 +37,28 @@ void shape_summary(SummaryBlock& summary, const ResultLayout& layout, Range scen
     for (std::size_t v = 0; v < layout.paths.size(); ++v)
       (*statistic)[v].resize(scenarios.size() * layout.times.size() * layout.paths[v].elements);
   }
+  summary.undefined.resize(layout.paths.size());
+  for (std::size_t v = 0; v < layout.paths.size(); ++v)
+    summary.undefined[v].assign(layout.paths[v].whole ? 0 : summary.mean[v].size(), 0);
   summary.count.resize(scenarios.size());
   summary.effective_size.resize(scenarios.size());
+}
+
+// Corrects a row of the summary in the cells that have gaps.
+void conclude_gaps(const Moments& root, const ResultLayout& layout, SummaryBlock& summary, std::size_t row) {
+  const bool weighted = log_weight_index(layout).has_value();
+  auto gap = root.gaps.begin();
+  for (std::size_t v = 0, offset = 0; gap != root.gaps.end(); ++v) {
+    const std::size_t cells = layout.times.size() * layout.paths[v].elements;
+    for (; gap != root.gaps.end() && gap->cell < offset + cells; ++gap) {
+      const std::size_t at = row * cells + gap->cell - offset;
+      const double freedom = weighted ? gap->weight * (1 - gap->concentration) : gap->weight - 1;
+      summary.undefined[v][at] = static_cast<double>(gap->undefined);
+      summary.mean[v][at] = gap->weight > 0 ? root.mean[gap->cell] : no_value;
+      summary.sd[v][at] = root.has_squares && freedom > 0 ? std::sqrt(root.squares[gap->cell] / freedom) : no_value;
+    }
+    offset += cells;
+  }
 }
 
 // Turns the root of a scenario's tree into its row of the summary.
@@ -63,6 +84,7 @@ void conclude(const Moments& root, const ResultLayout& layout, SummaryBlock& sum
       sd.fill(no_value);
     offset += cells;
   }
+  conclude_gaps(root, layout, summary, row);
 }
 
 // The runs of some of a block's paths, and the number of the first.
@@ -134,6 +156,18 @@ Summariser::Summariser(const ResultLayout& layout)
   for (const Variable& variable : layout.paths) cells_ += layout.times.size() * variable.elements;
 }
 
+// Calls visit(cell) for each mean that is NaN. A count is NaN only in a path that failed.
+template <class Visit>
+void Summariser::for_each_nan(const Moments& node, Visit visit) const {
+  std::size_t end = 0;
+  for (const Variable& variable : layout_.paths) {
+    const std::size_t first = std::exchange(end, end + layout_.times.size() * variable.elements);
+    if (variable.whole) continue;
+    for (std::size_t cell = first; cell < end; ++cell)
+      if (std::isnan(node.mean[cell])) visit(cell);
+  }
+}
+
 void Summariser::reduce_leaf(const ResultBlock& block, std::uint64_t path, Moments& node) const {
   const std::size_t row = path - block.first;
   node.first = path;
@@ -154,6 +188,9 @@ void Summariser::reduce_leaf(const ResultBlock& block, std::uint64_t path, Momen
     }
     out += cells;
   }
+  node.gaps.clear();
+  if (node.count > 0)
+    for_each_nan(node, [&](std::size_t cell) { node.gaps.push_back({.cell = cell, .undefined = 1}); });
 }
 
 // A full node whose paths all have weight 1 may need no joins. Returns false if this one does.
@@ -174,6 +211,10 @@ bool Summariser::reduce_at_once(const ResultBlock& block, Range paths, Moments& 
       reduce_bundle(block.paths[v].data() + row * times * elements, times * elements, means, squares);
     }
   }
+  bool has_gaps = false;
+  if (!block.in_runs) for_each_nan(node, [&](std::size_t) { has_gaps = true; });
+  if (has_gaps) return false;
+  node.gaps.clear();
   node.first = paths.first;
   node.paths = node.count = size;
   node.weight = static_cast<double>(size);

@@ -17,11 +17,13 @@ namespace clockrace {
 
 // The finished summaries of a run of scenarios, without their failed paths. With weights w, the mean is the unbiased
 // sum(w x) / count, and the variance is sum(w (x - m)^2) / (sum(w) - sum(w^2) / sum(w)) about m = sum(w x) / sum(w).
+// A cell in which some paths are NaN is summarised over the others, and its mean is then m.
 struct SummaryBlock {
   Range scenarios;
-  std::vector<std::vector<double>> mean, sd;  // [variable][scenario, time, element]
-  std::vector<double> count;                  // the paths that did not fail
-  std::vector<double> effective_size;         // sum(w)^2 / sum(w^2)
+  std::vector<std::vector<double>> mean, sd;   // [variable][scenario, time, element]
+  std::vector<std::vector<double>> undefined;  // likewise, the paths that are NaN; empty for a whole variable
+  std::vector<double> count;                   // the paths that did not fail
+  std::vector<double> effective_size;          // sum(w)^2 / sum(w^2)
 };
 
 bool has_summary(const ResultLayout& layout);
@@ -41,6 +43,8 @@ class Summariser {
   void reduce(const ResultBlock& block, SummaryBlock& whole, std::vector<Moments>& nodes);
 
  private:
+  template <class Visit>
+  void for_each_nan(const Moments& node, Visit visit) const;
   void reduce_leaf(const ResultBlock& block, std::uint64_t path, Moments& node) const;
   bool reduce_at_once(const ResultBlock& block, Range paths, Moments& node) const;
   void reduce_node(const ResultBlock& block, Range paths, Moments& node, std::size_t depth);

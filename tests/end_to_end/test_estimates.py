@@ -65,26 +65,39 @@ def test_splitting_finds_a_rare_failure(clockrace, follow):
     assert clockrace.arrays("rare.h5")["outcome/reached"].mean() == pytest.approx(1.0002e-9, rel=0.25, abs=0)
 
 
-def test_a_logged_run_and_its_export_have_one_likelihood(clockrace):
-    model = clockrace.write(
-        "m.toml",
-        """
-        sets.kind = ["new", "old"]
-        parameters.life = 2
-        places.Up = { for = "k in kind", initial = 2 }
-        transitions.fail = { for = "k in kind", reaction = "Up[k] ->", delay = "weibull(shape=2, scale=life)" }
-        run.until = 1
-        """,
-    )
-    clockrace("run", model, "-n", 20, "--seed", 1, "--log-events", "-o", "m.h5")
-    clockrace("export", "m.h5", "--events", "-o", "m.csv")
-    logged, listed = (
-        {row["replicate"]: float(row["log_likelihood"]) for row in rows(done.stdout)}
-        for done in (clockrace("likelihood", model, name, "--each", "--set", "life=3") for name in ("m.h5", "m.csv"))
-    )
-    assert len(logged) == 20 and 0 < len(listed) < 20
-    # A replicate in which nothing failed has no row in the table.
-    assert logged == pytest.approx({replicate: listed.get(replicate, -4 / 9) for replicate in logged})
+WEAR = """
+sets.kind = ["+/+", "old"]
+parameters.life = 2
+places.Up = { for = "k in kind", initial = 2 }
+transitions.fail = { for = "k in kind", reaction = "Up[k] ->", delay = "weibull(shape=2, scale=life)" }
+run.until = 1
+"""
+
+
+def likelihoods(clockrace, events, *arguments):
+    done = clockrace("likelihood", clockrace.write("m.toml", WEAR), events, "--each", *arguments)
+    return {(row["scenario"], row["replicate"]): float(row["log_likelihood"]) for row in rows(done.stdout)}
+
+
+@pytest.mark.parametrize("keys", ["", 'run.stop = "sum(Up) < 4"', "sweep.grid.life = [50, 2, 50]"])
+def test_a_logged_run_and_its_export_have_one_likelihood(clockrace, keys):
+    clockrace("run", clockrace.write("run.toml", WEAR + keys), "-n", 20, "--seed", 1, "--log-events", "-o", "m.h5")
+    assert (clockrace.arrays("m.h5")["outcome/events"] == 0).any()
+    clockrace("export", "m.h5", "--events", "-o", "all.csv")
+    clockrace("export", "m.h5", "--events", "--replicate", "3..5,19", "-o", "some.csv")
+    logged = likelihoods(clockrace, "m.h5", "--until", 5)
+    assert likelihoods(clockrace, "all.csv", "--until", 5) == logged
+    assert likelihoods(clockrace, "some.csv", "--until", 5) == {
+        path: value for path, value in logged.items() if path[1] in ("3", "4", "5", "19")
+    }
+
+
+def test_a_path_without_an_end_row_runs_to_the_horizon(clockrace):
+    table = "scenario,replicate,time,transition,index_1,token\n0,4,0.5,fail,old,0\n"
+    fired = np.log(0.25) - 1 / 16
+    assert likelihoods(clockrace, clockrace.write("e.csv", table)) == {("0", "4"): pytest.approx(fired - 3 / 4)}
+    clockrace.write("e.csv", table + "0,4,0.25,(end),,\n")
+    assert "after its path's end" in clockrace("likelihood", "m.toml", "e.csv", status=2).stderr
 
 
 def test_an_impossible_event_is_named(clockrace):

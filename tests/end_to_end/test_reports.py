@@ -71,10 +71,15 @@ def export(clockrace, *arguments, file="out.h5"):
     return list(csv.DictReader(io.StringIO(clockrace("export", file, *arguments).stdout)))
 
 
-def assert_mean(row, values):
+def assert_mean(row, values, is_share=False):
     error = values.std(ddof=1) / np.sqrt(values.size)
     margin = stats.t.ppf(0.975, values.size - 1) * error
-    wanted = [values.size, values.mean(), error, values.mean() - margin, values.mean() + margin]
+    interval = [values.mean() - margin, values.mean() + margin]
+    if is_share or set(values) == {0, 1}:
+        interval = stats.binomtest(int(values.sum()), values.size).proportion_ci()
+    elif np.ptp(values) == 0:
+        interval = [None, None]
+    wanted = [values.size, values.mean(), error, *interval]
     assert [row[key] for key in ("n", "mean", "se", "ci_low", "ci_high")] == pytest.approx(wanted, rel=1e-8, abs=1e-12)
 
 
@@ -102,7 +107,7 @@ def test_summary_agrees_with_numpy(clockrace, replicates):
         elif name == "stop_time":
             assert_describes(row, data["outcome/end_time"][scenario][stopped])
         else:
-            assert_mean(row, stopped.astype(float))
+            assert_mean(row, stopped.astype(float), is_share=True)
 
 
 def test_selection_and_paired_differences(clockrace):
@@ -134,7 +139,7 @@ def test_failed_replicates_are_left_out(clockrace):
     assert f"{300 - kept.sum()} failed" in clockrace("summary", "out.h5").stderr
     assert [row["value"] == "" for row in export(clockrace, "--time", 2)] == list(~kept)
     done = clockrace("replay", "out.h5", "--replicate", np.argmin(kept), "-o", "one.h5", status=1)
-    assert "arrive" in done.stderr and len(export(clockrace, "--events", file="one.h5")) == 4
+    assert "arrive" in done.stderr and len(export(clockrace, "--events", file="one.h5")) == 4 + 1
 
 
 def test_summary_only(clockrace):
@@ -167,7 +172,7 @@ def test_gradients(clockrace):
 
 
 def test_rare_event_probability(clockrace):
-    data = run(clockrace, POISSON + "[splitting]\nimportance = 'X'\nlevels = [3, 5, 7]\ncopies = 3", "-n", 500)
+    data = run(clockrace, POISSON + "[splitting]\nimportance = 'X'\nlevels = [3, 5, 7]\ncopies = 3", "-n", 2000)
     (row,) = summary(clockrace)
     assert_mean(row, data["outcome/reached"][0])
     clockrace("plot", "out.h5", "-o", "out.html")
@@ -188,7 +193,9 @@ def test_export_agrees_with_numpy(clockrace):
     for column, array in [("size", "size"), ("status", "outcome/status"), ("end_time", "outcome/end_time")]:
         assert [float(row[column]) for row in outcomes] == list(data[array][:, 1:4].ravel())
 
-    assert [float(row["time"]) for row in export(clockrace, "--events")] == list(data["events/time"])
+    times = {"arrive": list(data["events/time"]), "(end)": list(data["outcome/end_time"].ravel())}
+    log = export(clockrace, "--events")
+    assert {name: [float(row["time"]) for row in log if row["transition"] == name] for name in times} == times
     events = export(
         clockrace, "--events", "arrive", "--scenario", 1, "--replicate", 2, "--time", "..1", "--index", "age=2"
     )

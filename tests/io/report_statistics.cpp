@@ -4,6 +4,7 @@
 #include <clockrace/io/report/estimates.hpp>
 #include <clockrace/io/result/reader_arrays.hpp>
 
+#include <array>
 #include <numeric>
 #include <random>
 
@@ -90,14 +91,18 @@ TEST_CASE("a whole weight counts as that many copies") {
   const auto total = static_cast<double>(copies.size());
   for (std::size_t i = 0; i < levels.size(); ++i)
     CHECK(found[i] == copies[static_cast<std::size_t>(std::max(std::ceil(levels[i] * total) - 1, 0.0))]);
-  CHECK(moments_of(sample_of(values, weights, passes)).mean[0] ==
+  CHECK(moments_of(sample_of(values, weights, passes))[0].mean ==
         Approx(std::accumulate(copies.begin(), copies.end(), 0.0) / 9001));
 }
 
-TEST_CASE("a NaN among the values, or no values, makes every quantile NaN") {
+TEST_CASE("each cell leaves out its own NaNs, and without values has no quantiles") {
   int passes = 0;
-  const std::vector<double> none, some{1, NAN, 3};
-  CHECK(std::isnan(quantiles_of(sample_of(some, none, passes), levels)[0]));
+  const std::vector<double> none;
+  const Batch batch{3, 2, {1, 10, NAN, 20, 3, 60}};
+  const Sample sample{2, 3, [&](const Sample::Visit& visit) { visit(batch); }};
+  CHECK(quantiles_of(sample, std::array{0.5, 1.0}) == std::vector<double>{2, 3, 20, 60});
+  const std::vector<CellMoments> moments = moments_of(sample);
+  CHECK((moments[0].count == 2 && moments[0].undefined == 1 && moments[0].mean == 2 && moments[1].mean == 30));
   CHECK(std::isnan(quantiles_of(sample_of(none, none, passes), levels)[0]));
 }
 
@@ -144,10 +149,10 @@ TEST_CASE("estimates leave out failed replicates, and pair only those that both 
   double sum = 0;
   for (std::uint64_t r = 0; r < 50; ++r)
     if (r != 3 && r != 7) sum += model.value(seed, 50 + r, 1, 2) - model.value(seed, r, 1, 2);
-  CHECK(estimator.estimate(level, 0, cells, levels).count == 49);
+  CHECK(estimator.estimate(level, 0, cells, levels).cells[0].count == 49);
   const Estimates difference = estimator.estimate(level, 1, cells, levels, {.versus = 0});
-  CHECK(difference.count == 48);
-  CHECK(difference.mean[0] == Approx(sum / 48));
+  CHECK(difference.cells[0].count == 48);
+  CHECK(difference.cells[0].mean == Approx(sum / 48));
 }
 
 TEST_CASE("weights and scores enter the estimates as their formulas say") {
@@ -169,11 +174,11 @@ TEST_CASE("weights and scores enter the estimates as their formulas say") {
   Estimator estimator(reader);
   const Quantity level = Selection(reader, {}).quantity("level");
   const std::vector<std::uint64_t> cells{2};
-  const Estimates value = estimator.estimate(level, 0, cells, levels);
-  CHECK(value.mean[0] == Approx(mean));
-  CHECK(value.mean[0] == Approx(read_array(reader, "summary/mean/level")(0, 2)));
-  CHECK(value.error[0] == Approx(std::sqrt(variance / (count - 1))));
-  CHECK(estimator.estimate(level, 0, cells, levels, {.score = "score_a"}).mean[0] ==
+  const Estimate value = estimator.estimate(level, 0, cells, levels).cells[0];
+  CHECK(value.mean == Approx(mean));
+  CHECK(value.mean == Approx(read_array(reader, "summary/mean/level")(0, 2)));
+  CHECK(value.error == Approx(std::sqrt(variance / (count - 1))));
+  CHECK(estimator.estimate(level, 0, cells, levels, {.parameter = "a"}).cells[0].mean ==
         Approx(covariance * count / (count - 1)));
 }
 

@@ -82,9 +82,13 @@ class Model:
         replicates done and their total.
         """
         if output is None:
-            return _result.in_memory(*self._run(parameters, "", **options))
-        self._run(parameters, os.path.abspath(output), **options)
-        return _result.open_result(output)
+            result = _result.in_memory(*self._run(parameters, "", **options))
+        else:
+            self._run(parameters, os.path.abspath(output), **options)
+            result = _result.open_result(output)
+        for caution in _result.cautions(result.variables, result.sizes["replicate"]):
+            warnings.warn(caution, RuntimeWarning, stacklevel=2)
+        return result
 
     def arrays(self, parameters: Mapping[str, ArrayLike] | None = None, **options: Any) -> dict[str, NDArray[Any]]:
         """As `run` in memory, but with plain NumPy arrays by name, which cost less to set up."""
@@ -145,4 +149,7 @@ class Model:
             _warn(
                 f"{failed} of the replicates failed, as outcome.status marks. The first: {attributes['first_failure']}"
             )
+            for path, (axes, values) in arrays.items():
+                if _result.may_hold_failures(path, axes, values.dtype):
+                    arrays[path] = axes, _result.with_missing(values)
         return arrays, attributes

@@ -3,17 +3,45 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 if TYPE_CHECKING:
     import xarray as xr
+    from numpy.typing import NDArray
 
 # xarray and h5py are imported where they are used: they take far longer to import than most runs take.
 
 
 def flat_name(path: str) -> str:
     return path.replace("/", ".")
+
+
+def may_hold_failures(path: str, axes: Sequence[str], dtype: np.dtype[Any]) -> bool:
+    """Whether the array has -1 for the samples of a failed replicate."""
+    return dtype == np.int64 and tuple(axes[:2]) == ("scenario", "replicate") and path != "outcome/events"
+
+
+def with_missing(counts: NDArray[Any]) -> NDArray[np.float64]:
+    return np.where(counts == -1, np.nan, counts)
+
+
+def cautions(arrays: Mapping[Any, Any], replicates: int) -> Iterator[str]:
+    """What a reader of the stored means must know. The arrays go by their flat names."""
+    prefix = "summary.undefined."
+    for name in arrays:
+        if name.startswith(prefix) and "partial-derivative" not in name and (most := np.asarray(arrays[name]).max()):
+            variable = name.removeprefix(prefix)
+            yield f"{variable} is undefined (NaN) in up to {most} replicates, which its summaries leave out; see {name}"
+    if "summary.effective_size" in arrays:
+        least = np.asarray(arrays["summary.effective_size"]).min()
+        if least < min(100, replicates / 2):
+            yield (
+                f"the weights are degenerate, with an effective sample size of {least:.1f} of {replicates}: "
+                "trust only the means that 'clockrace summary' gives an interval"
+            )
 
 
 def assemble(variables: Mapping[str, xr.Variable], attributes: Mapping[str, Any]) -> xr.Dataset:

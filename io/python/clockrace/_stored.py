@@ -11,27 +11,34 @@ import xarray as xr
 from xarray.backends import BackendArray, BackendEntrypoint, CachingFileManager
 from xarray.core import indexing
 
-from ._result import assemble, flat_name
+from ._result import assemble, flat_name, may_hold_failures, with_missing
 
-GROUPS = ["", "outcome/", "summary/", "summary/mean/", "summary/sd/", "events/"]
+GROUPS = ["outcome", "summary", "events", "partial-derivative"]
 NO_VALUES = b"This is a netCDF dimension but not a netCDF variable"
 
 
 class StoredArray(BackendArray):
-    def __init__(self, manager: Any, path: str, dataset: h5py.Dataset) -> None:
-        self.manager, self.path = manager, path
-        self.shape, self.dtype = dataset.shape, dataset.dtype
+    def __init__(self, manager: Any, path: str, dataset: h5py.Dataset, has_missing: bool) -> None:
+        self.manager, self.path, self.has_missing = manager, path, has_missing
+        self.shape, self.dtype = dataset.shape, np.dtype(np.float64) if has_missing else dataset.dtype
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
         def read(positions: tuple[Any, ...]) -> Any:
-            return np.asarray(self.manager.acquire()[self.path][positions])
+            values = np.asarray(self.manager.acquire()[self.path][positions])
+            return with_missing(values) if self.has_missing else values
 
         return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER_1VECTOR, read)
 
 
-def _datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
-    items = {group + name: item for group in GROUPS if f"/{group}" in file for name, item in file[f"/{group}"].items()}
-    return {path: item for path, item in items.items() if isinstance(item, h5py.Dataset)}
+def _datasets(group: h5py.Group) -> dict[str, h5py.Dataset]:
+    """By path, with those of its groups that hold results."""
+    found = {}
+    for name, item in group.items():
+        if isinstance(item, h5py.Dataset):
+            found[f"{group.name}/{name}".lstrip("/")] = item
+        elif group.name != "/" or name in GROUPS:
+            found |= _datasets(item)
+    return found
 
 
 def _variables(manager: Any) -> dict[str, xr.Variable]:
@@ -40,6 +47,7 @@ def _variables(manager: Any) -> dict[str, xr.Variable]:
     scales = {dataset.id: flat_name(path) for path, dataset in datasets.items() if h5py.h5ds.is_scale(dataset.id)}
     variable: Any = xr.Variable  # these two constructors have no annotations
     lazy: Any = indexing.LazilyIndexedArray
+    has_failures = bool(file.attrs["failed_replicates"])  # whose samples 0.1.0 did not mark
     variables = {}
     for path, dataset in datasets.items():
         if dataset.id not in scales:
@@ -51,7 +59,10 @@ def _variables(manager: Any) -> dict[str, xr.Variable]:
         if h5py.check_string_dtype(dataset.dtype):
             values = dataset.asstr()[...]
         else:
-            values = lazy(StoredArray(manager, path, dataset))
+            has_missing = "_FillValue" in dataset.attrs or (
+                has_failures and may_hold_failures(path, axes, dataset.dtype)
+            )
+            values = lazy(StoredArray(manager, path, dataset, has_missing))
         variables[flat_name(path)] = variable(axes, values)
     return variables
 

@@ -1,0 +1,127 @@
+// Two passes over a sample: one for each cell's mean and scale, and one for the sums of squares about and over them.
+#include <clockrace/io/report/batch_cells.hpp>
+
+#include <algorithm>
+
+namespace clockrace {
+namespace {
+
+// Of some numbers, in units of the greatest, so that weights of 1e-200 have squares.
+struct Powers {
+  double greatest = 0, sum = 0, squares = 0;
+
+  void measure(double x) { greatest = std::max(greatest, std::abs(x)); }
+  void add(double x) {
+    const double scaled = greatest > 0 ? std::abs(x) / greatest : 0;
+    sum += scaled;
+    squares += scaled * scaled;
+  }
+  double effective_count() const { return sum > 0 ? sum * sum / squares : 0; }
+};
+
+// The weights of all the rows, whose mean is 1 but for chance.
+class Weights {
+ public:
+  void add(const Batch& batch) {
+    for (const double weight : batch.weights) {
+      ++count_;
+      sum_ += weight;
+      squares_ += weight * weight;
+    }
+  }
+
+  double sum() const { return sum_; }
+  bool present() const { return count_ > 0; }
+
+  // Then the proposal has missed paths that the model has.
+  bool fall_short() const {
+    const double mean = sum_ / count_, variance = std::max(0.0, squares_ / count_ - mean * mean);
+    return 1 - mean > 1e-9 + 3 * std::sqrt(variance / (count_ - 1));
+  }
+
+ private:
+  double count_ = 0, sum_ = 0, squares_ = 0;
+};
+
+class CellSums {
+ public:
+  void first_pass(CellValues values, const Batch& batch) {
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (std::isnan(values[row])) {
+        ++undefined_;
+        continue;
+      }
+      const double weight = batch.weight(row), term = weight * values[row];
+      ++count_;
+      weight_ += weight;
+      weight_of_hits_ += values[row] != 0 ? weight : 0;
+      total_ += term;
+      least_ = std::min(least_, term);
+      greatest_ = std::max(greatest_, term);
+      terms_.measure(term);
+      weights_.measure(weight);
+    }
+  }
+
+  // A ratio is m = sum(w x) / sum(w), whose error is that of the mean of w (x - m) / mean(w).
+  void set_mean(bool weighted, bool conditional) {
+    is_ratio_ = weighted && (conditional || undefined_ > 0);
+    const auto count = static_cast<double>(count_);
+    mean_ = is_ratio_ ? total_ / weight_ : least_ == greatest_ ? least_ : total_ / count;
+    unit_ = terms_.greatest / (is_ratio_ ? weight_ / count : 1);
+  }
+
+  void second_pass(CellValues values, const Batch& batch) {
+    if (terms_.greatest == 0) return;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (std::isnan(values[row])) continue;
+      const double weight = batch.weight(row), term = weight * values[row];
+      const double deviation = (term - (is_ratio_ ? weight * mean_ : mean_)) / terms_.greatest;
+      deviations_ += deviation;
+      squares_ += deviation * deviation;
+      terms_.add(term);
+      if (is_ratio_) weights_.add(weight);
+    }
+  }
+
+  CellMoments moments(const Weights& all) const {
+    constexpr double negligible_share = 0.01;
+    const auto count = static_cast<double>(count_);
+    CellMoments found{count_, undefined_, mean_};
+    if (count_ > 1 && std::isfinite(mean_))
+      found.sd = unit_ * std::sqrt(std::max(0.0, squares_ - deviations_ * deviations_ / count) / (count - 1));
+    found.error = found.sd / std::sqrt(count);
+    found.hits = is_ratio_ ? std::min(terms_.effective_count(), weights_.effective_count()) : terms_.effective_count();
+    // The paths that were missed are heavy ones. If those that were seen are all 0 here, so are they, presumably.
+    found.lacks_weight = all.present() && all.fall_short() && weight_of_hits_ > negligible_share * all.sum();
+    return found;
+  }
+
+ private:
+  std::uint64_t count_ = 0, undefined_ = 0;
+  double weight_ = 0, weight_of_hits_ = 0, total_ = 0, least_ = INFINITY, greatest_ = -INFINITY;
+  bool is_ratio_ = false;
+  double mean_ = 0, unit_ = 0;
+  double deviations_ = 0, squares_ = 0;
+  Powers terms_, weights_;
+};
+
+}  // namespace
+
+std::vector<CellMoments> moments_of(const Sample& sample) {
+  std::vector<CellSums> sums(sample.cells);
+  Weights weights;
+  sample.scan([&](const Batch& batch) {
+    weights.add(batch);
+    for_each_cell(batch, [&](std::size_t cell, CellValues values) { sums[cell].first_pass(values, batch); });
+  });
+  for (CellSums& cell : sums) cell.set_mean(weights.present(), sample.conditional);
+  sample.scan([&](const Batch& batch) {
+    for_each_cell(batch, [&](std::size_t cell, CellValues values) { sums[cell].second_pass(values, batch); });
+  });
+  std::vector<CellMoments> moments;
+  for (const CellSums& cell : sums) moments.push_back(cell.moments(weights));
+  return moments;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,114 @@
+#include <clockrace/io/report/notes.hpp>
+
+#include <clockrace/systems/wording.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace clockrace {
+namespace {
+
+struct Wording {
+  std::string_view brief, sentence;
+};
+
+Wording wording_of(Doubt doubt) {
+  switch (doubt) {
+    case Doubt::none: break;
+    case Doubt::not_finite: return {"not finite", "a mean or its spread is not finite, so it has no interval"};
+    case Doubt::no_spread: return {"all equal"};
+    case Doubt::few_hits:
+      return {"few hits", "a mean that rests on a few replicates has no interval; run more of them"};
+    case Doubt::no_hits:
+      return {"no hits",
+              "no copy reached the last level, so there is no interval; use more levels, copies or replicates"};
+    case Doubt::degenerate_weights:
+      return {"degenerate weights",
+              "a mean that rests on a few heavy weights, or lacks some, may be far off and has no interval; use a "
+              "proposal nearer to the model, or more replicates"};
+    case Doubt::weights_without_paths:
+      return {"no paths", "a weighted mean has an interval only if the paths are kept; run without --summary-only"};
+    case Doubt::unpaired:
+      return {"not paired",
+              "weighted means over different replicates are not paired, so their difference has no interval"};
+    case Doubt::not_differentiable:
+      return {"not differentiable",
+              "an observable has no derivative along the path where the parameter moves a comparison, a step or a kink "
+              "in it; sweep the parameter and use --versus"};
+    case Doubt::direct_use_unknown:
+      return {"direct use unknown",
+              "this result does not hold its observables' direct use of the parameter; run it again for their "
+              "derivatives"};
+  }
+  return {};
+}
+
+// [level], over the replicates that did not fail.
+std::vector<std::uint64_t> hits_of(ResultReader& reader, std::uint64_t scenario, std::size_t levels) {
+  const std::uint64_t size = reader.contents().replicates * levels, step = divide_up(1 << 20, levels) * levels;
+  std::vector<std::uint64_t> hits(levels);
+  for (std::uint64_t first = scenario * size, end = first + size; first < end; first += step) {
+    const std::vector<double> values = reader.read("outcome/hits", {first, std::min(first + step, end)});
+    for (std::size_t i = 0; i < values.size(); ++i)
+      if (values[i] > 0) hits[i % levels] += static_cast<std::uint64_t>(values[i]);
+  }
+  return hits;
+}
+
+}  // namespace
+
+std::string Notes::add(const Quantity& quantity, const Estimate& estimate) {
+  std::vector<std::string> parts;
+  // A replicate that did not stop has no stop time, and that is no news.
+  if (estimate.undefined > 0 && quantity.kind != Quantity::Kind::stop_time) {
+    std::uint64_t& most = most_undefined_[quantity.name];
+    most = std::max(most, estimate.undefined);
+    parts.push_back(fmt::format("{} undefined", estimate.undefined));
+  }
+  if (estimate.doubt != Doubt::none) {
+    doubts_.insert(estimate.doubt);
+    parts.emplace_back(wording_of(estimate.doubt).brief);
+  }
+  return fmt::to_string(fmt::join(parts, "; "));
+}
+
+std::vector<std::string> Notes::sentences() const {
+  std::vector<std::string> all;
+  for (const auto& [name, most] : most_undefined_)
+    all.push_back(fmt::format("{} is undefined (NaN) in up to {}, which its estimates leave out", name,
+                              counted(most, "replicate")));
+  for (const Doubt doubt : doubts_)
+    if (const auto [brief, sentence] = wording_of(doubt); !sentence.empty())
+      all.push_back(fmt::format("{}: {}", brief, sentence));
+  return all;
+}
+
+std::string weights_sentence(ResultReader& reader, const Positions& scenarios) {
+  std::string text = "replicates are weighted back to the model's own parameters";
+  if (!reader.has("summary/effective_size")) return text;
+  const std::uint64_t replicates = reader.contents().replicates;
+  auto least = static_cast<double>(replicates);
+  for (const Range some : scenarios.ranges())
+    for (const double size : reader.read("summary/effective_size", some)) least = std::min(least, size);
+  text += fmt::format("; the {}effective sample size is {:.1f} of {}", scenarios.size() > 1 ? "least " : "", least,
+                      replicates);
+  if (least >= least_weighted_hits(replicates)) return text;
+  return text + ", which is degenerate: trust only the means that 'clockrace summary' gives an interval";
+}
+
+std::vector<std::string> level_sentences(ResultReader& reader, const Positions& scenarios) {
+  constexpr std::size_t most_scenarios = 10;
+  if (!reader.has("outcome/hits")) return {};
+  const std::vector<std::string>& levels = reader.labels(reader.shape("outcome/hits").axes.back());
+  std::vector<std::string> all;
+  for (const std::uint64_t scenario : scenarios.list(most_scenarios)) {
+    const std::vector<std::uint64_t> hits = hits_of(reader, scenario, levels.size());
+    std::vector<std::string> parts;
+    for (std::size_t k = 0; k < levels.size(); ++k) parts.push_back(fmt::format("{} at {}", hits[k], levels[k]));
+    const std::string where = reader.contents().scenarios > 1 ? fmt::format(" in scenario {}", scenario) : "";
+    all.push_back(fmt::format("hits at each level{}: {}", where, fmt::join(parts, ", ")));
+  }
+  return all;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,29 @@
+// What a reader of the estimates must be told, in words.
+#pragma once
+
+#include <clockrace/io/report/intervals.hpp>
+#include <clockrace/io/report/selection.hpp>
+
+#include <set>
+
+namespace clockrace {
+
+// A few words for each row, and afterwards a sentence for each kind of thing that the rows have said.
+class Notes {
+ public:
+  // Empty if there is nothing to say.
+  std::string add(const Quantity& quantity, const Estimate& estimate);
+  std::vector<std::string> sentences() const;
+
+ private:
+  std::set<Doubt> doubts_;
+  std::map<std::string, std::uint64_t> most_undefined_;  // by quantity
+};
+
+// Of a run with a proposal: the least effective sample size among the scenarios, and whether that is too few.
+std::string weights_sentence(ResultReader& reader, const Positions& scenarios);
+
+// Of a run with splitting: for each of the first few scenarios, how many copies reached each level.
+std::vector<std::string> level_sentences(ResultReader& reader, const Positions& scenarios);
+
+}  // namespace clockrace
