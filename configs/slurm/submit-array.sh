@@ -1,5 +1,5 @@
 #!/bin/bash
-# Submits a study as an array of shards, and a merge that waits for them. Prints the two job numbers.
+# Submits a study as arrays of shards, and a merge that waits for them. Prints the job numbers, the merge's last.
 #
 #   submit-array.sh SHARDS OUT.h5 MODEL --seed S [other options of clockrace run]
 #
@@ -13,7 +13,19 @@ fi
 here=$(dirname "$0") shards=$1 output=$2
 shift 2
 
+# An array's indices must be below MaxArraySize, and a site may also limit their number with max_array_tasks.
+most=$(scontrol show config | grep -oiE '(MaxArraySize *= *|max_array_tasks=)[0-9]+' | grep -oE '[0-9]+' | sort -n | sed -n 1p)
+if ((most == 0)); then
+  echo "$0: this cluster allows no job arrays; use mpi.sbatch" >&2
+  exit 2
+fi
+
 mkdir -p "$output.shards"
-array=$(sbatch --parsable --array="0-$((shards - 1))" "$here/shard.sbatch" "$shards" "$output" "$@")
-merge=$(sbatch --parsable --dependency="afterok:${array%%;*}" "$here/merge.sbatch" "$output")
-echo "${array%%;*} ${merge%%;*}"
+arrays=()
+for ((first = 0; first < shards; first += most)); do
+  count=$((shards - first < most ? shards - first : most))
+  array=$(sbatch --parsable --array="0-$((count - 1))" "$here/shard.sbatch" "$first" "$shards" "$output" "$@")
+  arrays+=("${array%%;*}")
+done
+merge=$(sbatch --parsable --dependency="afterok$(printf ':%s' "${arrays[@]}")" "$here/merge.sbatch" "$output")
+echo "${arrays[*]} ${merge%%;*}"

@@ -28,6 +28,8 @@ SlurmctldPidFile={home}/slurmctld.pid
 SlurmdPidFile={home}/slurmd.pid
 TmpFS={home}
 MailProg=/bin/true
+MaxArraySize=3
+WaitTime=1
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
@@ -84,11 +86,20 @@ class Slurm:
     def wait_for(self, text, *command):
         self.clockrace.wait_until(lambda: self(*command, check=False) == text, pause=0.1)
 
+    def submit_mpi(self, *arguments):
+        plug_ins = list(Path(self.clockrace.path).parents[1].glob("lib/clockrace/*mpi*"))
+        if "pmix" not in self("srun", "--mpi=list") or not plug_ins:
+            pytest.skip("needs MPI, and Slurm's PMIx plug-in")
+        return self("sbatch", "--parsable", "--ntasks-per-node=3", SCRIPTS / "mpi.sbatch", *arguments)
+
     def warn_and_finish(self, job, output):
         """Send the signal that comes before a time limit, once some work is saved, and see the queue empty."""
         self.clockrace.wait_until(lambda: self.clockrace.parts(output))
         self("scancel", "--batch", "--signal=USR1", job)
         self.wait_for("", "squeue", "--noheader")
+        return self.logs()
+
+    def logs(self):
         return "".join(log.read_text() for log in self.clockrace.folder.glob("slurm-*.out"))
 
 
@@ -110,12 +121,42 @@ def test_an_array_requeues_on_a_signal_and_merges(clockrace, slurm):
     clockrace.assert_same("one.h5", "out.h5")
 
 
+def test_more_shards_than_an_array_holds_from_within_a_step(clockrace, slurm):
+    study = ["sir.toml", "-n", "1009", "--seed", "1"]
+    jobs = slurm("env", "SLURM_STEP_NUM_TASKS=3", SCRIPTS / "submit-array.sh", "7", "out.h5", *study).split()
+    assert len(jobs) == 4
+    slurm.wait_for("", "squeue", "--noheader")
+    clockrace("run", *study, "-o", "one.h5")
+    clockrace.assert_same("one.h5", "out.h5")
+
+
+@pytest.mark.parametrize("script", ["array", "mpi"])
+def test_a_cancelled_job_saves_its_work_and_stays_cancelled(clockrace, slurm, script):
+    study = ["busy.toml", "-n", "1e9", "--seed", "1", "--checkpoint", "1000"]
+    if script == "array":
+        output, ranks = "out.h5.shards/0.h5", 1
+        job, _ = slurm(SCRIPTS / "submit-array.sh", "1", "out.h5", *study).split()
+    else:
+        output, ranks = "out.h5", 3
+        job = slurm.submit_mpi(*study, "-o", output)
+    clockrace.wait_until(lambda: len(list(clockrace.folder.glob(f"{output}.parts/*.chunks"))) == ranks)
+    slurm("scancel", job)
+    slurm.wait_for("", "squeue", "--noheader")
+    assert len(clockrace.parts(output)) == ranks, slurm.logs()
+
+
+def test_rank_0_may_outlast_the_others(clockrace, slurm):
+    slow = f'#!/bin/bash\n"{clockrace.path}" "$@"\nif ((SLURM_PROCID == 0)); then sleep 3; touch joined; fi\n'
+    program = clockrace.folder / clockrace.write("slow", slow)
+    program.chmod(0o755)
+    slurm.environment["CLOCKRACE"] = str(program)
+    slurm.submit_mpi("sir.toml", "-o", "out.h5")
+    slurm.wait_for("", "squeue", "--noheader")
+    assert (clockrace.folder / "joined").exists(), slurm.logs()
+
+
 def test_an_mpi_job_requeues_on_a_signal(clockrace, slurm):
-    if "pmix" not in slurm("srun", "--mpi=list") or not list(
-        Path(clockrace.path).parents[1].glob("lib/clockrace/*mpi*")
-    ):
-        pytest.skip("needs MPI, and Slurm's PMIx plug-in")
-    job = slurm("sbatch", "--parsable", "--ntasks-per-node=3", SCRIPTS / "mpi.sbatch", *STUDY, "-o", "out.h5")
+    job = slurm.submit_mpi(*STUDY, "-o", "out.h5")
     logs = slurm.warn_and_finish(job, "out.h5")
     assert "stopping the ranks" in logs and logs.count("Wrote out.h5 ") == 1, logs
     clockrace("run", *STUDY, "-o", "one.h5")
