@@ -40,14 +40,19 @@ void add(Ending& all, const Ending& one) {
 
 }  // namespace
 
+ListeningClock::Seconds ListeningClock::read(Seconds patience) {
+  const Clock::time_point now = Clock::now();
+  listened_ += std::min<Seconds>(now - last_, patience / 100);
+  last_ = now;
+  return listened_;
+}
+
 Leader::Leader(Messenger* messenger)
     : messenger_(messenger), followers_(messenger ? messenger->size() - 1 : 0), working_(followers_.size()) {}
 
 void Leader::start(const Plan& plan) {
-  for (int rank = 1; rank < ranks(); ++rank) {
+  for (int rank = 1; rank < ranks(); ++rank)
     messenger_->send(rank, to_bytes(Note{.kind = Note::Kind::plan, .plan = plan}));
-    followers_[rank - 1].heard = Clock::now();
-  }
 }
 
 void Leader::dismiss() {
@@ -59,7 +64,7 @@ void Leader::answer(const Messenger::Message& message, PathQueue& queue) {
   Note note = from_bytes<Note>(message.bytes);
   Follower& follower = followers_[message.from - 1];
   if (follower.done) return;
-  follower.heard = Clock::now();
+  follower.heard = listened_;
   queue.stop_at(note.limit);
   if (note.kind == Note::Kind::request) {
     const Range lease = queue.take_share(note.count, ranks());
@@ -82,7 +87,7 @@ void Leader::check_silence(PathQueue& queue) {
   const std::chrono::duration<double> patience = messenger_->patience();
   for (int rank = 1; rank < ranks(); ++rank) {
     Follower& follower = followers_[rank - 1];
-    if (follower.done || now < follower.heard + patience) continue;
+    if (follower.done || listened_ < follower.heard + patience) continue;
     add(ending_, {.error = fmt::format("rank {} has not answered for {:g} s", rank, patience.count())});
     follower.done = lost_rank_ = true;
     --working_;
@@ -92,6 +97,7 @@ void Leader::check_silence(PathQueue& queue) {
 
 std::uint64_t Leader::serve(PathQueue& queue) {
   if (!messenger_) return 0;
+  listened_ = clock_.read(messenger_->patience());
   while (const std::optional<Messenger::Message> message = messenger_->receive()) answer(*message, queue);
   check_silence(queue);
   if (queue.limit() < told_limit_) {
@@ -114,7 +120,7 @@ void Leader::finish(PathQueue& queue, Ending& ending, const std::function<void()
 std::optional<Plan> Follower::await_plan() {
   std::optional<Messenger::Message> message;
   while (!(message = messenger_.receive())) std::this_thread::sleep_for(message_period);
-  started_ = heard_ = Clock::now();
+  started_ = Clock::now();
   const Note note = from_bytes<Note>(message->bytes);
   if (note.kind == Note::Kind::plan) return note.plan;
   messenger_.finish();
@@ -137,10 +143,11 @@ Range Follower::take(std::uint64_t wanted) {
 
 void Follower::exchange(std::uint64_t ended) {
   const Clock::time_point now = Clock::now();
+  const ListeningClock::Seconds listened = clock_.read(messenger_.patience());
   const std::lock_guard lock(mutex_);
   while (const std::optional<Messenger::Message> message = messenger_.receive()) {
     const Note note = from_bytes<Note>(message->bytes);
-    heard_ = now;
+    heard_ = listened;
     stop_at(note.limit);
     if (note.kind != Note::Kind::lease) continue;
     lease_ = note.lease;
@@ -149,7 +156,7 @@ void Follower::exchange(std::uint64_t ended) {
     exhausted_ = lease_.empty();
     answered_.notify_one();
   }
-  if (now > heard_ + messenger_.patience()) {
+  if (listened > heard_ + messenger_.patience()) {
     lost_leader_ = true;
     stop_at(0);
   }

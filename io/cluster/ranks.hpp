@@ -21,6 +21,19 @@ struct Ending {
   std::string error;               // of the rank itself
 };
 
+// Runs only while its rank is listening. A long gap between two readings, as when the job was suspended, says nothing
+// about the other ranks, so it counts for little.
+class ListeningClock {
+ public:
+  using Seconds = std::chrono::duration<double>;
+
+  Seconds read(Seconds patience);
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  Seconds listened_{0};
+};
+
 // Rank 0, or with no messenger a lone process.
 class Leader {
  public:
@@ -40,7 +53,7 @@ class Leader {
 
  private:
   struct Follower {
-    std::chrono::steady_clock::time_point heard;
+    ListeningClock::Seconds heard{0};
     std::uint64_t ended = 0;
     bool done = false;
   };
@@ -52,6 +65,8 @@ class Leader {
   std::vector<Follower> followers_;  // ranks 1 and up
   std::uint64_t ended_ = 0, told_limit_ = PathSource::no_limit;
   std::size_t working_;
+  ListeningClock clock_;
+  ListeningClock::Seconds listened_{0};
   std::chrono::steady_clock::time_point checked_;
   bool lost_rank_ = false;
   Ending ending_;
@@ -78,7 +93,9 @@ class Follower : public PathSource {
   Messenger& messenger_;
   Tiling tiles_;
   std::uint64_t lanes_, threads_;
-  std::chrono::steady_clock::time_point started_, heard_, reported_;
+  std::chrono::steady_clock::time_point started_, reported_;
+  ListeningClock clock_;
+  ListeningClock::Seconds heard_{0};
   std::uint64_t told_limit_ = no_limit;
   bool lost_leader_ = false;
 
