@@ -62,13 +62,14 @@ struct Measurement {
   double nanoseconds() const { return 1e9 * seconds / events; }
 };
 
-// The largest difference of two means, in standard errors.
+// The largest difference of two means, in standard errors. One that is not a number counts as infinite.
 double largest_z(const Measurement& a, const Measurement& b) {
   double largest = 0;
   for (std::size_t k = 0; k < a.statistics.size(); ++k) {
     const Moments &x = a.statistics[k], &y = b.statistics[k];
     if (x.mean() == y.mean()) continue;
-    largest = std::max(largest, std::abs(x.mean() - y.mean()) / std::sqrt(x.variance_of_mean() + y.variance_of_mean()));
+    const double z = std::abs(x.mean() - y.mean()) / std::sqrt(x.variance_of_mean() + y.variance_of_mean());
+    largest = std::isnan(z) ? plain::never : std::max(largest, z);
   }
   return largest;
 }
