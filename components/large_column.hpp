@@ -1,5 +1,7 @@
 #pragma once
 
+#include <clockrace/components/interruption.hpp>
+
 #include <sys/mman.h>
 
 #include <cstddef>
@@ -23,6 +25,7 @@ struct ColumnAllocator {
 
   T* allocate(std::size_t count) {
     if (!large(count)) return std::allocator<T>().allocate(count);
+    poll_interrupt();  // work that fills such columns is long
     void* memory = ::operator new (count * sizeof(T), std::align_val_t{huge_page});
 #ifdef MADV_HUGEPAGE
     madvise(memory, count * sizeof(T), MADV_HUGEPAGE);

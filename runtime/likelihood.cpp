@@ -1,9 +1,11 @@
 #include <clockrace/runtime/likelihood.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/compiler/lower.hpp>
 #include <clockrace/runtime/sparse/log_follower.hpp>
 
 #include <tbb/parallel_for.h>
+#include <tbb/task_group.h>
 
 namespace clockrace {
 
@@ -31,12 +33,17 @@ const ResultLayout& Likelihood::layout() const { return parts_->net.layout; }
 
 std::vector<LogLikelihood> Likelihood::of(std::span<const EventLog> logs) const {
   std::vector<LogLikelihood> values(layout().scenarios * logs.size());
-  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, values.size()),
-                    [&](const tbb::blocked_range<std::size_t>& range) {
-                      LogFollower follower(parts_->net, parts_->plan);
-                      for (std::size_t k = range.begin(); k < range.end(); ++k)
-                        values[k] = follower.follow(k / logs.size(), logs[k % logs.size()]);
-                    });
+  tbb::task_group_context group;
+  const auto follow = [&](const tbb::blocked_range<std::size_t>& range) {
+    // Only the calling thread hears a signal. Its exception cancels the group.
+    const InterruptScope scope([&] { return group.is_group_execution_cancelled(); });
+    LogFollower follower(parts_->net, parts_->plan);
+    for (std::size_t k = range.begin(); k < range.end(); ++k) {
+      poll_interrupt();
+      values[k] = follower.follow(k / logs.size(), logs[k % logs.size()]);
+    }
+  };
+  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, values.size()), follow, group);
   return values;
 }
 

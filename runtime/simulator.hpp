@@ -9,6 +9,8 @@
 
 namespace clockrace {
 
+class PathProbe;
+
 struct BlockRequest {
   std::uint64_t seed = 0;
   // Without it, a failure may end the block early. Its other paths are then undefined.
@@ -17,6 +19,8 @@ struct BlockRequest {
   const std::atomic<bool>* cancel = nullptr;
   // If given, 1 is added for each path as it ends. No other thread writes to it.
   std::atomic<std::uint64_t>* progress = nullptr;
+  // If given, it is answered when it asks, which is looked at as often as `cancel`.
+  PathProbe* probe = nullptr;
 
   void count_path() const {
     if (progress) progress->store(progress->load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -29,6 +33,7 @@ class Worker {
   virtual ~Worker() = default;
 
   // Fills the block, or returns false if it was cancelled first. A path does not depend on the block that it is in.
+  // Under an InterruptScope it may throw Interrupted, after which the worker must not be used.
   virtual bool run(const BlockRequest& request, ResultBlock& block) = 0;
 
   // Whether it can fill a block in runs.

@@ -1,5 +1,6 @@
 #include <clockrace/systems/derived.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 
 #include <algorithm>
@@ -53,7 +54,10 @@ void refresh(const Net& net, std::span<const std::uint32_t> ids, State state) {
   for (const std::uint32_t id : ids) {
     const Derived& derived = net.derived[id];
     if (derived.kind != Derived::Kind::value && derived.kind != Derived::Kind::sum) continue;
-    for (std::uint32_t k = 0; k < derived.count; ++k) state[derived.first + k] = derived_value(derived, state, k);
+    for (std::uint32_t k = 0; k < derived.count; ++k) {
+      poll_interrupt(k);
+      state[derived.first + k] = derived_value(derived, state, k);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 #include <clockrace/systems/failure.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/naming.hpp>
 
 #include <fmt/format.h>
@@ -63,6 +64,7 @@ void fail_endless_instant(const Net& net, Instance last) {
 }
 
 bool InstantWatch::endless(const Net& net, State state, double time, double events) {
+  poll_interrupt();
   if (time == time_) return events > limit_;
   double things = 0;
   for (const Block& block : net.blocks)

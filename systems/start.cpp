@@ -1,5 +1,6 @@
 #include <clockrace/systems/start.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/random.hpp>
 #include <clockrace/systems/steps.hpp>
 
@@ -81,7 +82,10 @@ bool Starter::start(std::uint64_t seed, std::uint64_t path) {
     if (draws(setup)) variates_.seed(derive_stream(address_of(net_, seed, path), Purpose::start, key_of(setup.name)));
     for (const Step& step : setup.steps) refresh(net_, step.needs, state);
     try {
-      for (std::uint32_t row = 0; row < setup.rows; ++row) run_steps(net_, setup.steps, row, state, variates_, effects);
+      for (std::uint32_t row = 0; row < setup.rows; ++row) {
+        poll_interrupt(row);
+        run_steps(net_, setup.steps, row, state, variates_, effects);
+      }
     } catch (const PathFailure& failure) {
       throw PathFailure(failure.status,
                         InputError(setup.source, "setting up '" + setup.name + "': " + failure.what()).what());

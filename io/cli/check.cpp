@@ -1,4 +1,5 @@
 #include <clockrace/io/cli/command.hpp>
+#include <clockrace/io/cli/console.hpp>
 #include <clockrace/io/result/columns.hpp>
 #include <clockrace/runtime/compile.hpp>
 
@@ -12,10 +13,11 @@ constexpr const char* examples = R"(Examples:
   clockrace check sir.toml --set beta=2e-4 --method tau    what that run would do)";
 
 int check(const Arguments& arguments) {
-  ModelDescription description = load_model(arguments).description;
+  Console console(false);
+  ModelDescription description = console.during("Reading the model", [&] { return load_model(arguments).description; });
   const bool no_horizon = !description.run.until && !description.run.times;
   if (no_horizon) description.run.until = "1";
-  const std::unique_ptr<CompiledModel> model = compile(description);
+  const auto model = console.during("Compiling the model", [&] { return compile(description); });
   const ResultColumns refusals_of_a_run(model->layout(), false, false);
   fmt::print("{}", model->explain());
   std::fflush(stdout);

@@ -5,16 +5,28 @@
 #include <clockrace/systems/wording.hpp>
 
 #include <chrono>
+#include <thread>
 
 namespace clockrace::cli {
 
-// From its making, SIGTERM, SIGINT, SIGHUP and SIGUSR1 cancel the work. A second SIGINT ends the process at once.
+// From now on SIGTERM, SIGINT, SIGHUP and SIGUSR1 end the process at once, with status 1. There is nothing to save yet.
+void exit_on_signals();
+
+// Its times count from its making.
 class Console {
  public:
   explicit Console(bool quiet);
   ~Console() { clear_bar(); }
 
-  // Shows progress as a bar on a terminal, and otherwise as an occasional line.
+  // Returns what `work` does. Meanwhile another thread shows what is going on, and for how long.
+  template <class Work>
+  auto during(const std::string& activity, Work work) {
+    const std::jthread ticker([&](const std::stop_token& stop) { tick(stop, activity); });
+    return work();
+  }
+
+  // Shows progress as a bar on a terminal, and otherwise as an occasional line. From now on those signals cancel the
+  // work, and a second SIGINT ends the process at once.
   Watch watch();
 
   // A write that fails is ignored: a full log must not end the run.
@@ -29,12 +41,16 @@ class Console {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void begin_phase();
+  std::optional<double> seconds_if_due();
+  void tick(const std::stop_token& stop, const std::string& activity);
   void show(const Progress& progress);
+  void show_line(const std::string& line);
   void clear_bar();
 
   bool quiet_, terminal_, bar_shown_ = false, joining_ = false;
   Clock::time_point started_ = Clock::now(), phase_started_ = started_;
-  double next_show_;  // in seconds from the phase's start
+  double next_show_ = 0;  // in seconds from the phase's start
 };
 
 }  // namespace clockrace::cli

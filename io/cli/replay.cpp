@@ -23,8 +23,7 @@ int replay_one(const Arguments& arguments) {
   const ReplayOptions options{only(selection.scenarios, "scenario"), only(selection.replicates, "replicate"),
                               arguments.text("output"), arguments.has("force"), arguments.command_line};
   if (options.output.empty()) throw InputError({"--output"}, "the file's name is empty");
-  if (std::filesystem::exists(options.output) && std::filesystem::equivalent(options.output, reader.file()))
-    throw InputError({options.output.string()}, "it is the result itself");
+  spare_inputs(options.output, reader);
   const ReplayReport report = replay(reader, options);
   print_notice(fmt::format("wrote {}, with {}", options.output.string(), counted(report.events, "logged event")));
   if (report.failure) throw RunError(*report.failure);

@@ -5,9 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <cstring>
-
 namespace clockrace::cli {
 
 namespace fs = std::filesystem;
@@ -53,6 +50,14 @@ RowFormat format_of(const Arguments& arguments, RowFormat usual) {
   throw InputError({"--format"}, fmt::format("'{}' is not one of table, csv and json", name));
 }
 
+void spare_inputs(const fs::path& output, ResultReader& reader) {
+  std::error_code absent;
+  if (fs::equivalent(output, reader.file(), absent)) throw InputError({output.string()}, "it is the result itself");
+  std::vector<fs::path> inputs{reader.file()};
+  for (const auto& [name, text] : reader.provenance().files.contents) inputs.emplace_back(name);
+  require_apart(output, inputs);
+}
+
 void write_output(const Arguments& arguments, const std::function<void(std::FILE*)>& write) {
   const fs::path path = arguments.text("output", "-");
   if (path == "-") return write(stdout);
@@ -60,17 +65,17 @@ void write_output(const Arguments& arguments, const std::function<void(std::FILE
   if (fs::exists(path)) {
     if (!fs::is_regular_file(path))
       throw InputError({path.string()}, "it is not a file; '-o -' writes to standard output");
-    if (fs::equivalent(path, arguments.text("RESULT"))) throw InputError({path.string()}, "it is the result itself");
+    ResultReader reader(arguments.text("RESULT"));
+    spare_inputs(path, reader);
     if (!arguments.has("force")) throw InputError({path.string()}, "it exists already; --force replaces it");
   }
   const fs::path draft_path = fmt::format("{}.{}.draft", path.string(), fresh_token());
-  const auto cannot_write = [&] { return fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)); };
   const auto close = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(draft_path.c_str(), "wb"), close);
-  if (!file) throw InputError(cannot_write());
+  if (!file) throw InputError(cannot_write(path));
   DraftFile draft(draft_path);
   write(file.get());
-  if (std::fflush(file.get()) != 0 || std::ferror(file.get())) throw RunError(cannot_write());
+  if (std::fflush(file.get()) != 0 || std::ferror(file.get())) throw RunError(cannot_write(path));
   draft.commit(path, arguments.has("force"));
 }
 

@@ -86,15 +86,16 @@ std::string how_to_resume(const std::filesystem::path& output) {
 int run(const Arguments& arguments) {
   RunOptions options = run_options(arguments);
   if (arguments.has("instruction-set")) use_instruction_set(arguments.text("instruction-set"));
-  GivenModel given = load_model(arguments);
-  const std::unique_ptr<CompiledModel> model = compile(given.description);
+  Console console(arguments.has("quiet"));
+  exit_on_signals();
+  GivenModel given = console.during("Reading the model", [&] { return load_model(arguments); });
+  const auto model = console.during("Compiling the model", [&] { return compile(given.description); });
   options.seed = given.description.run.seed;
   options.provenance = {std::move(given.files), std::move(given.overrides), arguments.command_line};
   given.description = {};  // its tables may be large
 
   const std::unique_ptr<Messenger> messenger = arguments.has("no-mpi") ? nullptr : connect_ranks();
   options.messenger = messenger.get();
-  Console console(arguments.has("quiet"));
   options.watch = console.watch();
   for (const std::string& warning : model->warnings) options.watch.warn(warning);
   RunReport report;

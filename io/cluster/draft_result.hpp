@@ -30,6 +30,7 @@ class DraftResult {
  private:
   template <class Write>
   void writing(Write write) {
+    const h5::Lock lock;
     try {
       write();
     } catch (const h5::Error& error) {

@@ -1,5 +1,6 @@
 #include <clockrace/io/cluster/file_run.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/io/cluster/join.hpp>
 #include <clockrace/io/cluster/part_writer.hpp>
 #include <clockrace/io/cluster/ranks.hpp>
@@ -15,6 +16,12 @@ namespace {
 namespace fs = std::filesystem;
 using End = RunReport::End;
 
+Tally tally_of(const std::vector<Holding>& holdings) {
+  Tally tally;
+  for (const Holding& holding : holdings) tally.add(holding.ledger.tally);
+  return tally;
+}
+
 class FileRun {
  public:
   FileRun(const Simulator& simulator, const RunOptions& options, const ResultColumns& columns, Pipeline pipeline)
@@ -29,6 +36,7 @@ class FileRun {
         folder_(options.output) {
     use_seed(pipeline_.seed);
     pipeline_.longest_block_seconds = std::min(1.0, options.checkpoint_seconds / 4);
+    pipeline_.show_long_path = [this](std::string text) { long_path_ = std::move(text); };
     if (options.messenger) pipeline_.period = message_period;
   }
 
@@ -38,11 +46,14 @@ class FileRun {
     try {
       if (std::optional<RunReport> earlier = prepare()) return leader.dismiss(), std::move(*earlier);
       missing = missing_paths(holdings_, paths_);
+    } catch (const Interrupted&) {
+      leader.dismiss();
+      return {End::cancelled, identity_.seed, tally_of(holdings_)};
     } catch (...) {
       leader.dismiss();
       throw;
     }
-    leader.start({identity_, options_.output.string(), token_});
+    leader.start({identity_, options_.output.string(), folder_.token()});
     PathQueue queue(missing, path_tiles(record_.layout), simulator_.lanes(), pipeline_.threads * leader.ranks());
     const Ending ending = work_with(leader, queue);
     if (error_) std::rethrow_exception(error_);
@@ -58,7 +69,7 @@ class FileRun {
     Follower follower(*options_.messenger, path_tiles(record_.layout), simulator_.lanes(), pipeline_.threads);
     if (const std::optional<Plan> plan = follower.await_plan()) {
       use_seed(plan->identity.seed);
-      token_ = plan->token;
+      folder_.join_run(plan->token);
       Ending ending;
       if (plan->identity == identity_ && plan->output == options_.output.string()) {
         ending = work(follower, [&](std::uint64_t ended) { follower.exchange(ended); });
@@ -79,15 +90,15 @@ class FileRun {
 
   // Claims the output and finds what is done already. Returns a report if that is everything.
   std::optional<RunReport> prepare() {
-    folder_.claim(watch_);
+    const InterruptScope scope([&] { return watch_.cancelled(); });
+    folder_.reserve(watch_);
     if (!options_.resume) {
       folder_.start_afresh(options_.force);
     } else if (folder_.output_exists() && (!folder_.may_replace() || was_published())) {
       return confirm_finished();
+    } else {
+      resume();
     }
-    std::vector<fs::path> damaged;
-    for (const fs::path& part : folder_.parts()) resume_from(part, damaged);
-    for (const fs::path& part : damaged) WorkFolder::discard(part);
     for (const Holding& holding : holdings_)
       for (const Span& span : holding.ledger.spans) pipeline_.first_event += span.events.size();
     const double share = static_cast<double>(paths_.size() - resumed_.paths) / record_.layout.scenarios /
@@ -122,6 +133,7 @@ class FileRun {
   RunReport confirm_finished() {
     RunReport report{End::already_finished};
     try {
+      const h5::Lock lock;
       const h5::Handle file = h5::open_file(options_.output);
       adopt(read_identity(file), options_.output);
       report.tally.failed = h5::number_attribute(file, "failed_replicates");
@@ -131,30 +143,47 @@ class FileRun {
           fmt::format("cannot resume from {}: {}; --force replaces it", options_.output.string(), error.what()));
     }
     report.seed = identity_.seed;
+    folder_.take_over();
     folder_.discard_parts();
     return report;
   }
 
   // Only the work of a damaged part is done again.
-  void resume_from(const fs::path& part, std::vector<fs::path>& damaged) {
-    try {
-      WorkFile file(part);
-      adopt(file.identity(), folder_.path());
-      Holding holding = file.holding();
-      if (!watch_.cancelled()) file.verify(record_.layout, columns_, holding.ledger);
-      resumed_.add(holding.ledger.tally);
-      holdings_.push_back(std::move(holding));
-    } catch (const DamagedFile& damage) {
+  void resume() {
+    std::vector<fs::path> damaged;
+    const auto note_damage = [&](const fs::path& part, const DamagedFile& damage) {
       watch_.warn(fmt::format("{}; its replicates will be run again", damage.what()));
       damaged.push_back(part);
+    };
+    for (const fs::path& part : folder_.parts()) {
+      poll_interrupt();
+      try {
+        WorkFile file(part);
+        adopt(file.identity(), folder_.path());
+        holdings_.push_back(file.holding());
+      } catch (const DamagedFile& damage) {
+        note_damage(part, damage);
+      }
     }
+    folder_.take_over();
+    for (const Holding& holding : holdings_) {
+      try {
+        WorkFile(holding).verify(record_.layout, columns_, holding.ledger);
+      } catch (const DamagedFile& damage) {
+        note_damage(holding.path, damage);
+      }
+    }
+    for (const fs::path& part : damaged) {
+      WorkFolder::discard(part);
+      std::erase_if(holdings_, [&](const Holding& holding) { return holding.path == part; });
+    }
+    resumed_ = tally_of(holdings_);
   }
 
   // Runs what the source gives, and saves it, unless it is the whole result and so needs only a name.
   Ending work(PathSource& source, const std::function<void(std::uint64_t)>& tick) {
     const int rank = options_.messenger ? options_.messenger->rank() : 0;
-    PartWriter& parts = parts_.emplace(folder_, fmt::format("{}-{}", token_, rank), record_, columns_, identity_,
-                                       options_.checkpoint_seconds);
+    PartWriter& parts = parts_.emplace(folder_, rank, record_, columns_, identity_, options_.checkpoint_seconds);
     Pool<PackedBlock> spares;  // fresh memory for each would cost as much as writing it
     pipeline_.pack = [&](FinishedBlock& block) -> Delivery {
       PackedBlock& packed = spares.borrow();
@@ -190,7 +219,8 @@ class FileRun {
     const auto tick = [&] {
       if (watch_.cancelled()) queue.stop_at(0);
       const std::uint64_t done = resumed_.paths + ended_here + leader.serve(queue);
-      if (watch_.progress && !error_) watch_.progress({std::min(done, paths_.size()), paths_.size(), resumed_.paths});
+      if (watch_.progress && !error_)
+        watch_.progress({std::min(done, paths_.size()), paths_.size(), resumed_.paths, false, long_path_});
     };
     Ending ending = work(queue, [&](std::uint64_t ended) {
       ended_here = ended;
@@ -206,11 +236,12 @@ class FileRun {
   // Nothing, if it is cancelled.
   std::optional<Tally> publish() {
     DraftResult* draft = parts_->hand_over();
+    folder_.require_ownership();
     for (const fs::path& part : folder_.parts())
-      if (part.filename().string().starts_with(token_) && !(draft && part == parts_->path()))
+      if (part.filename().string().starts_with(folder_.token()) && !(draft && part == parts_->path()))
         holdings_.push_back(WorkFile(part).holding());
     std::optional<DraftResult> fresh;
-    if (!draft) draft = &fresh.emplace(folder_.draft_path(token_), record_, columns_, identity_);
+    if (!draft) draft = &fresh.emplace(folder_.result_draft_path(), record_, columns_, identity_);
     if (!join_files(holdings_, paths_, *draft, watch_)) return std::nullopt;
     folder_.publish(draft->file());
     return draft->tally();
@@ -225,9 +256,9 @@ class FileRun {
   Identity identity_;
   Range paths_;
   WorkFolder folder_;
-  std::string token_ = fresh_token();
   std::vector<Holding> holdings_;
   Tally resumed_;
+  std::string long_path_;
   std::optional<PartWriter> parts_;
   std::exception_ptr error_;
 };
@@ -254,6 +285,7 @@ RunReport run_to_file(const Simulator& simulator, const RunOptions& options, con
   if (shard.count > 0 && !options.seed) throw InputError("shards need a seed, the same for all: pass --seed");
   if (options.resume && options.force) throw InputError("--resume and --force exclude each other");
   if (!(options.checkpoint_seconds > 0)) throw InputError("--checkpoint must be more than 0 seconds");
+  require_apart(options.output, options.provenance.files.on_disk);
   FileRun run(simulator, options, columns, std::move(pipeline));
   return options.messenger && options.messenger->rank() > 0 ? run.follow() : run.lead();
 }

@@ -59,6 +59,7 @@ bool join_files(const std::vector<Holding>& holdings, Range paths, DraftResult& 
 
   Progress progress{.done = draft.tally().paths, .total = paths.size(), .joining = true};
   const std::function<void()> between = [&] {
+    const h5::Recess recess;
     if (watch.cancelled()) throw Cancelled{};
     if (watch.progress) watch.progress(progress);
     draft.write_behind();

@@ -1,3 +1,4 @@
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/io/cluster/join.hpp>
 #include <clockrace/io/result/run_study.hpp>
 
@@ -31,6 +32,7 @@ ShardSet read_shards(const std::vector<std::filesystem::path>& paths) {
   ShardSet set;
   std::map<std::uint64_t, Holding> by_index;
   for (const std::filesystem::path& path : paths) {
+    poll_interrupt();
     WorkFile file(path);
     const Identity identity = file.identity();
     if (identity.shard.count == 0) throw InputError(fmt::format("{} is not a shard", path.string()));
@@ -56,11 +58,8 @@ ShardSet read_shards(const std::vector<std::filesystem::path>& paths) {
   return set;
 }
 
-}  // namespace
-
-RunReport merge_shards(const std::vector<std::filesystem::path>& shards, const std::filesystem::path& output,
-                       bool force, const Watch& watch) {
-  if (shards.empty()) throw InputError("there are no shards to merge");
+RunReport merge(const std::vector<std::filesystem::path>& shards, const std::filesystem::path& output, bool force,
+                const Watch& watch) {
   ShardSet set;
   try {
     set = read_shards(shards);
@@ -71,15 +70,28 @@ RunReport merge_shards(const std::vector<std::filesystem::path>& shards, const s
   const ResultColumns columns(layout, set.record.summary_only, set.record.log_events);
 
   WorkFolder folder(output);
-  folder.claim(watch);
+  folder.reserve(watch);
   folder.start_afresh(force);
   folder.check_room(set.bytes, "", watch);
-  DraftResult draft(folder.draft_path(fresh_token()), set.record, columns,
-                    {set.identity.fingerprint, set.identity.seed});
+  DraftResult draft(folder.result_draft_path(), set.record, columns, {set.identity.fingerprint, set.identity.seed});
   if (!join_files(set.holdings, {0, layout.scenarios * layout.replicates}, draft, watch))
     return {RunReport::End::cancelled, set.identity.seed};
   folder.publish(draft.file());
   return {RunReport::End::finished, set.identity.seed, draft.tally()};
+}
+
+}  // namespace
+
+RunReport merge_shards(const std::vector<std::filesystem::path>& shards, const std::filesystem::path& output,
+                       bool force, const Watch& watch) {
+  if (shards.empty()) throw InputError("there are no shards to merge");
+  require_apart(output, shards);
+  const InterruptScope scope([&] { return watch.cancelled(); });
+  try {
+    return merge(shards, output, force, watch);
+  } catch (const Interrupted&) {
+    return {RunReport::End::cancelled};
+  }
 }
 
 }  // namespace clockrace

@@ -2,10 +2,11 @@
 
 namespace clockrace {
 
-PartWriter::PartWriter(const WorkFolder& folder, const std::string& name, const StudyRecord& record,
-                       const ResultColumns& columns, const Identity& identity, double checkpoint_seconds)
-    : part_(folder.part_path(name)),
-      checkpoint_draft_(folder.draft_path(name)),
+PartWriter::PartWriter(const WorkFolder& folder, int rank, const StudyRecord& record, const ResultColumns& columns,
+                       const Identity& identity, double checkpoint_seconds)
+    : folder_(folder),
+      part_(folder.part_path(rank)),
+      checkpoint_draft_(folder.checkpoint_draft_path(rank)),
       record_(record),
       columns_(columns),
       identity_(identity),
@@ -20,12 +21,14 @@ PartWriter::~PartWriter() {
 void PartWriter::store(PackedBlock& block) {
   if (!draft_) draft_.emplace(chunks_path(part_), record_, columns_, identity_);
   draft_->write([&](ResultWriter& writer) { writer.store(block, new_places_); });
+  if (!new_places_.empty()) draft_->file().vouch_for(new_places_.back().address + new_places_.back().size);
   stored_ += block.tally.paths;
 }
 
 void PartWriter::start_checkpoint() {
   await_checkpoint();
   if (saved_ == stored_) return;
+  folder_.require_ownership();
   last_checkpoint_ = std::chrono::steady_clock::now();
   if (!places_) places_.emplace(places_path(part_));
   places_->append(std::as_bytes(std::span(new_places_)));
@@ -58,6 +61,7 @@ void PartWriter::checkpoint() {
 void PartWriter::close() {
   DraftResult* draft = hand_over();
   if (!draft) return;
+  folder_.require_ownership();
   draft->write([](ResultWriter& writer) { writer.close_part(); });
   draft->file().commit(part_);
   std::error_code ignored;

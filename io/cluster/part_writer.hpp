@@ -11,7 +11,7 @@ namespace clockrace {
 class PartWriter {
  public:
   // All that is passed by reference must outlive it.
-  PartWriter(const WorkFolder& folder, const std::string& name, const StudyRecord& record, const ResultColumns& columns,
+  PartWriter(const WorkFolder& folder, int rank, const StudyRecord& record, const ResultColumns& columns,
              const Identity& identity, double checkpoint_seconds);
 
   ~PartWriter();
@@ -36,6 +36,7 @@ class PartWriter {
   void start_checkpoint();
   void await_checkpoint();
 
+  const WorkFolder& folder_;
   std::filesystem::path part_, checkpoint_draft_;
   const StudyRecord& record_;
   const ResultColumns& columns_;

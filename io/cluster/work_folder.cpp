@@ -3,123 +3,55 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/io/result/loose_chunks.hpp>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstring>
+#include <fstream>
 #include <random>
 
 namespace clockrace {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr const char *lock_name = "lock", *replace_name = "replace";
+constexpr const char* replace_name = "replace";
 
-std::string cannot_write(const fs::path& path) {
-  const std::string cause = std::strerror(errno);
-  return fmt::format("cannot write {}: {}", path.string(), cause);
-}
+fs::path folder_of(const fs::path& output) { return output.string() + ".parts"; }
 
-Descriptor create(const fs::path& path) { return Descriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)); }
-
-bool present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored));
-}
-
-// Makes a rename last. Not every file system can sync a folder.
-void sync_folder_of(const fs::path& file) {
-  fsync(Descriptor(open(fs::absolute(file).parent_path().c_str(), O_RDONLY | O_CLOEXEC)));
-}
+std::string part_name(const std::string& token, int rank) { return fmt::format("{}-{}.h5", token, rank); }
 
 }  // namespace
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
-DraftFile::DraftFile(fs::path path) : path_(std::move(path)), descriptor_(create(path_)) {
-  if (descriptor_ < 0) throw RunError(cannot_write(path_));
-}
-
-DraftFile::~DraftFile() {
-  if (!kept_) unlink(path_.c_str());
-}
-
-void DraftFile::append(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) throw RunError(cannot_write(path_));
-    bytes = bytes.subspan(std::max<ssize_t>(written, 0));
-  }
-}
-
-void DraftFile::keep() {
-  if (fsync(descriptor_) != 0) throw RunError(cannot_write(path_));
-  kept_ = true;
-}
-
-void DraftFile::write_behind(std::uint64_t bytes_written) {
-  constexpr std::uint64_t step = 8 << 20;
-  if (bytes_written < sent_ + step) return;
-#ifdef __linux__
-  sync_file_range(descriptor_, static_cast<off_t>(sent_), static_cast<off_t>(bytes_written - sent_),
-                  SYNC_FILE_RANGE_WRITE);
-#endif
-  sent_ = bytes_written;
-}
-
-void DraftFile::commit(const fs::path& name, bool replace) {
-  if (fsync(descriptor_) != 0) throw RunError(cannot_write(path_));
-  if (!replace && present(name))
-    throw RunError(fmt::format("{} appeared during the run, and is left as it is", name.string()));
-  if (rename(path_.c_str(), name.c_str()) != 0) throw RunError(cannot_write(name));
-  sync_folder_of(name);
-}
-
-WorkFolder::WorkFolder(fs::path output) : output_(std::move(output)), path_(output_.string() + ".parts") {}
+WorkFolder::WorkFolder(fs::path output)
+    : output_(std::move(output)), path_(folder_of(output_)), lock_(output_, path_, token_) {}
 
 WorkFolder::~WorkFolder() {
-  if (lock_ < 0 || !parts().empty()) return;
+  if (!lock_.held() || !parts().empty()) return;
   discard_unsaved();
   unlink((path_ / replace_name).c_str());
-  unlink((path_ / lock_name).c_str());
-  lock_ = Descriptor();  // NFS keeps an open file in its folder
+  lock_.release();
   rmdir(path_.c_str());
 }
 
-// Fails if the lock's last holder removed it meanwhile.
-bool WorkFolder::try_lock(const Watch& watch) {
-  if (mkdir(path_.c_str(), 0777) != 0 && errno != EEXIST) throw InputError(cannot_write(output_));
-  Descriptor lock = create(path_ / lock_name);
-  if (lock < 0) throw InputError(cannot_write(path_));
-  if (flock(lock, LOCK_EX | LOCK_NB) != 0) {
-    if (errno == EWOULDBLOCK) throw InputError(fmt::format("another run is writing {}", output_.string()));
-    watch.warn(fmt::format("this file system has no locks, so start no other run on {}", output_.string()));
-  }
-  struct stat held = {}, named = {};
-  if (fstat(lock, &held) != 0 || stat((path_ / lock_name).c_str(), &named) != 0 || held.st_ino != named.st_ino)
-    return false;
-  lock_ = std::move(lock);
-  return true;
+void WorkFolder::reserve(const Watch& watch) {
+  output_exists();
+  lock_.reserve(watch);
 }
 
-void WorkFolder::claim(const Watch& watch) {
-  output_exists();
-  while (!try_lock(watch)) {
-  }
+void WorkFolder::take_over() {
+  // A killed join leaves its copies at the end of rank 0's file. Cutting them off would ruin a run that still wrote.
+  if (const std::optional<std::string> dead = lock_.seize()) trim_chunks(path_ / part_name(*dead, 0));
   discard_unsaved();
-  for (const fs::path& part : parts()) trim_chunks(part);
+}
+
+void WorkFolder::require_ownership() const {
+  if (!lock_.belongs_to(token_))
+    throw RunError(fmt::format("{} has been removed, or taken over by another run", path_.string()));
 }
 
 void WorkFolder::discard_unsaved() const {
   for (const char* extension : {".draft", ".chunks", ".places"})
     for (const fs::path& file : files_ending(extension))
-      if (file.extension() == ".draft" || !present(part_path(file.stem()))) unlink(file.c_str());
+      if (file.extension() == ".draft" || !present(fs::path(file).replace_extension(".h5"))) unlink(file.c_str());
 }
 
 bool WorkFolder::output_exists() const {
@@ -135,8 +67,9 @@ void WorkFolder::start_afresh(bool force) {
   if (!force && !parts().empty())
     throw InputError(
         fmt::format("{} holds an unfinished run; --resume goes on with it, and --force discards it", path_.string()));
+  take_over();
   discard_parts();
-  if (force && create(path_ / replace_name) < 0) throw InputError(cannot_write(path_));
+  if (force && !std::ofstream(path_ / replace_name)) throw InputError(cannot_write(path_));
 }
 
 bool WorkFolder::may_replace() const { return present(path_ / replace_name); }
@@ -151,10 +84,12 @@ std::vector<fs::path> WorkFolder::files_ending(std::string_view extension) const
 }
 
 std::vector<fs::path> WorkFolder::parts() const { return files_ending(".h5"); }
-fs::path WorkFolder::draft_path(const std::string& name) const { return path_ / (name + ".draft"); }
-fs::path WorkFolder::part_path(const std::string& name) const { return path_ / (name + ".h5"); }
+fs::path WorkFolder::part_path(int rank) const { return path_ / part_name(token_, rank); }
+fs::path WorkFolder::checkpoint_draft_path(int rank) const { return part_path(rank).replace_extension(".draft"); }
+fs::path WorkFolder::result_draft_path() const { return path_ / (token_ + ".draft"); }
 
 void WorkFolder::publish(DraftFile& draft) {
+  require_ownership();
   draft.commit(output_, may_replace());
   discard_parts();
 }
@@ -174,6 +109,17 @@ void WorkFolder::check_room(double bytes, const std::string& what, const Watch& 
   if (unknown || bytes <= room) return;
   watch.warn(fmt::format("the result will take {}{}, and the disk has {} free", format_bytes(bytes), what,
                          format_bytes(room)));
+}
+
+void require_apart(const fs::path& output, const std::vector<fs::path>& inputs) {
+  for (const fs::path& input : inputs) {
+    std::error_code absent;
+    if (fs::equivalent(output, input, absent))
+      throw InputError({output.string()}, fmt::format("the output would replace the input {}", input.string()));
+    if (fs::equivalent(folder_of(output), fs::canonical(input, absent).parent_path(), absent))
+      throw InputError({output.string()},
+                       fmt::format("its work folder, which a run clears, holds the input {}", input.string()));
+  }
 }
 
 std::string fresh_token() { return fmt::format("{:08x}", std::random_device()()); }

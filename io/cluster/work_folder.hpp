@@ -2,81 +2,52 @@
 // closed and synced, so whatever has such a name is complete. Of a checkpoint, so is all that it points to.
 #pragma once
 
-#include <clockrace/io/result/run_study.hpp>
+#include <clockrace/io/cluster/run_lock.hpp>
 
 #include <filesystem>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace clockrace {
 
-// An owned file descriptor, or -1.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-  operator int() const { return number_; }
-
- private:
-  int number_;
-};
-
-// A file that is being written. It is removed unless it is committed or kept.
-class DraftFile {
- public:
-  explicit DraftFile(std::filesystem::path path);
-  DraftFile(const DraftFile&) = delete;
-  ~DraftFile();
-
-  const std::filesystem::path& path() const { return path_; }
-
-  // Every few MiB, starts sending the data to the disk, so that little is left to wait for at the end.
-  void write_behind(std::uint64_t bytes_written);
-
-  // These throw RunError. The second syncs it, and leaves it its name.
-  void append(std::span<const std::byte> bytes);
-  void keep();
-
-  // Syncs and renames it. Without `replace`, a file of that name is an error. Throws RunError.
-  void commit(const std::filesystem::path& name, bool replace = true);
-
- private:
-  std::filesystem::path path_;
-  Descriptor descriptor_;
-  std::uint64_t sent_ = 0;
-  bool kept_ = false;
-};
+// Tells one run's files from another's.
+std::string fresh_token();
 
 class WorkFolder {
  public:
   explicit WorkFolder(std::filesystem::path output);
-  // Removes the folder if this run claimed it, and it holds no parts.
+  // Removes the folder if it is this run's, and it holds no parts.
   ~WorkFolder();
 
   const std::filesystem::path& path() const { return path_; }
 
-  // Makes the folder, locks it against other runs and clears away what they left unsaved. Throws InputError.
-  void claim(const Watch& watch);
+  // The run's token, which starts its files' names. The other ranks take rank 0's.
+  const std::string& token() const { return token_; }
+  void join_run(std::string token) { token_ = std::move(token); }
+
+  // Makes sure that no other run is alive in the folder, and changes none of its files. It throws as RunLock does.
+  void reserve(const Watch& watch);
+
+  // Once the run will not be refused, makes the folder its own and clears away what earlier runs left unsaved.
+  void take_over();
+
+  // Throws RunError if the folder is no longer this run's. It comes before any file is given a lasting name.
+  void require_ownership() const;
 
   // Throws InputError if the output is there, and is not a plain file.
   bool output_exists() const;
 
-  // Checks that a new run harms neither a result nor unfinished work. With `force` it discards that work, and notes
-  // that the result may be replaced, which lasts across resumption.
+  // Checks that a new run harms neither a result nor unfinished work, and takes over. With `force` it discards that
+  // work, and notes that the result may be replaced, which lasts across resumption.
   void start_afresh(bool force);
   bool may_replace() const;
 
   std::vector<std::filesystem::path> parts() const;
 
-  // `name` starts with its run's token, and is different for each file.
-  std::filesystem::path draft_path(const std::string& name) const;
-  std::filesystem::path part_path(const std::string& name) const;
+  // The names of this run's files: a rank's part, the draft of its next checkpoint, and that of a result to be joined.
+  std::filesystem::path part_path(int rank) const;
+  std::filesystem::path checkpoint_draft_path(int rank) const;
+  std::filesystem::path result_draft_path() const;
 
   // Makes the draft the output, and removes the parts.
   void publish(DraftFile& draft);
@@ -89,14 +60,14 @@ class WorkFolder {
  private:
   std::vector<std::filesystem::path> files_ending(std::string_view extension) const;
   void discard_unsaved() const;
-  bool try_lock(const Watch& watch);
 
   std::filesystem::path output_, path_;
-  Descriptor lock_;
+  std::string token_ = fresh_token();
+  RunLock lock_;
 };
 
-// Tells one run's files from another's.
-std::string fresh_token();
+// Throws InputError if writing `output` would replace or remove one of the inputs, under whatever name.
+void require_apart(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs);
 
 // Such as "1.5 GB".
 std::string format_bytes(double bytes);

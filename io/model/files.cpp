@@ -1,5 +1,6 @@
 #include <clockrace/io/model/files.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/wording.hpp>
 
 #include <fmt/format.h>
@@ -25,8 +26,11 @@ std::string read_file(const std::filesystem::path& path, const Source& wanted_at
   if (!no_size) text.reserve(size);
   std::array<char, 1 << 16> buffer;
   while (stream.read(buffer.data(), buffer.size()) || stream.gcount() > 0) {
+    poll_interrupt();
     const std::string_view piece(buffer.data(), static_cast<std::size_t>(stream.gcount()));
-    if (piece.find('\0') != piece.npos) throw refuse("it is not UTF-8 text; save it as UTF-8");
+    if (piece.starts_with("\xFF\xFE") || piece.starts_with("\xFE\xFF"))
+      throw refuse("it is not UTF-8 text; save it as UTF-8");
+    if (piece.find('\0') != piece.npos) throw refuse("its format is unknown; it is not UTF-8 text");
     text += piece;
     if (text.size() > largest_file) throw refuse("it is larger than 2 GiB");
   }

@@ -23,6 +23,7 @@ SourceFile ModelSource::open(const std::filesystem::path& path, const Source& wa
   if (!files_.contents.contains(name)) {
     if (!kept_) throw InputError(wanted_at, fmt::format("'{}' is not among the files stored with the model", name));
     kept_->contents.emplace(name, read_file(path, wanted_at));
+    kept_->on_disk.push_back(std::filesystem::absolute(path));
   }
   return {name, files_.contents.at(name)};
 }

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace clockrace {
 
@@ -13,6 +14,7 @@ namespace clockrace {
 struct ModelFiles {
   std::string main;
   std::map<std::string, std::string> contents;
+  std::vector<std::filesystem::path> on_disk;  // where this process found them, which no output may replace
 };
 
 struct LoadedModel {

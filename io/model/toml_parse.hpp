@@ -1,12 +1,16 @@
 // From text to TOML, with errors for people who have not met TOML before. Only the model reader includes this.
 #pragma once
 
+#include <clockrace/components/interruption.hpp>
+#include <clockrace/io/model/files.hpp>
 #include <clockrace/io/model/model_source.hpp>
 #include <clockrace/io/model/text.hpp>
 
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <istream>
+#include <span>
 
 namespace clockrace {
 
@@ -53,12 +57,66 @@ inline std::string explained(const SourceFile& file, const toml::parse_error& er
                      advice.empty() ? "" : "\n  ", advice);
 }
 
-inline toml::table parse_toml(const SourceFile& file) {
+// By its name, which for text from a program is such as "<model>", or by a line that a model in TOML would have.
+inline bool meant_as_toml(const SourceFile& file) {
+  if (lower_case_extension(file.name) == ".toml" || file.name.ends_with('>')) return true;
+  for (std::string_view line : split(file.text, "\n")) {
+    line = trim(line);
+    const std::string_view word = take_word(line, " \t.]=");
+    if (word == "[places" || word == "[transitions" || word == "[parameters" || word == "[run") return true;
+    if (word == "import" && line.starts_with('=')) return true;
+  }
+  return false;
+}
+
+// Hands the text to toml++ in pieces, and ends it early on a signal.
+class PolledText : public std::streambuf {
+ public:
+  explicit PolledText(std::string_view text) : text_(const_cast<char*>(text.data()), text.size()) { seekpos(0, {}); }
+
+ private:
+  int_type underflow() override {
+    poll_interrupt();
+    seekpos(gptr() - eback(), {});
+    return gptr() == egptr() ? traits_type::eof() : traits_type::to_int_type(*gptr());
+  }
+
+  // toml++ looks for a byte-order mark, and then goes back.
+  pos_type seekoff(off_type offset, std::ios::seekdir from, std::ios::openmode mode) override {
+    return seekpos(offset + (from == std::ios::cur ? gptr() - eback() : 0), mode);
+  }
+
+  pos_type seekpos(pos_type position, std::ios::openmode) override {
+    const std::size_t at = position, end = std::min(at + (1 << 16), text_.size());
+    setg(text_.data(), text_.data() + at, text_.data() + end);
+    return position;
+  }
+
+  std::span<char> text_;
+};
+
+// The stream swallows an interruption, and toml++ sees an error or an early end. So it is polled for again.
+inline toml::table parse_toml_text(const SourceFile& file) {
   check_dotted_keys(file);
+  PolledText text(file.text);
+  std::istream stream(&text);
   try {
-    return toml::parse(file.text);
+    toml::table root = toml::parse(stream);
+    poll_interrupt();
+    return root;
   } catch (const toml::parse_error& error) {
+    poll_interrupt();
     throw InputError({file.name, error.source().begin.line}, explained(file, error));
+  }
+}
+
+inline toml::table parse_toml(const SourceFile& file) {
+  try {
+    return parse_toml_text(file);
+  } catch (const InputError&) {
+    if (meant_as_toml(file)) throw;
+    throw InputError({file.name},
+                     "unknown format: a model is TOML (.toml), SBML (.xml or .sbml) or a BioNetGen network (.net)");
   }
 }
 

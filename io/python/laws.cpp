@@ -32,7 +32,11 @@ auto elementwise(double (*function)(const Law&, double)) {
   return [function](const Law& law, const Numbers& in) -> py::object {
     if (in.ndim() == 0) return py::float_(function(law, *in.data()));
     Numbers out(std::vector(in.shape(), in.shape() + in.ndim()));
-    std::transform(in.data(), in.data() + in.size(), out.mutable_data(), [&](double x) { return function(law, x); });
+    double* values = out.mutable_data();
+    for (py::ssize_t k = 0, size = in.size(); k < size; ++k) {
+      if (k % 256 == 255 && PyErr_CheckSignals() != 0) throw py::error_already_set();
+      values[k] = function(law, in.data()[k]);
+    }
     return out;
   };
 }

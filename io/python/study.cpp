@@ -4,7 +4,8 @@
 #include <clockrace/io/model/csv.hpp>
 #include <clockrace/io/model/model_source.hpp>
 #include <clockrace/io/model/read_events.hpp>
-#include <clockrace/io/result/run_study.hpp>
+#include <clockrace/io/python/listener.hpp>
+#include <clockrace/io/result/hdf5_lock.hpp>
 #include <clockrace/runtime/compile.hpp>
 #include <clockrace/runtime/likelihood.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
@@ -16,11 +17,17 @@ namespace {
 
 // Files that are neither in `contents` nor part of `base` come from the disk.
 LoadedModel load(const std::string& main, std::map<std::string, std::string> contents, const LoadedModel* base) {
-  const py::gil_scoped_release release;
   if (base) contents.insert(base->files.contents.begin(), base->files.contents.end());
   LoadedModel model{.files = {main, std::move(contents)}};
-  model.description = ModelSource::disk(model.files).read(main, {});
+  if (base) model.files.on_disk = base->files.on_disk;
+  Listener().run("", [&] { model.description = ModelSource::disk(model.files).read(main, {}); });
   return model;
+}
+
+Table read_table(const std::string& file, const std::string& text, std::size_t least_columns) {
+  std::optional<Table> table;
+  Listener().run("", [&] { table = read_csv(file, text, least_columns); });
+  return std::move(*table);
 }
 
 ModelDescription described(const LoadedModel& model, const Overrides& overrides) {
@@ -28,52 +35,6 @@ ModelDescription described(const LoadedModel& model, const Overrides& overrides)
   clockrace::apply(overrides, description);
   return description;
 }
-
-// Lets Python handle its signals and watch a run. An exception there, such as KeyboardInterrupt, cancels the run, so
-// that finished work is saved, and is raised afterwards.
-class Listener {
- public:
-  Listener(py::object progress, py::object notice) : progress_(std::move(progress)), notice_(std::move(notice)) {}
-
-  Watch watch() {
-    return {[this](const Progress& progress) { report(progress); },
-            [this](const std::string& text) { with_python([&] { notice_(text); }); }, &cancel_};
-  }
-
-  void raise_pending() const {
-    if (pending_) std::rethrow_exception(pending_);
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  // Taking the GIL from a busy thread takes 5 ms, during which nothing is written.
-  static constexpr std::chrono::milliseconds period{100};
-
-  void report(const Progress& progress) {
-    if (Clock::now() < due_) return;
-    with_python([&] {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      if (!progress_.is_none()) progress_(progress.joining ? progress.total : progress.done, progress.total);
-    });
-    due_ = Clock::now() + period;
-  }
-
-  void with_python(const std::function<void()>& call) {
-    if (pending_) return;
-    const py::gil_scoped_acquire acquire;
-    try {
-      call();
-    } catch (const py::error_already_set&) {
-      pending_ = std::current_exception();
-      cancel_ = true;
-    }
-  }
-
-  py::object progress_, notice_;
-  Clock::time_point due_ = Clock::now() + period;
-  std::atomic<bool> cancel_ = false;
-  std::exception_ptr pending_;
-};
 
 py::dtype dtype_of(Type type) {
   switch (type) {
@@ -142,17 +103,17 @@ py::tuple run(const LoadedModel& model, const Overrides& overrides, RunOptions o
   Listener listener(std::move(progress), std::move(notice));
   std::unique_ptr<CompiledModel> compiled;
   RunReport report;
-  {
-    const py::gil_scoped_release release;
+  listener.run("Compiling the model", [&] {
     const ModelDescription description = described(model, overrides);
     compiled = compile(description);
     options.seed = description.run.seed;
+  });
+  listener.run("", [&] {
     options.watch = listener.watch();
     for (const std::string& warning : compiled->warnings) options.watch.warn(warning);
     if (!options.output.empty()) options.provenance = {model.files, overrides, "Python: Model.run"};
     report = run_study(*compiled, options);
-  }
-  listener.raise_pending();
+  });
   return py::make_tuple(options.output.empty() ? arrays_of(report, compiled->layout(), options) : py::dict(),
                         attributes_of(report, compiled->layout(), options));
 }
@@ -170,8 +131,9 @@ RunOptions run_options(const std::string& output, unsigned threads, bool summary
 }
 
 std::string explain(const LoadedModel& model, const Overrides& overrides) {
-  const py::gil_scoped_release release;
-  return compile(described(model, overrides))->explain();
+  std::string text;
+  Listener().run("", [&] { text = compile(described(model, overrides))->explain(); });
+  return text;
 }
 
 // The values as [path][scenario], each path's scenario and replicate in its source, the swept parameters, and why the
@@ -182,11 +144,12 @@ py::tuple log_likelihoods(const LoadedModel& model, const Overrides& overrides,
   std::vector<double> values;
   std::vector<std::uint64_t> scenarios, replicates;
   std::string impossible;
-  std::optional<py::gil_scoped_release> release(std::in_place);
-  const Likelihood likelihood(described(model, overrides));
-  const ResultLayout& layout = likelihood.layout();
+  Listener listener;
+  std::optional<Likelihood> likelihood;
+  listener.run("", [&] { likelihood.emplace(described(model, overrides)); });
+  const ResultLayout& layout = likelihood->layout();
   const auto take = [&](const ObservedPaths& paths) {
-    const std::vector<LogLikelihood> found = likelihood.of(paths.logs);
+    const std::vector<LogLikelihood> found = likelihood->of(paths.logs);
     for (std::size_t path = 0; path < paths.logs.size(); ++path) {
       scenarios.push_back(paths.names[path].first);
       replicates.push_back(paths.names[path].second);
@@ -195,14 +158,13 @@ py::tuple log_likelihoods(const LoadedModel& model, const Overrides& overrides,
         if (impossible.empty()) impossible = found[i].impossible;
       }
     }
-    const py::gil_scoped_acquire acquire;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   };
-  if (const auto* table = std::get_if<const Table*>(&events))
-    take(events_in(**table, layout));
-  else
-    read_events(std::get<std::string>(events), layout, values_at_once / layout.scenarios + 1, take);
-  release.reset();
+  listener.run("", [&] {
+    if (const auto* table = std::get_if<const Table*>(&events))
+      take(events_in(**table, layout));
+    else
+      read_events(std::get<std::string>(events), layout, values_at_once / layout.scenarios + 1, take);
+  });
 
   py::dict swept;
   for (const SweptParameter& parameter : layout.swept) swept[py::str(parameter.name)] = copied(parameter.values);
@@ -210,14 +172,23 @@ py::tuple log_likelihoods(const LoadedModel& model, const Overrides& overrides,
                         impossible);
 }
 
+// h5py may use the same HDF5 library. Another thread may need the GIL before it gives up the lock.
+py::object with_hdf5(const py::function& function) {
+  std::optional<py::gil_scoped_release> release(std::in_place);
+  const h5::Lock lock;
+  release.reset();
+  return function();
+}
+
 }  // namespace
 
 void bind_study(py::module_& module) {
   using Settings = decltype(Overrides::parameters);
   module.attr("version") = program_version();
+  module.def("with_hdf5", &with_hdf5, "Calls a function while no other thread of clockrace uses HDF5.");
   py::class_<Overrides>(module, "Overrides").def(py::init<Settings, Settings>());
   py::class_<RunOptions>(module, "RunOptions").def(py::init(&run_options));
-  py::class_<Table>(module, "Table").def(py::init(&read_csv));
+  py::class_<Table>(module, "Table").def(py::init(&read_table));
   py::class_<LoadedModel>(module, "LoadedModel")
       .def(py::init(&load))
       .def_property_readonly("name", [](const LoadedModel& model) { return model.files.main; })

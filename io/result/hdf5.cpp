@@ -169,7 +169,8 @@ void write_raw_chunk(hid_t dataset, const hsize_t* offset, std::span<const std::
 }
 
 // To give an address, HDF5 1.10 walks through all the dataset's chunks. So it is asked only if the chunk's last bytes,
-// which are its two checksums, are not where a chunk added to the end of the file would have them.
+// which are its two checksums, are not where a chunk added to the end of the file would have them. That is so for
+// about one chunk of each dataset, however many it has: the first, which may follow the dataset's new index.
 std::uint64_t place_raw_chunk(hid_t file, hid_t dataset, const hsize_t* offset, std::span<const std::uint8_t> bytes) {
   haddr_t address = 0;
   void* descriptor = nullptr;

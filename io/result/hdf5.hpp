@@ -1,7 +1,8 @@
-// Owned HDF5 identifiers, and calls that throw. Use them from one thread at a time, and only in .cpp files of io.
+// Owned HDF5 identifiers, and calls that throw. Use them under a Lock, and only in .cpp files of io.
 #pragma once
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/io/result/hdf5_lock.hpp>
 
 #include <hdf5.h>
 
@@ -40,7 +41,9 @@ class Handle {
     return *this;
   }
   ~Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
+    if (id_ < 0) return;
+    const Lock lock;
+    H5Idec_ref(id_);
   }
 
   operator hid_t() const { return id_; }

@@ -2,8 +2,11 @@
 
 #include <clockrace/components/error.hpp>
 #include <clockrace/io/cluster/file_run.hpp>
+#include <clockrace/io/cluster/work_folder.hpp>
+#include <clockrace/runtime/memory_limit.hpp>
 #include <clockrace/runtime/study/pacing.hpp>
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -67,8 +70,9 @@ RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, c
                         Pipeline pipeline) {
   const ResultLayout& layout = simulator.layout();
   if (options.shard.count > 0 || options.resume) throw InputError("a shard or a resumed run needs an output file");
-  if (columns.bytes() > static_cast<double>(machine_memory()))
-    throw InputError("the result is larger than this machine's memory; write it to a file");
+  if (const auto memory = static_cast<double>(memory_limit()); columns.bytes() > memory)
+    throw InputError(fmt::format("the result takes {}, and this process may use {} of memory; write it to a file",
+                                 format_bytes(columns.bytes()), format_bytes(memory)));
 
   const std::uint64_t total = layout.scenarios * layout.replicates;
   PathQueue source({{0, total}}, path_tiles(layout), simulator.lanes(), pipeline.threads);
@@ -86,8 +90,11 @@ RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, c
         if (const std::optional<SummaryBlock> summary = forest.add(std::move(node))) columns.visit(*summary, put);
     }};
   };
+  Progress progress{.total = total};
+  pipeline.show_long_path = [&](std::string text) { progress.long_path = std::move(text); };
   const auto tick = [&](std::uint64_t ended) {
-    if (options.watch.progress) options.watch.progress({std::min(ended, total), total});
+    progress.done = std::min(ended, total);
+    if (options.watch.progress) options.watch.progress(progress);
     if (options.watch.cancelled()) source.stop_at(0);
   };
   if (options.watch.progress || options.watch.cancel) pipeline.tick = tick;
@@ -116,7 +123,8 @@ RunReport run_study(const Simulator& simulator, const RunOptions& options) {
   const Pipeline pipeline{.seed = options.seed ? *options.seed : fresh_seed(),
                           .threads = study_threads(layout, options.threads),
                           .keep_going = options.keep_going,
-                          .log_events = options.log_events};
+                          .log_events = options.log_events,
+                          .warn = options.watch.notice};
   return (options.output.empty() ? run_in_memory : run_to_file)(simulator, options, columns, pipeline);
 }
 

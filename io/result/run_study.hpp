@@ -14,7 +14,8 @@ class Messenger;
 // In paths. `resumed` of those done were there at the start.
 struct Progress {
   std::uint64_t done = 0, total = 0, resumed = 0;
-  bool joining = false;  // then it counts the paths copied into the result
+  bool joining = false;   // then it counts the paths copied into the result
+  std::string long_path;  // where a replicate is that has been running for a second, if there is one
 };
 
 // Both functions are called on the thread that started the work. If one throws, the work stops and it is thrown on.

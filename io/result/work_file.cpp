@@ -1,5 +1,6 @@
 #include <clockrace/io/result/work_file.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/io/result/metadata.hpp>
 
 #include <fmt/format.h>
@@ -24,6 +25,7 @@ void for_each_chunk(const ResultLayout& layout, const ResultColumns& columns, co
 
 template <class Read>
 decltype(auto) WorkFile::reading(Read read) {
+  const h5::Lock lock;
   try {
     return read();
   } catch (const RunError& error) {
@@ -89,8 +91,10 @@ std::vector<Moments> WorkFile::moments(const Span& span, const Ledger& ledger) {
 
 void WorkFile::verify(const ResultLayout& layout, const ResultColumns& columns, const Ledger& ledger) {
   for (const Span& span : ledger.spans) {
-    for_each_chunk(layout, columns, span,
-                   [&](const Column& column, Range values) { chunk(column, column.chunks.tile(values.first).first); });
+    for_each_chunk(layout, columns, span, [&](const Column& column, Range values) {
+      poll_interrupt();
+      chunk(column, column.chunks.tile(values.first).first);
+    });
     moments(span, ledger);
   }
 }

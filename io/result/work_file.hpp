@@ -41,7 +41,7 @@ class WorkFile {
   Values piece(const Column& column, Range values);
   std::vector<Moments> moments(const Span& span, const Ledger& ledger);
 
-  // Reads all that a join would.
+  // Reads all that a join would. It may throw Interrupted.
   void verify(const ResultLayout& layout, const ResultColumns& columns, const Ledger& ledger);
 
  private:

@@ -1,5 +1,6 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
@@ -32,6 +33,7 @@ Term relabelled(const Compilation& c, const Term& label, std::uint32_t axis, std
   if (label.axis == axis) return label;
   std::vector<double> positions(rows);
   for (std::size_t row = 0; row < rows; ++row) {
+    poll_interrupt(row);
     const auto found = c.labels[axis].exact.find(c.axis(label.axis).labels[static_cast<std::size_t>(label[row])]);
     positions[row] = found == c.labels[axis].exact.end() ? -1.0 : found->second;
   }
@@ -60,6 +62,7 @@ PositionColumn bind_index(Compilation& c, const Scope& scope, const Syntax& synt
   const Term value = given.axis == none ? given : relabelled(c, given, axis, scope.domain->rows);
   std::vector<std::uint32_t> positions(scope.domain->rows);
   for (std::size_t row = 0; row < positions.size(); ++row) {
+    poll_interrupt(row);
     const auto position = position_of_number(set, value[row]);
     if (position) {
       positions[row] = *position;
@@ -136,6 +139,7 @@ Term bind(Compilation& c, const Scope& scope, const Syntax& syntax, std::uint32_
   if (++c.depth > limits::definition_depth)
     scope.fail(fmt::format("its definition nests more than {} deep", limits::definition_depth));
   Term term = bind_kind(c, scope, syntax, axis);
+  poll_interrupt();
   --c.depth;
   return term;
 }

@@ -1,5 +1,6 @@
 #include <clockrace/runtime/compiler/lower.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/estimates.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
@@ -31,6 +32,7 @@ void check_family(const Net& net, std::uint32_t id, State state) {
   if (!by_scenario(used) || (family.guard.uses() & ~(uses::swept | uses::row))) return;
   for (std::uint32_t row = 0;
        row < ((used | family.guard.uses()) & uses::row ? family.rows : std::min(family.rows, 1U)); ++row) {
+    poll_interrupt(row);
     if (evaluate_or(1, family.guard, state, row) == 0) continue;
     const double rate = evaluate_or(0, family.unchecked_rate, state, row);
     if (!(rate >= 0 && rate < infinity)) fail_hazard(net, {id, row}, rate);

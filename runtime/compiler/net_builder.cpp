@@ -1,24 +1,15 @@
 #include <clockrace/runtime/compiler/net_builder.hpp>
 
+#include <clockrace/components/interruption.hpp>
+#include <clockrace/runtime/memory_limit.hpp>
 #include <clockrace/runtime/model/limits.hpp>
-#include <clockrace/runtime/study/pacing.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <numeric>
 
 namespace clockrace {
-namespace {
-
-double memory_bytes() {
-  rlimit limit{};
-  getrlimit(RLIMIT_AS, &limit);
-  return static_cast<double>(std::min<std::uint64_t>(machine_memory(), limit.rlim_cur));
-}
-
-}  // namespace
 
 Indices iota_column(std::size_t size) {
   std::vector<std::uint32_t> rows(size);
@@ -26,23 +17,22 @@ Indices iota_column(std::size_t size) {
   return share(std::move(rows));
 }
 
-NetBuilder::NetBuilder(std::string file) : file_(std::move(file)) {
+NetBuilder::NetBuilder(std::string file) : file_(std::move(file)), memory_(static_cast<double>(memory_limit())) {
   add_block(Block::Kind::fixed, "", slot::fixed_count, uses::local);
 }
 
 void NetBuilder::require_room(double rows, const Source& source, std::string_view subject, Room room) {
   constexpr double bytes_per_row = 96;  // its columns in the net, the driver and one worker
-  static const double memory = memory_bytes();
   if (rows > limits::rows)
     throw InputError(source, fmt::format("{} expands to {:.0f} rows; the limit is {}", subject, rows, limits::rows));
   const double total = total_rows_ + rows;
   if (room == Room::kept) total_rows_ = total;
   if (total > limits::total_rows)
     throw InputError(source, fmt::format("with {}, the model expands to over {} rows", subject, limits::total_rows));
-  if (total * bytes_per_row > memory)
+  if (total * bytes_per_row > memory_)
     throw InputError(source, fmt::format("with the {:.0f} rows of {}, the model needs about {:.1f} GiB of memory, and "
-                                         "there are {:.1f}",
-                                         rows, subject, total * bytes_per_row / 0x1p30, memory / 0x1p30));
+                                         "this process may use {:.1f}",
+                                         rows, subject, total * bytes_per_row / 0x1p30, memory_ / 0x1p30));
 }
 
 std::uint32_t NetBuilder::add_block(Block::Kind kind, std::string name, std::size_t size, Uses uses) {
@@ -67,6 +57,7 @@ std::uint32_t NetBuilder::add_derived(Derived derived, std::string name) {
 }
 
 Formula NetBuilder::formula(const Term& term) {
+  poll_interrupt();
   Formula written = graph.extract(node(term));
   if (written.uses() & uses::time) operations_in_time_ += written.nodes.size();
   if (operations_in_time_ > limits::operations_in_time)
@@ -104,7 +95,10 @@ Term NetBuilder::apply(Op op, const Term& a, const Term& b, const Term& c, const
   const Numbers& column = a.column ? a.column : b.column ? b.column : c.column;
   if (!column) return {operate(operation, a.constant, b.constant, c.constant)};
   std::vector<double> values(column->size());
-  for (std::size_t row = 0; row < values.size(); ++row) values[row] = operate(operation, a[row], b[row], c[row]);
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    poll_interrupt(row);
+    values[row] = operate(operation, a[row], b[row], c[row]);
+  }
   return column_term(std::move(values));
 }
 

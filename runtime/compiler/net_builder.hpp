@@ -14,7 +14,7 @@ class NetBuilder {
   Net net;
   Graph graph;
 
-  // Refuses, before anything is built, `rows` more rows than the limits or this machine's memory allow.
+  // Refuses, before anything is built, `rows` more rows than the limits or the memory allow.
   enum class Room { passing, kept };
   void require_room(double rows, const Source& source, std::string_view subject, Room room = Room::kept);
 
@@ -54,7 +54,7 @@ class NetBuilder {
  private:
   std::array<std::unordered_set<std::string_view>, 2> columns_;  // the bytes of numbers, and of indices
   std::string file_;
-  double total_rows_ = 0;
+  double memory_, total_rows_ = 0;
   std::size_t operations_in_time_ = 0;
   std::unordered_map<NodeId, NodeId> hoisted_;
 };

@@ -1,6 +1,7 @@
 // What an expression is while it is being compiled, and the rows that it is compiled for.
 #pragma once
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/components/net.hpp>
 #include <clockrace/systems/expression/graph.hpp>
 
@@ -50,6 +51,7 @@ struct Domain {
 
 template <class T>
 std::shared_ptr<const std::vector<T>> share(std::vector<T> values) {
+  poll_interrupt();  // every large column of a compilation comes through here
   return std::make_shared<const std::vector<T>>(std::move(values));
 }
 

@@ -136,13 +136,17 @@ LaneMask LaneObserver::pass_samples(LaneTable& table, LaneMask lanes, LaneCursor
   return left;
 }
 
+void LaneObserver::enqueue(State state, Queued samples) {
+  for (const Row input : plan_.inputs) table_.at(input, queued_.size()) = state[input];
+  queued_.push_back(samples);
+  if (queued_.size() == table_.width()) compute_queued();
+}
+
 void LaneObserver::queue(State state, std::size_t seat, std::size_t first, std::size_t last) {
   // Samples of one state are alike, but for the changes that the first few of them show.
   for (std::size_t apart = 0; first < last; ++apart) {
     const std::size_t end = apart + 1 < plan_.stages.size() ? first + 1 : last;
-    for (const Row input : plan_.inputs) table_.at(input, queued_.size()) = state[input];
-    queued_.push_back({seat, first, end});
-    if (queued_.size() == table_.width()) compute_queued();
+    enqueue(state, {seat, first, end});
     first = end;
   }
 }
@@ -160,7 +164,7 @@ void LaneObserver::compute_queued() {
     for (const ObserverPlan::Change& change : stage.changes) {
       for (std::size_t lane = 0; lane < queued_.size(); ++lane) {
         const double value = table_.at(change.value, lane), before = std::exchange(previous[queued_[lane].seat], value);
-        table_.at(change.slot, lane) = queued_[lane].first % net_.layout.times.size() == 0 ? 0 : value - before;
+        table_.at(change.slot, lane) = queued_[lane].first == queued_[lane].last ? 0 : value - before;
       }
       previous += most_lanes;
     }

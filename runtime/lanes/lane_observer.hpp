@@ -42,6 +42,11 @@ class LaneObserver {
 
   void begin(ResultBlock& block);
 
+  // Takes a path's state before its first firing, from which the first sample's changes are measured.
+  void start(State state, std::size_t seat) {
+    if (plan_.changes > 0) enqueue(state, {seat, 0, 0});
+  }
+
   // How many sample times are below `time`, given that `passed` are.
   std::size_t samples_before(double time, std::size_t passed) const {
     // Times are most often evenly spaced, and a right guess takes no branch that depends on the time.
@@ -86,7 +91,7 @@ class LaneObserver {
     std::size_t stride;
   };
   struct Queued {
-    std::size_t seat, first, last;
+    std::size_t seat, first, last;  // a path's start stands for no samples
   };
 
   std::size_t add_run(std::size_t end) {
@@ -101,6 +106,7 @@ class LaneObserver {
   template <std::size_t count>
   LaneMask pass_scalars(LaneTable& table, LaneMask lanes, LaneCursor* cursors, Row next_sample);
   void compute_queued();
+  void enqueue(State state, Queued samples);
   void queue(State state, std::size_t seat, std::size_t first, std::size_t last);
 
   const Net& net_;

@@ -3,6 +3,7 @@
 
 #include <clockrace/runtime/lanes/lane_observer.hpp>
 #include <clockrace/runtime/simulator.hpp>
+#include <clockrace/runtime/study/path_probe.hpp>
 #include <clockrace/systems/failure.hpp>
 #include <clockrace/systems/random.hpp>
 #include <clockrace/systems/start.hpp>
@@ -36,6 +37,8 @@ class LaneRunner : public Worker {
       if (!live_ || (!block.failures.empty() && !request.keep_going)) break;
       driver().step();
       if (cancelled()) return false;
+      if (request.probe && request.probe->asked()) [[unlikely]]
+        answer_probe();
     }
     observer_.flush();
     return true;
@@ -112,6 +115,17 @@ class LaneRunner : public Worker {
  private:
   Driver& driver() { return static_cast<Driver&>(*this); }
 
+  [[gnu::noinline]] void answer_probe() {
+    std::optional<std::size_t> oldest;
+    for_each_lane(live_, [&](std::size_t lane) {
+      if (!oldest || lanes_[lane].path < lanes_[*oldest].path) oldest = lane;
+    });
+    if (!oldest) return;
+    const State state = table_.state(*oldest);
+    request_->probe->answer({block_->first + lanes_[*oldest].path, state[slot::time], state[events_]},
+                            [&] { return growth_of(net_, state, starter_.values()); });
+  }
+
   void fill_vacant() {
     observer_.log().flush();
     while (vacant_ && next_path_ < block_->count && (block_->failures.empty() || request_->keep_going)) {
@@ -138,6 +152,7 @@ class LaneRunner : public Worker {
     starter_.start(request_->seed, block_->first + path);
     starter_.record_draws(*block_, path);
     for (std::size_t slot = 0; slot < net_.initial.size(); ++slot) state[slot] = starter_.values()[slot];
+    observer_.start(state, lanes_[lane].seat);
     driver().start(lane, address_of(net_, request_->seed, block_->first + path));
   }
 

@@ -1,7 +1,10 @@
 #include <clockrace/runtime/sparse/sparse_worker.hpp>
 
+#include <clockrace/runtime/sparse/poll_pace.hpp>
 #include <clockrace/runtime/sparse/replicate.hpp>
 #include <clockrace/runtime/sparse/splitter.hpp>
+#include <clockrace/runtime/study/path_probe.hpp>
+#include <clockrace/systems/change_origin.hpp>
 #include <clockrace/systems/start.hpp>
 
 namespace clockrace {
@@ -9,7 +12,8 @@ namespace {
 
 class SparseWorker final : public Worker {
  public:
-  SparseWorker(const Net& net, const SparsePlan& plan) : net_(net), plan_(plan), starter_(net), replicate_(net, plan) {
+  SparseWorker(const Net& net, const SparsePlan& plan)
+      : net_(net), plan_(plan), starter_(net), origin_(net), replicate_(net, plan) {
     for (const std::uint32_t id : plan.derived.at_samples)
       only_marking_ &= !(net.blocks[net.derived[id].block].uses & uses::history);
     for (const Recorded& recorded : net.recorded)
@@ -42,6 +46,7 @@ class SparseWorker final : public Worker {
   bool run_path(const BlockRequest& request, ResultBlock& block, std::size_t path) {
     const bool same_start = !starter_.start(request.seed, block.first + path);
     starter_.record_draws(block, path);
+    if (!same_start) origin_.set(starter_.values());
     started_ = true;
     replicate_.start(starter_.values(), same_start, address_of(net_, request.seed, block.first + path),
                      block.logs.empty() ? nullptr : &block.logs[path]);
@@ -51,8 +56,9 @@ class SparseWorker final : public Worker {
     block.end_time[path] = net_.until();
     while (next_sample_ < times.size()) {
       if (request.cancel && request.cancel->load(std::memory_order_relaxed)) return false;
-      const SparseReplicate::Progress progress =
-          replicate_.run(times[next_sample_], SparseReplicate::steps_between_polls);
+      const SparseReplicate::Progress progress = replicate_.run(times[next_sample_], pace_.steps());
+      if (progress == SparseReplicate::Progress::paused) pace_.note_pause();
+      if (request.probe && request.probe->asked()) answer(*request.probe, block.first + path);
       if (progress == SparseReplicate::Progress::stopped) {
         block.status[path] = Status::stopped;
         block.end_time[path] = replicate_.now();
@@ -63,6 +69,11 @@ class SparseWorker final : public Worker {
     if (net_.ledgers > 0) replicate_.close_ledgers(block.end_time[path]);
     record_ledgers(net_, replicate_.state(), block, path);
     return true;
+  }
+
+  void answer(PathProbe& probe, std::uint64_t path) {
+    probe.answer({path, replicate_.now(), replicate_.events()},
+                 [&] { return growth_of(net_, replicate_.state(), starter_.values()); });
   }
 
   bool split(const BlockRequest& request, ResultBlock& block, std::size_t path) {
@@ -83,7 +94,7 @@ class SparseWorker final : public Worker {
       for (std::uint32_t k = 0; derived.kind == Derived::Kind::change && k < derived.count; ++k) {
         const double value = evaluate(derived.body, state, k),
                      before = std::exchange(state[derived.previous + k], value);
-        state[derived.first + k] = next_sample_ == 0 ? 0 : value - before;
+        state[derived.first + k] = value - (next_sample_ == 0 ? origin_.value(derived, k) : before);
       }
       refresh(net_, {&id, 1}, state);
     }
@@ -129,8 +140,10 @@ class SparseWorker final : public Worker {
   const Net& net_;
   const SparsePlan& plan_;
   Starter starter_;
+  ChangeOrigin origin_;
   SparseReplicate replicate_;
   Splitter splitter_;
+  PollPace pace_;
   std::vector<double> kept_;  // tracked values, while a sample borrows their slots
   bool only_marking_ = true;  // what is recorded changes only when something fires
   bool started_ = false;

@@ -1,11 +1,11 @@
 #include <clockrace/runtime/study/pacing.hpp>
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/runtime/memory_limit.hpp>
 #include <clockrace/runtime/study/runs.hpp>
 
 #include <fmt/format.h>
 #include <oneapi/tbb/task_arena.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -13,13 +13,13 @@ namespace clockrace {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1 << 20;
-constexpr double brief_seconds = 0.1;     // long enough to hide a block's overhead
-constexpr std::uint64_t rounds = 8;       // of the lanes, so that few stand idle at the end of a block
-constexpr double growth = 4;              // from one block to the next, in case the last was unusually quick
-constexpr double log_bytes = 4 << 20;     // for a block's event logs, or four times that to fill the lanes
-constexpr std::uint64_t path_copies = 8;  // blocks in flight, their summaries and their chunks, for each thread
-constexpr std::size_t many_times = 512;   // with fewer, runs are not tried
-constexpr std::size_t long_run = 4;       // samples; shorter runs cost more than they save
+constexpr double brief_seconds = 0.1;      // long enough to hide a block's overhead
+constexpr std::uint64_t rounds = 8;        // of the lanes, so that few stand idle at the end of a block
+constexpr double growth = 4;               // from one block to the next, in case the last was unusually quick
+constexpr double log_bytes = 4 << 20;      // for a block's event logs, or four times that to fill the lanes
+constexpr std::uint64_t block_copies = 8;  // blocks in flight, their summaries and their chunks, for each thread
+constexpr std::size_t many_times = 512;    // with fewer, runs are not tried
+constexpr std::size_t long_run = 4;        // samples; shorter runs cost more than they save
 
 template <class Number>
 std::size_t bytes_of(const std::vector<Number>& column) {
@@ -27,11 +27,6 @@ std::size_t bytes_of(const std::vector<Number>& column) {
 }
 
 }  // namespace
-
-std::uint64_t machine_memory() {
-  static const std::uint64_t bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  return bytes;
-}
 
 std::uint64_t path_bytes(const ResultLayout& layout) {
   std::uint64_t values = 3;
@@ -47,17 +42,19 @@ std::uint64_t cached_paths(const ResultLayout& layout) {
 }
 
 unsigned study_threads(const ResultLayout& layout, unsigned requested) {
-  const std::uint64_t memory = machine_memory(), bytes = path_bytes(layout), room = memory / bytes;
+  const std::uint64_t memory = memory_limit(), bytes = path_bytes(layout), room = memory / bytes;
   if (room < 2)
     throw InputError(
-        fmt::format("one replicate's samples take {} MiB, and this machine has {} MiB of memory; record "
+        fmt::format("one replicate's samples take {} MiB, and this process may use {} MiB of memory; record "
                     "fewer variables or fewer times",
                     bytes / mebibyte, memory / mebibyte));
   const std::uint64_t threads = requested ? requested : tbb::this_task_arena::max_concurrency();
-  return std::max<std::uint64_t>(1, std::min({threads, room / path_copies, layout.scenarios * layout.replicates}));
+  const std::uint64_t paths = layout.scenarios * layout.replicates;
+  const std::uint64_t block = std::min(cached_paths(layout), divide_up(paths, threads));
+  return std::max<std::uint64_t>(1, std::min({threads, room / (block_copies * block), paths}));
 }
 
-Pacer::Pacer(const Simulator& simulator, double longest_seconds, bool log_events)
+Pacer::Pacer(const Simulator& simulator, double longest_seconds, bool log_events, unsigned threads)
     : lanes_(simulator.lanes()),
       full_(lanes_ > 1 ? rounds * lanes_ : 1),
       times_(simulator.layout().times.size()),
@@ -66,6 +63,7 @@ Pacer::Pacer(const Simulator& simulator, double longest_seconds, bool log_events
   const std::uint64_t bytes = path_bytes(simulator.layout());
   most_ = std::max({cached_paths(simulator.layout()), std::min(full_, 32 * mebibyte / bytes),
                     std::min(lanes_, 128 * mebibyte / bytes)});
+  most_ = std::clamp<std::uint64_t>(memory_limit() / (block_copies * threads * bytes), 1, most_);
   wanted_ = log_events ? 1 : std::min(lanes_, most_);
   const ResultLayout& layout = simulator.layout();
   const auto narrow = [](const Variable& variable) { return variable.elements <= widest_run; };

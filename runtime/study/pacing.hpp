@@ -8,8 +8,6 @@
 
 namespace clockrace {
 
-std::uint64_t machine_memory();
-
 // The memory of one path in a block, its event log aside.
 std::uint64_t path_bytes(const ResultLayout& layout);
 
@@ -24,7 +22,7 @@ unsigned study_threads(const ResultLayout& layout, unsigned requested);
 class Pacer {
  public:
   // A block should take no longer than `longest_seconds`, unless one round of the lanes does.
-  Pacer(const Simulator& simulator, double longest_seconds, bool log_events);
+  Pacer(const Simulator& simulator, double longest_seconds, bool log_events, unsigned threads = 1);
 
   std::uint64_t wanted() const { return wanted_; }
   // Whether samples repeat so much that blocks should be in runs.

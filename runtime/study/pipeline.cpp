@@ -3,6 +3,7 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/study/delivery_queue.hpp>
 #include <clockrace/runtime/study/pacing.hpp>
+#include <clockrace/runtime/study/path_probe.hpp>
 #include <clockrace/runtime/study/pool.hpp>
 #include <clockrace/runtime/study/runs.hpp>
 
@@ -17,11 +18,12 @@ namespace {
 
 // What one thread needs to fill a block.
 struct Station {
-  explicit Station(const ResultLayout& layout) : summariser(layout) {}
+  explicit Station(const ResultLayout& layout) : summariser(layout), probe(layout) {}
 
   std::unique_ptr<Worker> worker;
   RunSorter sorter;
   Summariser summariser;
+  PathProbe probe;
   alignas(64) std::atomic<std::uint64_t> first = 0;  // of its block
   std::atomic<std::uint64_t> progress = 0;
   std::atomic<bool> cancel = false;
@@ -39,7 +41,7 @@ class Study {
       : simulator_(simulator),
         source_(source),
         pipeline_(pipeline),
-        pacer_(simulator, pipeline.longest_block_seconds, pipeline.log_events),
+        pacer_(simulator, pipeline.longest_block_seconds, pipeline.log_events, pipeline.threads),
         next_event_(pipeline.first_event) {}
 
   std::optional<Failure> run() {
@@ -70,9 +72,27 @@ class Study {
       if (delivery->store) delivery->store();
       std::uint64_t ended = 0;
       stations_.for_each([&](const Station& station) { ended += station.progress; });
+      probe_if_due();
       if (pipeline_.tick) pipeline_.tick(ended);
       cancel_unwanted();
     }
+  }
+
+  // Reads the workers' answers, and asks again.
+  void probe_if_due() {
+    const auto now = PathProbe::Clock::now();
+    if (now < next_probe_) return;
+    next_probe_ = now + std::chrono::milliseconds(100);
+    std::optional<LongPath> first;
+    std::string warning;
+    stations_.for_each([&](Station& station) {
+      const std::optional<LongPath> found = station.probe.long_path();
+      if (found && (!first || found->path < first->path)) first = found;
+      if (found && warning.empty()) warning = found->warning;
+      station.probe.ask();
+    });
+    if (pipeline_.show_long_path) pipeline_.show_long_path(first ? first->position : "");
+    if (pipeline_.warn && !warning.empty() && !std::exchange(warned_, true)) pipeline_.warn(warning);
   }
 
   void cancel_unwanted() {
@@ -124,6 +144,7 @@ class Study {
       source_.stop_at(0);
       throw;
     }
+    station.probe.forget();
     stations_.give_back(station);
     if (!job.block) blocks_.give_back(block);
     return job;
@@ -157,8 +178,9 @@ class Study {
       shape_block(block, simulator_.layout(), paths.first, paths.size(), pipeline_.log_events,
                   pacer_.wants_runs() && station.worker->fills_runs());
       const auto start = std::chrono::steady_clock::now();
-      if (!station.worker->run({pipeline_.seed, pipeline_.keep_going, &station.cancel, &station.progress}, block))
-        return false;
+      const BlockRequest request{pipeline_.seed, pipeline_.keep_going, &station.cancel, &station.progress,
+                                 &station.probe};
+      if (!station.worker->run(request, block)) return false;
       if (pipeline_.keep_going || block.failures.empty())
         pacer_.record(block, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
       return true;
@@ -191,6 +213,8 @@ class Study {
   Pool<FinishedBlock> blocks_;
   DeliveryQueue queue_;
   std::uint64_t next_event_;
+  PathProbe::Clock::time_point next_probe_;
+  bool warned_ = false;
   std::mutex failure_mutex_;
   std::optional<Failure> failure_;
 };

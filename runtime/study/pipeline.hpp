@@ -39,6 +39,11 @@ struct Pipeline {
   // study of one thread runs on the calling thread.
   std::function<void(std::uint64_t)> tick;
   std::chrono::milliseconds period{50};
+
+  // Before a tick: where the lowest-numbered replicate is that has been running for a second, or nothing.
+  std::function<void(std::string)> show_long_path;
+  // The same, but once at most: that a count is exploding.
+  std::function<void(const std::string&)> warn;
 };
 
 // Runs until the source is empty or stopped. Without keep_going a failure stops the source, and the one returned is

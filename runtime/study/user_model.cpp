@@ -1,6 +1,7 @@
 #include <clockrace/runtime/study/user_model.hpp>
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/runtime/study/path_probe.hpp>
 
 #include <fmt/format.h>
 
@@ -81,6 +82,8 @@ bool Replicate::advance(double time, std::span<const double> state, std::uint32_
   }
   now_ = time;
   ++block_.events[row_];
+  if (request_.probe && request_.probe->asked())
+    request_.probe->answer({block_.first + row_, time, static_cast<double>(block_.events[row_])});
   if (!block_.logs.empty()) block_.logs[row_].add(time, transition, 0, -1);
   return true;
 }

@@ -1,5 +1,6 @@
 #include <clockrace/systems/expression/graph.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 
 #include <algorithm>
@@ -35,6 +36,7 @@ bool Graph::Same::operator()(const Node& x, const Node& y) const {
 NodeId Graph::intern(const Node& node) {
   const auto [entry, added] = ids_.try_emplace(node, static_cast<NodeId>(nodes_.size()));
   if (added) nodes_.push_back(node);
+  poll_interrupt(nodes_.size());
   return entry->second;
 }
 
@@ -169,6 +171,7 @@ std::vector<NodeId> Graph::reachable(std::vector<NodeId> roots) const {
     waiting.pop();
     if (!ids.empty() && ids.back() == id) continue;
     ids.push_back(id);
+    poll_interrupt(ids.size());
     for (int i = 0; i < arity(nodes_[id].op); ++i) waiting.push(operands(nodes_[id])[i]);
   }
   std::reverse(ids.begin(), ids.end());

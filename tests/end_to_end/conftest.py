@@ -1,6 +1,7 @@
 """Fixtures for tests of the program that the environment variable CLOCKRACE names."""
 
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -92,6 +93,14 @@ class Program:
         assert a.keys() == b.keys()
         for path in a:
             np.testing.assert_array_equal(a[path], b[path], err_msg=path)
+
+    def preloading(self, source):
+        """An environment in which the functions of this C source replace the libraries' own."""
+        if not shutil.which("cc"):
+            pytest.skip("needs a C compiler")
+        library = self.folder / "preloaded.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True)
+        return {**os.environ, "LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
     def parts(self, output):
         return sorted((self.folder / f"{output}.parts").glob("*.h5"))

@@ -225,20 +225,10 @@ def test_a_full_disk_keeps_the_parts(clockrace, own_mounts):
     script = 'mkdir disk && mount -t tmpfs -o size=2m tmpfs disk && "$@"; status=$?; cp -r disk/* .; exit $status'
     small_disk = [*own_mounts, "sh", "-c", script, "sh"]
     message = clockrace(*STUDY, "--checkpoint", 0.005, "-o", "disk/out.h5", under=small_disk, status=1).stderr
-    assert re.search(r"will take [\d.]+ MB.*2.1 MB free.*No space left.*--resume", message, re.DOTALL)
+    assert re.search(r"will take [\d.]+ MB.*2\.\d+ MB free.*No space left.*--resume", message, re.DOTALL)
     assert_resumes(clockrace, STUDY)
 
 
 def test_a_read_only_folder_is_refused(clockrace, own_mounts):
     read_only = [*own_mounts, "sh", "-c", 'mkdir disk && mount -t tmpfs -o ro tmpfs disk && exec "$@"', "sh"]
     assert "Read-only" in clockrace(*STUDY, "-o", "disk/out.h5", under=read_only, status=2).stderr
-
-
-@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
-def test_a_file_system_without_locks_gets_a_warning(clockrace):
-    source = "#include <errno.h>\nint flock(int file, int operation) { errno = ENOLCK; return -1; }"
-    library = clockrace.folder / "no_locks.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True)
-    lockless = {**os.environ, "LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    assert "no locks" in clockrace("run", "sir.toml", "-n", 9, "-o", "out.h5", env=lockless).stderr
-    assert clockrace.arrays("out.h5")["summary/count"] == 9

@@ -196,6 +196,36 @@ def test_another_thread_runs_meanwhile_and_ctrl_c_stops_an_endless_replicate():
         signal.signal(signal.SIGINT, handler)
 
 
+@pytest.mark.parametrize("call", ["explain", "run", "likelihood"])
+def test_a_signal_ends_a_compilation(call):
+    # It would take minutes, and then be refused.
+    slow = " + ".join(f"sin({k} * i)" for k in range(1, 5000))
+    tables = {"sets": {"s": "1..2000000"}, "places": {"X": {"for": "i in s", "initial": f"{slow} + absent"}}}
+    model = Model.from_dict({**tables, "run": {"until": 1}})
+    calls = {"explain": model.explain, "run": model.run, "likelihood": model.likelihood({"time": [], "transition": []})}
+
+    def give_up(number, frame):
+        raise TimeoutError
+
+    handler = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+    try:
+        with pytest.raises(TimeoutError) as raised:
+            calls[call]()
+    finally:
+        signal.signal(signal.SIGVTALRM, handler)
+    assert raised.value.__context__ is None
+
+
+def test_no_output_replaces_the_model_even_from_another_folder(clockrace, monkeypatch):
+    monkeypatch.chdir(clockrace.folder)
+    model = Model.from_file("sir.toml").grid(beta=[1e-3, 2e-3])
+    monkeypatch.chdir(ROOT)
+    with pytest.raises(InputError, match="would replace the input"):
+        model.run(output=clockrace.folder / "sir.toml", force=True)
+    assert (clockrace.folder / "sir.toml").read_text() == SIR
+
+
 def test_an_interrupted_run_resumes_to_the_same_result(tmp_path):
     def stop(done, total):
         assert 0 <= done <= total == 40000

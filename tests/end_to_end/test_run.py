@@ -106,8 +106,9 @@ def test_instruction_sets(clockrace):
         ("run sir.toml -o out.h5 --resume --force", "exclude"),
         ("run sir.toml -o absent/out.h5", "absent/out.h5: No such file"),
         ("run sir.toml -o . --force", "not a plain file"),
-        ("run sir.toml -o sir.toml", "--force"),
-        ("run sir.toml -o sir.toml --resume", "cannot resume"),
+        ("run sir.toml -o sir.toml --force", "would replace the input"),
+        ("run sir.toml -o busy.toml", "--force"),
+        ("run sir.toml -o busy.toml --resume", "cannot resume"),
         ("merge sir.toml -o out.h5", "sir.toml cannot be read"),
     ],
 )

@@ -1,13 +1,16 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias, overload
+from typing import Any, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _Key: TypeAlias = int | str | tuple[_Key, ...]
 _Numbers: TypeAlias = NDArray[np.float64]
+_Result = TypeVar("_Result")
 
 version: str
+
+def with_hdf5(function: Callable[[], _Result], /) -> _Result: ...
 
 class InputError(ValueError): ...
 class RunError(RuntimeError): ...

@@ -10,16 +10,19 @@ class ProgressLine:
         self._start = time.monotonic()
         self._width = 0
 
-    def __call__(self, done: int, total: int) -> None:
+    def __call__(self, done: int, total: int, long_path: str = "") -> None:
         seconds = time.monotonic() - self._start
-        if seconds >= 1 and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules):
-            left = f", {timedelta(seconds=round(seconds * (total - done) / done))} left" if done else ""
-            self._show(f"{done / total:4.0%} {done:,} of {total:,} replicates{left}")
+        left = f", {timedelta(seconds=round(seconds * (total - done) / done))} left" if done else ""
+        self.show(f"{done / total:4.0%} {done:,} of {total:,} replicates{left}{long_path and '; '}{long_path}")
+
+    def show(self, line: str) -> None:
+        if time.monotonic() - self._start >= 1 and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+            self._print(line)
 
     def clear(self) -> None:
         if self._width:
-            self._show("")
+            self._print("")
 
-    def _show(self, line: str) -> None:
+    def _print(self, line: str) -> None:
         self._width = max(self._width, len(line))
         print(f"\r{line:{self._width}}", end="" if line else "\r", file=sys.stderr, flush=True)
