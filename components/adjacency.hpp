@@ -22,15 +22,14 @@ struct Adjacency {
   template <class List>
   static Adjacency of(std::size_t keys, const List& list) {
     Adjacency result{LargeColumn<std::uint32_t>(keys + 2), {}};
-    std::size_t turn = 0;
-    list([&](std::size_t key, std::uint32_t) {
-      poll_interrupt(turn++);
+    list([&](std::size_t key, std::uint32_t entry) {
+      poll_interrupt(entry);
       ++result.offsets[key + 2];
     });
     std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
     result.entries.resize(result.offsets.back());
     list([&](std::size_t key, std::uint32_t entry) {
-      poll_interrupt(turn++);
+      poll_interrupt(entry);
       result.entries[result.offsets[key + 1]++] = entry;
     });
     result.offsets.pop_back();

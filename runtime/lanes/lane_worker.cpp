@@ -1,5 +1,6 @@
 #include <clockrace/runtime/lanes/lane_worker.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/lanes/lane_driver.hpp>
 #include <clockrace/runtime/lanes/lane_step.hpp>
 
@@ -202,7 +203,10 @@ bool LaneWorker::pass_samples(std::size_t lane, double time) {
   Lane& own = lanes_[lane];
   const std::size_t last = observer_.samples_before(time, own.sample);
   if (observer_.reads_time()) {
-    for (std::size_t k = own.sample; k < last; ++k) sample_as_of(lane, times_[k], k, k + 1);
+    for (std::size_t k = own.sample; k < last; ++k) {
+      poll_interrupt(k);
+      sample_as_of(lane, times_[k], k, k + 1);
+    }
   } else {
     observer_.sample(table_.state(lane), own.seat, own.first_sample + own.sample, own.first_sample + last);
   }

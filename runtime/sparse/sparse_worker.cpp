@@ -1,5 +1,6 @@
 #include <clockrace/runtime/sparse/sparse_worker.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/sparse/poll_pace.hpp>
 #include <clockrace/runtime/sparse/replicate.hpp>
 #include <clockrace/runtime/sparse/splitter.hpp>
@@ -109,6 +110,7 @@ class SparseWorker final : public Worker {
 
   // Stores the next sample, as of `time`, and with it those before `last` if they are sure to be the same.
   void sample(ResultBlock& block, std::size_t path, double time, std::size_t last) {
+    poll_interrupt(next_sample_);
     const State state = replicate_.state();
     const double now = std::exchange(state[slot::time], time);
     kept_.clear();
