@@ -83,7 +83,8 @@ void record_failure(const Net& net, ResultBlock& block, std::size_t path, const 
   if (layout.scenarios > 1) who += fmt::format(" of scenario {}", number / layout.replicates);
   block.failures.push_back({number, fmt::format("{}, at time {} in {}", failure.what(), time, who), next_sample});
   block.status[path] = failure.status;
-  for (std::size_t v = net.drawn_blocks.size(); v < layout.extras.size(); ++v) block.extras[v][path] = NAN;
+  for (std::size_t v = net.drawn_blocks.size(); v < layout.extras.size(); ++v)
+    std::fill_n(&block.extras[v][path * layout.extras[v].elements], layout.extras[v].elements, NAN);
   for (std::size_t v = 0; !block.in_runs && v < layout.paths.size(); ++v) {
     const std::size_t elements = layout.paths[v].elements, times = layout.times.size();
     double* samples = block.paths[v].data() + path * times * elements;

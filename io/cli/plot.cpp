@@ -44,6 +44,7 @@ int plot(const Arguments& arguments) {
   });
   if (scene.failed > 0)
     print_notice(fmt::format("{} failed replicates are left out, which may bias the rest", scene.failed));
+  for (const std::string& remark : scene.remarks()) print_notice(remark);
   for (const std::string& omission : scene.omissions) print_notice(omission);
   print_notice("wrote " + output.string());
   return 0;

@@ -23,6 +23,8 @@ constexpr const char* examples = R"(Examples:
 
 Open the result with xarray.open_dataset("sir.h5"), or any netCDF-4 or HDF5 reader.)";
 
+constexpr std::size_t most_headlines = 8;
+
 Shard parse_shard(const std::string& text) {
   Shard shard;
   const char* last = text.data() + text.size();
@@ -54,8 +56,7 @@ RunOptions run_options(const Arguments& arguments) {
 }
 
 void say_headlines(Console& console, const ResultLayout& layout, const RunOptions& options) {
-  constexpr std::size_t most = 8;
-  const std::vector<Headline> headlines = read_headlines(layout, options, most);
+  const std::vector<Headline> headlines = read_headlines(layout, options, most_headlines);
   std::string method = fmt::format("Method {}{}.", layout.method, layout.approximate ? ", which is approximate" : "");
   if (headlines.empty()) return console.say(method);
   console.say(fmt::format("{} At time {}{}:", method, layout.times.back(),
@@ -70,7 +71,7 @@ void say_headlines(Console& console, const ResultLayout& layout, const RunOption
                                              : "";
     console.say(fmt::format("  {:{}}  {}{}", name, width, value, rest));
   }
-  if (const std::size_t more = layout.paths.size() - headlines.size())
+  if (const std::size_t more = own_variables(layout) - headlines.size())
     console.say(fmt::format("  and {}, which 'clockrace summary' shows", counted(more, "more variable")));
 }
 
@@ -113,7 +114,10 @@ int run(const Arguments& arguments) {
     return 1;
   }
   const int status = console.conclude(report, options.output);
-  if (!console.quiet() && report.end == RunReport::End::finished) say_headlines(console, model->layout(), options);
+  if (console.quiet() || report.end != RunReport::End::finished) return status;
+  say_headlines(console, model->layout(), options);
+  for (const std::string& note : headline_notes(model->layout(), options, most_headlines))
+    console.say("Note: " + note + ".");
   return status;
 }
 

@@ -153,6 +153,15 @@ void add_ledgers(Compilation& c, const std::vector<std::string>& names) {
   for (const std::string& name : names) c.net.layout.extras.push_back({"outcome/" + name});
 }
 
+// No set of a model has a hyphen in its name.
+void add_hits(Compilation& c) {
+  Axis levels{"splitting-level", c.net.splitting.levels.size()};
+  for (const double level : c.net.splitting.levels) levels.labels.push_back(fmt::format("{}", level));
+  const auto axis = static_cast<std::uint32_t>(c.net.layout.axes.size());
+  c.net.layout.extras.push_back({"outcome/hits", {axis}, levels.size, true});
+  c.net.layout.axes.push_back(std::move(levels));
+}
+
 void lower_splitting(Compilation& c, const SplittingDescription& given) {
   const Scope scope = scope_of("[splitting]", given.importance ? given.importance.source : Source{c.description.file});
   if (!given.importance || !given.levels || !given.copies) scope.fail("it needs `importance`, `levels` and `copies`");
@@ -179,6 +188,7 @@ void lower_splitting(Compilation& c, const SplittingDescription& given) {
   }
   c.net.recorded.clear();
   c.net.layout.paths.clear();
+  add_hits(c);
   c.net.layout.extras.push_back({"outcome/reached"});
 }
 

@@ -81,6 +81,7 @@ class SparseWorker final : public Worker {
     const std::optional<Splitter::Estimate> estimate =
         splitter_.run(net_, replicate_, address_of(net_, request.seed, block.first + path), request.cancel);
     if (!estimate) return false;
+    std::ranges::copy(estimate->hits, &block.extras[net_.drawn_blocks.size()][path * estimate->hits.size()]);
     block.extras.back()[path] = estimate->reached;
     block.status[path] = replicate_.now() > net_.until() ? Status::reached_until : Status::stopped;
     block.end_time[path] = std::min(replicate_.now(), net_.until());

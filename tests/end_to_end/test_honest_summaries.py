@@ -64,6 +64,35 @@ def test_a_share_has_an_exact_interval(clockrace, rate, replicates, options):
     assert f"to {exact.high:.5g}<" in report(clockrace)
 
 
+def test_splitting_prints_its_hits(clockrace):
+    done = run(clockrace, ARRIVALS + 'splitting = { importance = "X", levels = [2, 4, 5.5], copies = 3 }', "-n", 500)
+    data = clockrace.arrays("out.h5")
+    hits = data["outcome/hits"][0]
+    np.testing.assert_allclose(hits[:, 2] / 9, data["outcome/reached"][0])
+    assert hits.mean(axis=0) == pytest.approx([1, 3, 9] * stats.poisson.sf([1, 3, 5], 2), rel=0.3)
+    sentence = "hits at each level: {} at 2, {} at 4, {} at 5.5".format(*hits.sum(axis=0))
+    assert all(sentence in text for text in (done.stderr, clockrace("summary", "out.h5").stderr, report(clockrace)))
+    run(
+        clockrace,
+        FRAGILE + 'splitting = { importance = "X", levels = [2, 4], copies = 3 }',
+        "-n",
+        50,
+        "--keep-going",
+        status=1,
+    )
+    data = clockrace.arrays("out.h5")
+    assert ((data["outcome/hits"] == -1) == (data["outcome/status"] > 1)[..., None]).all()
+
+
+def test_a_run_and_a_figure_say_what_their_means_hide(clockrace):
+    assert "share is undefined" in run(clockrace, RATIO, "-n", 100, "--until", 1).stderr
+    assert "share is undefined" in clockrace("plot", "out.h5", "-o", "out.svg").stderr
+    assert "degenerate" in run(clockrace, ARRIVALS + "proposal.k = 20", "-n", 100).stderr
+    assert "degenerate" not in run(clockrace, ARRIVALS + "proposal.k = 2.1", "-n", 100).stderr
+    scored = run(clockrace, ARRIVALS + 'observables.cost = "k * X"', "-n", 100, "--score", "k").stderr
+    assert "partial" not in scored and "more variable" not in scored
+
+
 def test_splitting_without_hits_has_no_interval(clockrace):
     run(clockrace, ARRIVALS + 'splitting = { importance = "X", levels = [1, 30], copies = 2 }', "-n", 100)
     (row,) = summary(clockrace)

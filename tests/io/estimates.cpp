@@ -265,10 +265,10 @@ TEST_CASE("splitting agrees with plain sampling") {
     std::vector<double> hits;
     for (const Status status : plain.status) hits.push_back(status == Status::stopped);
     const std::string keys = "[splitting]\nimportance = '" + goal + "'\nlevels = [2, 3, 3.5, 4]\ncopies = [2, 3, 2]";
-    const std::vector<double> reached = run(model_of(race, keys), "auto", {1000}).extras[0];
+    const std::vector<double> reached = run(model_of(race, keys), "auto", {1000}).extras.back();
     const double error = std::sqrt(statistics::variance(hits) / 4000 + statistics::variance(reached) / 1000);
     CHECK(statistics::mean(reached) == Approx(statistics::mean(hits)).margin(4 * error + 1e-3));
-    CHECK(run(model_of(race, keys), "auto", {.replicates = 20, .block = 3, .fresh_workers = true}).extras[0] ==
+    CHECK(run(model_of(race, keys), "auto", {.replicates = 20, .block = 3, .fresh_workers = true}).extras.back() ==
           std::vector<double>(reached.begin(), reached.begin() + 20));
   }
 }
