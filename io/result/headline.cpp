@@ -29,6 +29,7 @@ class LastSample {
   }
 
  private:
+  h5::Lock lock_;
   std::size_t times_;
   ResultColumns columns_;
   ColumnReader reader_;

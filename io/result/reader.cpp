@@ -81,6 +81,7 @@ class ResultReader::File {
 
   template <class Read>
   auto guarded(Read read) -> decltype(read()) {
+    const h5::Lock lock;
     try {
       return read();
     } catch (const h5::Error& error) {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from typing import Any
 
 import h5py
@@ -11,10 +12,18 @@ import xarray as xr
 from xarray.backends import BackendArray, BackendEntrypoint, CachingFileManager
 from xarray.core import indexing
 
+from ._core import with_hdf5
 from ._result import assemble, flat_name, may_hold_failures, with_missing
 
 GROUPS = ["outcome", "summary", "events", "partial-derivative"]
 NO_VALUES = b"This is a netCDF dimension but not a netCDF variable"
+
+
+class _File(h5py.File):  # type: ignore[misc]  # h5py has no annotations
+    """Every use of HDF5 takes its turn with the runs of other threads, even a close by the garbage collector."""
+
+    def close(self) -> None:
+        with_hdf5(super().close)
 
 
 class StoredArray(BackendArray):
@@ -24,7 +33,7 @@ class StoredArray(BackendArray):
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
         def read(positions: tuple[Any, ...]) -> Any:
-            values = np.asarray(self.manager.acquire()[self.path][positions])
+            values = with_hdf5(lambda: np.asarray(self.manager.acquire()[self.path][positions]))
             return with_missing(values) if self.has_missing else values
 
         return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER_1VECTOR, read)
@@ -72,18 +81,25 @@ def _study(file: h5py.File) -> str:
 
 
 def _reopen(path: str, study: str, mode: str) -> h5py.File:
-    file = h5py.File(path, mode)
+    file = _File(path, mode)
     if _study(file) != study:
         file.close()
         raise OSError(f"{path} has been replaced by another result; open it again")
     return file
 
 
+def _close(manager: Any) -> None:
+    with_hdf5(manager.close)
+
+
+def _open(path: str) -> xr.Dataset:
+    with h5py.File(path, "r") as file:
+        manager: Any = CachingFileManager(_reopen, path, _study(file), mode="r")
+    result = assemble(_variables(manager), dict(manager.acquire().attrs))
+    result.set_close(partial(_close, manager))
+    return result
+
+
 class ResultBackend(BackendEntrypoint):
     def open_dataset(self, filename_or_obj: Any, drop_variables: Any = None, **options: Any) -> xr.Dataset:
-        path = os.path.abspath(filename_or_obj)
-        with h5py.File(path, "r") as file:
-            manager: Any = CachingFileManager(_reopen, path, _study(file), mode="r")
-        result = assemble(_variables(manager), dict(manager.acquire().attrs))
-        result.set_close(manager.close)
-        return result
+        return with_hdf5(lambda: _open(os.path.abspath(filename_or_obj)))
