@@ -1,5 +1,6 @@
 #include <clockrace/io/model/csv.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/io/model/text.hpp>
 
 #include <fmt/format.h>
@@ -255,6 +256,7 @@ Table read_csv(const std::string& file, std::string_view text, std::size_t least
     for (std::size_t column = 0; column < margin; ++column)
       if (!cells[column].empty())
         throw InputError({file, reader.line()}, fmt::format("'{}' is in a column that has no header", cells[column]));
+    poll_interrupt(table.rows());
     table.start_row(reader.line());
     for (std::size_t column = margin; column < width; ++column) {
       table.add_cell(cells[column]);

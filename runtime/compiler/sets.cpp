@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/sets.hpp>
 
 #include <clockrace/components/adjacency.hpp>
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/model/numerals.hpp>
@@ -116,6 +117,7 @@ Relation read_relation(Compilation& c, const SetDescription& set, const Scope& s
   for (std::size_t key = 0; key + 1 < groups.offsets.size(); ++key) {
     const auto begin = groups.entries.begin() + groups.offsets[key],
                end = groups.entries.begin() + groups.offsets[key + 1];
+    poll_interrupt(key);
     if (end - begin > 1)
       std::sort(begin, end,
                 [&](auto x, auto y) { return std::is_eq(compare(x, y)) ? x < y : std::is_lt(compare(x, y)); });

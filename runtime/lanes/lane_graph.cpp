@@ -1,5 +1,6 @@
 #include <clockrace/runtime/lanes/lane_graph.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 
@@ -152,6 +153,7 @@ std::map<NodeId, LaneGraph::Operation> LaneGraph::operations(const std::vector<N
   for (std::vector<NodeId> waiting = roots; !waiting.empty();) {
     const NodeId id = waiting.back();
     waiting.pop_back();
+    poll_interrupt(all.size());
     const auto [entry, added] = all.try_emplace(id, operation(id));
     for (int i = 0; added && i < arity(entry->second.node.op); ++i) waiting.push_back(operands(entry->second.node)[i]);
   }
@@ -168,6 +170,7 @@ LaneProgram LaneGraph::program() {
   std::unordered_map<NodeId, NodeId> last_reader;
   for (const auto& [id, step] : all) {
     const Node& node = step.node;
+    poll_interrupt(id);
     for (int i = 0; i < arity(node.op); ++i) last_reader[operands(node)[i]] = id;
     if (jumps(node.op)) exact_.push_back(id);
   }
@@ -183,6 +186,7 @@ LaneProgram LaneGraph::program() {
       rows[id] = leaf_row(node);
       continue;
     }
+    poll_interrupt(id);
     std::array<Row, 3> inputs{};
     const bool ends_a = last_reader[node.a] == id && !outputs_.contains(node.a);
     for (int i = 0; i < arity(node.op); ++i) {

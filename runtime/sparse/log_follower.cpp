@@ -1,5 +1,6 @@
 #include <clockrace/runtime/sparse/log_follower.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/sparse/replicate_firing.hpp>
 #include <clockrace/systems/naming.hpp>
 
@@ -47,6 +48,7 @@ void LogFollower::run() {
   const double horizon = std::min(net_.until(), log_->watched_until);
   settle();
   while (!r_.stopped_) {
+    poll_interrupt(next_);
     const double listed = more() ? log_->time[next_] : infinity;
     if (!next_is_now(Timing::at) && !next_is_now(Timing::delay) && keep_unlisted_appointment()) continue;
     const double scheduled = next_appointment(), time = std::min(listed, scheduled);

@@ -1,6 +1,7 @@
 // A firing and all that follows from it: the part of SparseReplicate that is inlined into its event loop.
 #pragma once
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/model/limits.hpp>
 #include <clockrace/runtime/sparse/replicate.hpp>
 #include <clockrace/systems/firing.hpp>
@@ -41,6 +42,7 @@ inline void SparseReplicate::move_tokens(std::uint32_t block, std::uint32_t slot
     throw PathFailure(Status::bad_count, fmt::format("'{}' has delays, and cannot hold over {} tokens",
                                                      world_.net->blocks[block].name, limits::tokens_and_clocks));
   for (; change > 0; --change) {
+    if (change > 1) poll_interrupt(static_cast<std::size_t>(change));
     plan.anonymous ? delays_.add_anonymous(world_, pool) : delays_.add_token(world_, pool, bag);
     if (change > 1) delays_.drop_repeated_marks();
   }

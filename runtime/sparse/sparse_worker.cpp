@@ -59,7 +59,7 @@ class SparseWorker final : public Worker {
       if (request.cancel && request.cancel->load(std::memory_order_relaxed)) return false;
       const SparseReplicate::Progress progress = replicate_.run(times[next_sample_], pace_.steps());
       if (progress == SparseReplicate::Progress::paused) pace_.note_pause();
-      if (request.probe && request.probe->asked()) answer(*request.probe, block.first + path);
+      if (request.probe && request.probe->asked()) answer(*request.probe, block.first + path, replicate_);
       if (progress == SparseReplicate::Progress::stopped) {
         block.status[path] = Status::stopped;
         block.end_time[path] = replicate_.now();
@@ -72,14 +72,21 @@ class SparseWorker final : public Worker {
     return true;
   }
 
-  void answer(PathProbe& probe, std::uint64_t path) {
-    probe.answer({path, replicate_.now(), replicate_.events()},
-                 [&] { return growth_of(net_, replicate_.state(), starter_.values()); });
+  void answer(PathProbe& probe, std::uint64_t path, SparseReplicate& replicate, double earlier_events = 0) {
+    probe.answer({path, replicate.now(), earlier_events + replicate.events()},
+                 [&] { return growth_of(net_, replicate.state(), starter_.values()); });
   }
 
   bool split(const BlockRequest& request, ResultBlock& block, std::size_t path) {
+    const auto advance = [&](SparseReplicate& copy, double earlier_events) {
+      for (;; pace_.note_pause()) {
+        if (request.cancel && request.cancel->load(std::memory_order_relaxed)) return false;
+        if (request.probe && request.probe->asked()) answer(*request.probe, block.first + path, copy, earlier_events);
+        if (copy.run(net_.until(), pace_.steps()) != SparseReplicate::Progress::paused) return true;
+      }
+    };
     const std::optional<Splitter::Estimate> estimate =
-        splitter_.run(net_, replicate_, address_of(net_, request.seed, block.first + path), request.cancel);
+        splitter_.run(net_, replicate_, address_of(net_, request.seed, block.first + path), advance);
     if (!estimate) return false;
     std::ranges::copy(estimate->hits, &block.extras[net_.drawn_blocks.size()][path * estimate->hits.size()]);
     block.extras.back()[path] = estimate->reached;

@@ -3,16 +3,17 @@
 namespace clockrace {
 
 std::optional<Splitter::Estimate> Splitter::run(const Net& net, SparseReplicate& root, const StreamAddress& address,
-                                                const std::atomic<bool>* cancel) {
+                                                const Advance& advance) {
   net_ = &net;
-  cancel_ = cancel;
+  advance_ = &advance;
+  cancelled_ = false;
   address_ = address;
   copies_made_ = 0;
   events_ = 0;
   copies_.resize(net.splitting.levels.size());
   hits_.assign(net.splitting.levels.size(), 0);
   const double reached = climb(root, 0);
-  if (cancel && cancel->load()) return std::nullopt;
+  if (cancelled_) return std::nullopt;
   return Estimate{reached, events_, hits_};
 }
 
@@ -21,14 +22,12 @@ std::optional<Splitter::Estimate> Splitter::run(const Net& net, SparseReplicate&
 double Splitter::climb(SparseReplicate& replicate, std::size_t level) {
   const Splitting& splitting = net_->splitting;
   replicate.aim_for(splitting.levels[level]);
-  do {
-    if (cancel_ && cancel_->load(std::memory_order_relaxed)) return 0;
-  } while (replicate.run(net_->until(), SparseReplicate::steps_between_polls) == SparseReplicate::Progress::paused);
-  if (!replicate.reached_level()) return 0;
+  cancelled_ = cancelled_ || !(*advance_)(replicate, events_);
+  if (cancelled_ || !replicate.reached_level()) return 0;
   ++hits_[level];
   if (level + 1 == splitting.levels.size()) return 1;
   double sum = 0;
-  for (std::uint32_t k = 1; k < splitting.copies[level]; ++k) {
+  for (std::uint32_t k = 1; k < splitting.copies[level] && !cancelled_; ++k) {
     SparseReplicate& copy = *(copies_[level] = replicate);
     copy.branch(derive_stream(address_, Purpose::copy, copies_made_++));
     sum += climb(copy, level + 1);

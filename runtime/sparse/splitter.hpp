@@ -4,7 +4,7 @@
 
 #include <clockrace/runtime/sparse/replicate.hpp>
 
-#include <atomic>
+#include <functional>
 #include <span>
 
 namespace clockrace {
@@ -17,15 +17,20 @@ class Splitter {
     std::span<const double> hits;  // the copies that reached each level; it lasts until the next run
   };
 
+  // Runs a copy until it stops or passes the horizon, or returns false if the work is cancelled first. It is also told
+  // the firings of the copies that have ended.
+  using Advance = std::function<bool(SparseReplicate&, double)>;
+
   // Runs a started replicate to its end or its last level. Nothing if it was cancelled. Throws PathFailure.
   std::optional<Estimate> run(const Net& net, SparseReplicate& root, const StreamAddress& address,
-                              const std::atomic<bool>* cancel);
+                              const Advance& advance);
 
  private:
   double climb(SparseReplicate& replicate, std::size_t level);
 
   const Net* net_ = nullptr;
-  const std::atomic<bool>* cancel_ = nullptr;
+  const Advance* advance_ = nullptr;
+  bool cancelled_ = false;
   StreamAddress address_;
   std::uint64_t copies_made_ = 0;
   double events_ = 0;

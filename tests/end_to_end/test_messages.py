@@ -40,6 +40,12 @@ def test_a_long_replicate_shows_its_time(clockrace, method):
     screen.close()
 
 
+def test_a_long_replicate_shows_its_time_under_splitting(clockrace):
+    clockrace.write("m.toml", RESTLESS + 'splitting = { importance = "X", levels = [1001, 5000], copies = 2 }')
+    _, screen = run_until_shown(clockrace, r"replicate 0 is at time [1-9]", "m.toml")
+    screen.close()
+
+
 @pytest.mark.parametrize("method", ["direct", "rssa"])
 def test_an_explosion_is_named(clockrace, method):
     pattern = r"'X' is growing without bound in replicate 0: .* double every 0\.(69|7)"
