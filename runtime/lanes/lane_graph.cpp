@@ -3,6 +3,7 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/partial_sums.hpp>
 
 #include <algorithm>
 
@@ -77,8 +78,12 @@ NodeId LaneGraph::slot(std::uint32_t block, std::uint32_t slot) {
     if (derived.kind == Derived::Kind::value) {
       value = instance(derived.body, k);
     } else if (derived.kind == Derived::Kind::sum) {
-      for (std::uint32_t term = (*derived.offsets)[k]; term < (*derived.offsets)[k + 1]; ++term)
-        value = make(Op::add, value, gathers_ ? weighted(instance(derived.body, term)) : instance(derived.body, term));
+      const auto term = [&](std::size_t row) {
+        const NodeId body = instance(derived.body, static_cast<std::uint32_t>(row));
+        return gathers_ ? weighted(body) : body;
+      };
+      value = add_terms((*derived.offsets)[k], (*derived.offsets)[k + 1], constant(0), term,
+                        [&](NodeId a, NodeId b) { return make(Op::add, a, b); });
     } else {
       value = load(block, slot, owner.uses);
     }

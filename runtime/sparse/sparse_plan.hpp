@@ -145,7 +145,10 @@ struct DerivedPlan {
   std::vector<InTime> in_time;
   std::vector<std::uint32_t> at_samples;  // what the recorded values need, and is computed afresh for them
   std::vector<std::uint32_t> borrowed;    // those of them that are tracked too, and are then put back
-  std::vector<bool> sharp;  // beside Net::blocks: its sums decide comparisons, so short ones are always added up afresh
+  // Beside Net::blocks: its rounding may decide a comparison, so a sum in it is never adjusted by a term's change.
+  std::vector<bool> decisive;
+  std::vector<std::uint32_t> first_partial_sum;  // for each account: `none` unless it is a long and decisive sum
+  std::uint32_t partial_sums = 0;
 
   std::vector<WeightedSum> weighted;  // beside Net::derived
   std::vector<Share> shares;
@@ -182,6 +185,7 @@ struct SparsePlan {
   // channels, the lower and the upper ends of the slots' brackets follow.
   std::uint32_t one = 0, plenty = 0, unread = 0, slots = 0;
   std::uint32_t instances = 0;
+  bool sharp = false;  // some delay has a sharp law, so every clock keeps its fine time: see sharp_laws.hpp
 
   std::vector<BlockPlan> blocks;
   std::vector<FamilyPlan> families;

@@ -2,6 +2,7 @@
 
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/partial_sums.hpp>
 
 namespace clockrace {
 
@@ -24,8 +25,16 @@ void TrackedValues::rebuild_terms(World& world, std::uint32_t id, bool same_para
       world.values[derived.first + term.element] = value;
     }
   }
-  for (std::uint32_t k = 0; k < derived.count && derived.kind == Derived::Kind::sum; ++k)
-    world.values[derived.first + k] = derived_value(derived, world.state(), k);
+  for (std::uint32_t k = 0; k < derived.count && derived.kind == Derived::Kind::sum; ++k) {
+    const std::uint32_t first = plan.first_partial_sum[plan.first_account[id] + k];
+    world.values[derived.first + k] = first == none ? derived_value(derived, world.state(), k)
+                                                    : add_partial_sums(terms_of(world, id, k), &partial_sums_[first]);
+  }
+}
+
+std::span<const double> TrackedValues::terms_of(const World& world, std::uint32_t id, std::uint32_t k) const {
+  const std::vector<std::uint32_t>& offsets = *world.net->derived[id].offsets;
+  return {&terms_[world.plan->derived.first_term[id] + offsets[k]], offsets[k + 1] - offsets[k]};
 }
 
 void TrackedValues::rebuild(World& world, bool same_parameters) {
@@ -37,6 +46,7 @@ void TrackedValues::rebuild(World& world, bool same_parameters) {
   wear_.assign(plan.accounts, unused);
   terms_.resize(plan.terms.size());
   weights_.resize(plan.shares.size());
+  partial_sums_.resize(plan.partial_sums);
   for (const std::uint32_t id : plan.tracked)
     plan.first_term[id] == none ? refresh(*world.net, {&id, 1}, world.state())
                                 : rebuild_terms(world, id, same_parameters);
@@ -66,9 +76,10 @@ TrackedValues::Update TrackedValues::next(World& world, std::uint32_t which) {
   const std::uint32_t slot = derived.first + k;
   if (derived.kind == Derived::Kind::value) return {derived.block, slot, value};
   if (derived.kind == Derived::Kind::sum) {
-    constexpr std::uint32_t short_sum = 256;
-    const bool afresh = plan.sharp[derived.block] && (*derived.offsets)[k + 1] - (*derived.offsets)[k] <= short_sum;
-    if (afresh) wear_of(plan.first_account[id] + k, id, k) = infinity;
+    if (const std::uint32_t first = plan.first_partial_sum[plan.first_account[id] + k]; first != none)
+      return {derived.block, slot,
+              update_partial_sums(terms_of(world, id, k), row - (*derived.offsets)[k], &partial_sums_[first])};
+    if (plan.decisive[derived.block]) wear_of(plan.first_account[id] + k, id, k) = infinity;
     return {derived.block, slot,
             adjusted(plan.first_account[id] + k, id, k, world.values[slot], value - old, (value != 0) - (old != 0))};
   }

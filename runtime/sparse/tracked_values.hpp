@@ -1,7 +1,8 @@
 // Keeps a sparse replicate's derived values up to date, term by term.
 //
 // A sum is adjusted by the change of a term, but added up afresh before rounding can build up, and whenever most of it
-// has cancelled. It is exactly 0 when all its terms are.
+// has cancelled. It is exactly 0 when all its terms are. One that may decide a comparison is never adjusted: a short
+// one is added up afresh, and a long one keeps its partial sums.
 #pragma once
 
 #include <clockrace/runtime/sparse/world.hpp>
@@ -135,9 +136,11 @@ class TrackedValues {
   Update next(World& world, std::uint32_t which);
 
   void rebuild_terms(World& world, std::uint32_t id, bool same_parameters);
+  std::span<const double> terms_of(const World& world, std::uint32_t id, std::uint32_t k) const;
 
   std::vector<double> terms_;    // for a weighted sum, the values of its slots
   std::vector<double> weights_;  // beside DerivedPlan::shares
+  std::vector<double> partial_sums_;
   std::vector<Account> accounts_;
   std::vector<double> wear_;  // beside them
   std::vector<std::uint32_t> dirty_;
