@@ -1,6 +1,7 @@
 #include <clockrace/systems/ledger/clock_ledger.hpp>
 
 #include <clockrace/systems/clock_update.hpp>
+#include <clockrace/systems/decimal_time.hpp>
 #include <clockrace/systems/firing.hpp>
 #include <clockrace/systems/laws/arrivals.hpp>
 
@@ -40,17 +41,32 @@ double spell_value(const Law& law, Pace pace, double from, double to, bool fired
   return density + after - pace.hazard_ratio * (after - before);
 }
 
+// The same, but rounding may have moved an age by `blur` to where the density is 0 or infinite, or past the law's end.
+// The density is then the mean over the ages that the clock may have had.
+double blurred_spell(const Law& law, Pace pace, double from, double to, double blur, bool fired) {
+  const double value = spell_value(law, pace, from, to, fired);
+  if (std::isfinite(value) || blur == 0 || pace.speed * pace.hazard_ratio == 0) return value;
+  const double youngest = std::max(0.0, to - blur), oldest = to + blur, reached = hazard_to(law, youngest);
+  if (std::isinf(reached)) return to - from <= blur ? 0 : -infinity;
+  const double survived = -pace.hazard_ratio * std::max(0.0, reached - hazard_to(law, from));
+  if (!fired) return survived;
+  const double chance = -std::expm1(-pace.hazard_ratio * (integrated_hazard(law, oldest) - reached));
+  return survived + std::log(chance * pace.speed / (oldest - youngest));
+}
+
 // An age is a difference of times, so one within their rounding of an atom is that atom. A clock that does not fire
-// there has met the atom only if the whole instant has passed.
-double spell_with_atoms(const Law& law, Pace pace, double from, double to, double time, ClockLedger::Ending ending) {
-  const double blur = 1e-12 * std::max(time, to), before = hazard_to(law, from - blur);
-  const double short_of = hazard_to(law, to - blur), beyond = integrated_hazard(law, to + blur);
+// there has met the atom only if the whole instant has passed. An atom at the `first` age of an aged clock is behind
+// it.
+double spell_with_atoms(const Law& law, Pace pace, double first, double from, double to, double blur,
+                        ClockLedger::Ending ending) {
+  const double before = hazard_to(law, std::max(from - blur, first > 0 ? first + blur : 0));
+  const double short_of = std::max(before, hazard_to(law, to - blur)), beyond = integrated_hazard(law, to + blur);
   if (pace.hazard_ratio == 0) return ending == ClockLedger::fired ? -infinity : 0;
-  if (std::isinf(before)) return to == from ? 0 : -infinity;
+  if (std::isinf(before)) return to - from <= blur ? 0 : -infinity;
   const double survived = -pace.hazard_ratio * ((ending == ClockLedger::outlasted ? beyond : short_of) - before);
   if (ending != ClockLedger::fired || survived == -infinity) return survived;
   const double atom = inverse_integrated_hazard(law, short_of + (std::isinf(beyond) ? 1 : (beyond - short_of) / 2));
-  if (beyond == short_of || !std::isinf(hazard(law, atom))) return spell_value(law, pace, from, to, true);
+  if (beyond == short_of || !std::isinf(hazard(law, atom))) return blurred_spell(law, pace, from, to, blur, true);
   return survived + std::log(-std::expm1(-pace.hazard_ratio * (beyond - short_of)));
 }
 
@@ -205,18 +221,26 @@ void ClockLedger::book_spell(Instance instance, const ClockView& view, Reading& 
   // A wait for an enabling time in the future passes in real time.
   const double waited = std::clamp(-position.age, 0.0, elapsed), ran = elapsed - waited;
   const Age from{std::max(position.age + waited, position.seen), position.age_slope};
-  position = {now, position.age + waited + ran * numbers.pace.speed,
-              position.age_slope + ran * numbers.pace_slope.speed, position.seen};
-  const Age to{position.age, position.age_slope};
+  position.since = now;
+  position.age += waited + ran * numbers.pace.speed;
+  position.age_slope += ran * numbers.pace_slope.speed;
+  position.blur = std::max(position.blur, 2 * (end_of_instant(now) - now) * numbers.pace.speed);
+  // A repeated clock that lost a tie fires at the very age that it had reached.
+  const bool level = position.age < from.value && from.value - position.age <= position.blur;
+  const Age to{level ? from.value : position.age, position.age_slope};
+  // A clock that stays may fire at its law's very end, and falls silent only then.
+  const double leeway = ending == fired ? -position.blur : position.blur;
+  const bool silent = can_outlive_law(family, instance.row) && !can_reach(numbers.now.law, from.value + leeway);
   double entry = 0;
-  if (to.value < from.value || (can_outlive_law(family, instance.row) && !can_reach(numbers.now.law, from.value))) {
+  if (to.value < from.value || silent) {
     entry = ending == fired && view.slopes.empty() ? -infinity : 0;
   } else if (!view.slopes.empty()) {
     entry = spell_slope(numbers.now, numbers.pace, numbers.pace_slope, from, to, ending == fired);
   } else if (has_atoms(numbers.now.law)) {
-    entry = spell_with_atoms(numbers.now.law, numbers.pace, from.value, to.value, now, ending);
+    const double blur = std::max(position.blur, 1e-12 * std::max(now, to.value));
+    entry = spell_with_atoms(numbers.now.law, numbers.pace, position.first_age, from.value, to.value, blur, ending);
   } else {
-    entry = spell_value(numbers.now.law, numbers.pace, from.value, to.value, ending == fired);
+    entry = blurred_spell(numbers.now.law, numbers.pace, from.value, to.value, position.blur, ending == fired);
   }
   if (ending == fired && entry > -infinity && view.law.form->carries_phase())
     entry += pass_arrival(family, view, numbers, to.value, state);
@@ -228,7 +252,7 @@ void ClockLedger::start(Instance instance, std::uint32_t clock, State state, dou
   if (positions_.size() < (clock + 1) * most_views_) positions_.resize((clock + 1) * most_views_);
   for (std::size_t view = 0; view < net_->families[instance.family].views.size(); ++view) {
     reading(instance, view, state);
-    positions_[clock * most_views_ + view] = {state[slot::time], age};
+    positions_[clock * most_views_ + view] = {.since = state[slot::time], .age = age, .first_age = age};
   }
 }
 

@@ -43,6 +43,8 @@ class ClockLedger {
   struct Position {
     double since = 0, age = 0, age_slope = 0;
     double seen = 0;  // under `repeat`, the age that the duration is known to pass
+    double blur = 0;  // how far the rounding of times may have moved the age
+    double first_age = 0;
 
     bool operator==(const Position&) const = default;
   };
