@@ -4,10 +4,14 @@
 #include <clockrace/components/clock.hpp>
 #include <clockrace/components/large_column.hpp>
 
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
 namespace clockrace {
+
+// Whether a wait that begins now would lose a noticeable part of itself, were its end rounded.
+inline bool is_brief(double wait, double now) { return wait < 0x1p-32 * std::abs(now); }
 
 // Most clocks are plain: they start at age 0, run at unit pace and never change. Two times say all about one, so it
 // leaves the columns below `plain` untouched, and out of the cache.
@@ -55,7 +59,8 @@ struct ClockColumns {
 
   void store(std::size_t i, const Clock& c) {
     store_plain(i, c.enabling_time, c.firing_time);
-    if (c.kept == Kept::firing_age && c.age == 0 && c.update_time == c.enabling_time && c.pace == Pace{}) return;
+    const bool fresh = c.kept == Kept::firing_age && c.age == 0 && c.update_time == c.enabling_time && c.pace == Pace{};
+    if (fresh && !is_brief(c.firing_age, c.enabling_time)) return;
     plain[i] = 0;
     if (i >= update.size()) update.resize(size());
     update[i] = {c.update_time, c.age, c.survival, c.firing_age, c.pace, c.kept, c.can_tie};

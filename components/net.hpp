@@ -25,13 +25,15 @@ constexpr double largest_count = 0x1p53 - 1;
 // Thinning gives up on a window of time narrower than this.
 constexpr double narrowest_window = 1e-300;
 
+// No sum of finite weights overflows once they are scaled by this.
+constexpr double safe_weight_scale = 0x1p-32;
+
 // The slots of block 0.
 namespace slot {
 constexpr std::uint32_t time = 0;
 constexpr std::uint32_t window_end = 1;  // hazards in t are bounded from the time to here
-constexpr std::uint32_t waited = 2;
-constexpr std::uint32_t mark = 3;
-constexpr std::uint32_t fixed_count = 4;
+constexpr std::uint32_t mark = 2;
+constexpr std::uint32_t fixed_count = 3;
 }  // namespace slot
 
 // Consecutive slots that belong to one name.
@@ -112,6 +114,11 @@ struct Arc {
   NumberColumn need, change;
 };
 
+// For `do`: how long a firing's token had been in a place. That is its clock's token, or else the first that it took.
+struct Wait {
+  SlotColumn place, value;
+};
+
 enum class Timing { hazard, delay, at, immediate };
 enum class Memory { restart, resume, repeat, continued };
 enum class Take { random, oldest, newest };
@@ -145,6 +152,7 @@ struct Family {
   Formula guard;
   std::vector<Step> actions;
   Take take = Take::random;
+  std::vector<Wait> waits;
   bool reads_waited = false, reads_mark = false;
   Formula priority, weight;
 

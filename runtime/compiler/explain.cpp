@@ -10,6 +10,7 @@
 #include <clockrace/systems/wording.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -38,7 +39,7 @@ Phrase load_phrase(const Net& net, const Node& load, std::uint32_t row, int dept
   constexpr int deepest = 8;
   const Block& block = net.blocks[load.a];
   const std::uint32_t slot = slot_of(load, row);
-  if (load.a == 0) return {slot == slot::time ? "t" : slot == slot::waited ? "waited" : "mark"};
+  if (load.a == 0) return {slot == slot::time ? "t" : "mark"};
   if (!block.name.empty() || block.derived.empty() || depth > deepest) return {slot_name(net, load.a, slot)};
   const Derived& derived = net.derived[block.derived[0]];
   const Phrase body = phrase_of(net, derived.body, slot - derived.first, depth + 1);
@@ -154,6 +155,26 @@ std::string law_text(const Net& net, const LawFormula& formula, std::vector<doub
   }
 }
 
+// How many run: one for each token, unless the inputs or `servers` allow fewer.
+std::string clocks_text(const Net& net, const Family& family) {
+  std::vector<std::string> caps;
+  for (std::uint32_t a = 0; a < family.arcs.size(); ++a) {
+    const Arc& arc = family.arcs[a];
+    if (arc.need[0] <= (a == family.per ? 1 : 0)) continue;
+    const std::string place = slot_name(net, arc.place.block, arc.place[0]);
+    caps.push_back(arc.need[0] == 1 ? place : fmt::format("floor({} / {})", place, arc.need[0]));
+  }
+  if (!family.servers.empty()) caps.push_back(formula_text(net, family.servers));
+  std::string text = "one";
+  if (family.per != none) {
+    const SlotColumn& owner = family.arcs[family.per].place;
+    text += " for each token of " + slot_name(net, owner.block, owner[0]);
+  }
+  if (caps.empty()) return text;
+  const std::string cap = caps.size() == 1 ? caps[0] : fmt::format("min({})", fmt::join(caps, ", "));
+  return fmt::format("{}, but at most {} at a time{}", text, cap, family.per == none ? "" : ", oldest first");
+}
+
 std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& start) {
   const Family& family = net.families[id];
   if (family.rows == 0) return fmt::format("  {}: no instances\n", family.name);
@@ -168,10 +189,7 @@ std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& s
   if (family.timing == Timing::delay) {
     constexpr std::string_view memories[]{"restart", "resume", "repeat", "continue"};
     line("delay", law_text(net, family.law, start));
-    const SlotColumn* owner = family.per == none ? nullptr : &family.arcs[family.per].place;
-    line("clocks", fmt::format("{}; memory: {}",
-                               owner ? "one for each token of " + slot_name(net, owner->block, (*owner)[0]) : "one",
-                               memories[static_cast<int>(family.memory)]));
+    line("clocks", fmt::format("{}; memory: {}", clocks_text(net, family), memories[static_cast<int>(family.memory)]));
   }
   std::string times;
   for (const Formula& time : family.at) times += (times.empty() ? "" : ", ") + formula_text(net, time);

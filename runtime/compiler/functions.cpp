@@ -146,6 +146,7 @@ LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& cal
 }
 
 [[noreturn]] void fail_unknown_function(const Compilation& c, const Scope& scope, const std::string& name) {
+  if (name == "waited" && !is_known(c, scope, name)) scope.fail("waited() is known only in a transition's `do`");
   if (is_known(c, scope, name))
     scope.fail(fmt::format("'{0}' is not a function; a product is written {0} * (...)", name));
   std::vector<std::string> known{"if", "mod", "whole", "sum", "count", "integral", "change"};

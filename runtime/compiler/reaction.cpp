@@ -5,6 +5,7 @@
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
+#include <clockrace/runtime/compiler/waits.hpp>
 
 #include <fmt/format.h>
 
@@ -18,14 +19,6 @@ struct RawArc {
   SlotColumn place;
   Term need, change;
 };
-
-SlotColumn bind_place(Compilation& c, const Scope& scope, const Syntax& syntax) {
-  if (syntax.kind != Syntax::Kind::name) scope.fail("a place is needed here");
-  if (!is_known(c, scope, syntax.name))
-    fail_unknown(c, scope, syntax.name, "places are declared in [places], and a side with none is left empty");
-  const Symbol& place = defined(c, syntax.name, Symbol::Kind::place, scope);
-  return c.slots(place.block, bind_indices(c, scope, syntax, place.axes));
-}
 
 void require_whole(Compilation& c, const Scope& scope, const Term& count) {
   for (std::size_t row = 0; row < (count.column ? scope.domain->rows : 1); ++row) {
@@ -187,6 +180,20 @@ void bind_statement(Compilation& c, const Scope& scope, const Statement& stateme
 
 }  // namespace
 
+SlotColumn bind_place(Compilation& c, const Scope& scope, const Syntax& syntax) {
+  if (syntax.kind != Syntax::Kind::name) scope.fail("a place is needed here");
+  if (!is_known(c, scope, syntax.name))
+    fail_unknown(c, scope, syntax.name, "places are declared in [places], and a side with none is left empty");
+  const Symbol& place = defined(c, syntax.name, Symbol::Kind::place, scope);
+  return c.slots(place.block, bind_indices(c, scope, syntax, place.axes));
+}
+
+double most_taken(const Arc& arc, std::uint32_t rows) {
+  double most = 0;
+  for (std::uint32_t row = 0; row < (arc.change.numbers ? rows : 1); ++row) most = std::max(most, -arc.change[row]);
+  return most;
+}
+
 void bind_reaction(Compilation& c, const Scope& outer, const TransitionDescription& transition, Family& family) {
   const ReactionSyntax reaction = parse_reaction(transition.reaction);
   Scope scope = outer.with(transition.reaction, "reaction", 0);
@@ -228,22 +235,15 @@ void bind_actions(Compilation& c, const Scope& outer, const FamilySymbol& symbol
   scope.stale = symbol.assigns_parameter ? uses::changing : uses::changing & ~uses::assigned;
   Locals locals;
   scope.locals = &locals;
-  const auto provide = [&](const std::string& name, std::uint32_t slot) {
-    if (c.symbols.contains(name) || scope.domain->find(name) || !mentions(symbol.statements, name)) return false;
-    locals[name].push_back(c.load(SlotColumn{0, slot}));
-    return true;
-  };
-  family.reads_waited = provide("waited", slot::waited);
-  family.reads_mark = provide("mark", slot::mark);
+  family.reads_mark = !c.symbols.contains("mark") && !scope.domain->find("mark") && mentions(symbol.statements, "mark");
+  if (family.reads_mark) locals["mark"].push_back(c.load(SlotColumn{0, slot::mark}));
   if (family.reads_mark && !(family.law.form && family.law.form->carries_phase()))
     scope.fail("`mark` belongs to the arrivals of a map or rap");
-  const auto takes = [](const Arc& arc) { return !arc.change.is(0) && arc.change[0] <= 0; };
-  if (family.reads_waited && family.per == none && family.rows > 0 &&
-      std::count_if(family.arcs.begin(), family.arcs.end(), takes) == 0)
-    scope.fail("`waited` is about the token that the reaction takes, and it takes none");
-  for (std::size_t k = 0; k < symbol.statements.size(); ++k) {
+  std::vector<Statement> statements = symbol.statements;
+  bind_waits(c, scope, statements, symbol.statement_sources, family);
+  for (std::size_t k = 0; k < statements.size(); ++k) {
     if (!symbol.statement_sources[k]->file.empty()) scope.source = *symbol.statement_sources[k];
-    bind_statement(c, scope, symbol.statements[k]);
+    bind_statement(c, scope, statements[k]);
   }
 }
 

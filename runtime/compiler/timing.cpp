@@ -176,11 +176,6 @@ void bind_timing(Compilation& c, const Scope& scope, const TransitionDescription
   if (family.timing == Timing::hazard) bind_hazard(c, scope, transition, family);
   if (family.timing == Timing::delay) bind_delay(c, scope, transition, family);
   if (family.timing == Timing::at) bind_times(c, scope, transition, family);
-  if (transition.weight && (family.timing == Timing::hazard || (family.law.form && !family.law.form->can_tie())))
-    scope.with(transition.weight, "", 0)
-        .fail(
-            "a `weight` only settles ties, and this transition cannot tie; to branch, lead into immediate transitions "
-            "that have the weights");
   family.priority = bind_optional(c, scope, transition.priority, "priority", of_state, finite);
   family.weight = bind_optional(c, scope, transition.weight, "weight", of_state, not_negative);
   family.take = family.timing == Timing::immediate ? Take::oldest : Take::random;

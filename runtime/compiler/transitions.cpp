@@ -2,11 +2,13 @@
 
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/idle_keys.hpp>
 #include <clockrace/runtime/compiler/reaction.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/timing.hpp>
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/steps.hpp>
 
 #include <fmt/format.h>
 
@@ -58,6 +60,20 @@ TransitionLabels labels_of(Compilation& c, const FamilySymbol& symbol) {
   return labels;
 }
 
+// `Up -> Up` reads like a renewal. It is one only if `do` takes the token and makes another.
+void warn_of_false_renewal(Compilation& c, const Scope& scope, const Family& family) {
+  const auto stays = [](const Arc& arc) { return arc.change.is(0); };
+  if (family.per == none || !std::all_of(family.arcs.begin(), family.arcs.end(), stays)) return;
+  const std::uint32_t own = family.arcs[family.per].place.block;
+  bool moves_own = false;
+  for_each_step(family.actions, [&](const Step& step) { moves_own |= step.target.block == own; });
+  if (moves_own) return;
+  c.warnings.emplace_back(scope
+                              .error("warning: its reaction changes nothing, as a token that is put back keeps its "
+                                     "other clocks; to renew a token, pass it through another place")
+                              .what());
+}
+
 Family lower(Compilation& c, FamilySymbol& symbol) {
   const TransitionDescription& transition = *symbol.description;
   find_instances(c, symbol, scope_for(transition));
@@ -73,7 +89,9 @@ Family lower(Compilation& c, FamilySymbol& symbol) {
   Scope guarded = scope;
   if (guard.known()) guarded.active = guard;
   bind_timing(c, guarded, transition, family);
+  const bool has_varying_outputs = !family.actions.empty();
   bind_actions(c, scope, symbol, family);
+  if (!has_varying_outputs) warn_of_false_renewal(c, scope, family);
   return family;
 }
 
@@ -148,6 +166,7 @@ void lower_transitions(Compilation& c) {
     c.net.families.push_back(lower(c, entry.second));
     c.net.layout.transitions.push_back(labels_of(c, entry.second));
   }
+  refuse_idle_keys(c);
 }
 
 Term bind_count(Compilation& c, const Scope& scope, const Syntax& name) {
@@ -174,12 +193,6 @@ void add_counting_arcs(Compilation& c) {
     const FamilySymbol& symbol = c.families.at(family.name);
     if (symbol.total != none) family.arcs.push_back({c.slots(symbol.total), {0}, {1}});
     if (symbol.each != none) family.arcs.push_back({c.slots(symbol.each, {0, iota_column(family.rows)}), {0}, {1}});
-    const auto stays = [](const Arc& arc) { return arc.change.is(0); };
-    if (family.per != none && family.actions.empty() && std::all_of(family.arcs.begin(), family.arcs.end(), stays))
-      c.warnings.emplace_back(scope_for(*symbol.description)
-                                  .error("warning: it changes nothing, as a token that is put back keeps its other "
-                                         "clocks; to renew a token, pass it through another place")
-                                  .what());
   }
 }
 

@@ -3,6 +3,7 @@
 #include <clockrace/runtime/lanes/lane_graph.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/sharp_laws.hpp>
 #include <clockrace/systems/steps.hpp>
 
 #include <algorithm>
@@ -143,6 +144,8 @@ std::string obstacle_to_lanes(const Net& net) {
         return "'" + family.name + "' may run many clocks";
     }
   }
+  if (const Family* sharp = find_sharp_delay(net))
+    return "the clocks of '" + sharp->name + "' may fire closer together than times near `until` can tell";
   return "";
 }
 

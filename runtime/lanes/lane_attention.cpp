@@ -31,6 +31,7 @@ void LaneWorker::diagnose(std::size_t lane) {
     for (std::uint32_t j = 0; j < plan_.immediate_race.count; ++j)
       if (const Instance x = plan_.outcomes[plan_.immediate_race.first + j]; can_fire(net_, x, state))
         tie_rank(net_, x, state);
+    shrink_weights(state);
   } else {
     check_hazards(state, std::isnan(step_end));
     if (const double time = std::min(step_end, net_.until()); plan_.window.width && time > from) {
@@ -40,6 +41,17 @@ void LaneWorker::diagnose(std::size_t lane) {
     }
   }
   state[slot::time] = step_end;
+}
+
+// The weights are valid, so it is their sum that has overflowed. Only their ratios matter.
+void LaneWorker::shrink_weights(State state) const {
+  const Race& race = plan_.immediate_race;
+  for (std::uint32_t j = 0; j < race.count; ++j) {
+    const Channel& way = plan_.immediates[j];
+    state[race.sums + j + 1] =
+        state[race.sums + j] + safe_weight_scale * (way.constant ? way.rate : state[way.rate_row]);
+  }
+  state[race.target] = state[plan_.draw.uniform] * state[race.total()];
 }
 
 void LaneWorker::check_hazards(State state, bool lost_time) {

@@ -77,7 +77,7 @@ void LaneClocks::enter_tie(State state, TieRace& ties, std::uint32_t first_id, V
     const double due = clocks_due(plan_.delays[d], state);
     if (due == 0) continue;
     const TieRank rank = tie_rank(net_, plan_.delays[d].instance, state);
-    ties.push(first_id + d, rank.priority, rank.weight * due, variates);
+    ties.push(first_id + d, rank.priority, rank.weight, variates.exponential() / due);
   }
 }
 
@@ -89,16 +89,31 @@ void LaneClocks::win_tie(const LaneDelay& delay, State state, Variates& variates
   state[plan_.changes.forced] = delay.outcome;
 }
 
+// That of the clock's own token, or else the first input that loses a token and is, or is indexed with, a place with
+// clocks.
+std::uint32_t LaneClocks::slot_named_in_log(Instance instance) const {
+  const Family& family = net_.families[instance.family];
+  if (family.per != none) return family.arcs[family.per].place[instance.row];
+  for (const Arc& arc : family.arcs) {
+    const Block& block = net_.blocks[arc.place.block];
+    const auto in_block = [&](const ClockedPlace& place) { return place.slot - block.first < block.size; };
+    if (arc.change[instance.row] < 0 && std::any_of(plan_.clocked.begin(), plan_.clocked.end(), in_block))
+      return arc.place[instance.row];
+  }
+  return none;
+}
+
 std::int64_t LaneClocks::token_fired(std::size_t outcome, State state) {
   const LaneDelay* delay =
       outcome >= plan_.changes.first_forced ? &plan_.delays[outcome - plan_.changes.first_forced] : nullptr;
+  const std::uint32_t named = slot_named_in_log(plan_.outcomes[outcome]);
   std::int64_t token = -1;
   for (std::size_t p = 0; p < plan_.clocked.size(); ++p) {
     const double rank = state[plan_.clocked[p].rank];
     const bool own = delay && delay->place == p, taken = plan_.clocked[p].takings[outcome] != Taking::nothing;
     if (!own && !taken) continue;
     const std::int64_t number = tokens_.number(p, taken ? rank : earliest_rank(plan_.clocks, *delay, state), taken);
-    if (own || token < 0) token = number;
+    if (plan_.clocked[p].slot == named) token = number;
   }
   return token;
 }

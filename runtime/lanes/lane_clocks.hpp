@@ -92,6 +92,7 @@ class LaneClocks {
     if (delay.running.beside) state[delay.running.beside + rank] = now;
   }
   void restock(std::size_t d, State state, Variates& variates);
+  std::uint32_t slot_named_in_log(Instance instance) const;
   static double age_reached(const LaneDelay& delay, Row rank, State state);
   ClockLedger& ledger() { return shared_.one_ledger ? shared_.ledger : own_ledger_; }
 

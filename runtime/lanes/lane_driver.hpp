@@ -57,6 +57,7 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   // In lane_attention.cpp: what is rare. The time is that of the step's end, and the marking still that of its start.
   void attend(std::size_t lane);
   void diagnose(std::size_t lane);
+  void shrink_weights(State state) const;
   void check_hazards(State state, bool lost_time);
   bool settle_contest(std::size_t lane);
   void keep_appointment(std::size_t lane, Instance instance);

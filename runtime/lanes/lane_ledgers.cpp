@@ -37,7 +37,10 @@ KnownJumps plan_drifts(const Net& net, LaneGraph& g, LanePlan& plan) {
 void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan, const KnownJumps& known) {
   const NodeId zero = g.constant(0);
   const Race& branch = plan.immediate_race;
-  NodeId total = g.row(branch.total());
+  const auto scaled = [&](NodeId weight) { return g.make(Op::multiply, weight, g.constant(safe_weight_scale)); };
+  NodeId total = zero;
+  for (const Channel& way : plan.immediates)
+    total = g.make(Op::add, total, scaled(way.constant ? g.constant(way.rate) : g.row(way.rate_row)));
   for (std::uint32_t ledger = 0; ledger < net.ledgers; ++ledger) {
     NodeId sum = zero, drift = zero;
     const auto add_if = [&](NodeId& to, NodeId condition, NodeId value) {
@@ -50,7 +53,7 @@ void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan, const KnownJumps& 
         add_if(sum, j == 0 ? short_of_end : g.make(Op::both, g.make(Op::less_equal, from, target), short_of_end),
                known.contains(jump) ? known.at(jump) : jump);
         if (branch.count > 0 && race.sums == branch.sums)
-          add_if(drift, g.make(Op::less, from, to), g.rate(term.drift, row));
+          add_if(drift, g.make(Op::less, from, to), scaled(g.rate(term.drift, row)));
       });
     }
     if (drift != zero) {

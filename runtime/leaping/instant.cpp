@@ -137,11 +137,15 @@ bool Instant::branch(std::span<const Ready> ways, State state, Variates& variate
   if (users_[ways[0].source] != ways.size()) return false;
   double weight = 0;
   for (const Ready& way : ways) weight += way.weight;
+  const double scale = weight < infinity ? 1 : safe_weight_scale;
+  weight = 0;
+  for (const Ready& way : ways) weight += scale * way.weight;
   for (const Ready& way : ways) {
-    const double tokens = state[way.source], share = &way == &ways.back() ? 1 : std::min(1.0, way.weight / weight);
+    const double tokens = state[way.source],
+                 share = &way == &ways.back() ? 1 : std::min(1.0, scale * way.weight / weight);
     const bool certain = share == 1 || net_.method == Method::ode;
     fire(way.instance, certain ? share * tokens : draw_share(tokens, share, variates), state, variates);
-    weight -= way.weight;
+    weight -= scale * way.weight;
   }
   return true;
 }

@@ -9,10 +9,11 @@ void ChannelWeights::reset(const World& world) {
   clocks_.assign(world.plan->clock_for_each_channel() ? groups : 0, {});
 }
 
-void ChannelWeights::aim(World& world, std::uint32_t channel, double left, double weight) {
+[[gnu::always_inline]] inline void ChannelWeights::aim(World& world, std::uint32_t channel, double left,
+                                                       double weight) {
   if (left == 0 && weight > 0) left = world.exponential_for(world.plan->channels.instances[channel]);
-  clocks_[channel] = {weight > 0 ? world.now() + left / weight : infinity, left};
-  world.enqueue(clocks_[channel].firing_time, Entrant::channel, channel);
+  clocks_[channel] = {weight > 0 ? end_of_wait(world.present(), left / weight) : FineTime{infinity}, left};
+  world.enqueue(clocks_[channel].due, Entrant::channel, channel);
 }
 
 // The next-reaction method keeps what is left of the variate (Anderson 2007). The others draw a new one.
@@ -20,7 +21,7 @@ void ChannelWeights::retime(World& world, std::uint32_t channel, double weight) 
   const ChannelClock& clock = clocks_[channel];
   const double old = tree_.weight(channel);
   if (weight == old) return;
-  const double left = clock.firing_time < infinity ? (clock.firing_time - world.now()) * old : clock.left;
+  const double left = clock.due.time < infinity ? std::max(0.0, clock.due - world.present()) * old : clock.left;
   aim(world, channel, method_ == Method::next_reaction ? left : 0, weight);
 }
 

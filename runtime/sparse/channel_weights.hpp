@@ -38,14 +38,15 @@ class ChannelWeights {
   void settle(bool at_start) { at_start ? tree_.standardise() : tree_.settle(); }
 
   // The rest is for the methods in which each channel is a group of its own, with a clock in the queue.
-  double firing_time(std::uint32_t channel) const { return clocks_[channel].firing_time; }
+  double firing_time(std::uint32_t channel) const { return clocks_[channel].due.time; }
+  const FineTime& due(std::uint32_t channel) const { return clocks_[channel].due; }
   // Draws its next time, and returns a uniform point within its weight if that is `wanted`.
   double restart(World& world, std::uint32_t channel, bool wanted);
   void redraw_all(World& world);
 
  private:
   struct ChannelClock {
-    double firing_time = infinity;
+    FineTime due{infinity};
     double left = 0;  // the unspent Exp(1) variate while the weight is 0; 0 if there is none
   };
 

@@ -16,6 +16,7 @@ void Contacts::reset(World& world) {
   forget_supplies();
   books_ = world.net->ledgers > 0 && ledger_.reset(*world.net);
   turns_.clear();
+  invalid_.clear();
   fates_.assign(books_ ? plan.slots : 0, {});
 }
 
@@ -78,7 +79,7 @@ void Contacts::run_tuned(World& world, const Turn& turn, std::uint32_t delay) {
   if (time < std::min<double>(claims_[target], turn.doom)) claim(world, turn, delay, time);
 }
 
-void Contacts::add_token(World& world, std::uint32_t pool, std::uint32_t number, double doom) {
+void Contacts::add_token(World& world, std::uint32_t pool, std::uint32_t number, double doom, Marking marking) {
   const DelayPlan& plan = world.plan->delays;
   const Turn turn{pool, number, world.now(), number == 0 ? world.now() : std::max(world.now(), busy_until_[pool]),
                   doom};
@@ -87,12 +88,24 @@ void Contacts::add_token(World& world, std::uint32_t pool, std::uint32_t number,
   const Turn at_once{pool, number, turn.arrival, turn.arrival, doom};  // a rate does not wait for older tokens
   for (std::uint32_t delay = plan.first_contact[pool], end = plan.first_contact[pool + 1]; delay < end;) {
     const FamilyPlan& own = world.plan->families[plan.delays[delay].instance.family];
-    if (own.shares_draws && (own.memoryless || turn.start == turn.arrival)) {
-      delay = run_plain(world, at_once, delay, end);
-    } else {
-      run_tuned(world, own.memoryless ? at_once : turn, delay++);
+    try {
+      if (own.shares_draws && (own.memoryless || turn.start == turn.arrival)) {
+        delay = run_plain(world, at_once, delay, end);
+      } else {
+        run_tuned(world, own.memoryless ? at_once : turn, delay);
+        ++delay;
+      }
+    } catch (const PathFailure& failure) {
+      if (marking == Marking::settled) throw;
+      invalid_.emplace_back(plan.delays[delay++].other, failure);
     }
   }
+}
+
+void Contacts::review_invalid(const World& world) {
+  for (const auto& [target, failure] : invalid_)
+    if (world.values[target] > 0) throw failure;
+  invalid_.clear();
 }
 
 void Contacts::book_all(World& world, ClockLedger::Ending ending) {

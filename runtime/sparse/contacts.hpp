@@ -12,6 +12,9 @@
 
 namespace clockrace {
 
+// Whether immediates may yet change the marking before the clocks see it.
+enum class Marking : bool { settled, passing };
+
 class Contacts {
  public:
   void reset(World& world);
@@ -20,7 +23,14 @@ class Contacts {
   }
 
   // The pool gets its token of this number, which will leave at `doom`. Throws PathFailure.
-  void add_token(World& world, std::uint32_t pool, std::uint32_t number, double doom);
+  void add_token(World& world, std::uint32_t pool, std::uint32_t number, double doom, Marking marking);
+
+  // Once the marking has settled: throws the failure of a contact whose numbers are invalid, if its target is still
+  // there.
+  void review(const World& world) {
+    if (!invalid_.empty()) [[unlikely]]
+      review_invalid(world);
+  }
 
   // For prefetching.
   const float& claim_on(std::uint32_t target) const { return claims_[target]; }
@@ -47,6 +57,7 @@ class Contacts {
     std::uint32_t taker = none;
   };
 
+  void review_invalid(const World& world);
   std::uint32_t run_plain(World& world, const Turn& turn, std::uint32_t first, std::uint32_t end);
   double tuned_time(World& world, const Turn& turn, Instance instance);
   void run_tuned(World& world, const Turn& turn, std::uint32_t delay);
@@ -57,6 +68,7 @@ class Contacts {
   LargeColumn<double> busy_until_;  // for each pool that has had a token: the latest doom
   std::vector<DurationSupply> supplies_;
   std::vector<LawCache> laws_;
+  std::vector<std::pair<std::uint32_t, PathFailure>> invalid_;  // with their targets
 
   bool books_ = false;
   ClockLedger ledger_;

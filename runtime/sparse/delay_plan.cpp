@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/sparse/place_kinds.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/sharp_laws.hpp>
 #include <clockrace/systems/steps.hpp>
 
 #include <algorithm>
@@ -11,7 +12,7 @@ namespace clockrace {
 namespace {
 
 // Whether running clocks are ever drawn again, given their ages.
-bool redraws(const Net& net, const SparsePlan& plan) {
+bool redraws_clocks(const Net& net, const SparsePlan& plan) {
   return plan.method == Method::first_reaction || !net.splitting.levels.empty() || net.follows_log;
 }
 
@@ -24,8 +25,10 @@ void classify_count(const Family& family, FamilyPlan& own) {
 }
 
 // What it takes to draw and keep one of its clocks.
-void classify_clocks(const Net& net, const Family& family, bool redraws, FamilyPlan& own, DelayPlan& delays) {
+void classify_clocks(const Net& net, const Family& family, FamilyPlan& own, SparsePlan& plan) {
   constexpr std::size_t most_supplies = 256;
+  const bool redraws = redraws_clocks(net, plan);
+  DelayPlan& delays = plan.delays;
   const LawForm& form = *family.law.form;
   const bool paced = !family.speed.empty() || !family.hazard_ratio.empty(), by_row = family.law.uses & uses::row;
   own.ties = form.can_tie();
@@ -37,7 +40,7 @@ void classify_clocks(const Net& net, const Family& family, bool redraws, FamilyP
   // The gaps of an arrival process can be drawn ahead if every one of them runs to its end, unseen.
   const bool steady_phase =
       family.per == none && family.guard.empty() && family.servers.empty() && !family.reads_mark && !redraws;
-  const bool drawn_ahead = !(own.ties && redraws) && (!form.carries_phase() || steady_phase) &&
+  const bool drawn_ahead = !plan.sharp && !(own.ties && redraws) && (!form.carries_phase() || steady_phase) &&
                            (family.memory == Memory::restart || (uninterrupted && !redraws)) && family.age.empty() &&
                            !net.common_random && (!form.carries_phase() || family.rows <= most_supplies);
   own.plain = drawn_ahead && !paced && !own.retunes;
@@ -63,9 +66,10 @@ void find_memoryless(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) 
              return arc.change.is(-1) && kinds.dwindles[arc.place.block];
            });
   };
-  if (plan.method != Method::rssa || redraws(net, plan) || net.limits_hazard() ||
+  if (plan.method != Method::rssa || redraws_clocks(net, plan) || net.limits_hazard() ||
       std::none_of(net.families.begin(), net.families.end(), is_edges))
     return;
+  if (plan.sharp || find_sharp_law(net, [](const Family& family) { return family.timing == Timing::hazard; })) return;
   std::vector<bool> has_delays(net.blocks.size());
   for (const FamilyPlan& own : plan.families)
     if (own.per_token) has_delays[own.inputs[0].place.block] = true;
@@ -98,10 +102,10 @@ void plan_tokens(const Net& net, SparsePlan& plan) {
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     if (plan.families[f].per_token) entities[plan.families[f].inputs[0].place.block] = true;
+    for (const Wait& wait : family.waits) entities[wait.place.block] = true;
     for (const Move& move : plan.families[f].moves) {
       const bool takes = move.change.numbers || move.change.constant < 0,
                  takes_more = move.change.numbers || move.change.constant < -1;
-      if (takes && family.reads_waited && family.per == none) entities[move.place.block] = true;
       if (family.take == Take::random && (move.own ? takes_more : takes)) at_random[move.place.block] = true;
     }
     if (family.take == Take::random)
@@ -121,7 +125,7 @@ void plan_tokens(const Net& net, SparsePlan& plan) {
 }
 
 void find_anonymous(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) {
-  if (redraws(net, plan)) return;
+  if (redraws_clocks(net, plan) || plan.sharp) return;
   for (const FamilyPlan& own : plan.families)
     if (own.per_token) plan.blocks[own.inputs[0].place.block].anonymous = !kinds.assigned[own.inputs[0].place.block];
   std::vector<bool> may_tie(plan.slots);  // an anonymous token cannot break a tie among its own clocks
@@ -198,12 +202,13 @@ void list_all_delays(const Net& net, SparsePlan& plan) {
 
 void plan_delays(const Net& net, SparsePlan& plan) {
   const PlaceKinds kinds(net);
+  plan.sharp = !net.follows_log && find_sharp_delay(net);
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     if (family.timing != Timing::delay) continue;
     FamilyPlan& own = plan.families[f];
     classify_count(family, own);
-    classify_clocks(net, family, redraws(net, plan), own, plan.delays);
+    classify_clocks(net, family, own, plan);
     own.lapses = own.simple && own.plain && family.views.empty() && own.inputs.size() == 2 &&
                  kinds.dwindles[own.inputs[1].place.block];
   }

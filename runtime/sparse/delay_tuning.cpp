@@ -35,11 +35,49 @@ void Delays::arrive(World& world, Instance instance, std::uint32_t clock) {
   own.law = gap_law(own.process, own.phase);
 }
 
-void Delays::set_running(World& world, std::uint32_t clock, const Clock& value) {
-  const bool queued = owners_[clock].status == running && clocks_.firing_time[clock] == value.firing_time;
+double Delays::atom_near(World& world, Instance instance, double duration) {
+  const Formula& formula = world.net->families[instance.family].speed;
+  if (formula.uses() & uses::changing) return duration;
+  const double speed = evaluate_or(1, formula, world.state(), instance.row);
+  const double blur = 2 * (end_of_instant(world.now()) - world.now());
+  const Law& law = law_of(world, instance);
+  const double short_of = duration > blur ? survival(law, (duration - blur) * speed) : 1;
+  if (short_of == 0) return duration;
+  const double atom = inverse_survival(law, short_of * (1 - 1e-12)) / speed;
+  return std::abs(atom - duration) <= blur ? atom : duration;
+}
+
+Clock Delays::caught_up(const World& world, std::uint32_t clock) {
+  Clock value = clocks_.load(clock);
+  FineClock& fine = fine_[clock];
+  catch_up(value, fine.updated, world.present());
+  if (!value.can_tie) fine.updated = world.present();
+  return value;
+}
+
+// Stores a running clock, with its fine time. One that is past its law's end fires in the present instant.
+[[gnu::always_inline]] inline void Delays::keep(const World& world, std::uint32_t clock, Clock value) {
+  FineClock& fine = fine_[clock];
+  const FineTime present = world.present();
+  if (fine.updated.time != value.update_time)
+    fine.updated = value.update_time == present.time ? present : FineTime{value.update_time};
+  const double wait = wait_of(value);
+  fine.due = std::max(present, world.plan->sharp ? fine.updated + wait : end_of_wait(fine.updated, wait));
+  fine.decimal = value.can_tie ? !is_too_brief_for_decimals(value.firing_age / value.pace.speed, present.time)
+                               : wait == 0 && value.age > 0;
+  if (!value.can_tie || !fine.decimal) value.firing_time = fine.due.time;
   clocks_.store(clock, value);
-  owners_[clock].status = running;
-  if (!queued) enqueue(world, clock);
+}
+
+void Delays::set_running(World& world, std::uint32_t clock, const Clock& value) {
+  if (std::exchange(owners_[clock].status, running) != running) {
+    keep(world, clock, value);
+    return enqueue(world, clock);
+  }
+  const double old_time = clocks_.firing_time[clock];
+  const FineTime old_due = fine_[clock].due;
+  keep(world, clock, value);
+  if (clocks_.firing_time[clock] != old_time || fine_[clock].due != old_due) enqueue(world, clock);
 }
 
 // A token that stays has nothing more to give once it has outlived the law. One that goes is overdue, and goes now.
@@ -59,14 +97,17 @@ Clock Delays::aged_clock(World& world, Instance instance, Tuning tuning, double 
 
 // A duration that `repeat` will use again is never redrawn: what has been seen of it would be forgotten.
 void Delays::carry_clock(World& world, Instance instance, std::uint32_t clock, const Law& old_law, Tuning tuning) {
-  Clock value = clocks_.load(clock);
+  Clock value = caught_up(world, clock);
   const bool redraws =
       world.plan->method == Method::first_to_fire && world.net->families[instance.family].memory != Memory::repeat;
   if (owners_[clock].status == suspended) {
     carry(value, old_law, *tuning.law, {0, tuning.pace.hazard_ratio}, world.now());
     return clocks_.store(clock, value);
   }
-  if (value.kept == Kept::undrawn) {
+  const bool outlived = can_outlive_law(world.net->families[instance.family], instance.row) &&
+                        clocks_.firing_time[clock] > end_of_instant(world.now()) &&
+                        !can_reach(*tuning.law, age_at(value, world.now()));
+  if (value.kept == Kept::undrawn || outlived) {
     value = aged_clock(world, instance, tuning, age_at(value, world.now()));
   } else if (redraws && !value.can_tie) {
     redraw(value, *tuning.law, tuning.pace, world.now(), world.variates);
@@ -112,6 +153,7 @@ void Delays::start_tuned(World& world, Instance instance, std::uint32_t clock, T
   const Family& family = world.net->families[instance.family];
   const Law& law = *tuning.law;
   const double now = world.now();
+  fine_clock(clock).updated = world.present();
   if (owners_[clock].status == suspended) {
     Clock value = clocks_.load(clock);
     if (family.memory == Memory::repeat) repeat(value, now, 0);
@@ -125,6 +167,9 @@ void Delays::start_tuned(World& world, Instance instance, std::uint32_t clock, T
   if (!std::isfinite(age) || (at_start_ && age > last_age(law)))
     fail_value(*world.net, instance, "age", age, fmt::format("within the law's end, {}", last_age(law)));
   if (continues) age += decimal_difference(now, since);
+  // Rounding must not make a token younger than it was when it fired.
+  if (continues && owners_[clock].status == spent && !has_atoms(law) && !world.net->follows_log)
+    age = std::max(age, clocks_.load(clock).firing_age);
   if (books_) book_start(world, clock, age);
   set_running(world, clock, aged_clock(world, instance, tuning, age));
 }
@@ -134,11 +179,13 @@ void Delays::redraw_all(World& world) {
   for (std::uint32_t clock = 0; clock < used_clocks_; ++clock) {
     if (owners_[clock].status != running) continue;
     const Instance instance = world.plan->delays.delays[delay_of(clock)].instance;
-    Clock value = clocks_.load(clock);
-    if (world.net->families[instance.family].memory != Memory::repeat && value.kept != Kept::undrawn &&
-        value.firing_time > world.now())
-      redraw(value, law_of(world, instance), value.pace, world.now(), world.variates);
-    clocks_.store(clock, value);
+    const bool fine = keeps_fine_time(world, clock);
+    if (world.net->families[instance.family].memory != Memory::repeat) {
+      Clock value = fine ? caught_up(world, clock) : clocks_.load(clock);
+      if (value.kept != Kept::undrawn && value.firing_time > world.now())
+        redraw(value, law_of(world, instance), value.pace, world.now(), world.variates);
+      fine ? keep(world, clock, value) : clocks_.store(clock, value);
+    }
     enqueue(world, clock);
   }
 }

@@ -74,7 +74,7 @@ void Delays::add_token(World& world, std::uint32_t pool_id, std::uint32_t bag) {
   token = {pool.newest, none, token.first_clock, pool_id, world.now(), infinity, 0, pool.arrived++};
   (pool.newest == none ? pool.oldest : tokens_[pool.newest].newer) = id;
   pool.newest = id;
-  if (books_ && world.net->follows_log) numbered_[{pool_id, token.number}] = id;
+  if (world.net->follows_log) numbered_[{pool_id, token.number}] = id;
   if (bag != none) {
     token.bag_position = static_cast<std::uint32_t>(bags_[bag].size());
     bags_[bag].push_back(id);
@@ -94,7 +94,7 @@ std::uint32_t Delays::choose_token(World& world, std::uint32_t pool, std::uint32
 void Delays::remove_token(World& world, std::uint32_t id, std::uint32_t bag) {
   PlacedToken& token = tokens_[id];
   TokenPool& pool = pools_[token.pool];
-  if (books_) numbered_.erase({token.pool, token.number});
+  if (!numbered_.empty()) numbered_.erase({token.pool, token.number});
   (token.older == none ? pool.oldest : tokens_[token.older].newer) = token.newer;
   (token.newer == none ? pool.newest : tokens_[token.newer].older) = token.older;
   if (bag != none) {
@@ -155,7 +155,7 @@ double Delays::draw_time(World& world, Instance instance) {
   const FamilyPlan& own = world.plan->families[instance.family];
   if (own.memoryless) return world.now() + world.variates.exponential() / world.memoryless_rate(instance);
   const double time = world.now() + draw_plain(world, instance);
-  return own.ties ? decimal_time(time) : time;
+  return own.ties ? std::max(world.now(), decimal_time(time)) : time;
 }
 
 // A clock that would run out after its token has surely gone is not worth a place in the queue.
@@ -174,8 +174,13 @@ inline void Delays::start_plain(World& world, std::uint32_t id, std::uint32_t to
 
 void Delays::enqueue(World& world, std::uint32_t clock) const {
   const DelayPlan::Delay& delay = world.plan->delays.delays[delay_of(clock)];
-  const bool lapses = world.plan->families[delay.instance.family].lapses;
-  world.enqueue(clocks_.firing_time[clock], Entrant::clock, clock, lapses ? delay.other : world.plan->plenty);
+  const FamilyPlan& own = world.plan->families[delay.instance.family];
+  const std::uint32_t needed = own.lapses ? delay.other : world.plan->plenty;
+  if (own.plain || fine_[clock].decimal) {
+    world.enqueue(clocks_.firing_time[clock], Entrant::clock, clock, needed);
+  } else {
+    world.enqueue(fine_[clock].due, Entrant::clock, clock, needed);
+  }
 }
 
 inline void Delays::stop_clock(World& world, const Family& family, std::uint32_t clock) {
@@ -184,7 +189,7 @@ inline void Delays::stop_clock(World& world, const Family& family, std::uint32_t
       (family.memory == Memory::resume || family.memory == Memory::repeat) && owners_[clock].status != spent;
   owners_[clock].status = remembers ? suspended : idle;
   if (!remembers) return;
-  Clock value = clocks_.load(clock);
+  Clock value = keeps_fine_time(world, clock) ? caught_up(world, clock) : clocks_.load(clock);
   suspend(value, world.now());
   clocks_.store(clock, value);
 }

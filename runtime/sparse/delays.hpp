@@ -25,7 +25,7 @@ class Delays {
   // `bag` is `none` unless the pool loses tokens at random.
   void add_token(World& world, std::uint32_t pool, std::uint32_t bag);
   // Draws the clocks of an anonymous token, and queues the first to run out.
-  [[gnu::always_inline]] void add_anonymous(World& world, std::uint32_t pool) {
+  [[gnu::always_inline]] void add_anonymous(World& world, std::uint32_t pool, Marking marking) {
     const DelayPlan& plan = world.plan->delays;
     double least = infinity;
     std::uint32_t first = 0;
@@ -38,7 +38,7 @@ class Delays {
     if (number == 0) used_pools_.push_back(pool);
     if (books_ && booked_pools_[pool] != none) arrivals_[booked_pools_[pool]].times.push_back(world.now());
     world.enqueue(least, Entrant::anonymous, number, first);
-    if (plan.contact_families > 0) contacts_.add_token(world, pool, number, least);
+    if (plan.contact_families > 0) contacts_.add_token(world, pool, number, least, marking);
   }
   std::uint32_t choose_token(World& world, std::uint32_t pool, std::uint32_t bag, Take take, Instance taker);
   void remove_token(World& world, std::uint32_t token, std::uint32_t bag);
@@ -51,6 +51,7 @@ class Delays {
   // Starts, suspends and retunes the clocks of the delays that were marked. Throws PathFailure.
   void review(World& world, bool in_tie) {
     if (!dirty_.empty() || !spent_.empty()) review_marked(world, in_tie);
+    contacts_.review(world);
     at_start_ = false;
   }
   // Keeps a long cascade of immediates from piling up marks.
@@ -66,6 +67,16 @@ class Delays {
   bool fires_at(std::uint32_t clock, double time) const {
     return clocks_.firing_time[clock] == time && owners_[clock].status == running;
   }
+  // All but plain clocks do.
+  bool keeps_fine_time(const World& world, std::uint32_t clock) const { return !family_plan(world, clock).plain; }
+  const FineTime& due(std::uint32_t clock) const { return fine_[clock].due; }
+  // Whether it ties with the others of its instant.
+  bool is_decimal(const World& world, std::uint32_t clock) const {
+    return keeps_fine_time(world, clock) ? fine_[clock].decimal : family_plan(world, clock).ties;
+  }
+  // The duration of the instance's atom that this one has missed by the rounding of times, or else this one.
+  double atom_near(World& world, Instance instance, double duration);
+
   std::uint32_t delay_of(std::uint32_t clock) const { return clocks_.law[clock]; }
   std::uint32_t token_of(std::uint32_t clock) const { return owners_[clock].token; }
   void prefetch(const World& world) const;
@@ -91,6 +102,8 @@ class Delays {
   std::uint32_t first_token(std::uint32_t pool) const { return pools_[pool].oldest; }
   std::uint32_t running_clocks(std::uint32_t delay) const { return runs_[delay].count; }
   bool runs(std::uint32_t clock) const { return owners_[clock].status == running; }
+  bool has_started(std::uint32_t clock) const { return owners_[clock].status != idle; }
+  bool same_activity(std::uint32_t x, std::uint32_t y) const { return owners_[x].status == owners_[y].status; }
   std::uint32_t clock_of(const World& world, std::uint32_t token, std::uint32_t delay) const {
     return tokens_[token].first_clock + delay - world.plan->delays.first_delay[tokens_[token].pool];
   }
@@ -120,6 +133,18 @@ class Delays {
     Pace pace;
   };
 
+  struct FineClock {
+    FineTime updated, due;
+    bool decimal = false;
+  };
+
+  const FamilyPlan& family_plan(const World& world, std::uint32_t clock) const {
+    return world.plan->families[world.plan->delays.delays[delay_of(clock)].instance.family];
+  }
+  FineClock& fine_clock(std::uint32_t clock) {
+    if (clock >= fine_.size()) fine_.resize(owners_.size());
+    return fine_[clock];
+  }
   std::uint32_t new_token(const DelayPlan& plan, std::uint32_t clocks);
   double draw_plain(World& world, Instance instance) {
     const FamilyPlan& own = world.plan->families[instance.family];
@@ -147,11 +172,14 @@ class Delays {
   struct Dial {
     using Mark = std::pair<double, std::uint32_t>;  // the reading at which a clock runs out
 
-    double reading = 0, since = 0, speed = 0;
+    double reading = 0, speed = 0;
+    FineTime since;
     std::vector<Mark> marks;     // a heap, with stale ones
     std::uint32_t first = none;  // the clock that has a real time
   };
   Dial& turned_dial(World& world, Instance instance);
+  bool is_stale(const Dial::Mark& mark, std::uint32_t delay) const;
+  void drop_stale_marks(Dial& dial, std::uint32_t delay, double turn_back);
   void start_dialled(World& world, Instance instance, std::uint32_t clock);
   void aim_dial(World& world, std::uint32_t delay);
 
@@ -162,6 +190,8 @@ class Delays {
   void carry_clock(World& world, Instance instance, std::uint32_t clock, const Law& old_law, Tuning tuning);
   static Clock aged_clock(World& world, Instance instance, Tuning tuning, double age);
   void start_tuned(World& world, Instance instance, std::uint32_t clock, Tuning tuning);
+  Clock caught_up(const World& world, std::uint32_t clock);
+  void keep(const World& world, std::uint32_t clock, Clock value);
   void set_running(World& world, std::uint32_t clock, const Clock& value);
   void arrive(World& world, Instance instance, std::uint32_t clock);
 
@@ -192,6 +222,7 @@ class Delays {
 
   ClockColumns clocks_;  // `law` holds the delay
   LargeColumn<Owner> owners_;
+  std::vector<FineClock> fine_;  // grown on first use
   std::vector<std::uint32_t> tickets_;
   std::uint32_t used_clocks_ = 0;
 

@@ -40,7 +40,7 @@ void Gates::enter(World& world, std::uint32_t gate, TieRace& race, std::uint32_t
   if ((state.scheduled && state.due == 0) || !is_enabled(world.net->families[x.family], world.state(), x.row)) return;
   const TieRank rank = tie_rank(*world.net, x, world.state());
   if (rank.weight == 0 && !state.scheduled) return;
-  race.push(first_id + gate, rank.priority, rank.weight * std::max(1U, state.due), world.exponential_for(x),
+  race.push(first_id + gate, rank.priority, rank.weight, world.exponential_for(x) / std::max(1U, state.due),
             state.ticket);
 }
 

@@ -8,14 +8,33 @@
 
 namespace clockrace {
 
+LogFollower::LogFollower(const Net& net, const SparsePlan& plan)
+    : net_(net), plan_(plan), starter_(net), r_(net, plan) {
+  r_.choose_token_ = [this](const SparseReplicate::Taking& taking) { return take(taking); };
+  classify_places();
+}
+
 LogLikelihood LogFollower::follow(std::uint64_t scenario, const EventLog& log) {
   log_ = &log;
-  next_ = 0;
-  due_.clear();
+  last_mentions_.reset();
+  choices_.clear();
   if (!log.time.empty() && log.time.back() > net_.until())
     throw InputError(fmt::format("there is an event at time {}, after until = {}; give a later --until",
                                  log.time.back(), net_.until()));
   starter_.start(0, scenario * net_.layout.replicates);
+  LogLikelihood total = follow_one_way();
+  while (choices_.next_way()) {
+    poll_interrupt();
+    const double way = follow_one_way().value;
+    if (way == -infinity) continue;
+    total = {std::max(total.value, way) + std::log1p(std::exp(-std::abs(total.value - way))), {}};
+  }
+  return total;
+}
+
+LogLikelihood LogFollower::follow_one_way() {
+  next_ = 0;
+  due_.clear();
   r_.start(starter_.values(), false, {}, nullptr);
   try {
     run();
@@ -120,20 +139,6 @@ void LogFollower::settle() {
   r_.review();
 }
 
-// Whether it makes no difference which of a pool's oldest `count` tokens is meant.
-bool LogFollower::all_alike(std::uint32_t pool, std::uint32_t count) const {
-  const Delays& delays = r_.delays_;
-  const std::uint32_t first = delays.first_token(pool);
-  for (std::uint32_t token = first; token != none && count-- > 0; token = delays.token(token).newer) {
-    if (delays.token(token).since != delays.token(first).since) return false;
-    for (std::uint32_t delay = plan_.delays.first_delay[pool]; delay < plan_.delays.first_delay[pool + 1]; ++delay) {
-      const std::uint32_t x = delays.clock_of(r_.world_, first, delay), y = delays.clock_of(r_.world_, token, delay);
-      if (delays.runs(x) != delays.runs(y) || (delays.runs(x) && !delays.ledger().alike(x, y))) return false;
-    }
-  }
-  return true;
-}
-
 std::uint32_t LogFollower::clock_that_fired(Instance instance, std::int64_t number) {
   const DelayPlan& plan = plan_.delays;
   const Family& family = net_.families[instance.family];
@@ -150,37 +155,18 @@ std::uint32_t LogFollower::clock_that_fired(Instance instance, std::int64_t numb
   if (token == none || !r_.delays_.runs(r_.delays_.clock_of(r_.world_, token, delay)))
     throw Impossible{
         fmt::format("{} has no running clock{}", event_name(), named ? fmt::format(" on token {}", number) : "")};
-  if (!named && !all_alike(pool, running))
-    throw InputError(fmt::format("{} leaves open which of {} tokens fired; give its `token`", event_name(), running));
+  for (std::uint32_t k = 1, other = token; !named && k < running; ++k) {
+    other = r_.delays_.token(other).newer;
+    if (!are_alike(family.arcs[family.per].place.block, token, other))
+      throw InputError(fmt::format("{} leaves open which of {} tokens fired; give its `token`", event_name(), running));
+  }
   // Any of several clocks that are alike may be the one. If they tie, each of them fires in turn.
   if (!named && !family.law.form->can_tie()) ledger() += std::log(running);
   return r_.delays_.clock_of(r_.world_, token, delay);
 }
 
-// The token that the firing takes at random, if the events say which; it then had one chance among its pool.
-std::uint32_t LogFollower::token_taken(Instance instance, std::uint32_t own_token, std::int64_t number) {
-  std::uint32_t chosen = none;
-  bool numbered = number >= 0 && own_token == none;
-  for (const Move& move : plan_.families[instance.family].moves) {
-    const BlockPlan& block = plan_.blocks[move.place.block];
-    const double taken = -move.change[instance.row] - move.own, count = r_.world_.values[move.place[instance.row]];
-    if (block.first_pool == none || taken <= 0 || net_.families[instance.family].take != Take::random) continue;
-    const std::uint32_t pool = block.first_pool + move.place[instance.row] - net_.blocks[move.place.block].first;
-    if (std::exchange(numbered, false) && taken == 1) {
-      chosen = r_.delays_.numbered_token(pool, static_cast<std::uint32_t>(number));
-      if (chosen == none) throw Impossible{fmt::format("{} takes token {}, which is not there", event_name(), number)};
-      ledger() -= std::log(count);
-    } else if (taken + move.own < count && !all_alike(pool, none)) {
-      throw InputError(fmt::format("the firing of '{}' at time {} leaves open which tokens of '{}' it took",
-                                   instance_name(net_, instance.family, instance.row), r_.now(),
-                                   net_.blocks[move.place.block].name));
-    }
-  }
-  return chosen;
-}
-
 void LogFollower::fire(Instance instance, std::uint32_t own_token, std::int64_t number) {
-  r_.chosen_token_ = token_taken(instance, own_token, number);
+  named_token_ = own_token == none && pool_named_by(instance) != none ? number : -1;
   r_.fire_instance(instance, own_token);
 }
 

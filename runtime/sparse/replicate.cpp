@@ -1,100 +1,14 @@
 // The event loop: finding the next firing.
-#include <clockrace/runtime/sparse/replicate_firing.hpp>
+#include <clockrace/runtime/sparse/replicate_queue.hpp>
 #include <clockrace/systems/decimal_time.hpp>
 
 namespace clockrace {
-
-// The ids in a tie are those of clocks, then the delays of anonymous tokens, then gates.
-constexpr std::uint32_t first_anonymous_in_tie = 1U << 30, first_gate_in_tie = 1U << 31;
-
-[[gnu::always_inline]] inline bool SparseReplicate::lapsed(std::uint32_t delay) const {
-  return world_.values[world_.plan->delays.delays[delay].other] == 0;
-}
-
-[[gnu::always_inline]] inline bool SparseReplicate::stale(const ClockQueue::Entry& entry) const {
-  if (kind_of(entry) == Entrant::clock)
-    return world_.values[detail_of(entry)] == 0 || !delays_.fires_at(entry.id, entry.time);
-  if (kind_of(entry) == Entrant::anonymous) return has_contacts_ && lapsed(detail_of(entry));
-  return kind_of(entry) == Entrant::channel && channels_.weights().firing_time(entry.id) != entry.time;
-}
 
 void SparseReplicate::purge() {
   world_.queue.erase_if([&](const ClockQueue::Entry& entry) { return stale(entry); });
   if (world_.queue.size() > limits::tokens_and_clocks)
     throw PathFailure(Status::bad_count, fmt::format("over {} clocks are running", limits::tokens_and_clocks));
   purge_at_ = std::clamp(4 * world_.queue.size(), least_purge, limits::tokens_and_clocks + world_.queue.size() / 4);
-}
-
-[[gnu::always_inline]] inline double SparseReplicate::first_queued() {
-  ClockQueue& queue = world_.queue;
-  if (queue.size() > purge_at_) [[unlikely]]
-    purge();
-  for (; !queue.empty(); queue.pop()) {
-    if (queue.top().time > prefetched_until_) [[unlikely]] {
-      if (queue.at_hand().size() > 4) delays_.prefetch(world_);
-      prefetched_until_ = queue.at_hand().front().time;
-    }
-    if (!stale(queue.top())) return queue.top().time;
-  }
-  return infinity;
-}
-
-[[gnu::always_inline]] inline SparseReplicate::Pending SparseReplicate::untied(const ClockQueue::Entry& entry) {
-  if (kind_of(entry) == Entrant::anonymous) return {Entrant::anonymous, detail_of(entry), entry.id};
-  return {kind_of(entry), kind_of(entry) == Entrant::channel ? channels_.try_clock(world_, entry.id) : entry.id};
-}
-
-void SparseReplicate::enter_tie(const ClockQueue::Entry& entry) {
-  if (kind_of(entry) == Entrant::appointment) return gates_.make_due(world_, entry.id);
-  const bool anonymous = kind_of(entry) == Entrant::anonymous;
-  const std::uint32_t delay = anonymous ? detail_of(entry) : delays_.delay_of(entry.id);
-  const Instance instance = world_.plan->delays.delays[delay].instance;
-  const TieRank rank = tie_rank(*world_.net, instance, state());
-  if (!anonymous) delays_.enter_tie(entry.id, ++tickets_);
-  ties_.push(anonymous ? first_anonymous_in_tie + delay : entry.id, rank.priority, rank.weight,
-             world_.exponential_for(instance), anonymous ? entry.id : tickets_);
-}
-
-SparseReplicate::Pending SparseReplicate::win_tie() {
-  while (!ties_.empty()) {
-    const std::uint32_t stamp = ties_.top().stamp, id = ties_.pop();
-    if (id >= first_gate_in_tie) {
-      if (gates_.holds(id - first_gate_in_tie, stamp)) return {Entrant::appointment, id - first_gate_in_tie};
-    } else if (id >= first_anonymous_in_tie) {
-      if (!lapsed(id - first_anonymous_in_tie)) return {Entrant::anonymous, id - first_anonymous_in_tie, stamp};
-    } else if (delays_.holds(id, stamp) && !lapsed(delays_.delay_of(id))) {
-      return {Entrant::clock, id};
-    }
-  }
-  gates_.end_instant();
-  return {};
-}
-
-// Those due enter in order of id, since the queue's own order depends on what else it has held.
-SparseReplicate::Pending SparseReplicate::break_tie() {
-  for (; first_queued() <= end_of_instant(now()); world_.queue.pop()) {
-    const ClockQueue::Entry entry = world_.queue.top();
-    if (kind_of(entry) != Entrant::channel) {
-      due_.push_back(entry);
-      continue;
-    }
-    world_.queue.pop();
-    for (const ClockQueue::Entry& due : due_) world_.queue.push(due.time, due.id, due.stamp);
-    due_.clear();
-    return untied(entry);
-  }
-  const auto key = [](const ClockQueue::Entry& entry) {
-    return std::tuple(kind_of(entry), entry.id, kind_of(entry) == Entrant::anonymous ? entry.stamp : 0);
-  };
-  std::sort(due_.begin(), due_.end(), [&](auto& x, auto& y) { return key(x) < key(y); });
-  due_.erase(std::unique(due_.begin(), due_.end(), [&](auto& x, auto& y) { return key(x) == key(y); }), due_.end());
-  const bool alone = due_.size() == 1 && kind_of(due_[0]) != Entrant::appointment && ties_.empty() && !gates_.any_due();
-  const Pending lone = alone ? untied(due_[0]) : Pending{};
-  for (std::size_t k = 0; k < due_.size() && !alone; ++k) enter_tie(due_[k]);
-  due_.clear();
-  if (alone) return lone;
-  gates_.review_scheduled(world_, ties_, first_gate_in_tie);
-  return win_tie();
 }
 
 // A hazard in t that has turned negative has no candidates, so look at them all once more.
@@ -146,13 +60,15 @@ void SparseReplicate::pass_horizon() {
     world_.queue.pop();
     world_.now() = entry.time;
     change_counts(effect, plan.delays.delays[detail_of(entry)].instance);
-    if (effect.pool != none) delays_.add_anonymous(world_, effect.pool);
+    if (effect.pool != none) delays_.add_anonymous(world_, effect.pool, Marking::settled);
   }
 }
 
 // Moves the time to the next candidate or barrier. There may be nothing to fire there.
 [[gnu::always_inline]] inline SparseReplicate::Pending SparseReplicate::find_next(double time, std::size_t& steps) {
-  if (!ties_.empty() || gates_.any_due()) return break_tie();
+  if (!ties_.empty() || gates_.any_due()) return continue_tie();
+  if (!world_.imminent.empty()) [[unlikely]]
+    return race_imminent();
   if (streaks_ && !has_channels_ && !has_ledgers_) run_anonymous(std::min(time, prefetched_until_), steps);
   double queued = first_queued(), barrier = queued, candidate = infinity;
   if (has_channels_) {
@@ -180,8 +96,7 @@ void SparseReplicate::pass_horizon() {
   const bool may_tie =
       kind_of(entry) != Entrant::channel && !world_.queue.empty() && world_.queue.top().time <= end_of_instant(queued);
   if (!may_tie && kind_of(entry) != Entrant::appointment) return untied(entry);
-  due_.push_back(entry);
-  return break_tie();
+  return begin_instant(entry);
 }
 
 SparseReplicate::Progress SparseReplicate::run(double time, std::size_t steps) {
@@ -198,6 +113,7 @@ SparseReplicate::Progress SparseReplicate::run(double time, std::size_t steps) {
 
 void SparseReplicate::redraw_all() {
   world_.queue.clear();
+  world_.imminent.clear();
   delays_.redraw_all(world_);
   if (has_channels_) channels_.weights().redraw_all(world_);
   gates_.requeue(world_);

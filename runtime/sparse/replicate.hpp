@@ -8,6 +8,8 @@
 #include <clockrace/runtime/sparse/gates.hpp>
 #include <clockrace/runtime/sparse/tracked_values.hpp>
 
+#include <functional>
+
 namespace clockrace {
 
 // Whatever changes a replicate may throw PathFailure, after which it must be started again.
@@ -54,6 +56,19 @@ class SparseReplicate {
     std::uint32_t token_number = none;
   };
 
+  // A token that a firing is about to take, other than its clock's own.
+  struct Taking {
+    Instance taker;
+    std::uint32_t block, pool;
+    double present;
+    bool empties;  // the firing takes all the rest too
+  };
+
+  struct Arrival {
+    std::uint32_t slot;
+    double time;
+  };
+
   struct Streak {
     double time;
     std::uint32_t channel = none;
@@ -68,13 +83,26 @@ class SparseReplicate {
   Streak run_channels(double limit, std::size_t& steps);
   void run_anonymous(double limit, std::size_t& steps);
   Pending find_next(double time, std::size_t& steps);
-  Pending break_tie();
-  Pending win_tie();
   Pending untied(const ClockQueue::Entry& entry);
-  void enter_tie(const ClockQueue::Entry& entry);
   void purge();
   void pass_horizon();
   void redraw_all();
+
+  // In replicate_ties.cpp.
+  bool is_decimal(const ClockQueue::Entry& entry) const;
+  FineTime fine_time(const ClockQueue::Entry& entry) const;
+  bool stale(const ImminentQueue::Entry& imminent) const;
+  FineTime first_imminent();
+  void take_due(const ClockQueue::Entry& entry);
+  void take_instant(double time);
+  void put_back_due();
+  void enter_tie(const ClockQueue::Entry& entry);
+  Pending win_tie();
+  Pending break_tie();
+  Pending continue_tie();
+  Pending begin_instant(const ClockQueue::Entry& first);
+  Pending pop_imminent();
+  Pending race_imminent();
 
   void fire(Pending pending);
   bool change_counts(const Effect& effect, const Instance& instance);
@@ -85,7 +113,8 @@ class SparseReplicate {
   void fire_instance(Instance instance, std::uint32_t own_token = none, std::int64_t token_number = -1);
   void count_event(const Instance& instance);
   void move_tokens(std::uint32_t block, std::uint32_t slot, double change, std::uint32_t own_token);
-  void note_token(std::uint32_t token);
+  void note_token(std::uint32_t slot, std::uint32_t token);
+  void set_waits(Instance instance);
   void make_moves(Instance instance, std::uint32_t own_token);
   void announce(std::uint32_t block, std::uint32_t slot);
   void set_alone(std::uint32_t block, std::uint32_t slot, double value);
@@ -123,11 +152,12 @@ class SparseReplicate {
   Effect slid_;
   Instance firing_;
   std::int64_t token_taken_ = -1;
-  double token_since_ = 0;
-  std::uint32_t chosen_token_ = none;  // by a log, in place of a random one
+  std::vector<Arrival> arrivals_;  // of the tokens that the firing is about, if it reads `waited`
+  bool notes_arrivals_ = false;
+  std::function<std::uint32_t(const Taking&)> choose_token_;  // a log's, in place of the model's
   double events_ = 0, review_at_ = 0;
   bool stopped_ = false, whole_ = false;  // `whole_` is false after a failure
-  std::size_t purge_at_ = 0;
+  std::size_t purge_at_ = 0, purge_imminent_at_ = 0;
   double prefetched_until_ = 0;
   InstantWatch instant_;
   EventLog* log_ = nullptr;

@@ -65,19 +65,32 @@ inline void SparseReplicate::make_moves(Instance instance, std::uint32_t own_tok
       move_tokens(move.place.block, move.place[instance.row], move.change[instance.row], none);
 }
 
+// A row that takes no token from the place has the wait 0.
+void SparseReplicate::set_waits(Instance instance) {
+  const Family& family = world_.net->families[instance.family];
+  for (const Wait& wait : family.waits) {
+    const std::uint32_t slot = wait.place[instance.row];
+    const auto arrival = std::find_if(arrivals_.begin(), arrivals_.end(), [&](auto& x) { return x.slot == slot; });
+    double waited = arrival == arrivals_.end() ? 0 : decimal_wait(now(), arrival->time);
+    if (family.per != none && arrival == arrivals_.begin() && world_.plan->families[instance.family].ties)
+      waited = delays_.atom_near(world_, instance, waited);
+    set(wait.value.block, wait.value.base, waited);
+  }
+}
+
 void SparseReplicate::fire_instance(Instance instance, std::uint32_t own_token, std::int64_t token_number) {
   const Family& family = world_.net->families[instance.family];
   count_event(instance);
   firing_ = instance;
   token_taken_ = token_number;
-  if (own_token != none) note_token(own_token);
+  notes_arrivals_ = family.reads_waited;
+  arrivals_.clear();
+  if (own_token != none && family.per != none) note_token(family.arcs[family.per].place[instance.row], own_token);
   try {
     make_moves(instance, own_token);
-    if (log_)
-      log_->add(now(), instance.family, instance.row,
-                family.timing == Timing::delay && family.per == none ? -1 : token_taken_);
+    if (log_) log_->add(now(), instance.family, instance.row, token_taken_);
     if (family.actions.empty()) return;
-    if (family.reads_waited) set(0, slot::waited, token_taken_ < 0 ? 0 : decimal_difference(now(), token_since_));
+    if (family.reads_waited) set_waits(instance);
     if (family.reads_mark) set(0, slot::mark, world_.values[slot::mark]);
     if (!world_.draws.empty()) world_.variates.seed(world_.keyed_stream(instance));
     run_steps(*world_.net, family.actions, instance.row, state(), world_.variates, *this);

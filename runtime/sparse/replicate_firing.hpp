@@ -43,24 +43,27 @@ inline void SparseReplicate::move_tokens(std::uint32_t block, std::uint32_t slot
                                                      world_.net->blocks[block].name, limits::tokens_and_clocks));
   for (; change > 0; --change) {
     if (change > 1) poll_interrupt(static_cast<std::size_t>(change));
-    plan.anonymous ? delays_.add_anonymous(world_, pool) : delays_.add_token(world_, pool, bag);
+    plan.anonymous ? delays_.add_anonymous(world_, pool, Marking::passing) : delays_.add_token(world_, pool, bag);
     if (change > 1) delays_.drop_repeated_marks();
   }
+  const double left = world_.values[slot] + change;
   for (; change < 0 && !plan.anonymous; ++change) {
-    const std::uint32_t token =
-        own_token != none ? std::exchange(own_token, none)
-        : chosen_token_ != none
-            ? std::exchange(chosen_token_, none)
-            : delays_.choose_token(world_, pool, bag, world_.net->families[firing_.family].take, firing_);
-    if (token_taken_ < 0) note_token(token);
+    std::uint32_t token = std::exchange(own_token, none);
+    if (token == none) {
+      token = choose_token_
+                  ? choose_token_({firing_, block, pool, left - change, left == 0})
+                  : delays_.choose_token(world_, pool, bag, world_.net->families[firing_.family].take, firing_);
+      note_token(slot, token);
+    }
     delays_.remove_token(world_, token, bag);
     if (change < -1) delays_.drop_repeated_marks();
   }
 }
 
-inline void SparseReplicate::note_token(std::uint32_t token) {
-  token_taken_ = delays_.token(token).number;
-  token_since_ = delays_.token(token).since;
+inline void SparseReplicate::note_token(std::uint32_t slot, std::uint32_t token) {
+  if (token_taken_ < 0) token_taken_ = delays_.token(token).number;
+  if (notes_arrivals_ && (arrivals_.empty() || arrivals_.back().slot != slot))
+    arrivals_.push_back({slot, delays_.token(token).since});
 }
 
 inline void SparseReplicate::count_event(const Instance& instance) {
@@ -94,7 +97,7 @@ inline void SparseReplicate::count_event(const Instance& instance) {
   change_counts(effect, instance);
 
   if (log_) log_->add(now(), instance.family, instance.row, token_number);
-  if (effect.pool != none) delays_.add_anonymous(world_, effect.pool);
+  if (effect.pool != none) delays_.add_anonymous(world_, effect.pool, Marking::settled);
 }
 
 inline void SparseReplicate::settle_derived() {

@@ -17,20 +17,26 @@ void SparseReplicate::book_firing(Pending pending) {
 void SparseReplicate::book_branch(std::uint32_t gate, const std::vector<std::uint32_t>& rivals) {
   const Net& net = *world_.net;
   Drifts::book_jump(world_, world_.plan->gates[gate]);
-  double total = 0;
-  for (const std::uint32_t rival : rivals) {
-    const Instance x = world_.plan->gates[rival];
-    total += evaluate_or(1, net.families[x.family].weight, state(), x.row);
-  }
+  const auto total_at = [&](double scale) {
+    double sum = 0;
+    for (const std::uint32_t rival : rivals) {
+      const Instance x = world_.plan->gates[rival];
+      sum += scale * evaluate_or(1, net.families[x.family].weight, state(), x.row);
+    }
+    return sum;
+  };
+  double total = total_at(1);
+  const double scale = total < infinity ? 1 : safe_weight_scale;
+  if (scale != 1) total = total_at(scale);
   for (std::uint32_t ledger = 0; ledger < net.ledgers; ++ledger) {
     double drift = 0;
     for (const std::uint32_t rival : rivals) {
       const Instance x = world_.plan->gates[rival];
       for (const HazardTerm& term : net.families[x.family].terms)
-        drift += term.ledger == ledger ? evaluate(term.drift, state(), x.row) : 0;
+        drift += term.ledger == ledger ? scale * evaluate(term.drift, state(), x.row) : 0;
     }
     const bool weight = ledger == 0 && net.weighted;
-    world_.values[net.first_ledger + ledger] += net.follows_log ? -std::log(total)
+    world_.values[net.first_ledger + ledger] += net.follows_log ? std::log(scale) - std::log(total)
                                                 : weight        ? -std::log((total - drift) / total)
                                                                 : drift / total;
     if (weight) total -= drift;

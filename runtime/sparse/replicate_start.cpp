@@ -54,6 +54,8 @@ void SparseReplicate::start(const std::vector<double>& values, bool same_start, 
   world_.variates.seed(derive_stream(address, Purpose::variates));
   world_.draws.assign(net.common_random ? plan.instances : 0, 0);
   world_.queue.clear();
+  world_.imminent.clear();
+  world_.reached = {};
   ties_.clear();
   due_.clear();
   pending_ = {};
@@ -61,7 +63,7 @@ void SparseReplicate::start(const std::vector<double>& values, bool same_start, 
   log_ = log;
   streaks_ = plan.channels.timed.empty() && plan.derived.in_time.empty() && plan.drifts.timed.empty() && !log &&
              net.stop.empty() && net.splitting.levels.empty() && !net.limits_hazard();
-  purge_at_ = least_purge;
+  purge_at_ = purge_imminent_at_ = least_purge;
   constexpr std::size_t least_worth_prefetching = 1 << 14;
   prefetched_until_ = plan.delays.delays.size() < least_worth_prefetching ? infinity : 0;
   review_at_ = std::min(InstantWatch::interval, net.max_events);

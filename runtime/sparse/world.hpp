@@ -5,6 +5,7 @@
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/random.hpp>
 #include <clockrace/systems/samplers/clock_queue.hpp>
+#include <clockrace/systems/samplers/imminent_queue.hpp>
 #include <clockrace/systems/variates.hpp>
 
 #include <algorithm>
@@ -23,6 +24,8 @@ enum class Entrant : std::uint32_t {
 
 inline Entrant kind_of(const ClockQueue::Entry& entry) { return static_cast<Entrant>(entry.stamp & 3); }
 inline std::uint32_t detail_of(const ClockQueue::Entry& entry) { return entry.stamp >> 2; }
+
+inline ClockQueue::Entry rounded(const ImminentQueue::Entry& entry) { return {entry.due.time, entry.id, entry.stamp}; }
 
 // The slots that a replicate has changed, while they are few enough that undoing them beats starting afresh.
 class Journal {
@@ -57,6 +60,8 @@ struct World {
   LargeColumn<double> values;
   Variates variates{Stream{}};
   ClockQueue queue;  // an entry is stale once its owner has another time
+  ImminentQueue imminent;
+  FineTime reached;  // the present, unless the time has since moved on
   Journal journal;
   StreamAddress address;
   std::vector<std::uint32_t> draws;  // with common random numbers: how many each instance has made
@@ -64,9 +69,23 @@ struct World {
   State state() { return {values.data()}; }
   double& now() { return values[slot::time]; }
 
+  FineTime present() const { return reached.time == values[slot::time] ? reached : FineTime{values[slot::time]}; }
+  void reach(const FineTime& time) {
+    if (time.time < now()) return;
+    reached = time;
+    now() = time.time;
+  }
+
   void enqueue(double time, Entrant kind, std::uint32_t id, std::uint32_t detail = 0) {
     if (time <= (kind == Entrant::appointment ? until : clocks_until))
       queue.push(time, id, detail << 2 | static_cast<std::uint32_t>(kind));
+  }
+
+  // For a clock or channel that keeps its fine time.
+  void enqueue(const FineTime& due, Entrant kind, std::uint32_t id, std::uint32_t detail = 0) {
+    if (is_brief(due.time - now(), now()) && due.time <= clocks_until) [[unlikely]]
+      return imminent.push({due, id, detail << 2 | static_cast<std::uint32_t>(kind)});
+    enqueue(due.time, kind, id, detail);
   }
 
   // That of a family whose rate runs as a delay. Throws PathFailure.

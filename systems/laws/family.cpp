@@ -36,7 +36,12 @@ void refuse(std::string_view law, const Parameter& parameter, double value) {
 std::vector<double> normalised_weights(std::string_view law, std::vector<double> weights, std::size_t count) {
   if (weights.size() != count) refuse(law, fmt::format("weights has {} entries, but needs {}", weights.size(), count));
   for (const double weight : weights) check_range(law, {"weights", Range::non_negative}, weight);
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  if (std::isinf(total)) {
+    const double greatest = *std::max_element(weights.begin(), weights.end());
+    for (double& weight : weights) weight /= greatest;
+    total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  }
   check_range(law, {"the sum of weights"}, total);
   for (double& weight : weights) weight /= total;
   return weights;

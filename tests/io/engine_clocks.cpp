@@ -93,6 +93,7 @@ TEST_CASE("a token that stays and has outlived its law fires again only if the l
   CHECK(firings("delay = 'fixed(1)', hazard_ratio = '1 + S'") == Values{0, 1, 1, 1, 1});
   CHECK(firings("delay = 'fixed(1 + S / 10)'") == Values{0, 1, 1, 1, 1});
   CHECK(firings("delay = 'fixed(if(S < 2, 1, 4))'") == Values{0, 1, 1, 1, 2});
+  CHECK(firings("delay = 'fixed(1)', hazard_ratio = 'S'") == Values{0, 0, 0, 0, 0});
 }
 
 TEST_CASE("`waited` is 0 in an instance that takes no token") {

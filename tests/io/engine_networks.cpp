@@ -47,7 +47,7 @@ R = {{ for = "i in node" }}
 
   std::string period() {
     return any({"delay = 'lognormal(mu=-0.3, sigma=0.5)'", "delay = 'fixed(0.5)'", "delay = 'empirical([0.5, 1])'",
-                "delay = 'gamma(shape=2, scale=0.3 * z)'\nmemory = 'continue'"});
+                "delay = 'gamma(shape=2, scale=0.3 * z)'"});
   }
 
   static std::string each(const std::string& name, const std::string& reaction, const std::string& keys) {
@@ -152,4 +152,25 @@ TEST_CASE("of two contacts that tie for one target, one fires") {
                           GENERATE(from_range(drivers)));
   CHECK(paths.events[0] == 1);
   CHECK(paths.last("I", 2)[0] == 1);
+}
+
+TEST_CASE("an edge's invalid numbers fail a replicate only if the edge outlasts the immediates") {
+  const std::string driver = GENERATE(from_range(drivers));
+  for (const std::string timing : {"rate = 'k'", "per = 'I[i]', delay = 'exponential(rate=k)'"}) {
+    const auto status = [&](int shielded) {
+      return run(fmt::format(R"toml(sets.node = "0..2"
+          parameters.k.draw = "uniform(low=-2, high=-1)"
+          places = {{ I = {{ for = "i in node", initial = "i == 0" }}, S = {{ for = "i in node", initial = "i > 0" }} }}
+          run.until = 3
+          [transitions]
+          shield = {{ for = "i in node", reaction = "S[i] ->", immediate = true, guard = "i <= {}" }}
+          infect = {{ for = "i in node, j in node", reaction = "I[i] + S[j] -> I[i] + I[j]", {} }})toml",
+                             shielded, timing),
+                 driver)
+          .status[0];
+    };
+    INFO(timing << " under " << driver);
+    CHECK(status(2) == Status::reached_until);
+    CHECK(failed(status(1)));
+  }
 }

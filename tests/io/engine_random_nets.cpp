@@ -18,8 +18,10 @@ TEST_CASE("on random nets every driver agrees with first-reaction", "[nets]") {
     const Paths oracle = run(model, "first-reaction", {replicates, 1000 + seed});
     for (const std::string& driver : drivers) {
       INFO("net " << seed << " under " << driver << "\n" << toml);
-      // Neither of these may change the law of a path.
+      // None of these may change the law of a path. A sharp law makes every clock keep its fine time.
       ModelDescription variant = model;
+      if (seed % 5 == 1)
+        variant.transitions.push_back({.name = "zz", .guard = "0", .delay = "gamma(shape=0.03, scale=1)"});
       if (seed % 3 == 0) variant.sweep.grid = {{"k", "[1]"}};
       variant.run.common_random = driver == "next-reaction" && seed % 4 < 2;
       const Paths paths = run(variant, driver, {replicates, 5000000 + seed});
@@ -197,6 +199,7 @@ TEST_CASE("on random nets splitting estimates what plain replicates do", "[nets]
     const double level = std::max(3.0, std::ceil(statistics::mean(reached)));
     if (!plain.failures.empty()) continue;
     for (double& value : reached) value = value >= level;
+    model.run.record.reset();
     model.splitting = {"firings", fmt::format("[1, {}, {}]", level - 1, level), "2"};
     const std::string& driver = drivers[seed / 2 % drivers.size()];
     INFO("net " << seed << " under " << driver << "\n" << toml);

@@ -7,11 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "model_runs.hpp"
+
 // The tokens are bounded, and immediates only move them down the list of places, so every path is short. Even seeds
 // keep to what the lanes can run, as far as chance allows.
 class RandomNet {
  public:
-  explicit RandomNet(std::uint64_t seed) : dice_(seed), plain_(seed % 2 == 0), clocks_(chance(0.7)) {}
+  // A net has a likelihood only if its firings are all that is random.
+  enum class Draws : bool { none, some };
+
+  explicit RandomNet(std::uint64_t seed, Draws draws = Draws::some)
+      : dice_(seed), plain_(seed % 2 == 0), clocks_(chance(0.7)), draws_(draws) {}
 
   std::string toml() {
     std::string text = fill(R"toml([sets]
@@ -49,11 +55,39 @@ max_events = 3000
     if (chance(0.25)) text += fill("stop = \"$place == 0 and count(t1) >= 2\"\n");
     const std::size_t count = 3 + below(6);
     for (std::size_t n = 0; n < count; ++n) text += fill(fmt::format("[transitions.t{}]\n{}", n, transition()));
-    return text + fill(special_cases());
+    text += fill(special_cases());
+    return without_idle_keys(draws_ == Draws::none ? without_draws(text) : text);
   }
 
  private:
   using Choices = std::vector<std::string>;
+
+  static std::string without_draws(std::string text) {
+    const std::pair<std::string, std::string> stand_ins[]{{"{ draw = \"uniform(low=0.5, high=1.5)\" }", "1.25"},
+                                                          {"poisson(mean=3)", "3"},
+                                                          {"binomial(n=U, p=0.5)", "floor(U / 2)"},
+                                                          {"binomial(n=A, p=0.4)", "floor(A / 2)"}};
+    for (const auto& [draw, stand_in] : stand_ins)
+      for (std::size_t at = 0; (at = text.find(draw)) != std::string::npos;) text.replace(at, draw.size(), stand_in);
+    return text;
+  }
+
+  // Whether a key can act depends on the whole net, so the compiler is asked. Each key has a line of its own.
+  static std::string without_idle_keys(std::string text) {
+    for (;;) {
+      try {
+        model_runs::compiled(model_runs::described(text));
+        return text;
+      } catch (const clockrace::InputError& refusal) {
+        const std::string message = refusal.what();
+        if (message.find("can do nothing here") == std::string::npos) throw;
+        std::size_t start = 0;
+        for (int line = std::stoi(message.substr(message.find(':') + 1)); line > 1; --line)
+          start = text.find('\n', start) + 1;
+        text.erase(start, text.find('\n', start) - start);
+      }
+    }
+  }
 
   std::size_t below(std::size_t size) { return dice_() % size; }
   bool chance(double p) { return static_cast<double>(below(1000)) < 1000 * p; }
@@ -155,7 +189,12 @@ max_events = 3000
       actions.emplace_back(R"x(do = ["let n = binomial(n=A, p=0.4)", "A -= n", "C += n"])x");
       actions.emplace_back(R"x(do = ["for s in site: let n = min(X[s], sum(X) > 2); X[s] -= n; B += n"])x");
     }
-    if (!plain_ && text.find("per =") != std::string::npos) actions.emplace_back(R"(do = ["U += waited > 0.45"])");
+    if (const std::size_t per = text.find("per = \""); !plain_ && per != std::string::npos) {
+      const std::size_t name = text.find('"', per) + 1;
+      actions.push_back("do = [\"U += waited(" + text.substr(name, text.find('"', name) - name) + ") > 0.45\"]");
+    }
+    if (!plain_ && text.starts_with("reaction = \"D + B -> C"))
+      actions.emplace_back(R"x(do = ["U += waited(B) > 0.45"])x");
     return text + maybe(0.3, any(actions));
   }
 
@@ -178,4 +217,5 @@ max_events = 3000
 
   std::mt19937_64 dice_;
   bool plain_, clocks_;
+  Draws draws_;
 };

@@ -79,7 +79,7 @@ Talking = 0
 Free = "size"
 [transitions]
 call = { reaction = "-> Waiting", rate = "1.1 * size" }
-answer = { reaction = "Waiting + Free -> Talking", immediate = true, do = ["total += waited"] }
+answer = { reaction = "Waiting + Free -> Talking", immediate = true, do = ["total += waited(Waiting)"] }
 abandon = { reaction = "Waiting ->", delay = "weibull(shape=1.5, scale=1)" }
 finish = { reaction = "Talking -> Free", delay = "gamma(shape=2.5, scale=0.4)" }
 [observables]
