@@ -9,9 +9,11 @@ namespace clockrace {
   return world_.values[world_.plan->delays.delays[delay].other] == 0;
 }
 
+// A clock may have passed to another delay that is due at the same decimal, so the entry's own slot is not enough.
 [[gnu::always_inline]] inline bool SparseReplicate::stale(const ClockQueue::Entry& entry) const {
   if (kind_of(entry) == Entrant::clock)
-    return world_.values[detail_of(entry)] == 0 || !delays_.fires_at(entry.id, entry.time);
+    return world_.values[detail_of(entry)] == 0 || !delays_.fires_at(entry.id, entry.time) ||
+           lapsed(delays_.delay_of(entry.id));
   if (kind_of(entry) == Entrant::anonymous) return has_contacts_ && lapsed(detail_of(entry));
   return kind_of(entry) == Entrant::channel && channels_.weights().firing_time(entry.id) != entry.time;
 }

@@ -174,3 +174,16 @@ TEST_CASE("an edge's invalid numbers fail a replicate only if the edge outlasts 
     CHECK(failed(status(1)));
   }
 }
+
+TEST_CASE("a contact whose target has gone does not fire in the place of an earlier token's") {
+  // I[1] comes and goes at time 0. I[2] then gets its clock, for the same time, and loses its target at 0.5.
+  const Paths paths = run(R"toml(sets.node = "1..2"
+      places = { I = { for = "i in node", initial = "i == 1" }, S = { for = "i in node", initial = 1 }, Hit = 0 }
+      run.until = 2
+      [transitions]
+      infect = { for = "i in node", reaction = "I[i] + S[i] -> I[i] + Hit", per = "I[i]", delay = "fixed(1)" }
+      move = { reaction = "I[1] -> I[2]", at = 0 }
+      shield = { reaction = "S[2] ->", at = 0.5 })toml",
+                          "next-reaction");
+  CHECK(paths.last("Hit")[0] == 0);
+}
