@@ -95,9 +95,18 @@ void Race::set_rate(std::uint32_t clock, Pace pace) {
   samplers_[row.sampler].set_rate(row.seat, rate_at(rate, pace), extra(clock).bound);
 }
 
+// A delay at an atom stays a tie if it has a rank to settle one by.
+bool Race::is_imminent(std::uint32_t clock, const Clock& state) const {
+  if (!is_brief(state.firing_time - now_, now_) || state.update_time != now_) return false;
+  const double wait = wait_of(state);
+  if (!state.can_tie) return wait > 0;
+  return state.age == 0 && is_too_brief_for_decimals(wait, now_) && extra(clock).rank == ClockSchedule::Rank{};
+}
+
 void Race::put(std::uint32_t clock, const Clock& state, bool seated) {
   Row& row = rows_[clock];
   clocks_.store(clock, state);
+  present_.note_update(clock, state);
   if (seated) {
     row.place = Place::seated;
     row.seat = samplers_[row.sampler].add(clock);
@@ -105,6 +114,11 @@ void Race::put(std::uint32_t clock, const Clock& state, bool seated) {
     set_rate(clock, state.pace);
   } else if (state.firing_time == never_time) {
     row.place = Place::idle;
+  } else if (is_imminent(clock, state)) {
+    row.place = Place::queued;
+    const FineTime due = present_.at(now_) + wait_of(state);
+    clocks_.firing_time[clock] = due.time;
+    schedule_.add_imminent(clock, due);
   } else if (state.can_tie || state.firing_time <= now_) {
     row.place = Place::ranked;
     const double time = clocks_.firing_time[clock] = schedule_.instant_of(state.firing_time, now_);
@@ -129,9 +143,11 @@ void Race::start(std::uint32_t clock, const Law& law, std::span<const Variant> v
   if (likelihood_.sets() > 0) likelihood_.enable(clock, law, {}, variants, now_, std::nullopt);
   if (entry.rate >= 0 && takes_seat(0, entry, undrawn_clock({}, now_)))
     return put(clock, undrawn_clock({}, now_), true);
-  const double time = now_ + laws_.draw(index, variates_);
+  const double duration = laws_.draw(index, variates_), time = now_ + duration;
   if (time == never_time) [[unlikely]]
     return put(clock, endless_clock(law, now_, 1, variates_), false);
+  if (is_brief(duration, now_) || present_.is_fine(now_)) [[unlikely]]
+    return put(clock, drawn_clock(duration, now_), false);
   clocks_.store_plain(clock, now_, time);
   schedule_.add(clock, time);
 }
@@ -194,18 +210,20 @@ void Race::change(std::uint32_t clock, std::uint32_t law, const ClockOptions& op
   // The enabling time that it has already still means a new age, if it has ever run at another speed.
   const bool aged = options.enabling_time && (*options.enabling_time != old.enabling_time ||
                                               old.update_time - old.age != old.enabling_time || old.pace.speed != 1);
-  Clock state = aged ? enabled_at(*options.enabling_time, options.pace, now_) : without_draw(old, options.pace, now_);
+  const Clock current = present_.caught_up(clock, old, now_);
+  Clock state =
+      aged ? enabled_at(*options.enabling_time, options.pace, now_) : without_draw(current, options.pace, now_);
   const bool seated = takes_seat(sampler, laws_[law], state);
   const bool redraws = options.redraw || samplers_[sampler].method() == Sampler::first_to_fire;
   if (!seated) {
     if (old.kept == Kept::undrawn || (aged && redraws)) {
       draw(clock, state, law);
     } else if (aged) {
-      give_draw(state, new_law, hazard_left(old, old_law, now_));
+      give_draw(state, new_law, hazard_left(current, old_law, now_));
     } else if (redraws) {
-      redraw(state = old, new_law, options.pace, now_, exponential(clock, KeyedStreams::duration));
+      redraw(state = current, new_law, options.pace, now_, exponential(clock, KeyedStreams::duration));
     } else {
-      carry(state = old, old_law, new_law, options.pace, now_);
+      carry(state = current, old_law, new_law, options.pace, now_);
     }
   }
   laws_.hold(clocks_.law[clock] = law);
@@ -213,11 +231,12 @@ void Race::change(std::uint32_t clock, std::uint32_t law, const ClockOptions& op
 
   const bool stays = seated ? row.place == Place::seated && row.sampler == sampler
                             : row.place != Place::seated && state.firing_time == old.firing_time &&
-                                  state.can_tie == old.can_tie && !reranked;
+                                  state.can_tie == old.can_tie && !reranked && !is_imminent(clock, state);
   if (!stays) take_out(clock);
   row.sampler = static_cast<std::uint8_t>(sampler);
   if (!stays) return put(clock, state, seated);
   clocks_.store(clock, state);
+  present_.note_update(clock, state);
   if (seated) set_rate(clock, state.pace);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/components/clock_columns.hpp>
+#include <clockrace/runtime/context/fine_present.hpp>
 #include <clockrace/runtime/context/keyed_streams.hpp>
 #include <clockrace/runtime/context/law_store.hpp>
 #include <clockrace/runtime/context/path_likelihood.hpp>
@@ -91,6 +92,7 @@ class Race {
   void draw(std::uint32_t clock, Clock& state, std::uint32_t law);
   void change(std::uint32_t clock, std::uint32_t law, const ClockOptions& options, std::size_t sampler, bool reranked);
   void put(std::uint32_t clock, const Clock& state, bool seated);
+  bool is_imminent(std::uint32_t clock, const Clock& state) const;
   void set_rate(std::uint32_t clock, Pace pace);
   void take_out(std::uint32_t clock);
   void retire(std::uint32_t clock);
@@ -99,7 +101,10 @@ class Race {
   int complete(std::uint32_t clock, double time, int mark);
   int arrive(std::uint32_t clock, double time, int mark);
   void seed(const StreamAddress& address);
+  template <class FiringTime>
+  void race_samplers(double now, const FiringTime& firing_time, DueClock& first) const;
   DueClock next_of_all() const;
+  std::pair<DueClock, FineTime> next_by_fine_time() const;
 
   double now_ = 0;
   std::size_t enabled_ = 0, seated_ = 0;
@@ -114,7 +119,8 @@ class Race {
   ClockColumns clocks_;
   PhaseColumn phases_;
   std::vector<StepwiseSampler> samplers_;
-  ClockSchedule schedule_;
+  mutable ClockSchedule schedule_;
+  FinePresent present_;
   LawStore laws_;
   Variates variates_;
   KeyedStreams streams_;

@@ -32,25 +32,51 @@ void Race::forget_phase(std::uint32_t clock) {
   likelihood_.forget(clock);
 }
 
-DueClock Race::next_of_all() const {
-  if (next_) return *next_;
-  DueClock first = schedule_.first();
+template <class FiringTime>
+void Race::race_samplers(double now, const FiringTime& firing_time, DueClock& first) const {
   Dice dice(dice_seed_, step_);
-  const auto firing_time = [&](std::uint32_t clock, double exponential) {
-    Clock drawn = without_draw(state(clock), state(clock).pace, now_);
-    give_draw(drawn, law(clock), exponential);
-    return drawn.firing_time;
-  };
   for (const StepwiseSampler& sampler : samplers_) {
     if (sampler.empty()) continue;
     if (sampler.method() == Sampler::first_reaction) {
       sampler.race_each(firing_time, dice, first);
     } else {
-      sampler.race_rates(now_, dice, first);
+      sampler.race_rates(now, dice, first);
     }
   }
+}
+
+DueClock Race::next_of_all() const {
+  if (next_) return *next_;
+  DueClock first = schedule_.first();
+  const auto firing_time = [&](std::uint32_t clock, double exponential) {
+    Clock drawn = without_draw(present_.caught_up(clock, state(clock), now_), state(clock).pace, now_);
+    give_draw(drawn, law(clock), exponential);
+    return drawn.firing_time;
+  };
+  race_samplers(now_, firing_time, first);
+  if (is_brief(first.time - now_, now_)) [[unlikely]]
+    first = next_by_fine_time().first;
   next_ = first;
   return first;
+}
+
+// The same race with the same draws, by the waits from the present.
+std::pair<DueClock, FineTime> Race::next_by_fine_time() const {
+  const FineTime present = present_.at(now_);
+  const DueClock scheduled = schedule_.first();
+  const FineTime due = std::max(present, schedule_.fine_time_of(scheduled).value_or(FineTime{scheduled.time}));
+  const auto wait = [&](std::uint32_t clock, double exponential) {
+    Clock drawn = without_draw(present_.caught_up(clock, state(clock), now_), state(clock).pace, now_);
+    give_draw(drawn, law(clock), exponential);
+    return drawn.update_time - now_ + wait_of(drawn);
+  };
+  const double scheduled_wait =
+      scheduled.time == now_ && rows_[scheduled.clock].place == Place::ranked ? 0 : due - present;
+  DueClock first{scheduled_wait, scheduled.clock};
+  race_samplers(0, wait, first);
+  if (first.time == scheduled_wait) return {scheduled, due};
+  const FineTime sooner = present + first.time;
+  return {{std::min(sooner.time, scheduled.time), first.clock}, sooner};
 }
 
 void Race::require_due(std::uint32_t clock, double time) const {
@@ -98,6 +124,8 @@ int Race::arrive(std::uint32_t clock, double time, int mark) {
 
 int Race::fire(std::uint32_t clock, double time) {
   count_firing_at(time);
+  if (is_brief(time - now_, now_) && rows_[clock].place != Place::ranked) [[unlikely]]
+    present_.reach(next_by_fine_time().second);
   move_to(time);
   return complete(clock, time, 0);
 }
@@ -147,10 +175,10 @@ void Race::advance(double time) {
 void Race::reseed(const StreamAddress& address) {
   seed(address);
   laws_.empty_pools();
-  schedule_.clear();
+  schedule_.clear(dice_seed_);
   for (std::uint32_t clock = 0; clock < rows_.size(); ++clock) {
     if (!enabled(clock) || rows_[clock].place == Place::seated) continue;
-    Clock fresh = state(clock);
+    Clock fresh = present_.caught_up(clock, state(clock), now_);
     redraw(fresh, law(clock), fresh.pace, now_, exponential(clock, KeyedStreams::duration));
     put(clock, fresh, false);
   }

@@ -51,7 +51,8 @@ void Race::reset(const StreamAddress& address) {
   std::fill(rows_.begin(), rows_.end(), Row{});
   phases_.clear();
   for (StepwiseSampler& sampler : samplers_) sampler.clear();
-  schedule_.clear();
+  schedule_.clear(dice_seed_);
+  present_.clear();
   laws_.clear();
   likelihood_.clear();
 }

@@ -37,6 +37,9 @@ class ClockQueue {
     return run_[run_size_ - 1];
   }
 
+  // False only if no other entry has the top's time.
+  bool top_may_tie() const { return run_size_ > 1 ? run_[run_size_ - 2].time == top().time : size() > 1; }
+
   // The next few entries, latest first, for a caller to prefetch what they refer to.
   std::span<const Entry> at_hand() const { return {run_.data(), run_size_}; }
 

@@ -1,15 +1,38 @@
 #include <clockrace/systems/samplers/clock_schedule.hpp>
 
 #include <clockrace/systems/decimal_time.hpp>
+#include <clockrace/systems/samplers/dice.hpp>
 
 namespace clockrace {
 
-void ClockSchedule::clear() {
+void ClockSchedule::clear(std::uint64_t seed) {
+  seed_ = seed;
   queue_.clear();
+  imminent_.clear();
   later_.clear();
   instants_.clear();
   race_.clear();
   stale_ = 0;
+}
+
+// Equal times are put in a random order, by a wait that is too small to matter to anything else.
+void ClockSchedule::add_imminent(std::uint32_t clock, const FineTime& due) {
+  Dice dice(seed_ ^ std::bit_cast<std::uint64_t>(due.time), clock);
+  imminent_.push({due + 0x1p-960 * dice.uniform(), clock, stamps_[clock]});
+}
+
+DueClock ClockSchedule::first_by_fine_time() {
+  while (!queue_.empty() && (imminent_.empty() || queue_.top().time <= imminent_.top().due.time)) {
+    add_imminent(queue_.top().id, {queue_.top().time});
+    queue_.pop();
+    drop_stale();
+  }
+  return {imminent_.top().due.time, imminent_.top().id};
+}
+
+std::optional<FineTime> ClockSchedule::fine_time_of(DueClock first) const {
+  if (imminent_.empty() || imminent_.top().id != first.clock) return std::nullopt;
+  return imminent_.top().due;
 }
 
 bool ClockSchedule::goes_after(const Ranked& a, const Ranked& b) {
@@ -57,9 +80,10 @@ void ClockSchedule::cancel(std::uint32_t clock) {
   ++stamps_[clock];
   ++stale_;
   drop_stale();
-  if (stale_ < 16 || 2 * stale_ < queue_.size() + later_.size() + race_.size()) return;
+  if (stale_ < 16 || 2 * stale_ < queue_.size() + imminent_.size() + later_.size() + race_.size()) return;
   const auto stale = [&](const auto& entry) { return entry.stamp != stamps_[entry.id]; };
   queue_.erase_if(stale);
+  imminent_.erase_if(stale);
   race_.erase_if(stale);
   std::erase_if(later_, [&](const Ranked& entry) { return entry.stamp != stamps_[entry.clock]; });
   std::make_heap(later_.begin(), later_.end(), goes_after);
@@ -68,6 +92,7 @@ void ClockSchedule::cancel(std::uint32_t clock) {
 
 void ClockSchedule::drop_stale() {
   for (; !queue_.empty() && queue_.top().stamp != stamps_[queue_.top().id]; --stale_) queue_.pop();
+  for (; !imminent_.empty() && imminent_.top().stamp != stamps_[imminent_.top().id]; --stale_) imminent_.pop();
   for (; !race_.empty() && race_.top().stamp != stamps_[race_.top().id]; --stale_) race_.pop();
   for (; !later_.empty() && later_.front().stamp != stamps_[later_.front().clock]; --stale_) pop_later();
 }

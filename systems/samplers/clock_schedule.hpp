@@ -2,15 +2,18 @@
 #pragma once
 
 #include <clockrace/systems/samplers/clock_queue.hpp>
+#include <clockrace/systems/samplers/imminent_queue.hpp>
 #include <clockrace/systems/samplers/sampler.hpp>
 #include <clockrace/systems/samplers/tie_race.hpp>
 
+#include <optional>
 #include <set>
 
 namespace clockrace {
 
 // A clock has at most one live entry: the one that bears its present stamp. Stale entries are dropped as soon as they
-// come first, so first() only reads. Even a tie is settled by then, from variates given when its clocks were added.
+// come first. Even a tie is settled by then, from variates given when its clocks were added, or from the seed. So no
+// order depends on whether first() has been called.
 class ClockSchedule {
  public:
   struct Rank {
@@ -19,17 +22,24 @@ class ClockSchedule {
   };
 
   void resize(std::size_t clocks) { stamps_.resize(clocks); }
-  void clear();
+  void clear(std::uint64_t seed = 0);
 
-  DueClock first() const {
-    const DueClock queued = queue_.empty() ? DueClock{} : DueClock{queue_.top().time, queue_.top().id};
+  DueClock first() {
+    DueClock queued = queue_.empty() ? DueClock{} : DueClock{queue_.top().time, queue_.top().id};
+    if (!imminent_.empty() || queue_.top_may_tie()) [[unlikely]]
+      queued = first_by_fine_time();
     if (!race_.empty()) [[unlikely]]
       return {race_time_, race_.top().id};
     if (!later_.empty() && later_.front().time <= queued.time) return {later_.front().time, later_.front().clock};
     return queued;
   }
 
-  // For a clock that cannot tie.
+  // The fine time of what first() has just given, if that is kept.
+  std::optional<FineTime> fine_time_of(DueClock first) const;
+
+  // For a clock whose wait is brief.
+  void add_imminent(std::uint32_t clock, const FineTime& due);
+  // For any other that cannot tie.
   void add(std::uint32_t clock, double time) { queue_.push(time, clock, stamps_[clock]); }
   // The time of a clock that can tie: that of another, or now, if it differs only by the rounding of a sum of delays.
   double instant_of(double time, double now);
@@ -56,6 +66,7 @@ class ClockSchedule {
   };
 
   static bool goes_after(const Ranked& a, const Ranked& b);
+  DueClock first_by_fine_time();
   void pop_later();
   void start_race(double now);
   void cancel(std::uint32_t clock);
@@ -68,6 +79,8 @@ class ClockSchedule {
   TieRace race_;               // those due now
   double race_time_ = 0;
   ClockQueue queue_;
+  ImminentQueue imminent_;
+  std::uint64_t seed_ = 0;
 };
 
 }  // namespace clockrace

@@ -25,13 +25,20 @@ class StepwiseSampler {
 
   // Each of these replaces `first` if one of its clocks fires sooner.
   void race_rates(double now, Dice& dice, DueClock& first) const;
-  // firing_time(clock, exponential) draws one clock by inversion.
+  // firing_time(clock, exponential) draws one clock by inversion. Of those that draw the very same time, any may win.
   template <class FiringTime>
   void race_each(FiringTime firing_time, Dice& dice, DueClock& first) const {
-    for (const Seat& seat : seats_)
-      if (seat.clock != vacant)
-        if (const double time = firing_time(seat.clock, dice.exponential()); time < first.time)
-          first = {time, seat.clock};
+    double equals = 0;  // how many of its clocks have drawn the time of `first`
+    for (const Seat& seat : seats_) {
+      if (seat.clock == vacant) continue;
+      const double time = firing_time(seat.clock, dice.exponential());
+      if (time < first.time) {
+        first = {time, seat.clock};
+        equals = 1;
+      } else if (time == first.time && equals > 0 && dice.uniform() * ++equals < 1) {
+        first.clock = seat.clock;
+      }
+    }
   }
 
  private:

@@ -1,0 +1,78 @@
+// Clocks of a context whose times round to the same double.
+#include <clockrace/runtime/context/context.hpp>
+
+#include <numbers>
+
+#include "catch.hpp"
+#include "statistics.hpp"
+
+using namespace clockrace;
+
+namespace {
+
+auto any_sampler() {
+  using enum Sampler;
+  return Catch::Generators::values({first_reaction, first_to_fire, next_reaction, direct, composition_rejection, rssa});
+}
+
+// `race` starts at time 1e7, where doubles are 2e-9 apart, and says whether its first runner won.
+template <class Race>
+bool has_share(Sampler sampler, double share, const Race& race) {
+  Context<int> context(1, sampler);
+  std::vector<double> wins;
+  for (int trial = 0; trial < 3000; ++trial) {
+    context.reset();
+    context.advance(1e7);
+    wins.push_back(race(context));
+  }
+  return share == 0 || share == 1 ? statistics::mean(wins) == share : statistics::z_test(wins, share) > 1e-5;
+}
+
+int fire_next(Context<int>& context) {
+  const Firing<int> firing = context.next();
+  context.fire(firing);
+  return firing.key;
+}
+
+}  // namespace
+
+TEST_CASE("a context's clocks win in their true shares below rounding", "[rounding]") {
+  const Sampler sampler = GENERATE(any_sampler());
+  const auto check = [&](const Law& mine, const Law& theirs, double share) {
+    INFO(call_text(mine) << " against " << call_text(theirs) << " under sampler " << static_cast<int>(sampler));
+    CHECK(has_share(sampler, share, [&](Context<int>& context) {
+      context.enable(0, mine);
+      context.enable(1, theirs);
+      return fire_next(context) == 0;
+    }));
+  };
+  const Law spike = laws::gamma(0.03, 1);
+  check(spike, spike, 0.5);
+  check(laws::shifted(spike, 1), laws::shifted(spike, 1), 0.5);
+  check(laws::exponential(1e12), laws::exponential(3e12), 0.25);
+  check(laws::exponential(1e12), laws::weibull(1, 1e-12 / 3), 0.25);
+  check(laws::exponential(1e12), laws::fixed(1e-12), 1 - std::exp(-1));
+  check(laws::fixed(1e-12), laws::fixed(2e-12), 1);
+  check(spike, laws::fixed(0), 0);
+}
+
+TEST_CASE("a context adds up brief waits, and keeps brief ages across a change", "[rounding]") {
+  const Sampler sampler = GENERATE(any_sampler());
+  INFO("sampler " << static_cast<int>(sampler));
+  CHECK(has_share(sampler, 3 / std::numbers::e - 1, [](Context<int>& context) {
+    context.enable(0, laws::exponential(1e12));
+    context.enable(1, laws::uniform(0, 1e-12));
+    if (fire_next(context) != 0) return false;
+    context.enable(0, laws::exponential(1e12));
+    return fire_next(context) == 0;
+  }));
+  CHECK(has_share(sampler, 0.25, [](Context<int>& context) {
+    const Law law = laws::weibull(0.05, 1);
+    context.enable(0, law);
+    context.enable(1, law, {.pace = {1, 3}});
+    context.enable(2, law, {.pace = {1, 9}});
+    if (const int first = fire_next(context); first != 2) return first == 0;
+    context.set_pace(0, {1, 1 + 1e-9});
+    return fire_next(context) == 0;
+  }));
+}
