@@ -2,6 +2,7 @@
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/partial_sums.hpp>
 
 #include <algorithm>
 #include <unordered_set>
@@ -39,15 +40,13 @@ double derived_value(const Derived& derived, State state, std::uint32_t k) {
   if (derived.kind != Derived::Kind::sum) return evaluate(derived.body, state, k);
   const std::vector<Node>& nodes = derived.body.nodes;
   const std::uint32_t begin = (*derived.offsets)[k], end = (*derived.offsets)[k + 1];
-  double sum = 0;
-  if (nodes.size() == 3 && nodes[2].op == Op::multiply && nodes[2].a != nodes[2].b &&
-      arity(nodes[1].op) == 0) {  // weights
-    for (std::uint32_t row = begin; row < end; ++row)
-      sum += leaf_value(nodes[0], state, row) * leaf_value(nodes[1], state, row);
-  } else {
-    for (std::uint32_t row = begin; row < end; ++row) sum += evaluate(derived.body, state, row);
-  }
-  return sum;
+  const auto weighted = [&](std::size_t row) {
+    return leaf_value(nodes[0], state, row) * leaf_value(nodes[1], state, row);
+  };
+  if (nodes.size() == 3 && nodes[2].op == Op::multiply && nodes[2].a != nodes[2].b && arity(nodes[1].op) == 0)
+    return add_terms(begin, end, 0.0, weighted, std::plus<>());
+  const auto term = [&](std::size_t row) { return evaluate(derived.body, state, row); };
+  return add_terms(begin, end, 0.0, term, std::plus<>());
 }
 
 void refresh(const Net& net, std::span<const std::uint32_t> ids, State state) {

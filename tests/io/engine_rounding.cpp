@@ -188,3 +188,15 @@ TEST_CASE("hazards that add up to more than a double holds fail the replicate", 
   const Paths paths = run(net("X = 1, Won = 0", duel("rate = 1e308", "rate = 1e308")), any_driver());
   CHECK(paths.status[0] == Status::bad_hazard);
 }
+
+TEST_CASE("a sample has the value of a long sum that the transitions saw", "[rounding]") {
+  const Paths paths = run(net("X = { for = 'i in site', initial = 1 }", R"toml(
+      look = { at = 0.5, repeat = 1, do = ["seen = load"] }
+      come = { for = "i in site", where = "i < 9", reaction = "-> X[i]", at = "i" })toml",
+                              R"toml(sets.site = "1..1000"
+      parameters.seen = 0
+      observables = { load = "sum(X[i] / i for i in site)", gap = "load - seen" }
+      run = { times = [0.5, 4.5, 8.5], record = ["gap"] })toml"),
+                          any_driver());
+  CHECK(paths.path("gap") == Values(3, 0));
+}
