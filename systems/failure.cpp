@@ -33,7 +33,9 @@ void HazardTally::add(Instance instance, double hazard) {
 
 void HazardTally::check(const Net& net) const {
   if (!(total_ > net.max_hazard)) return;
-  if (std::isinf(total_)) fail_hazard(net, largest_, total_);
+  if (std::isinf(most_)) fail_hazard(net, largest_, most_);
+  if (std::isinf(total_))
+    throw blame(net, largest_, {Status::bad_hazard, "it has the largest of hazards whose total is infinite"});
   throw blame(net, largest_,
               {Status::hazard_too_high,
                fmt::format("it has the largest share of a total hazard of {}, which is over max_hazard = {}", total_,
