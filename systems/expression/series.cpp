@@ -68,4 +68,10 @@ std::pair<double, double> series_range(const Series& series, double from, double
   return range;
 }
 
+bool series_has_knot(const Series& series, double from, double to) {
+  if (!(to - from < (series.period > 0 ? series.period : HUGE_VAL))) return true;
+  const Position start = locate(series, from), end = locate(series, to);
+  return start.passed != end.passed || start.cycle != end.cycle;
+}
+
 }  // namespace clockrace
