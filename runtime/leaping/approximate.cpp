@@ -31,7 +31,8 @@ void require_feasible(const ModelDescription& description, const Net& net) {
 
 std::string stepping(const Net& net) {
   if (net.dt == 0) return "an adaptive step";
-  return fmt::format(fmt::runtime(net.method == Method::ode ? "an adaptive step of at most {}" : "a fixed step of {}"),
+  return fmt::format(fmt::runtime(net.method == Method::ode ? "an adaptive step of at most {}"
+                                                            : "a step of {}, or less where that is too long"),
                      net.dt);
 }
 

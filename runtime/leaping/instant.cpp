@@ -120,11 +120,13 @@ bool Instant::fire_immediates(State state, Variates& variates) {
   for_each_input([](std::uint32_t& users) { users = 0; });
   for_each_input([](std::uint32_t& users) { ++users; });
   bool fired = false;
+  if (crossings_) crossings_->before_leap(state);
   for (auto first = ready_.begin(), last = first; first != ready_.end(); first = last) {
     last = std::find_if(first + 1, ready_.end(),
                         [&](const Ready& x) { return x.source != first->source || x.source == none; });
     fired |= first->source == none ? drain(first->instance, state, variates) : branch({first, last}, state, variates);
   }
+  if (crossings_) crossings_->after_leap(state);
   if (fired) return true;
   ties_.clear();
   for (std::uint32_t k = 0; k < ready_.size(); ++k) ties_.push(k, 0, ready_[k].weight, variates);

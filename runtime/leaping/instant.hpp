@@ -1,6 +1,7 @@
 // What happens between the steps of an approximate method, while no time passes: immediates, `at`, `do` and `stop`.
 #pragma once
 
+#include <clockrace/runtime/leaping/crossings.hpp>
 #include <clockrace/runtime/leaping/flows.hpp>
 #include <clockrace/systems/appointments.hpp>
 
@@ -38,6 +39,9 @@ class Instant {
  public:
   Instant(const Net& net, const InstantPlan& plan) : net_(net), plan_(plan) {}
 
+  // Immediates that fire many times at once are then leaps, which may cross an equality.
+  void follow(const Crossings& crossings) { crossings_ = &crossings; }
+
   void start(State state, InstantSeat& seat);
 
   // Fires all that is due at the state's time. Returns whether the path has stopped.
@@ -67,6 +71,7 @@ class Instant {
 
   const Net& net_;
   const InstantPlan& plan_;
+  const Crossings* crossings_ = nullptr;
   std::vector<Ready> ready_;
   std::vector<std::uint32_t> users_;  // for each slot, how many of the ready need it
   TieRace ties_;

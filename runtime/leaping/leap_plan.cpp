@@ -22,6 +22,7 @@ class LeapPlanner {
     plan_.flows = std::move(flows.flows);
     plan_.instant.stages = std::move(flows.stages);
     plan_.adapts = net_.dt == 0;
+    plan_.first_window = plan_.adapts ? net_.until() : longest_step(net_);
     if (!net_.whole_counts()) plan_.largest = std::numeric_limits<double>::max();
     for (Row* row : {&plan_.instant.events, &plan_.barrier, &plan_.total, &plan_.uniform, &plan_.window})
       *row = g_.add_rows();
@@ -158,8 +159,8 @@ class LeapPlanner {
 
   void plan_before() {
     const std::vector<NodeId> integrands = plan_integrals();
-    const LeapStep step =
-        plan_.adapts ? plan_adaptive(integrands) : fixed_step(net_, g_, plan_.flows, g_.row(plan_.barrier));
+    const LeapStep step = plan_.adapts ? plan_adaptive(integrands)
+                                       : capped_step(g_, plan_.flows, g_.row(plan_.barrier), g_.row(plan_.window));
     for (std::size_t j = 0; j < step.means.size(); ++j) g_.output_in(plan_.row_of[j], step.means[j]);
     plan_rooms();
     const Value room = value(g_.constant(net_.max_hazard)) - value(step.critical_hazard);
@@ -167,6 +168,7 @@ class LeapPlanner {
     plan_.total_limit = g_.output((smaller(room * value(step.length), plan_.largest) + 1e-300).id, false);
     plan_.end = g_.output(step.end, false);
     plan_.before = g_.program();
+    if (!plan_.adapts) plan_.review = plan_review(net_, g_, plan_.flows, plan_.row_of, step, plan_.window);
   }
 
   // Integrals go by the trapezoid rule.
@@ -186,6 +188,7 @@ class LeapPlanner {
     plan_.too_many = g_.output(less(events.like(net_.max_events), events).id);
     g_.assign(plan_.instant.events, events.id);
     g_.assign(slot::time, g_.row(plan_.end));
+    if (plan_.review) g_.assign(plan_.window, relaxed_cap(net_, g_, g_.row(plan_.window)));
     plan_.after = g_.program();
   }
 
@@ -205,7 +208,7 @@ class LeapPlanner {
 
 }  // namespace
 
-LeapPlan::LeapPlan(const Net& net) : SteppedPlan(net) {
+LeapPlan::LeapPlan(const Net& net, Crossings widened) : SteppedPlan(net), crossings(std::move(widened)) {
   LeapPlanner(net, *this).build();
   constexpr std::size_t cache_bytes = 512 << 10, fewest_lanes = 8;
   lanes = most_lanes;

@@ -5,14 +5,18 @@
 #pragma once
 
 #include <clockrace/runtime/lanes/lane_plan.hpp>
+#include <clockrace/runtime/leaping/capped_step.hpp>
+#include <clockrace/runtime/leaping/crossings.hpp>
 #include <clockrace/runtime/leaping/forks.hpp>
 #include <clockrace/runtime/leaping/stepped_runner.hpp>
 
 namespace clockrace {
 
 struct LeapPlan : SteppedPlan {
-  // Throws InputError on what the method cannot do.
-  explicit LeapPlan(const Net& net);
+  // Throws InputError on what the method cannot do. The net's equalities are widened to their crossings.
+  explicit LeapPlan(Net& net) : LeapPlan(net, Crossings(net)) {}
+
+  Crossings crossings;
 
   LaneProgram before;  // the step's length, and the mean firings
   LaneProgram after;   // the time, integrals and events
@@ -28,17 +32,25 @@ struct LeapPlan : SteppedPlan {
   Row end = 0, attention = 0, too_many = 0;
   double largest = largest_count;
 
-  // With a fixed step: the last flows, from this one on, have a `do`. Their firings are drawn but not posted.
+  Row window = 0;  // the longest that the next step may be
+  double first_window = 0;
+
+  std::optional<StepReview> review;  // with `dt`
+
+  // With `dt`: the last flows, from this one on, have a `do`. Their firings are drawn but not posted.
   std::size_t first_acting = 0;
   Row acting = 0;  // whether any fired
 
   // With an adaptive step, it may end at the firing of one critical flow.
   bool adapts = false;
-  Row uniform = 0, window = 0, critical = 0;
+  Row uniform = 0, critical = 0;
   Row weights = 0;  // the first of LeapStep::weights
 
   std::vector<LaneIntegral> timed_integrals;  // those whose integrands use t
   std::vector<std::uint32_t> integrand_needs;
+
+ private:
+  LeapPlan(const Net& net, Crossings widened);
 };
 
 }  // namespace clockrace

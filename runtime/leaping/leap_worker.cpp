@@ -10,14 +10,16 @@ namespace {
 
 class LeapWorker final : public SteppedRunner<LeapWorker> {
  public:
-  LeapWorker(const Net& net, const LeapPlan& plan) : SteppedRunner(net, plan), plan_(plan) {}
+  LeapWorker(const Net& net, const LeapPlan& plan) : SteppedRunner(net, plan), plan_(plan) {
+    if (!plan.crossings.empty()) instant_.follow(plan.crossings);
+  }
 
  private:
   friend LaneRunner;
 
   void start(std::size_t lane, const StreamAddress& address) {
     seed_rows(plan_.stream, lane, address);
-    at(plan_.window, lane) = net_.until();
+    at(plan_.window, lane) = plan_.first_window;
     begin_path(lane, address);
   }
 
@@ -26,7 +28,9 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
 
   void step() {
     if (plan_.adapts) table_.kernels().draw_uniform(plan_.stream, plan_.uniform, table_.rows());
+    for_crossings([&](State state) { plan_.crossings.begin_step(state); });
     table_.run(plan_.before);
+    while (plan_.review && shortens(*plan_.review)) table_.run(plan_.before);
     check_means();
     integrate_half();
     if (plan_.gaussian.count > 0) draw_gaussians(plan_.gaussian, plan_.stream, table_);
@@ -37,6 +41,7 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
     add_up(plan_.all, plan_.total, table_);
     integrate_half();
     table_.run(plan_.after);
+    for_crossings([&](State state) { plan_.crossings.after_leap(state); });
     if (net_.max_events < infinity)
       in_lanes(flagged(plan_.too_many), [&](std::size_t lane) { fail_max_events(net_, busiest(lane)); });
     if (plan_.adapts) {
@@ -54,6 +59,20 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
   template <class Code>
   void in_lanes(LaneMask lanes, Code code) {
     for_each_lane(lanes & live_, [&](std::size_t lane) { guarded(lane, [&] { code(lane); }); });
+  }
+
+  template <class Code>
+  void for_crossings(Code code) {
+    if (!plan_.crossings.empty()) for_each_lane(live_, [&](std::size_t lane) { code(table_.state(lane)); });
+  }
+
+  // Whether some lane's step is too long, and is to be tried again.
+  bool shortens(const StepReview& plan) {
+    table_.run(plan.screen);
+    if (!(live_ & ~table_.kernels().less(plan.excess, plan.allowed, table_.rows()))) return false;
+    table_.run(plan.bounds);
+    table_.run(plan.review);
+    return (live_ & flagged(plan.shortened)) != 0;
   }
 
   void check_means() {
@@ -101,6 +120,7 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
       const Row row = forks.ledger.accounts[overflow.account];
       in_lanes(overflow.lanes, [&](std::size_t lane) { fail_row(net_, plan_, row, at(row, lane)); });
     }
+    for_crossings([&](State state) { plan_.crossings.after_leap(state); });
     table_.run(plan_.watch);
   }
 
@@ -132,7 +152,12 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
     Row first = 0;
     for (; count > 1; count -= count / 2)
       first += at(plan_.weights + first + count / 2 - 1, lane) <= target ? count / 2 : 0;
-    instant_.fire(plan_.flows[first], table_.state(lane), variates);
+    fire_one(first, lane);
+  }
+
+  void fire_one(std::size_t flow, std::size_t lane) {
+    instant_.fire(plan_.flows[flow], table_.state(lane), seat(lane).variates);
+    if (!plan_.crossings.empty()) plan_.crossings.after_firing(table_.state(lane));
   }
 
   // In a random order.
@@ -149,7 +174,7 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
     for (; left > 0 && !cancelled(); --left) {
       const std::size_t k = index_at(weights_, left * variates.uniform());
       --weights_[k];
-      instant_.fire(plan_.flows[fired_[k]], table_.state(lane), variates);
+      fire_one(fired_[k], lane);
     }
   }
 

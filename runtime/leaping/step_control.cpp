@@ -14,22 +14,6 @@ constexpr double bend = 0.05, negligible_firings = 1e-3;
 // The band that a hazard in t must keep to.
 constexpr double time_band = 0.01;
 
-std::vector<NodeId> hazards_of(const std::vector<Flow>& flows) {
-  std::vector<NodeId> hazards;
-  for (const Flow& flow : flows) hazards.push_back(flow.hazard);
-  return hazards;
-}
-
-// Moves a factor inside a hazard, to the part that most instances share, so that a mean costs one operation.
-NodeId scaled(Graph& g, NodeId hazard, NodeId factor) {
-  const Node node = g[hazard];
-  if (node.op == Op::select && g.value_of(node.c) == 0.0)
-    return g.make(Op::select, node.a, scaled(g, node.b, factor), node.c);
-  if (node.op != Op::multiply) return g.make(Op::multiply, hazard, factor);
-  const bool first = !(g[node.a].uses & uses::marking) || (g[node.b].op == Op::load && g[node.a].op != Op::load);
-  return g.make(Op::multiply, g.make(Op::multiply, first ? node.a : node.b, factor), first ? node.b : node.a);
-}
-
 // Hazards are taken at the estimated midpoint (Gillespie 2001), and as linear in time through it. A flow is critical
 // (Cao, Gillespie and Petzold 2005) if one firing would change a count by more than its allowance. The critical flows
 // race as in the direct method, and the first to fire ends the step. When all are critical, the method is exact.
@@ -50,7 +34,7 @@ class AdaptiveStep {
       if (middles[j] != hazards[j])
         worst = larger(worst, magnitude(value(middles[j]) - value(hazards[j])) - value(hazards[j]) * bend);
     const Value steady = value(steady_until(net_, g_, hazards, (time + span).id, time_band));
-    const Value shortest = (time + net_.until() * 1e-9) * 1e-14;
+    const Value shortest = value(shortest_step(net_, g_));
     // A span that is not a number counts as sound, so that the driver sees the fault in the means.
     const Value sound = select(less(shortest, span), both(steady, at_most(worst * span, negligible_firings)), 1.0);
 
@@ -184,19 +168,14 @@ class AdaptiveStep {
 
 }  // namespace
 
-LeapStep fixed_step(const Net& net, LaneGraph& g, const std::vector<Flow>& flows, NodeId barrier_id) {
-  const Value time{&g, g.time()}, barrier{&g, barrier_id};
-  // Ten steps of 0.1 must not leave a sliver for an eleventh.
-  const Value end = select(less(time + net.dt * (1 + 1e-6), barrier), time + net.dt, barrier), length = end - time;
-  const NodeId middle = (time + length / 2).id;
-  LeapStep step{length.id, end.id};
-  step.means = g.substitute(hazards_of(flows), [&](NodeId id) -> std::optional<NodeId> {
-    if (id == time.id) return middle;
-    return g[id].uses & uses::time ? std::nullopt : std::optional(id);
-  });
-  for (NodeId& mean : step.means) mean = scaled(g, mean, length.id);
-  step.critical_hazard = g.constant(0);
-  return step;
+std::vector<NodeId> hazards_of(const std::vector<Flow>& flows) {
+  std::vector<NodeId> hazards;
+  for (const Flow& flow : flows) hazards.push_back(flow.hazard);
+  return hazards;
+}
+
+NodeId shortest_step(const Net& net, LaneGraph& graph) {
+  return ((Value{&graph, graph.time()} + net.until() * 1e-9) * 1e-14).id;
 }
 
 LeapStep adaptive_step(const Net& net, LaneGraph& graph, const std::vector<Flow>& flows, const StepInputs& inputs) {

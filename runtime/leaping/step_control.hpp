@@ -16,8 +16,10 @@ struct LeapStep {
   NodeId next_window = 0;
 };
 
-// Euler's step of net.dt, or to the barrier, with t at its middle.
-LeapStep fixed_step(const Net& net, LaneGraph& graph, const std::vector<Flow>& flows, NodeId barrier);
+std::vector<NodeId> hazards_of(const std::vector<Flow>& flows);
+
+// A step this short is taken whatever it holds, since the time could not resolve its parts.
+NodeId shortest_step(const Net& net, LaneGraph& graph);
 
 struct StepInputs {
   NodeId barrier, window, uniform;

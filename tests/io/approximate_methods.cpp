@@ -191,7 +191,7 @@ close = { at = 1, do = ["open = 0"] }
 never = { reaction = "Case -> Never", immediate = true, weight = 0 }
 ward = { reaction = "Bad -> Ward", immediate = true }
 die = { reaction = "Bad -> Dead", immediate = true }
-leave = { reaction = "Mild -> Out", delay = "erlang(shape=2, mean=0.001)" }
+leave = { reaction = "Mild -> Out", delay = "erlang(shape=2, mean=1)" }
 [observables]
 cases = "count(fall)"
 found = "Mild + Out + Home / 2 + Ward + Dead"
@@ -204,7 +204,7 @@ times = [0, 2]
   CHECK(paths.last("found") == paths.last("cases"));
   CHECK(paths.last("deaths") == paths.last("Dead"));
   CHECK(statistics::mean(paths.last("Never")) == 0);
-  CHECK(statistics::mean(paths.last("Out")) > 700);
+  CHECK(statistics::mean(paths.last("Out")) > 400);
   // A share of a Poisson count is a Poisson count.
   for (const auto& [name, mean] : {std::pair{"Ward", 337.5}, {"Dead", 337.5}}) {
     CHECK(mean_is(paths.last(name), mean, 0));
