@@ -2,6 +2,7 @@
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/io/model/text.hpp>
+#include <clockrace/runtime/model/table_margins.hpp>
 
 #include <fmt/format.h>
 
@@ -10,6 +11,7 @@
 #include <deque>
 #include <exception>
 #include <optional>
+#include <span>
 
 namespace clockrace {
 namespace {
@@ -45,6 +47,7 @@ class RowReader {
   const std::vector<std::string_view>& cells() const { return cells_; }
   std::size_t filled() const { return filled_; }  // the cells up to the last that is not empty
   bool follows_gap() const { return follows_gap_; }
+  bool starts_quoted() const { return starts_quoted_; }
   std::uint32_t line() const { return row_line_; }
 
  private:
@@ -67,6 +70,7 @@ class RowReader {
     row_line_ = line_;
     for (;; ++at_) {
       skip_spaces();
+      if (cells_.empty()) starts_quoted_ = at_ != end_ && *at_ == '"';
       cells_.push_back(trim(at_ != end_ && *at_ == '"' ? quoted_cell() : plain_cell()));
       if (!cells_.back().empty()) filled_ = cells_.size();
       if (at_ == end_ || *at_ == '\n' || *at_ == '\r') break;
@@ -100,7 +104,7 @@ class RowReader {
   std::vector<std::string_view> cells_;
   std::deque<std::string> unquoted_;
   std::size_t filled_ = 0;
-  bool follows_gap_ = false;
+  bool follows_gap_ = false, starts_quoted_ = false;
   std::uint32_t line_ = 1, row_line_ = 1;
 };
 
@@ -108,7 +112,7 @@ bool is_number(std::string_view text) { return parse_either_mark(text).has_value
 
 struct SampledRow {
   std::vector<std::string> cells;  // without trailing empty ones
-  bool follows_gap = false;
+  bool follows_gap = false, starts_quoted = false;
 };
 
 // What the first rows show about a file under one separator.
@@ -117,7 +121,31 @@ struct Layout {
   std::vector<SampledRow> rows;  // from the header on
   std::size_t titles = 0;        // rows above the header
   std::size_t margin = 0;        // empty columns on the left
+  bool short_header = false;     // it had no cell above the rows' names, and has been given an empty one
 };
+
+// R's write.table puts no cell above the rows' names. That is told from a header which merely lacks a name by the first
+// cells: they count the rows, or R has quoted them, or they are the labels of a square matrix.
+bool lacks_corner(std::span<const SampledRow> rows, char separator) {
+  const std::vector<std::string>& header = rows[0].cells;
+  const std::span<const SampledRow> body = rows.subspan(1);
+  if (body.empty() || header[0].empty()) return false;
+  const std::size_t first = body[0].cells[0] == "0" ? 0 : 1;
+  bool counted = true, quoted = rows[0].starts_quoted, square = header.size() > 1;
+  for (std::size_t k = 0; k < body.size(); ++k) {
+    const std::string& name = body[k].cells[0];
+    if (body[k].cells.size() != header.size() + 1) return false;
+    if (is_total(name)) continue;
+    counted &= name == std::to_string(first + k);
+    quoted &= body[k].starts_quoted;
+    square &= k < header.size() && name == header[k];
+  }
+  if (header.size() > 1) return counted || quoted || square;
+  // A lone cell may be a title instead. Or it heads one column, of "1,5" and "2,5", or of "1 North" and "2 South".
+  const std::vector<std::string>& row = body[0].cells;
+  if (quoted) return is_number(row[0]) || is_number(row[1]);
+  return counted && (separator == ' ' ? is_number(row[1]) : !(separator == ',' && is_digits(row[1])));
+}
 
 // A title is a lone cell, or a row of another width that a gap sets apart. Above a single column of numbers, it is a
 // row of several words.
@@ -141,11 +169,16 @@ Layout sample(const std::string& file, std::string_view text, char separator) {
   std::vector<SampledRow>& rows = layout.rows;
   for (RowReader reader(file, text, separator); rows.size() < sampled_rows && reader.next();) {
     const auto first = reader.cells().begin();
-    rows.push_back({{first, first + static_cast<std::ptrdiff_t>(reader.filled())}, reader.follows_gap()});
+    rows.push_back(
+        {{first, first + static_cast<std::ptrdiff_t>(reader.filled())}, reader.follows_gap(), reader.starts_quoted()});
   }
   if (rows.empty()) throw InputError({file}, "the table is empty; it needs at least a header");
   layout.titles = count_titles(rows);
+  // A header of one cell has been counted as a title.
+  if (layout.titles > 0 && lacks_corner(std::span(rows).subspan(layout.titles - 1), separator)) --layout.titles;
   rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(layout.titles));
+  layout.short_header = lacks_corner(rows, separator);
+  if (layout.short_header) rows[0].cells.emplace(rows[0].cells.begin());
   while (std::all_of(rows.begin(), rows.end(), [&](const SampledRow& row) { return row.cells[layout.margin].empty(); }))
     ++layout.margin;
   return layout;
@@ -166,10 +199,19 @@ bool fits(const Layout& layout) {
          (layout.rows.size() > 1 || layout.titles == 0);
 }
 
+// Whether spaces surely part columns: the rows have names, or are all numbers under as many headings.
+bool is_spaced_table(const Layout& layout) {
+  const auto is_numbers = [&](const SampledRow& row) {
+    return row.cells.size() == layout.rows[0].cells.size() &&
+           std::all_of(row.cells.begin(), row.cells.end(), is_number);
+  };
+  return layout.short_header ||
+         (layout.rows.size() > 1 && std::all_of(layout.rows.begin() + 1, layout.rows.end(), is_numbers));
+}
+
 Layout find_layout(const std::string& file, std::string_view text, std::size_t least_columns) {
   std::exception_ptr first_fault;  // under the wrong separator, quotes need not pair up
   for (const char separator : {';', '\t', ',', '|', ' '}) {
-    if (separator == ' ' && least_columns == 1) break;
     std::optional<Layout> layout;
     try {
       layout = sample(file, text, separator);
@@ -177,6 +219,8 @@ Layout find_layout(const std::string& file, std::string_view text, std::size_t l
       if (!first_fault) first_fault = std::current_exception();
       continue;
     }
+    // The cells of a single column may hold spaces.
+    if (separator == ' ' && least_columns == 1 && !is_spaced_table(*layout)) break;
     // "beta", "0,5", "0,25" is one column, because the other reading has no header.
     if (least_columns == 1 && layout->titles > 0 && is_number(layout->rows[0].cells[0])) continue;
     if (fits(*layout)) return *layout;

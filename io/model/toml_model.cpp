@@ -1,6 +1,7 @@
 // Reads a model file. Keys and types are checked here; expressions and names are the compiler's.
 #include <clockrace/io/model/csv.hpp>
 #include <clockrace/io/model/model_source.hpp>
+#include <clockrace/io/model/model_tables.hpp>
 #include <clockrace/io/model/overrides.hpp>
 #include <clockrace/io/model/text.hpp>
 #include <clockrace/io/model/toml_entry.hpp>
@@ -59,7 +60,7 @@ class TomlReader {
     if (root["sweep"]) model_.sweep = sweep(root["sweep"]);
     if (root["proposal"]) model_.proposal = root["proposal"].assignments();
     if (root["splitting"]) model_.splitting = splitting(root["splitting"]);
-    for (const SharedTable& table : indexed_tables_) check_header(*table);
+    for (const std::shared_ptr<Table>& table : indexed_tables_) check_against_sets(*table, model_.sets);
     return std::move(model_);
   }
 
@@ -87,43 +88,16 @@ class TomlReader {
     if (model_.run.record) model_.run.record->insert(model_.run.record->end(), names.begin(), names.end());
   }
 
-  SharedTable table(const Entry& entry, std::size_t least_columns) {
+  Table table(const Entry& entry, std::size_t least_columns) {
     const Text path = entry.string();
-    if (!path) return nullptr;
     const SourceFile file = source_.open(folder_ / path.text, path.source);
-    return std::make_shared<Table>(read_csv(file.name, file.text, least_columns));
+    return read_csv(file.name, file.text, least_columns);
   }
 
-  SharedTable indexed_table(const Entry& entry, std::size_t least_columns) {
-    return entry ? indexed_tables_.emplace_back(table(entry, least_columns)) : nullptr;
-  }
+  // Its rows start with members of sets.
+  SharedTable indexed(Table table) { return indexed_tables_.emplace_back(std::make_shared<Table>(std::move(table))); }
 
-  // Its columns go by their order, so a header that names the sets in another order is refused.
-  SharedTable relation_table(const Entry& entry, const std::vector<Text>& sets) {
-    SharedTable read = indexed_table(entry, sets.size());
-    const std::vector<std::string>& header = read->header();
-    for (std::size_t i = 0; i < sets.size(); ++i)
-      for (std::size_t j = 0; j < sets.size(); ++j)
-        if (sets[i].text != sets[j].text && header[i] == sets[j].text && header[j] == sets[i].text)
-          throw InputError({read->file()}, fmt::format("the columns '{}' and '{}' are not in the order of the sets of "
-                                                       "{}:{}; swap them",
-                                                       header[i], header[j], file_, entry.source().line));
-    return read;
-  }
-
-  // Only the sets can tell a header from a first row of labels, which would otherwise be lost.
-  void check_header(const Table& table) const {
-    if (table.rows() == 0) return;
-    for (const SetDescription& set : model_.sets) {
-      const auto has = [&](std::string_view label) {
-        return std::count(set.labels.begin(), set.labels.end(), label) > 0;
-      };
-      if (has(table.header()[0]) && has(table.cell(0, 0)))
-        throw InputError({table.file()}, fmt::format("the first row holds data ('{}' is in the set '{}'); add a header "
-                                                     "above it that names the columns",
-                                                     table.header()[0], set.name.text));
-    }
-  }
+  SharedTable values_table(const Entry& entry) { return entry ? indexed(table(entry, 2)) : nullptr; }
 
   SharedTable listed_rows(const Entry& entry, const std::vector<Text>& of) const {
     const std::vector<Entry> rows = entry.items();
@@ -160,10 +134,10 @@ class TomlReader {
     if (entry["rows"]) {
       set.table = listed_rows(entry["rows"], set.of);
     } else if (entry["of"]) {
-      set.table = relation_table(entry.required("file"), set.of);
+      const Entry file = entry.required("file");
+      set.table = indexed(relation_table(table(file, set.of.size()), set.of, file.source()));
     } else {
-      const SharedTable labels = table(entry.required("file"), 1);
-      for (std::size_t row = 0; row < labels->rows(); ++row) set.labels.emplace_back(labels->cell(row, 0));
+      set.labels = set_labels(table(entry.required("file"), 1), set.name.text);
       if (set.labels.empty()) entry.refuse("has no members");
     }
     return set;
@@ -175,7 +149,7 @@ class TomlReader {
     if (bool(entry["value"]) + bool(entry["draw"]) + bool(entry["file"]) != 1)
       entry.refuse("needs exactly one of 'value', 'draw' and 'file'");
     return {entry.name(), entry["for"].string(), entry["value"].text(), entry["draw"].string(),
-            indexed_table(entry["file"], 2)};
+            values_table(entry["file"])};
   }
 
   SeriesDescription series(const Entry& entry) {
@@ -186,7 +160,7 @@ class TomlReader {
     return {entry.name(),
             column("times"),
             column("values"),
-            table(entry["file"], 2),
+            entry["file"] ? std::make_shared<Table>(series_table(table(entry["file"], 2), entry.key())) : nullptr,
             entry["interpolate"].string(),
             entry["period"].text()};
   }
@@ -195,7 +169,7 @@ class TomlReader {
     if (!entry.is_table()) return {entry.name(), {}, entry.text()};
     entry.allow({"for", "initial", "file"});
     entry.exclude("initial", "file");
-    return {entry.name(), entry["for"].string(), entry["initial"].text(), indexed_table(entry["file"], 2)};
+    return {entry.name(), entry["for"].string(), entry["initial"].text(), values_table(entry["file"])};
   }
 
   TransitionDescription transition(const Entry& entry) {
@@ -228,7 +202,8 @@ class TomlReader {
   SweepDescription sweep(const Entry& section) {
     section.allow({"grid", "table", "sobol"});
     if (section.entries().size() != 1) section.refuse("needs exactly one of 'grid', 'table' and 'sobol'");
-    SweepDescription sweep{section["grid"].assignments(), table(section["table"], 1)};
+    SweepDescription sweep{section["grid"].assignments()};
+    if (section["table"]) sweep.table = std::make_shared<Table>(sweep_table(table(section["table"], 1)));
     if (const Entry sobol = section["sobol"]) {
       sobol.allow({"points", "ranges"});
       sweep.points = sobol.required("points").text();
@@ -248,7 +223,7 @@ class TomlReader {
   std::filesystem::path folder_;
   ModelSource& source_;
   ModelDescription model_;
-  std::vector<SharedTable> indexed_tables_;
+  std::vector<std::shared_ptr<Table>> indexed_tables_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/model/table_margins.hpp>
 #include <clockrace/systems/naming.hpp>
 
 #include <fmt/format.h>
@@ -53,12 +54,13 @@ MatrixColumns matrix_columns(const Compilation& c, const Table& table, const Sym
   for (const std::string& heading : table.header()) heads.push_back(find_member(c, symbol.axes[1], heading));
   // The labels come first, unless a later column alone is not headed by a member.
   MatrixColumns matrix;
-  if (std::count(heads.begin(), heads.end(), std::nullopt) == 1)
+  if (std::count(heads.begin(), heads.end(), std::nullopt) == 1 && !is_total(table.header().back()))
     matrix.labels = static_cast<std::size_t>(std::find(heads.begin(), heads.end(), std::nullopt) - heads.begin());
   const std::string* stranger = nullptr;
   std::set<std::uint32_t> seen;
   for (std::size_t column = 0; column < heads.size(); ++column) {
-    if (column == matrix.labels) continue;
+    const bool sums_rows = column + 1 == heads.size() && !heads[column] && is_total(table.header()[column]);
+    if (column == matrix.labels || (sums_rows && seen.size() > 1)) continue;
     if (heads[column] && !seen.insert(*heads[column]).second)
       throw InputError({table.file()}, fmt::format("two columns are headed '{}'", table.header()[column]));
     heads[column] ? void(matrix.members.emplace_back(column, *heads[column]))
@@ -70,6 +72,32 @@ MatrixColumns matrix_columns(const Compilation& c, const Table& table, const Sym
                                                  describe_set(axis), suggestion(*stranger, axis.labels)));
   }
   return stranger ? MatrixColumns() : matrix;
+}
+
+// An unnamed first column holds members if the rest of the table has no column for them: in a labelled matrix, in a
+// long table with no column to spare, and where the value comes too early.
+bool starts_with_row_numbers(const Compilation& c, const Table& table, const Symbol& symbol, const Domain& domain) {
+  const std::size_t indices = symbol.axes.size();
+  if (!has_row_numbers(table)) return false;
+  if (indices == 2) {
+    const auto is_member = [&](const std::string& heading) { return find_member(c, symbol.axes[1], heading); };
+    const std::vector<std::string>& header = table.header();
+    // pandas numbers unnamed columns from 0, whether they are a matrix's or a long table's.
+    const bool may_be_long = header.size() == 4 && c.axis(symbol.axes[1]).size > 3;
+    if (header[1] == "0" && (!is_member(header[1]) || may_be_long))
+      throw InputError({table.file()},
+                       fmt::format("the columns are numbered from 0, and are not the members of {}; name "
+                                   "them",
+                                   describe_set(c.axis(symbol.axes[1]))));
+    if (is_member(header[1])) return false;
+    if (header.size() == 3 && is_member(header[2])) return true;
+  }
+  const auto is_named = [&](const Index& x) {
+    return column_named(table, x.name) || column_named(table, c.axis(x.axis).name);
+  };
+  const bool early_value = column_named(table, symbol.name->text).value_or(indices + 1) <= indices &&
+                           !std::all_of(domain.indices.begin(), domain.indices.end(), is_named);
+  return table.columns() > indices + 1 && !early_value;
 }
 
 void read_knots(Compilation& c, const SeriesDescription& given, const Scope& scope, Series& series, List& values) {
@@ -113,6 +141,8 @@ Series part_of(const Series& shape, const List& values, const std::vector<std::s
 }  // namespace
 
 Term read_table(const Compilation& c, const Table& table, const Symbol& symbol, const Domain& domain) {
+  if (starts_with_row_numbers(c, table, symbol, domain))
+    return read_table(c, without_first_column(table), symbol, domain);
   const MatrixColumns matrix = matrix_columns(c, table, symbol);
   const std::vector<std::size_t> columns =
       matrix.members.empty() ? long_columns(c, table, symbol, domain) : std::vector<std::size_t>{matrix.labels, 0};

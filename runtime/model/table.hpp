@@ -30,6 +30,8 @@ class Table {
   const std::vector<std::string>& header() const { return header_; }
   std::size_t rows() const { return lines_.size(); }
   std::size_t columns() const { return header_.size(); }
+  bool has_decimal_comma() const { return decimal_comma_; }
+  std::uint32_t line(std::size_t row) const { return lines_[row]; }
   Source source(std::size_t row) const { return {file_, lines_[row]}; }
 
   std::string_view cell(std::size_t row, std::size_t column) const {
