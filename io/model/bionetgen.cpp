@@ -1,13 +1,11 @@
 // Reads a BioNetGen .net file. Reactions of one shape become one transition family, over a relation that lists them.
-#include <clockrace/io/model/bionetgen_blocks.hpp>
-#include <clockrace/io/model/imported.hpp>
+#include <clockrace/io/model/bionetgen_laws.hpp>
 #include <clockrace/io/model/text.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <tuple>
 
@@ -17,16 +15,10 @@ namespace {
 
 constexpr std::size_t most_species_on_a_side = 64;
 
-bool is_digit(char c) { return std::isdigit(static_cast<unsigned char>(c)) != 0; }
-bool is_name_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
-
 class NetReader {
  public:
-  NetReader(const SourceFile& file, const Text& tokens_per_unit) : file_(file.name), blocks_(read_blocks(file)) {
-    model_.file = file_;
-    declare(blocks_.parameters, false);
-    declare(blocks_.functions, true);
-    declare(blocks_.groups, true);
+  NetReader(const SourceFile& file, const Text& tokens_per_unit)
+      : file_(file.name), blocks_(read_blocks(file)), model_{file_}, translator_(blocks_, names_, model_) {
     scale_.emplace(tokens_per_unit, names_, model_);
     place_ = names_.fresh("X");
     species_set_ = names_.fresh("species");
@@ -42,147 +34,76 @@ class NetReader {
   ModelDescription read() {
     for (const Line& line : blocks_.parameters) {
       const auto [name, value] = definition(line);
-      model_.parameters.push_back({name, {}, value});
+      model_.parameters.push_back({{translator_.parameter_name(name), at(line)}, {}, {value.text, at(line)}});
+      inputs_of_[model_.parameters.back().name.text] = value.parameters;
     }
     read_species();
     for (const Line& line : blocks_.groups) read_group(line);
     for (const Line& line : blocks_.functions) {
       const auto [name, value] = definition(line);
-      model_.observables.push_back({name, {}, value});
+      model_.observables.push_back({{names_.of(name), at(line)}, {}, {value.text, at(line)}});
     }
     read_reactions();
+    freeze_parameters();
     return std::move(model_);
   }
 
  private:
-  struct Formula {
-    std::string text;
-    bool varies = false;  // it reads a group, a function or the time
-  };
-
-  // Reactants, products, and the rate if it varies. Constant rates share a family through a list of their values.
-  using Shape = std::tuple<std::size_t, std::size_t, std::string>;
-
-  struct RateLaw {
+  // Constant rates share a family through a list of their values.
+  struct Rate {
     std::string varying;
     std::size_t constant = 1;
+    bool mass_action = true;
   };
+
+  // The numbers of reactants and products, the rate if it varies, and whether it is of mass action.
+  using Shape = std::tuple<std::size_t, std::size_t, std::string, bool>;
 
   Source at(const Line& line) const { return {file_, line.number}; }
   Text text(std::string content) const { return {std::move(content), {file_}}; }
 
-  void declare(const std::vector<Line>& lines, bool varies) {
-    for (const Line& line : lines) {
-      std::string_view rest = line.text;
-      const std::string name(take_word(rest, " \t=("));
-      if (name.empty() || is_digit(name[0]) || !std::all_of(name.begin(), name.end(), is_name_character))
-        throw InputError(at(line), fmt::format("'{}' is not a name", name));
-      if (!varies_.emplace(name, varies).second) throw InputError(at(line), fmt::format("'{}' is defined twice", name));
-      names_.reserve(name);
-    }
-  }
-
-  // "name value", "name = value" or "name() value".
-  std::pair<Text, Text> definition(const Line& line) {
+  std::pair<std::string, Translation> definition(const Line& line) {
     std::string_view rest = line.text;
-    const std::string name(take_word(rest, " \t=("));
+    const std::string name = take_name(rest);
     if (rest.starts_with("()"))
       rest = trim(rest.substr(2));
     else if (line.text.substr(name.size()).starts_with('('))
       throw InputError(at(line), fmt::format("'{}' takes arguments: local functions are not supported", name));
     if (rest.starts_with('=')) rest.remove_prefix(1);
-    return {{names_.of(name), at(line)}, {translate(rest, line).text, at(line)}};
+    return {name, translator_.translate(rest, line)};
   }
 
-  Formula translate(std::string_view source, const Line& line) {
-    Formula formula;
-    formula.text = expression(source, line, formula.varies, 0);
-    if (!source.empty()) throw InputError(at(line), fmt::format("unexpected '{}'", source[0]));
-    if (formula.text.empty()) throw InputError(at(line), "a value is missing");
-    return formula;
+  // BioNetGen multiplies volumes into the rates as numbers. It names them in a comment, or formerly in `compartments`.
+  std::set<std::string> volumes() const {
+    std::set<std::string> names;
+    for (const Line& line : blocks_.reactions)
+      if (const std::size_t at = line.comment.find("unit_conversion="); at != std::string_view::npos)
+        names.merge(translator_.parameters_in(line.comment.substr(at)));
+    for (const Line& line : names.empty() ? blocks_.compartments : std::vector<Line>()) {
+      const std::vector<std::string_view> words = split(line.text, " \t");
+      if (words.size() > 2) names.merge(translator_.parameters_in(words[2]));
+    }
+    for (std::vector<std::string> waiting(names.begin(), names.end()); !waiting.empty();) {
+      const std::set<std::string>& inputs = inputs_of_.at(waiting.back());
+      waiting.pop_back();
+      for (const std::string& input : inputs)
+        if (names.insert(input).second) waiting.push_back(input);
+    }
+    return names;
   }
 
-  // Consumes up to a comma or a closing parenthesis. Operators bind alike in both languages, so no tree is needed.
-  std::string expression(std::string_view& rest, const Line& line, bool& varies, int depth) {
-    if (depth > deepest_formula)
-      throw InputError(at(line), fmt::format("a formula is nested more than {} deep", deepest_formula));
-    std::string out;
-    for (rest = trim(rest); !rest.empty() && rest[0] != ',' && rest[0] != ')'; rest = trim(rest)) {
-      if (!out.empty()) out += ' ';
-      out += token(rest, line, varies, depth);
-      if (out.size() > longest_formula) throw InputError(at(line), "a formula is longer than 1 MiB");
+  // Some files hold the values of their parameters' expressions, and then nothing reads what those were made of.
+  void freeze_parameters() {
+    const bool evaluated = std::any_of(blocks_.parameters.begin(), blocks_.parameters.end(), [](const Line& line) {
+      return line.comment.find("ConstantExpression") != std::string_view::npos &&
+             parse_number(split(line.text, " \t=").back());
+    });
+    const std::set<std::string> sizes = volumes();
+    for (const ParameterDescription& parameter : model_.parameters) {
+      const std::string& name = parameter.name.text;
+      const bool unread = inputs_of_.contains(name) && !translator_.parameters_read().contains(name);
+      if (sizes.contains(name) || (evaluated && unread)) model_.frozen.push_back({parameter.name, parameter.value});
     }
-    return out;
-  }
-
-  std::string token(std::string_view& rest, const Line& line, bool& varies, int depth) {
-    const auto take = [&](std::size_t size) {
-      std::string taken(rest.substr(0, size));
-      rest.remove_prefix(size);
-      return taken;
-    };
-    if (is_digit(rest[0]) || rest[0] == '.') {
-      double value = 0;
-      const auto [end, fault] = std::from_chars(rest.data(), rest.data() + rest.size(), value);
-      if (fault != std::errc()) throw InputError(at(line), fmt::format("'{}' is not a number", take_word(rest)));
-      take(static_cast<std::size_t>(end - rest.data()));
-      return expression_of(value);
-    }
-    if (is_name_character(rest[0])) {
-      const std::string name =
-          take(static_cast<std::size_t>(std::find_if_not(rest.begin(), rest.end(), is_name_character) - rest.begin()));
-      return use(name, arguments(rest, line, varies, depth), line, varies);
-    }
-    if (rest[0] == '(') {
-      const std::vector<std::string> inner = arguments(rest, line, varies, depth);
-      if (inner.size() != 1) throw InputError(at(line), "parentheses must hold one expression");
-      return "(" + inner[0] + ")";
-    }
-    static constexpr std::pair<std::string_view, std::string_view> operators[] = {
-        {"&&", "and"}, {"||", "or"}, {"**", "^"}, {"~=", "!="}, {"!=", "!="}, {"==", "=="}, {"<=", "<="}, {">=", ">="}};
-    for (const auto& [theirs, ours] : operators)
-      if (rest.starts_with(theirs)) {
-        rest.remove_prefix(theirs.size());
-        return std::string(ours);
-      }
-    if (std::string_view("+-*/^<>").find(rest[0]) == std::string_view::npos)
-      throw InputError(at(line), fmt::format("'{}' is not supported in a formula", take_word(rest)));
-    return take(1);
-  }
-
-  std::vector<std::string> arguments(std::string_view& rest, const Line& line, bool& varies, int depth) {
-    std::vector<std::string> all;
-    rest = trim(rest);
-    if (!rest.starts_with('(')) return all;
-    do {
-      rest.remove_prefix(1);
-      all.push_back(expression(rest, line, varies, depth + 1));
-    } while (rest.starts_with(','));
-    if (rest.empty()) throw InputError(at(line), "a ')' is missing");
-    rest.remove_prefix(1);
-    if (all.size() == 1 && all[0].empty()) all.clear();
-    return all;
-  }
-
-  std::string use(const std::string& name, const std::vector<std::string>& arguments, const Line& line, bool& varies) {
-    if (!arguments.empty()) {
-      if (const auto call = function_call(name, arguments)) return *call;
-      throw InputError(at(line), fmt::format("the function '{}' of {} argument(s) is not supported{}", name,
-                                             arguments.size(), name == "log" ? "; write ln or log10" : ""));
-    }
-    if (const auto known = varies_.find(name); known != varies_.end()) {
-      varies |= known->second;
-      return names_.of(name);
-    }
-    if (name == "_pi") return "pi";
-    if (name == "_e") return "exp(1)";
-    if (name == "time") {
-      varies = true;
-      return "t";
-    }
-    std::vector<std::string> known;
-    for (const auto& entry : varies_) known.push_back(entry.first);
-    throw InputError(at(line), fmt::format("unknown name '{}'{}", name, suggestion(name, known)));
   }
 
   void read_species() {
@@ -192,14 +113,17 @@ class NetReader {
         throw InputError(at(line), fmt::format("expected species {}, not {}", fixed_.size() + 1, line.index));
       std::string_view rest = line.text;
       fixed_.push_back(take_word(rest).find('$') != std::string_view::npos);
-      amounts += (amounts.empty() ? "" : ", ") + translate(rest, line).text;
+      amounts += (amounts.empty() ? "" : ", ") + translator_.translate(rest, line).text;
     }
     const Source source = at(blocks_.species.front());
     const Text each{fmt::format("{} in {}", member_, species_set_), source};
     const std::string initial = names_.fresh("initial_amount");
     model_.sets.push_back({text(species_set_), {}, text(fmt::format("1..{}", fixed_.size()))});
     model_.parameters.push_back({text(initial), each, {"[" + amounts + "]", source}});
-    model_.places.push_back(scale_->place({place_, source}, each, fmt::format("{}[{}]", initial, member_)));
+    // run_network rounds to the nearest count. An amount that this would wipe out is left for the compiler to refuse.
+    const std::string amount = fmt::format("{}[{}]", initial, member_);
+    const std::string rounded = fmt::format("if({0} < 0.5, {0}, whole({0}))", amount);
+    model_.places.push_back(scale_->place({place_, source}, each, *scale_ ? amount : rounded));
   }
 
   // 0 is no species.
@@ -248,17 +172,23 @@ class NetReader {
     return all;
   }
 
-  const RateLaw& rate_law(std::string_view source, const Line& line) {
-    const auto [entry, is_new] = laws_.try_emplace(source);
+  const std::string& column_name(std::size_t column) {
+    while (column_names_.size() <= column)
+      column_names_.push_back(names_.fresh(fmt::format("s{}", column_names_.size() + 1)));
+    return column_names_[column];
+  }
+
+  // The count of the species in a column of a family's table.
+  std::string count_in(std::size_t column) { return fmt::format("{}[{}]", place_, column_name(column)); }
+
+  const Rate& rate(std::string_view source, std::size_t reactants, const Line& line) {
+    const auto [entry, is_new] = rates_.try_emplace({source, reactants});
     if (!is_new) return entry->second;
-    std::string_view rest = source;
-    const std::string_view first = take_word(rest);
-    const std::string_view kind = first.substr(first.rfind('*') + 1);
-    if (!rest.empty() && (kind == "Sat" || kind == "MM" || kind == "Hill"))
-      throw InputError(at(line), fmt::format("the rate law '{}' is not supported; write it as a function", kind));
-    Formula formula = translate(source, line);
-    if (formula.varies) return entry->second = {std::move(formula.text)};
-    constant_values_.push_back(std::move(formula.text));
+    std::vector<std::string> amounts;
+    for (std::size_t i = 0; i < reactants; ++i) amounts.push_back("(" + scale_->amount(count_in(i)) + ")");
+    RateLaw law = read_rate_law(source, amounts, line, at(line), translator_);
+    if (law.varies) return entry->second = {.varying = std::move(law.text), .mass_action = law.mass_action};
+    constant_values_.push_back(std::move(law.text));
     return entry->second = {{}, constant_values_.size()};
   }
 
@@ -267,17 +197,17 @@ class NetReader {
     const std::vector<std::size_t> reactants = side(take_word(rest), line);
     std::vector<std::size_t> products = side(take_word(rest), line);
     if (rest.empty()) throw InputError(at(line), "a reaction needs its reactants, its products and a rate");
-    const RateLaw& law = rate_law(rest, line);
+    const Rate& law = rate(rest, reactants.size(), line);
 
     // A fixed species is given back, and never made. Mass action here counts combinations, so n copies need n!.
     std::erase_if(products, [&](std::size_t species) { return fixed_[species - 1]; });
     double factor = 1;
     for (auto reactant = reactants.begin(); reactant != reactants.end(); ++reactant) {
       if (fixed_[*reactant - 1]) products.push_back(*reactant);
-      factor *= static_cast<double>(std::count(reactants.begin(), reactant + 1, *reactant));
+      if (law.mass_action) factor *= static_cast<double>(std::count(reactants.begin(), reactant + 1, *reactant));
     }
 
-    std::shared_ptr<Table>& table = families_[{reactants.size(), products.size(), law.varying}];
+    std::shared_ptr<Table>& table = families_[{reactants.size(), products.size(), law.varying, law.mass_action}];
     if (!table) {
       std::vector<std::string> header{"reaction", "rate"};
       header.insert(header.end(), reactants.size(), "reactant");
@@ -295,16 +225,13 @@ class NetReader {
 
   // "X[s1] + X[s2]", for the species in the given columns.
   std::string side_text(std::size_t first, std::size_t count) {
-    while (column_names_.size() < first + count)
-      column_names_.push_back(names_.fresh(fmt::format("s{}", column_names_.size() + 1)));
     std::string sum;
-    for (std::size_t i = first; i < first + count; ++i)
-      sum += fmt::format("{}{}[{}]", i > first ? " + " : "", place_, column_names_[i]);
+    for (std::size_t i = first; i < first + count; ++i) sum += (i > first ? " + " : "") + count_in(i);
     return sum;
   }
 
   void add_family(const Shape& shape, const SharedTable& table) {
-    const auto& [reactants, products, varying] = shape;
+    const auto& [reactants, products, varying, mass_action] = shape;
     const Source source = table->source(0);
     std::string name = fmt::format("react_{}_to_{}", reactants, products);
     if (!varying.empty()) name += fmt::format("_line_{}", source.line);
@@ -319,7 +246,8 @@ class NetReader {
     TransitionDescription family{{name, source}};
     family.indices = {fmt::format("({}, {}) in {}", bound, factor_, rows.name.text), source};
     family.reaction = {inputs + " -> " + outputs, source};
-    family.rate = {scale_->rate(factor_ + " * " + constant, reactants), source};
+    Text& timing = mass_action ? family.rate : family.hazard;
+    timing = {scale_->rate(factor_ + " * " + constant, mass_action ? reactants : 0), source};
     model_.sets.push_back(std::move(rows));
     model_.transitions.push_back(std::move(family));
   }
@@ -339,10 +267,11 @@ class NetReader {
   Blocks blocks_;
   ModelDescription model_;
   ImportedNames names_;
+  Translator translator_;
   std::optional<TokenScale> scale_;
-  std::map<std::string, bool> varies_;  // by the author's name
+  std::map<std::string, std::set<std::string>> inputs_of_;  // the file's parameters, with those that each reads
   std::vector<bool> fixed_;
-  std::unordered_map<std::string_view, RateLaw> laws_;
+  std::map<std::pair<std::string_view, std::size_t>, Rate> rates_;  // by their text and number of reactants
   std::vector<std::string> constant_values_;
   std::map<Shape, std::shared_ptr<Table>> families_;
   std::string place_, species_set_, reaction_set_, law_set_, constants_;

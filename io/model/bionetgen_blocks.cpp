@@ -10,12 +10,13 @@ namespace {
 // Null for a block that only describes the rules from which the network was generated.
 std::vector<Line>* block_named(Blocks& blocks, std::string_view name, const Source& source) {
   if (name == "parameters") return &blocks.parameters;
+  if (name == "compartments") return &blocks.compartments;
   if (name == "functions") return &blocks.functions;
   if (name == "species" || name == "seed species") return &blocks.species;
   if (name == "reactions") return &blocks.reactions;
   if (name == "groups") return &blocks.groups;
   for (const std::string_view known :
-       {"molecule types", "observables", "reaction rules", "reactions_text", "compartments"})
+       {"molecule types", "observables", "reaction rules", "reactions_text", "energy patterns"})
     if (name == known) return nullptr;
   throw InputError(source, fmt::format("the block '{}' is not supported", name));
 }
@@ -33,7 +34,9 @@ Blocks read_blocks(const SourceFile& file) {
     std::string_view line = rest.substr(0, end);
     rest.remove_prefix(std::min(rest.size(), end + (rest.substr(end, 2) == "\r\n" ? 2 : 1)));
     ++number;
-    line = trim(line.substr(0, line.find('#')));
+    const std::size_t hash = std::min(line.find('#'), line.size());
+    const std::string_view comment = line.substr(hash);
+    line = trim(line.substr(0, hash));
     std::string_view after = line;
     const std::string_view first = take_word(after);
     if (line.empty() || ((first == "begin" || first == "end") && after == "model")) continue;
@@ -51,7 +54,7 @@ Blocks read_blocks(const SourceFile& file) {
       open_block = {};
     } else if (lines) {
       const bool numbered = is_digits(first);
-      lines->push_back(numbered ? Line{number, first, after} : Line{number, {}, line});
+      lines->push_back(numbered ? Line{number, first, after, comment} : Line{number, {}, line, comment});
     }
   }
   if (!open_block.empty())

@@ -65,6 +65,16 @@ std::vector<Text> swept_names(const Compilation& c) {
   return names;
 }
 
+void require_unchanged(Compilation& c, const Assignment& frozen) {
+  const Symbol& symbol = c.symbols.at(frozen.name.text);
+  const ParameterDescription& now = c.description.parameters[symbol.declaration];
+  if (symbol.roles == 0 && now.value.text == frozen.value.text) return;
+  throw InputError(now.value ? now.value.source : now.name.source,
+                   fmt::format("'{}' cannot be set or varied, because the rates of {} hold its value only as a number; "
+                               "change it in the model that the file was made from, and make the file again",
+                               frozen.name.text, frozen.name.source.file));
+}
+
 void require_scenarios(Compilation& c, const Scope& scope, double scenarios) {
   if (scenarios == 0 || scenarios > limits::scenarios)
     scope.fail(fmt::format("it has {:.0f} scenarios; there may be 1 to {}", scenarios, limits::scenarios));
@@ -198,6 +208,7 @@ void declare_study(Compilation& c) {
   for (const Text& name : swept_names(c)) mark(name, "[sweep]", uses::swept);
   for (const Text& name : run.score) mark(name, "`score`", uses::tuned);
   for (const Assignment& entry : c.description.proposal) mark(entry.name, "[proposal]", uses::tuned);
+  for (const Assignment& frozen : c.description.frozen) require_unchanged(c, frozen);
 }
 
 void lower_sweep(Compilation& c) {

@@ -123,6 +123,7 @@ struct ModelDescription {
   SweepDescription sweep;
   std::vector<Assignment> proposal;
   std::optional<SplittingDescription> splitting;
+  std::vector<Assignment> frozen;  // parameters whose values an imported file has built into its other numbers
 };
 
 }  // namespace clockrace

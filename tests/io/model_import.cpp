@@ -121,14 +121,16 @@ TEST_CASE("a broken network is refused with its line") {
       {network("1 1 3 k"), "m.net:9: '3' is not the number of a species"},
       {network("1 1 2"), "m.net:9: a reaction needs"},
       {network("1 1 2 kk"), "m.net:9: unknown name 'kk'; did you mean 'k'?"},
-      {network("1 1 2 Sat k k"), "the rate law 'Sat' is not supported"},
+      {network("1 1 2 Sat k k k"), "m.net:9: the rate law 'Sat' cannot have 3 constant(s) and 1 reactant(s)"},
+      {network("1 1 2 MM k k"), "the rate law 'MM' cannot have"},
+      {network("1 1 2 tfun('k.tfun',time)"), "cannot read them from a file"},
       {network("", "1 k (2"), "m.net:2: a ')' is missing"},
       {network("", "1 k mratio(1, 2, 3)"), "'mratio'"},
       {network("", "1 k 1\n2 k 2"), "m.net:3: 'k' is defined twice"},
       {network("", "1 k " + std::string(9999, '(')), "nested more than"},
       {"begin species\n1 A() 1\n", "m.net:1: 'end species' is missing"},
       {"begin species\n2 A() 1\nend species", "m.net:2: expected species 1"},
-      {"begin energy patterns\n", "the block 'energy patterns' is not supported"},
+      {"begin population maps\n", "the block 'population maps' is not supported"},
   }));
   CHECK_THROWS_WITH(model_of("m.net", text), ContainsSubstring(message));
 }
