@@ -44,6 +44,10 @@ class IntervalRules {
       case Op::select: return b.non_negative && c.non_negative;
       case Op::abs:
       case Op::exp:
+      case Op::cosh:
+      case Op::acos:
+      case Op::acosh:
+      case Op::factorial:
       case Op::sqrt:
       case Op::checked:
       case Op::choose: return true;
@@ -57,10 +61,19 @@ class IntervalRules {
       case Op::abs: return magnitude(a);
       case Op::checked: return {floored(a), op(Op::checked, a.high)};
       case Op::log:
+      case Op::log10:
       case Op::sqrt: return {op(node.op, floored(a)), op(node.op, a.high)};
       case Op::sin:
       case Op::cos: return wave(node.op, a);
       case Op::tan: return tangent(a);
+      case Op::asin:
+      case Op::atanh: return rising(node.op, clamped(a, -1, 1));
+      case Op::acos: return {op(Op::acos, clamped(a, -1, 1).high), op(Op::acos, clamped(a, -1, 1).low)};
+      case Op::acosh: return rising(Op::acosh, clamped(a, 1, HUGE_VAL));
+      case Op::cosh: return rising(Op::cosh, magnitude(a));
+      case Op::factorial: return factorial(a);
+      case Op::root: return root(a, b);
+      case Op::logarithm: return logarithm(a, b);
       case Op::series:
         return {g_.make(Op::series_low, a.low, a.high, 0, node.series),
                 g_.make(Op::series_high, a.low, a.high, 0, node.series)};
@@ -77,6 +90,11 @@ class IntervalRules {
       case Op::either: return {op(node.op, truth(a).low, truth(b).low), op(node.op, truth(a).high, truth(b).high)};
       case Op::select: return selection(truth(a), b, c);
       case Op::exp:
+      case Op::atan:
+      case Op::sinh:
+      case Op::tanh:
+      case Op::asinh:
+      case Op::digamma:
       case Op::floor:
       case Op::ceil:
       case Op::add:
@@ -88,6 +106,36 @@ class IntervalRules {
   }
 
   NodeId floored(const Bounds& a) { return a.non_negative ? a.low : op(Op::max, number(0), a.low); }
+
+  Bounds rising(Op which, const Bounds& a) { return {op(which, a.low), op(which, a.high)}; }
+
+  // The part that lies in a function's domain.
+  Bounds clamped(const Bounds& a, double least, double most) {
+    return {op(Op::max, a.low, number(least)), op(Op::min, a.high, number(most))};
+  }
+
+  // It falls until `lowest_at`, and rises from there.
+  Bounds factorial(const Bounds& a) {
+    constexpr double lowest_at = 0.46163214496836234;
+    const NodeId low = floored(a), nearest = op(Op::min, op(Op::max, number(lowest_at), low), a.high);
+    return {op(Op::factorial, nearest), op(Op::max, op(Op::factorial, low), op(Op::factorial, a.high))};
+  }
+
+  // A root of positive degree rises with its number. From 0 on, it is also monotone in the degree.
+  Bounds root(const Bounds& a, const Bounds& b) {
+    const NodeId positive = op(Op::less, number(0), b.low);
+    const NodeId of_part = op(Op::root, floored(a), b.low), of_all = op(Op::root, a.low, b.low);
+    if (!b.exact())
+      return only_if(op(Op::both, positive, op(Op::less_equal, number(0), a.low)), corners(Op::root, a, b));
+    return only_if(positive,
+                   {op(Op::select, op(Op::equal, of_all, of_all), of_all, of_part), op(Op::root, a.high, b.low)});
+  }
+
+  // It is monotone in its number, and in its base on either side of 1.
+  Bounds logarithm(const Bounds& a, const Bounds& b) {
+    const NodeId one_side = op(Op::either, op(Op::less, number(1), b.low), op(Op::less, b.high, number(1)));
+    return only_if(one_side, corners(Op::logarithm, {floored(a), a.high}, b));
+  }
 
   Bounds magnitude(const Bounds& a) {
     if (a.non_negative) return a;

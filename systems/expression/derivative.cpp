@@ -1,6 +1,10 @@
 #include <clockrace/systems/expression/derivative.hpp>
 
+#include <clockrace/systems/expression/functions.hpp>
+#include <clockrace/systems/expression/value.hpp>
+
 #include <cmath>
+#include <numbers>
 
 namespace clockrace {
 namespace {
@@ -8,6 +12,33 @@ namespace {
 struct Dual {
   NodeId value = 0, slope = 0;
 };
+
+// The derivative of a rare function by its first operand x, where it has the value y.
+Value first_partial(Op op, Value x, Value y, Value b) {
+  const Value one = x.like(1);
+  switch (op) {
+    case Op::asin: return one / (one - x * x).apply(Op::sqrt);
+    case Op::acos: return x.like(-1) / (one - x * x).apply(Op::sqrt);
+    case Op::atan: return one / (one + x * x);
+    case Op::sinh: return x.apply(Op::cosh);
+    case Op::cosh: return x.apply(Op::sinh);
+    case Op::tanh: return one - y * y;
+    case Op::asinh: return one / (x * x + 1.0).apply(Op::sqrt);
+    case Op::acosh: return one / (x * x - 1.0).apply(Op::sqrt);
+    case Op::atanh: return one / (one - x * x);
+    case Op::log10: return one / (x * std::numbers::ln10);
+    case Op::factorial: return y * (x + 1.0).apply(Op::digamma);
+    case Op::root: return magnitude(x).apply(Op::power, one / b - 1.0) / b;
+    case Op::logarithm: return one / (x * b.apply(Op::log));
+    default: return x.like(0);
+  }
+}
+
+// That of a root or a logarithm by its second operand b.
+Value second_partial(Op op, Value x, Value y, Value b) {
+  const Value size = op == Op::root ? y * magnitude(x).apply(Op::log) / (b * b) : y / (b * b.apply(Op::log));
+  return select(y, size.apply(Op::negate), 0.0);
+}
 
 NodeId chain_rule(Graph& g, const Node& node, NodeId value, const Dual& a, const Dual& b, const Dual& c) {
   const auto times = [&](NodeId x, NodeId y) { return g.make(Op::multiply, x, y); };
@@ -17,6 +48,12 @@ NodeId chain_rule(Graph& g, const Node& node, NodeId value, const Dual& a, const
   const NodeId zero = g.constant(0), one = g.constant(1);
   // x times y, where an x of 0 wins over an infinite y.
   const auto unless_zero = [&](NodeId x, NodeId y) { return g.make(Op::select, x, times(x, y), zero); };
+  if (is_rare_function(node.op)) {
+    const Value x{&g, a.value}, y{&g, value}, second{&g, b.value};
+    const NodeId by_first = unless_zero(a.slope, first_partial(node.op, x, y, second).id);
+    if (arity(node.op) == 1) return by_first;
+    return plus(by_first, unless_zero(b.slope, second_partial(node.op, x, y, second).id));
+  }
   switch (node.op) {
     case Op::negate: return minus(zero, a.slope);
     case Op::abs: return g.make(Op::select, g.make(Op::less, a.value, zero), minus(zero, a.slope), a.slope);

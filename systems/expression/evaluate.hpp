@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/components/formula.hpp>
+#include <clockrace/systems/expression/functions.hpp>
 #include <clockrace/systems/expression/series.hpp>
 
 #include <cmath>
@@ -51,9 +52,9 @@ inline double choose(double tokens, double need) {
     case Op::select: return a != 0 ? b : c;
     case Op::constant:
     case Op::column:
-    case Op::load: break;
+    case Op::load: return node.value;
+    default: return rare_function(node.op, a, b);
   }
-  return node.value;
 }
 
 inline std::uint32_t slot_of(const Node& load, std::size_t row) {
