@@ -17,6 +17,8 @@ dependencies:
   - libboost-devel
   - libhwy
   - libsbml
+  - suitesparse
+  - sundials
   - tbb-devel
   - tomlplusplus
   - xtensor

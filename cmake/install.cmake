@@ -33,6 +33,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-      "libfmt-dev, libhdf5-dev, libhwy-dev, libisal-dev, libsbml5-dev, libtbb-dev, libtomlplusplus-dev, libxtensor-dev")
+      "libfmt-dev, libhdf5-dev, libhwy-dev, libisal-dev, libsbml5-dev, libsuitesparse-dev, libsundials-dev, libtbb-dev, libtomlplusplus-dev, libxtensor-dev")
   include(CPack)
 endif()

@@ -22,6 +22,18 @@ enum class Op : std::uint8_t {
   sin,
   cos,
   tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  tanh,
+  asinh,
+  acosh,
+  atanh,
+  log10,
+  factorial,
+  digamma,  // from 1 on, for the slope of a factorial
   floor,
   ceil,
   checked,  // a, or NaN if it is negative
@@ -34,6 +46,8 @@ enum class Op : std::uint8_t {
   multiply,
   divide,
   power,
+  root,       // of a, of degree b
+  logarithm,  // of a, to the base b
   min,
   max,
   less,

@@ -46,6 +46,10 @@ struct Block {
   std::vector<std::uint32_t> axes;
   Uses uses = 0;
   std::vector<std::uint32_t> derived;  // what computes these slots
+
+  // What a place holds. A species of SBML has an amount, which is signed under `ode` and otherwise counted in tokens.
+  enum class Holds { tokens, amount, continuous };
+  Holds holds = Holds::tokens;
 };
 
 // A slot for each row of a family.
@@ -77,6 +81,19 @@ struct Derived {
   Indices offsets;                // sum k adds the body's rows from offsets[k] up to offsets[k + 1]
   std::uint32_t total_of = none;  // the block that a sum adds up whole, if that is all it does
   std::uint32_t previous = 0;     // the first slot in which a change keeps the values at the last sample
+};
+
+// The slope of a block of continuous variables.
+struct Derivative {
+  std::uint32_t block = 0;
+  Source source;
+  Formula value;
+};
+
+// lag(body, delay). The driver keeps the block's slots up to date.
+struct Lag {
+  std::uint32_t block = 0;
+  Formula body, delay;
 };
 
 // A law whose numbers are formulas.
@@ -119,7 +136,7 @@ struct Wait {
   SlotColumn place, value;
 };
 
-enum class Timing { hazard, delay, at, immediate };
+enum class Timing { hazard, delay, at, immediate, triggered };
 enum class Memory { restart, resume, repeat, continued };
 enum class Take { random, oldest, newest };
 
@@ -143,6 +160,15 @@ struct ClockView {
   Uses uses() const { return law.uses | speed.uses() | hazard_ratio.uses(); }
 };
 
+// What makes a transition an event of SBML, which only `ode` runs. The transition's guard is the event's condition.
+struct Trigger {
+  std::size_t order = 0;  // in its file
+  bool holds_before_start = false;
+  bool persistent = true;  // otherwise an execution is called off if the condition fails before it
+  Formula delay;
+  std::vector<Step> early_steps;  // they run when it is triggered, and their values are kept for its actions
+};
+
 struct Family {
   std::string name;
   Source source;
@@ -159,6 +185,7 @@ struct Family {
   // The hazard is `rate`, times the product of C(tokens, need) under mass action. `rate` is NaN where it is negative.
   Formula rate, unchecked_rate;
   bool mass_action = false;
+  bool kinetic_law = false;  // under `ode` the rate is a signed flux, which no missing input stops
 
   LawFormula law;
   std::uint32_t per = none;  // the arc whose tokens own the clocks
@@ -167,6 +194,8 @@ struct Family {
 
   std::vector<Formula> at;
   Formula repeat;
+
+  std::optional<Trigger> trigger;
 
   std::vector<HazardTerm> terms;
   std::vector<ClockView> views;
@@ -202,6 +231,8 @@ struct Net {
   std::vector<Block> blocks;
   std::vector<double> initial;  // every slot, before the setups run
   std::vector<Derived> derived;
+  std::vector<Derivative> derivatives;
+  std::vector<Lag> lags;
   std::vector<std::uint32_t> swept_slots;  // beside layout.swept
   std::vector<Setup> setups;
   std::vector<Family> families;             // beside layout.transitions, in order of name
@@ -210,6 +241,7 @@ struct Net {
 
   Method method = Method::automatic;
   double dt = 0;
+  double tolerance = 1e-8;
   Formula stop;
   double max_events = infinity, max_hazard = std::numeric_limits<double>::max();
   bool common_random = false;
@@ -223,6 +255,8 @@ struct Net {
   double until() const { return layout.times.back(); }
   bool limits_hazard() const { return max_hazard < std::numeric_limits<double>::max(); }
   bool whole_counts() const { return method != Method::langevin && method != Method::ode; }
+  bool is_signed(const Family& family) const { return method == Method::ode && family.kinetic_law; }
+  bool is_signed(const Block& place) const { return method == Method::ode && place.holds != Block::Holds::tokens; }
 };
 
 }  // namespace clockrace

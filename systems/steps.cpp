@@ -2,6 +2,7 @@
 
 #include <clockrace/systems/laws/counts.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/naming.hpp>
 
 #include <fmt/format.h>
 
@@ -84,6 +85,10 @@ bool run_actions(const Net& net, Instance instance, State state, Variates& varia
 }
 
 double valid_count(const Net& net, std::uint32_t block, std::uint32_t slot, double value) {
+  if (net.is_signed(net.blocks[block])) {
+    if (std::isfinite(value)) return value;
+    throw PathFailure(Status::bad_count, fmt::format("'{}' would be {}", slot_name(net, block, slot), value));
+  }
   if (!net.whole_counts()) {
     if (!(value >= 0 && value < infinity)) fail_count(net, block, slot, value);
     return value;
@@ -91,6 +96,8 @@ double valid_count(const Net& net, std::uint32_t block, std::uint32_t slot, doub
   const double whole = std::rint(value) + 0.0;  // never -0
   if (!(whole >= 0 && whole <= largest_count && std::abs(value - whole) <= 1e-9 + 0x1p-50 * whole))
     fail_count(net, block, slot, value);
+  // An imported 1e-15 is an amount in moles, not a rounding error.
+  if (whole == 0 && value > 0 && net.blocks[block].holds == Block::Holds::amount) fail_count(net, block, slot, value);
   return whole;
 }
 

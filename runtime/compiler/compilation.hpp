@@ -30,6 +30,7 @@ struct Symbol {
   Kind kind = Kind::parameter;
   const Text* name = nullptr;
   std::size_t declaration = 0;  // within the description's list of its kind
+  bool spare = false;           // it is one of the spare observables
   Uses roles = 0;               // whether a parameter is swept, tuned or assigned
   Resolution progress = Resolution::waiting;
 

@@ -123,7 +123,7 @@ void define_parameter(Compilation& c, Symbol& symbol) {
   const Domain domain = elements_of(c, symbol, parameter.indices);
   const Text& text = parameter.draw ? parameter.draw : parameter.value;
   Scope scope = scope_for(symbol).over(domain).with(text, parameter.draw ? "draw" : "", uses::parameters);
-  if (!text && !parameter.table) scope.fail("it has no value");
+  if (!text && !parameter.table) scope.fail("it has no value; give it one in [parameters], or with --set");
   if ((symbol.roles & (uses::swept | uses::tuned)) && (!symbol.axes.empty() || parameter.draw))
     scope.fail("only a plain number can be swept or scored, or have a proposal; let this one depend on such a number");
   std::vector<Step> steps;
@@ -157,11 +157,25 @@ void define_parameter(Compilation& c, Symbol& symbol) {
 }
 
 void define_observable(Compilation& c, Symbol& symbol) {
-  const ObservableDescription& observable = c.description.observables[symbol.declaration];
+  const ObservableDescription& observable =
+      (symbol.spare ? c.description.spare_observables : c.description.observables)[symbol.declaration];
   const Domain domain = elements_of(c, symbol, observable.indices);
   const Scope scope = scope_for(symbol).over(domain).with(observable.value, "", Scope::anything);
   if (!observable.value) scope.fail("it has no value");
   store(c, symbol, bind_elements(c, scope, symbol, observable.value), domain.rows);
+}
+
+void define_place(Compilation& c, Symbol& symbol) {
+  const PlaceDescription& place = c.description.places[symbol.declaration];
+  if (place.derivative && c.net.method != Method::ode)
+    throw InputError(
+        place.derivative.source,
+        fmt::format("'{}' is a continuous variable, or has a rate rule, and only the method ode runs those",
+                    place.name.text));
+  const std::size_t size = elements_of(c, symbol, place.indices).rows;
+  symbol.block = add_named_block(c, symbol, Block::Kind::place, size, uses::marking);
+  if (place.is_amount) c.net.blocks[symbol.block].holds = Block::Holds::amount;
+  if (place.derivative) c.net.blocks[symbol.block].holds = Block::Holds::continuous;
 }
 
 void define(Compilation& c, Symbol& symbol) {
@@ -172,8 +186,7 @@ void define(Compilation& c, Symbol& symbol) {
     case Kind::observable: return define_observable(c, symbol);
     case Kind::place: break;
   }
-  const std::size_t size = elements_of(c, symbol, c.description.places[symbol.declaration].indices).rows;
-  symbol.block = add_named_block(c, symbol, Block::Kind::place, size, uses::marking);
+  define_place(c, symbol);
 }
 
 void bind_marking(Compilation& c, Symbol& symbol) {
@@ -187,18 +200,6 @@ void bind_marking(Compilation& c, Symbol& symbol) {
   symbol.value =
       place.table ? read_table(c, *place.table, symbol, domain) : bind_elements(c, scope, symbol, place.initial);
   initialise(c, scope, symbol, symbol.value);
-  const Block& block = c.net.blocks[symbol.block];
-  try {
-    for (std::uint32_t slot = block.first; slot < block.first + block.size; ++slot) {
-      const double amount = c.net.initial[slot];
-      c.net.initial[slot] = valid_count(c.net, symbol.block, slot, amount);
-      // An imported 1e-15 is an amount in moles, not a rounding error.
-      if (!place.advice.empty() && amount > 0 && c.net.initial[slot] == 0)
-        fail_count(c.net, symbol.block, slot, amount);
-    }
-  } catch (const PathFailure& fault) {
-    throw InputError(scope.source, fault.what() + place.advice);
-  }
 }
 
 }  // namespace
@@ -209,6 +210,10 @@ void declare_names(Compilation& c) {
   declare(c, c.description.series, Kind::series);
   declare(c, c.description.places, Kind::place);
   declare(c, c.description.observables, Kind::observable);
+  for (std::size_t i = 0; i < c.description.spare_observables.size(); ++i) {
+    const Text& name = c.description.spare_observables[i].name;
+    c.symbols.try_emplace(name.text, Symbol{Kind::observable, &name, i, true});
+  }
 }
 
 bool is_known(const Compilation& c, const Scope& scope, const std::string& name) {
@@ -260,6 +265,18 @@ Symbol& defined(Compilation& c, const std::string& name, Kind kind, const Scope&
 
 void define_marking(Compilation& c, Symbol& place, const Scope& scope) {
   define_once(c, place.marking, place.name->text, scope, [&] { bind_marking(c, place); });
+}
+
+void lower_derivatives(Compilation& c) {
+  for (auto& [name, symbol] : c.symbols) {
+    if (symbol.kind != Kind::place || !c.description.places[symbol.declaration].derivative) continue;
+    const PlaceDescription& variable = c.description.places[symbol.declaration];
+    const Domain domain = elements_of(c, symbol, variable.indices);
+    const Term slope =
+        bind_key(c, scope_of(fmt::format("continuous variable '{}'", name), variable.name.source).over(domain),
+                 variable.derivative, "derivative", uses::parameters | uses::marking | uses::time);
+    c.net.derivatives.push_back({symbol.block, variable.derivative.source, c.hoisted(slope, domain.rows)});
+  }
 }
 
 void define_once(Compilation& c, Resolution& progress, std::string_view name, const Scope& scope,

@@ -22,6 +22,9 @@ Symbol& defined(Compilation& c, const std::string& name, Symbol::Kind kind, cons
 
 void define_marking(Compilation& c, Symbol& place, const Scope& scope);
 
+// Those of the continuous variables, which must be defined.
+void lower_derivatives(Compilation& c);
+
 // Runs `define` unless it has run, and fails if it is running: the name then depends on itself.
 void define_once(Compilation& c, Resolution& progress, std::string_view name, const Scope& scope,
                  const std::function<void()>& define);

@@ -40,6 +40,10 @@ Phrase load_phrase(const Net& net, const Node& load, std::uint32_t row, int dept
   const Block& block = net.blocks[load.a];
   const std::uint32_t slot = slot_of(load, row);
   if (load.a == 0) return {slot == slot::time ? "t" : "mark"};
+  for (const Lag& lag : net.lags)
+    if (lag.block == load.a)
+      return {fmt::format("lag({}, {})", phrase_of(net, lag.body, slot - block.first, depth + 1).text,
+                          phrase_of(net, lag.delay, slot - block.first, depth + 1).text)};
   if (!block.name.empty() || block.derived.empty() || depth > deepest) return {slot_name(net, load.a, slot)};
   const Derived& derived = net.derived[block.derived[0]];
   const Phrase body = phrase_of(net, derived.body, slot - derived.first, depth + 1);
@@ -72,20 +76,9 @@ Phrase operation_phrase(const Node& node, const Phrase& a, const Phrase& b, cons
     case Op::not_equal: return infix("!=", 3);
     case Op::both: return infix("and", 2, true);
     case Op::either: return infix("or", 1, true);
-    case Op::abs: return call("abs");
-    case Op::exp: return call("exp");
-    case Op::log: return call("log");
-    case Op::sqrt: return call("sqrt");
-    case Op::sin: return call("sin");
-    case Op::cos: return call("cos");
-    case Op::tan: return call("tan");
-    case Op::floor: return call("floor");
-    case Op::ceil: return call("ceil");
-    case Op::min: return call("min");
-    case Op::max: return call("max");
     case Op::select: return call("if");
     case Op::choose: return call("C");
-    default: return call(node.series->name);
+    default: return call(function_name(op).empty() ? node.series->name : function_name(op));
   }
 }
 
@@ -186,6 +179,8 @@ std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& s
   };
   if (family.timing == Timing::hazard) line("hazard", hazard_text(net, family));
   if (family.timing == Timing::immediate) line("fires", "at once");
+  if (family.trigger) line("fires", "when its guard turns true");
+  if (family.trigger && !family.trigger->delay.empty()) line("after", formula_text(net, family.trigger->delay));
   if (family.timing == Timing::delay) {
     constexpr std::string_view memories[]{"restart", "resume", "repeat", "continue"};
     line("delay", law_text(net, family.law, start));
@@ -221,7 +216,7 @@ std::string explain(const Net& net) {
   std::set<std::string_view> computed;
   for (const Setup& setup : net.setups) computed.insert(setup.name);
   for (const Block& block : net.blocks) {
-    if (block.kind != Block::Kind::place) continue;
+    if (block.kind != Block::Kind::place || block.holds == Block::Holds::continuous) continue;
     places += block.size;
     std::string sets;
     for (const std::uint32_t axis : block.axes) sets += (sets.empty() ? "[" : ", ") + net.layout.axes[axis].name;
@@ -229,6 +224,14 @@ std::string explain(const Net& net) {
     text += fmt::format(
         "  {}{}: {} at the start\n", block.name, sets.empty() ? "" : sets + "]",
         computed.contains(block.name) ? "computed" : fmt::format("{:.15g} token{}", tokens, tokens == 1 ? "" : "s"));
+  }
+  if (!net.derivatives.empty()) text += "Continuous variables\n";
+  for (const Derivative& derivative : net.derivatives) {
+    const Block& block = net.blocks[derivative.block];
+    text += fmt::format(
+        "  {}: {} at the start{}\n      derivative   {}\n", slot_name(net, derivative.block, block.first),
+        computed.contains(block.name) ? "computed" : fmt::format("{:.15g}", net.initial[block.first]),
+        block.size > 1 ? fmt::format("   (the first of {})", block.size) : "", formula_text(net, derivative.value));
   }
   text += "Transitions\n";
   std::vector<double> start;

@@ -6,6 +6,7 @@
 #include <clockrace/runtime/compiler/sums.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/functions.hpp>
 #include <clockrace/systems/steps.hpp>
 #include <clockrace/systems/wording.hpp>
 
@@ -16,13 +17,19 @@
 namespace clockrace {
 namespace {
 
-const std::map<std::string, Op, std::less<>> operations{
-    {"abs", Op::abs}, {"exp", Op::exp},     {"log", Op::log},   {"sqrt", Op::sqrt}, {"sin", Op::sin}, {"cos", Op::cos},
-    {"tan", Op::tan}, {"floor", Op::floor}, {"ceil", Op::ceil}, {"min", Op::min},   {"max", Op::max}};
+const std::map<std::string, std::string> written_otherwise{{"ln", "log(x), which is natural"},
+                                                           {"log2", "log(x, 2)"},
+                                                           {"pow", "x^y"},
+                                                           {"round", "floor(x + 0.5)"},
+                                                           {"ifelse", "if(condition, a, b)"}};
 
-const std::map<std::string, std::string> written_otherwise{
-    {"ln", "log(x), which is natural"}, {"log10", "log(x) / log(10)"},    {"log2", "log(x) / log(2)"}, {"pow", "x^y"},
-    {"round", "floor(x + 0.5)"},        {"ifelse", "if(condition, a, b)"}};
+// Of two functions with one name, the one that takes this many arguments.
+std::optional<Op> function_called(const Syntax& call) {
+  std::optional<Op> found;
+  for (const auto& [name, op] : named_functions())
+    if (name == call.name && (!found || static_cast<std::size_t>(arity(op)) == call.children.size())) found = op;
+  return found;
+}
 
 void require_arguments(const Scope& scope, const Syntax& call, std::size_t count) {
   if (call.children.size() != count)
@@ -31,7 +38,8 @@ void require_arguments(const Scope& scope, const Syntax& call, std::size_t count
 }
 
 Term bind_operation(Compilation& c, const Scope& scope, const Syntax& call, Op op) {
-  if (arity(op) == 1 || call.children.size() < 2) require_arguments(scope, call, arity(op));
+  const bool chains = op == Op::min || op == Op::max;
+  if (!chains || call.children.size() < 2) require_arguments(scope, call, arity(op));
   Term result = bind_number(c, scope, call.children[0]);
   if (arity(op) == 1) return c.apply(op, result);
   for (std::size_t i = 1; i < call.children.size(); ++i)
@@ -74,6 +82,26 @@ Term bind_history(Compilation& c, const Scope& scope, const Syntax& call) {
   const bool by_row = derived.body.uses() & uses::row;
   derived.count = static_cast<std::uint32_t>(by_row ? scope.domain->rows : 1);
   return c.load(c.add_derived(std::move(derived)), {0, by_row ? iota_column(scope.domain->rows) : nullptr});
+}
+
+Term bind_lag(Compilation& c, const Scope& scope, const Syntax& call) {
+  require_arguments(scope, call, 2);
+  if (c.net.method != Method::ode) scope.fail("only the method ode runs lag(), or the delay() of SBML");
+  require_allowed(scope, uses::marking, "lag()");
+  Scope inner = scope;
+  inner.allowed = uses::parameters | uses::marking | uses::time;
+  inner.steps = nullptr;
+  const Term body = bind_number(c, inner, call.children[0]), delay = bind_number(c, inner, call.children[1]);
+  const Uses used = c.uses(body) | c.uses(delay);
+  if (used & uses::local) scope.fail("lag() cannot use a value that `do` has named");
+  for (std::size_t row = 0; delay.known() && row < (delay.column ? scope.domain->rows : 1); ++row)
+    if (!(delay[row] >= 0)) scope.fail(fmt::format("the delay of lag() must be at least 0, but is {}", delay[row]));
+  if (!(c.uses(body) & uses::changing)) return body;
+  const std::size_t count = used & uses::row || delay.column ? scope.domain->rows : 1;
+  c.require_room(static_cast<double>(count), scope.source, scope.subject);
+  const std::uint32_t block = c.add_block(Block::Kind::local, "", count, (used & uses::parameters) | uses::marking);
+  c.net.lags.push_back({block, c.formula(body), c.formula(delay)});
+  return c.load(block, {0, count > 1 ? iota_column(count) : nullptr});
 }
 
 Term bind_series(Compilation& c, const Scope& scope, const Syntax& call) {
@@ -149,8 +177,9 @@ LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& cal
   if (name == "waited" && !is_known(c, scope, name)) scope.fail("waited() is known only in a transition's `do`");
   if (is_known(c, scope, name))
     scope.fail(fmt::format("'{0}' is not a function; a product is written {0} * (...)", name));
-  std::vector<std::string> known{"if", "mod", "whole", "sum", "count", "integral", "change"};
-  for (const auto& entry : operations) known.push_back(entry.first);
+  std::vector<std::string> known{"if", "mod", "whole", "sum", "count", "integral", "change", "lag"};
+  for (const NamedFunction& function : named_functions())
+    if (function.op != Op::logarithm) known.emplace_back(function.name);
   for (const SeriesDescription& series : c.description.series) known.push_back(series.name.text);
   if (scope.steps) {
     const std::vector<std::string> laws = law_names();
@@ -173,14 +202,14 @@ Term bind_call(Compilation& c, const Scope& scope, const Syntax& call, std::uint
       symbol != c.symbols.end() && !scope.steps && call.children.size() == 1 && call.children[0].keyword.empty();
   if (!series && !product && (name == "binomial" || name == "poisson" || is_law_name(name)))
     return bind_draw(c, scope, call);
+  const std::optional<Op> function = function_called(call);
   for (const Syntax& child : call.children)
-    if (!child.keyword.empty() && (series || operations.contains(name)))
-      scope.fail(fmt::format("{}() takes no named argument", name));
+    if (!child.keyword.empty() && (series || function)) scope.fail(fmt::format("{}() takes no named argument", name));
   if (series) return bind_series(c, scope, call);
-  if (const auto found = operations.find(name); found != operations.end())
-    return bind_operation(c, scope, call, found->second);
+  if (function) return bind_operation(c, scope, call, *function);
   if (name == "if") return bind_if(c, scope, call, axis);
   if (name == "mod") return bind_modulo(c, scope, call);
+  if (name == "lag") return bind_lag(c, scope, call);
   if (name == "whole") return bind_whole(c, scope, call);
   if (name == "integral" || name == "change") return bind_history(c, scope, call);
   if (name != "sum" && name != "count") fail_unknown_function(c, scope, name);

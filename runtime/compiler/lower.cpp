@@ -4,6 +4,8 @@
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/estimates.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
+#include <clockrace/runtime/compiler/kinetic_laws.hpp>
+#include <clockrace/runtime/compiler/markings.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/start.hpp>
@@ -29,7 +31,7 @@ bool by_scenario(Uses used) { return (used & ~uses::row) && !(used & ~(uses::swe
 void check_family(const Net& net, std::uint32_t id, State state) {
   const Family& family = net.families[id];
   const Uses used = family.unchecked_rate.uses() | family.law.uses;
-  if (!by_scenario(used) || (family.guard.uses() & ~(uses::swept | uses::row))) return;
+  if (net.is_signed(family) || !by_scenario(used) || (family.guard.uses() & ~(uses::swept | uses::row))) return;
   for (std::uint32_t row = 0;
        row < ((used | family.guard.uses()) & uses::row ? family.rows : std::min(family.rows, 1U)); ++row) {
     poll_interrupt(row);
@@ -90,8 +92,8 @@ void check_scenarios(const Net& net) {
 Lowered lower(const ModelDescription& description, Task task) {
   Compilation c(description);
   declare_names(c);
-  declare_transitions(c);
   declare_study(c);
+  declare_transitions(c);
   const Scope model = scope_of("the model", {description.file});
   // Parameters go in the order written, in which a long chain of them needs no deep recursion. All that a path depends
   // on goes in order of name.
@@ -101,13 +103,17 @@ Lowered lower(const ModelDescription& description, Task task) {
     if (symbol.kind == Symbol::Kind::place) defined(c, name, model);
   for (auto& [name, symbol] : c.symbols)
     if (symbol.kind == Symbol::Kind::place) define_marking(c, symbol, model);
+  check_markings(c);
   lower_transitions(c);
-  for (const auto& entry : c.symbols) defined(c, entry.first, model);
+  lower_derivatives(c);
+  for (const auto& [name, symbol] : c.symbols)
+    if (!symbol.spare) defined(c, name, model);
   lower_run(c);
   add_counting_arcs(c);
   plan_setup_needs(c.net);
   task == Task::likelihood ? lower_likelihood(c) : lower_estimates(c);
   check_scenarios(c.net);
+  check_kinetic_laws(c.net);
   return {std::move(c.net), std::move(c.warnings)};
 }
 

@@ -185,6 +185,8 @@ SlotColumn bind_place(Compilation& c, const Scope& scope, const Syntax& syntax) 
   if (!is_known(c, scope, syntax.name))
     fail_unknown(c, scope, syntax.name, "places are declared in [places], and a side with none is left empty");
   const Symbol& place = defined(c, syntax.name, Symbol::Kind::place, scope);
+  if (c.net.blocks[place.block].holds == Block::Holds::continuous)
+    scope.fail(fmt::format("'{}' is a continuous variable, and has no tokens; change it in `do`", syntax.name));
   return c.slots(place.block, bind_indices(c, scope, syntax, place.axes));
 }
 

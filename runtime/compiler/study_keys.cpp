@@ -199,6 +199,9 @@ void declare_study(Compilation& c) {
     scope_in(c, "[run]")
         .with(run.dt, "dt", 0)
         .fail("only the methods tau, langevin and ode take steps; name one of them");
+  if (run.tolerance && c.net.method != Method::ode &&
+      (!run.method || run.method.source.line > 0 || run.tolerance.source.line == 0))
+    scope_in(c, "[run]").with(run.tolerance, "tolerance", 0).fail("only the method ode has a tolerance; name it");
   const auto mark = [&](const Text& name, std::string table, Uses role) {
     const Scope scope = scope_in(c, std::move(table)).with(name, "", 0);
     Symbol& parameter = declared(c, name.text, Symbol::Kind::parameter, scope);
@@ -239,6 +242,10 @@ void lower_run(Compilation& c) {
   net.max_events = whole_number(c, scope, run.max_events, "max_events", net.max_events, infinity);
   net.max_hazard = positive_number(c, scope, run.max_hazard, "max_hazard", net.max_hazard);
   net.dt = positive_number(c, scope, run.dt, "dt", 0);
+  net.tolerance = positive_number(c, scope, run.tolerance, "tolerance", net.tolerance);
+  if (net.tolerance < 1e-13 || net.tolerance > 0.01)
+    scope.with(run.tolerance, "tolerance", 0)
+        .fail(fmt::format("it must be from 1e-13 to 0.01, but is {}", net.tolerance));
   if (run.stop) net.stop = c.hoisted(bind_key(c, scope, run.stop, "stop", uses::parameters | uses::marking), 1);
   lower_record(c, scope);
 }

@@ -100,6 +100,10 @@ void bind_hazard(Compilation& c, const Scope& scope, const TransitionDescription
   const Text& text = transition.rate ? transition.rate : transition.hazard;
   const std::string_view key = transition.rate ? "rate" : "hazard";
   Term rate = bind_key(c, scope, text, key, of_state | uses::time);
+  if (c.net.is_signed(family)) {
+    family.rate = family.unchecked_rate = c.hoisted(rate, family.rows);
+    return;
+  }
   family.mass_action = static_cast<bool>(transition.rate);
   const std::optional<Term> within = rate.known() && family.mass_action ? std::nullopt : rate_within(c, rate, family);
   if (within && transition.hazard) {
@@ -159,6 +163,7 @@ void bind_times(Compilation& c, const Scope& scope, const TransitionDescription&
 }  // namespace
 
 Timing timing_of(const TransitionDescription& t, const Scope& scope) {
+  if (t.trigger) return Timing::triggered;
   const int timings = !!t.rate + !!t.hazard + !!t.delay + !!t.at + t.immediate;
   if (timings != 1)
     scope.fail(
@@ -173,6 +178,7 @@ Timing timing_of(const TransitionDescription& t, const Scope& scope) {
 }
 
 void bind_timing(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
+  if (family.timing == Timing::triggered) return;
   if (family.timing == Timing::hazard) bind_hazard(c, scope, transition, family);
   if (family.timing == Timing::delay) bind_delay(c, scope, transition, family);
   if (family.timing == Timing::at) bind_times(c, scope, transition, family);
@@ -181,6 +187,18 @@ void bind_timing(Compilation& c, const Scope& scope, const TransitionDescription
   family.take = family.timing == Timing::immediate ? Take::oldest : Take::random;
   if (transition.take)
     family.take = static_cast<Take>(scope.choose(transition.take, "take", {"random", "oldest", "newest"}));
+}
+
+void bind_trigger(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
+  const TriggerDescription& given = *transition.trigger;
+  const auto order = static_cast<std::size_t>(&transition - c.description.transitions.data());
+  Trigger& trigger = family.trigger.emplace(Trigger{order, given.holds_before_start, given.persistent});
+  trigger.delay = bind_optional(c, scope, given.delay, "delay", of_state | uses::time, from_zero);
+  if (transition.priority)
+    family.priority = c.formula(bind_key(c, scope, transition.priority, "priority", of_state | uses::time));
+  const auto late = family.actions.begin() + static_cast<std::ptrdiff_t>(given.early_lets);
+  trigger.early_steps.assign(family.actions.begin(), late);
+  family.actions.erase(family.actions.begin(), late);
 }
 
 }  // namespace clockrace

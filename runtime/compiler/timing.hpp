@@ -11,4 +11,7 @@ Timing timing_of(const TransitionDescription& transition, const Scope& scope);
 // The family's arcs are already bound.
 void bind_timing(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family);
 
+// For an event of SBML, once its actions are bound.
+void bind_trigger(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family);
+
 }  // namespace clockrace

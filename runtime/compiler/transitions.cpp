@@ -80,9 +80,11 @@ Family lower(Compilation& c, FamilySymbol& symbol) {
   const Scope scope = scope_for(transition).over(symbol.domain);
   Family family{transition.name.text, transition.name.source, static_cast<std::uint32_t>(symbol.domain.rows),
                 timing_of(transition, scope)};
+  family.kinetic_law = transition.form.kinetic_law;
   bind_reaction(c, scope, transition, family);
   Term guard{1};
-  if (transition.guard) guard = bind_key(c, scope, transition.guard, "guard", uses::parameters | uses::marking);
+  const Uses in_guard = uses::parameters | uses::marking | (transition.trigger ? uses::time : 0);
+  if (transition.guard) guard = bind_key(c, scope, transition.guard, "guard", in_guard);
   if (symbol.where_varies) guard = c.apply(Op::both, guard, bind_key(c, scope, transition.where, "where", uses::swept));
   if (!guard.is_constant() || guard.constant == 0) family.guard = c.hoisted(guard, family.rows);
   // A known guard, like an `if`, excuses the rows in which it fails from having a valid law or rate.
@@ -91,6 +93,7 @@ Family lower(Compilation& c, FamilySymbol& symbol) {
   bind_timing(c, guarded, transition, family);
   const bool has_varying_outputs = !family.actions.empty();
   bind_actions(c, scope, symbol, family);
+  if (transition.trigger) bind_trigger(c, scope, transition, family);
   if (!has_varying_outputs) warn_of_false_renewal(c, scope, family);
   return family;
 }
@@ -146,7 +149,10 @@ Term in_any_scenario(Compilation& c, const Scope& scope, const Term& condition) 
 }
 
 void declare_transitions(Compilation& c) {
+  const auto other_form = c.net.method == Method::ode ? ImportedForm::Serves::tokens : ImportedForm::Serves::ode;
   for (const TransitionDescription& transition : c.description.transitions) {
+    if (transition.form.serves == other_form) continue;
+    if (!transition.form.refusal.empty()) throw InputError(transition.form.refusal);
     scope_for(transition).require_identifier(transition.name.text);
     const auto [entry, added] = c.families.emplace(transition.name.text, FamilySymbol{&transition});
     if (!added) scope_for(transition).fail("it is declared twice");

@@ -2,6 +2,8 @@
 
 #include <clockrace/systems/derived.hpp>
 
+#include <clockrace/systems/expression/functions.hpp>
+
 #include <algorithm>
 #include <cmath>
 
@@ -27,7 +29,7 @@ void unroll(const std::vector<Step>& steps, std::uint32_t row, std::vector<LaneS
 // Programs give the exact values of these lane by lane.
 bool is_slow(Op op) {
   constexpr Op slow[]{Op::exp, Op::log, Op::sin, Op::cos, Op::tan, Op::ceil, Op::power, Op::choose, Op::series};
-  return std::find(std::begin(slow), std::end(slow), op) != std::end(slow);
+  return is_rare_function(op) || std::find(std::begin(slow), std::end(slow), op) != std::end(slow);
 }
 
 bool is_cheap(const Net& net, LaneGraph& g, const LaneStatement& statement) {

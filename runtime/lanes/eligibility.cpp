@@ -80,10 +80,12 @@ std::string obstacle_to_lane_clocks(const Net& net) {
 
 // Costs for each event, in rough nanoseconds.
 struct Prices {
+  static constexpr double lane_by_lane = 15;
   double operation, elementary, term;
 
   double of(const LaneInstruction& x) const {
     const bool slow = x.op == Op::exp || x.op == Op::log || x.op == Op::sin || x.op == Op::cos || x.op == Op::power;
+    if (is_rare_function(x.op)) return lane_by_lane;
     return slow ? elementary : x.op == Op::divide ? 2 * operation : operation;
   }
 };

@@ -1,7 +1,7 @@
 #include <clockrace/runtime/leaping/capped_step.hpp>
 
-#include <clockrace/runtime/leaping/value.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
+#include <clockrace/systems/expression/value.hpp>
 
 #include <set>
 

@@ -1,9 +1,9 @@
 #include <clockrace/runtime/leaping/crossings.hpp>
 
-#include <clockrace/runtime/leaping/value.hpp>
 #include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/expression/value.hpp>
 
 #include <algorithm>
 #include <numeric>

@@ -1,8 +1,8 @@
 #include <clockrace/runtime/leaping/flows.hpp>
 
 #include <clockrace/runtime/compiler/study_keys.hpp>
-#include <clockrace/runtime/leaping/value.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
+#include <clockrace/systems/expression/value.hpp>
 #include <clockrace/systems/laws/law.hpp>
 #include <clockrace/systems/naming.hpp>
 
@@ -93,6 +93,18 @@ NodeId FlowNet::share(const Stages& all, Row stage) {
   return g_.make(Op::select, g_.make(Op::less, zero, total), g_.make(Op::divide, count(stage), total), zero);
 }
 
+NodeId FlowNet::unit_of(NodeId comparison) {
+  std::optional<NodeId> largest;
+  for (const NodeId id : g_.reachable({comparison})) {
+    const Node leaf = g_[id];
+    if (leaf.op != Op::load || !(leaf.uses & uses::marking)) continue;
+    const auto [entry, added] = units.try_emplace(leaf.b);
+    if (added) entry->second = g_.add_rows();
+    largest = largest ? g_.make(Op::max, *largest, g_.row(entry->second)) : g_.row(entry->second);
+  }
+  return *largest;
+}
+
 NodeId FlowNet::truth(NodeId condition, NodeId blur) {
   constexpr double absolute_band = 1e-9, relative_band = 1e-6;
   const Node node = g_[condition];
@@ -103,8 +115,9 @@ NodeId FlowNet::truth(NodeId condition, NodeId blur) {
   if (node.op == Op::both) return smaller(soft(a), soft(b)).id;
   if (node.op == Op::either) return larger(soft(a), soft(b)).id;
   if (node.op == Op::equal && g_.value_of(b.id) == 0.0 && is_condition(g_[a.id].op)) return (one - soft(a)).id;
-  const Value across =
-      (b - a) / (smaller(magnitude(a), magnitude(b)) * relative_band + absolute_band + Value{&g_, blur});
+  const Value band =
+      smaller(magnitude(a), magnitude(b)) * relative_band + Value{&g_, unit_of(condition)} * absolute_band;
+  const Value across = (b - a) / (band + Value{&g_, blur});
   const Value ramp = node.op == Op::less         ? across
                      : node.op == Op::less_equal ? across + 1.0
                      : node.op == Op::equal      ? one - magnitude(across)
@@ -126,6 +139,7 @@ NodeId FlowNet::guarded(Instance instance, NodeId value, std::optional<NodeId> b
 
 void FlowNet::add_hazard(Instance instance) {
   const Family& family = net_.families[instance.family];
+  if (net_.is_signed(family)) return add(instance, g_.instance(family.rate, instance.row));
   // A solver's trial values may stray below 0, so `ode` checks signs only when it has accepted a step.
   const bool ode = net_.method == Method::ode;
   NodeId hazard = g_.instance(ode ? family.unchecked_rate : family.rate, instance.row), ways = g_.constant(1);

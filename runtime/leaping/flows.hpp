@@ -33,6 +33,8 @@ class FlowNet {
 
   std::vector<Flow> flows;
   std::vector<Stages> stages;
+  // For each count that when() compares under `ode`, a row in which the driver keeps its scale, up to one token.
+  std::map<Row, Row> units;
 
   // Adds the instance's reaction as a flow, or as one for each stage that it may take a token from.
   void add(Instance instance, NodeId hazard);
@@ -56,6 +58,7 @@ class FlowNet {
     Row stride;
   };
 
+  NodeId unit_of(NodeId comparison);
   NodeId truth(NodeId condition, NodeId blur);  // from 0 to 1
   StagedDelay lay_out(Instance delay, StageChain chain);
   void add_hazard(Instance instance);

@@ -1,6 +1,6 @@
 #include <clockrace/runtime/leaping/forks.hpp>
 
-#include <clockrace/runtime/leaping/value.hpp>
+#include <clockrace/systems/expression/value.hpp>
 
 #include <algorithm>
 

@@ -163,7 +163,6 @@ bool Instant::drain(Instance instance, State state, Variates& variates) {
   return true;
 }
 
-// Where counts are real, the inputs may allow only part of a firing.
 void Instant::fire_once(Instance instance, State state, Variates& variates) {
   fire(instance, std::min(1.0, room_to_fire(net_, instance, state)), state, variates);
 }

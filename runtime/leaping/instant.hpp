@@ -50,6 +50,9 @@ class Instant {
   // Fires a flow once, with its `do`, unless it can no longer fire.
   void fire(const Flow& flow, State state, Variates& variates);
 
+  // The same for any other transition. Where counts are real, the inputs may allow only part of a firing.
+  void fire_once(Instance instance, State state, Variates& variates);
+
   Instance last_fired() const { return last_fired_; }
 
  private:
@@ -63,7 +66,6 @@ class Instant {
   bool fire_immediates(State state, Variates& variates);
   bool branch(std::span<const Ready> ways, State state, Variates& variates);
   bool drain(Instance instance, State state, Variates& variates);
-  void fire_once(Instance instance, State state, Variates& variates);
   void fire(Instance instance, double times, State state, Variates& variates);
   void count_firings(Instance instance, double times, State state);
   void act(Instance instance, State state, Variates& variates);

@@ -1,8 +1,8 @@
 #include <clockrace/runtime/leaping/leap_plan.hpp>
 
 #include <clockrace/runtime/leaping/step_control.hpp>
-#include <clockrace/runtime/leaping/value.hpp>
 #include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/value.hpp>
 
 #include <algorithm>
 #include <unordered_set>

@@ -16,6 +16,7 @@ class LeapWorker final : public SteppedRunner<LeapWorker> {
 
  private:
   friend LaneRunner;
+  friend SteppedRunner;
 
   void start(std::size_t lane, const StreamAddress& address) {
     seed_rows(plan_.stream, lane, address);

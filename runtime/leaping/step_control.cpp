@@ -1,6 +1,6 @@
 #include <clockrace/runtime/leaping/step_control.hpp>
 
-#include <clockrace/runtime/leaping/value.hpp>
+#include <clockrace/systems/expression/value.hpp>
 
 #include <cmath>
 

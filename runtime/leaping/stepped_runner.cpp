@@ -19,7 +19,8 @@ double as_written(const Net& net, Instance instance, State state, double hazard)
 Instance check_hazards(const Net& net, const SteppedPlan& plan, State state) {
   HazardTally tally;
   for (const Flow& flow : plan.flows) {
-    const double hazard = evaluate(plan.graph.extract(flow.hazard), state);
+    double hazard = evaluate(plan.graph.extract(flow.hazard), state);
+    if (net.is_signed(net.families[flow.instance.family])) hazard = std::abs(hazard);
     if (!(hazard >= 0 && hazard < infinity))
       fail_hazard(net, flow.instance, as_written(net, flow.instance, state, hazard));
     tally.add(flow.instance, hazard);

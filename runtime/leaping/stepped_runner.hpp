@@ -47,12 +47,15 @@ class SteppedRunner : public LaneRunner<Driver> {
     arrive(lane);
   }
 
+  // Returns whether the path has stopped. A driver with more to fire has a version of its own.
+  bool settle(std::size_t lane) { return instant_.settle(this->table_.state(lane), seat(lane)); }
+
   // Fires what is due at the lane's time, stores any sample, and ends the path or sets its next barrier.
   void arrive(std::size_t lane) {
     const State state = this->table_.state(lane);
     auto& own = this->lanes_[lane];
     const std::size_t samples = this->times_.size() - 1;
-    const bool stopped = instant_.settle(state, seat(lane));
+    const bool stopped = static_cast<Driver&>(*this).settle(lane);
     const std::size_t last = stopped ? samples : own.sample + (this->times_[own.sample] <= state[slot::time]);
     if (last > own.sample)
       this->observer_.sample(state, own.seat, own.first_sample + own.sample, own.first_sample + last);

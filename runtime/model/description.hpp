@@ -55,13 +55,39 @@ struct SeriesDescription {
   Text period;
 };
 
-// The initial marking is `initial` (default 0) or a `table`.
+// The initial marking is `initial` (default 0) or a `table`. With a `derivative`, it is a continuous variable.
 struct PlaceDescription {
   Text name;
   Text indices;
   Text initial;
   SharedTable table;
-  std::string advice;  // added to the message if the initial marking is not a count
+  Text derivative;
+  bool is_amount = false;  // that of an SBML species, which may be negative under `ode`
+};
+
+// For the message about an imported amount that is no number of tokens.
+struct ImportedAmounts {
+  std::string file;
+  std::vector<std::string> places;
+  std::string scale;              // the parameter that holds `tokens_per_unit`, if there is one
+  double molecules_per_unit = 0;  // if the model's units say
+};
+
+// An importer writes some elements twice: for `ode` as their format defines them, and in tokens for the other methods.
+struct ImportedForm {
+  enum class Serves { all, ode, tokens };
+
+  Serves serves = Serves::all;
+  std::string element;       // the transitions of both forms of one element have this in common
+  std::string refusal;       // the whole message, if this form could not be written
+  bool kinetic_law = false;  // the hazard is the law of an imported reaction
+};
+
+// An event of SBML, whose condition is its transition's `guard`.
+struct TriggerDescription {
+  bool holds_before_start = false, persistent = true;
+  Text delay;
+  std::size_t early_lets = 0;  // so many statements, all `let`, run when it is triggered and not when it is executed
 };
 
 struct TransitionDescription {
@@ -73,6 +99,8 @@ struct TransitionDescription {
   Text repeat, priority, weight;
   Text per, servers, memory, speed, hazard_ratio, age, take;
   std::vector<Text> actions;  // the lines of `do`
+  std::optional<TriggerDescription> trigger;
+  ImportedForm form;
 };
 
 struct ObservableDescription {
@@ -88,7 +116,7 @@ struct RunDescription {
   std::optional<std::uint64_t> seed;
   std::optional<std::vector<Text>> record;
   Text stop;
-  Text method, dt;
+  Text method, dt, tolerance;
   bool common_random = false;
   std::vector<Text> score;
   Text max_events, max_hazard;
@@ -119,6 +147,9 @@ struct ModelDescription {
   std::vector<PlaceDescription> places;
   std::vector<TransitionDescription> transitions;
   std::vector<ObservableDescription> observables;
+  // Observables that are defined only if they are used, and give way to any other use of their names.
+  std::vector<ObservableDescription> spare_observables;
+  std::optional<ImportedAmounts> amounts;
   RunDescription run;
   SweepDescription sweep;
   std::vector<Assignment> proposal;

@@ -1,7 +1,7 @@
 #include <clockrace/runtime/ode/fluid_immediates.hpp>
 
-#include <clockrace/runtime/leaping/value.hpp>
 #include <clockrace/runtime/ode/mean_effect.hpp>
+#include <clockrace/systems/expression/value.hpp>
 
 #include <algorithm>
 #include <set>

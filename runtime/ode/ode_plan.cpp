@@ -1,42 +1,34 @@
 #include <clockrace/runtime/ode/ode_plan.hpp>
 
-#include <clockrace/runtime/leaping/value.hpp>
 #include <clockrace/runtime/ode/fluid_immediates.hpp>
 #include <clockrace/runtime/ode/mean_effect.hpp>
-#include <clockrace/systems/expression/derivative.hpp>
+#include <clockrace/runtime/ode/partials.hpp>
+#include <clockrace/systems/expression/value.hpp>
+
+#include <set>
 
 namespace clockrace {
 namespace {
 
-// The band that a hazard in t must keep to within a step, whose error estimate sees only a few points.
-constexpr double time_band = 0.05;
-// Past this many terms, a Jacobian is too dense to be worth writing out.
-constexpr std::size_t most_jacobian_terms = 5'000'000;
-
 class OdePlanner {
  public:
-  OdePlanner(const Net& net, OdePlan& plan) : net_(net), plan_(plan), g_(net), flows_(net, g_) {}
+  OdePlanner(const Net& net, OdePlan& plan)
+      : net_(net), plan_(plan), g_(net), lags_(net, g_, plan.lags), flows_(net, g_) {}
 
   void build() {
     add_fluid_immediates(net_, g_, flows_, plan_.instant);
-    for (Row* row : {&plan_.instant.events, &plan_.barrier, &plan_.window_end}) *row = g_.add_rows();
-    variable(slot::time);
-    for (const Flow& flow : flows_.flows) add_flux(flow.hazard, flow.changes);
+    for (Row* row : {&plan_.instant.events, &plan_.barrier}) *row = g_.add_rows();
+    for (const Flow& flow : flows_.flows) add_flux(flow.hazard, flow.changes, {flow.instance});
     for (const Flow& flow : flows_.flows)
       if (flow.fires && !net_.families[flow.instance.family].actions.empty()) add_effect(flow);
-    for (std::size_t k = 1; k < plan_.variables.size(); ++k) plan_.counts.push_back(k);
-    add_flux(g_.constant(1), {{slot::time, 1}});
+    add_derivatives();
+    find_counts();
+    find_doubtful_hazards();
     add_integrals();
-    plan_.shape.variables = static_cast<int>(plan_.variables.size());
-    plan_.shape.fluxes = static_cast<int>(fluxes_.size());
-    plan_.fluxes = output_all(fluxes_);
-    plan_.find_fluxes = g_.program();
-    plan_.shape.flux_cost = static_cast<double>(plan_.find_fluxes.size());
-    plan_partials();
-    plan_.steady = g_.output(steady_until(net_, g_, fluxes_, g_.row(plan_.window_end), time_band));
-    plan_.find_steady = g_.program();
-    plan_trigger();
+    plan_programs();
+    plan_watches();
     plan_.flows = std::move(flows_.flows);
+    plan_.units = std::move(flows_.units);
     plan_.instant.stages = std::move(flows_.stages);
     plan_.layout = g_.layout;
     plan_.graph = std::move(g_);
@@ -51,21 +43,55 @@ class OdePlanner {
     return entry->second;
   }
 
-  void add_flux(NodeId flux, const std::vector<Amount>& changes) {
+  void add_flux(NodeId flux, const std::vector<Amount>& changes, const OdePlan::Origin& origin) {
     for (const Amount& change : changes)
       plan_.shape.stoichiometry.push_back({variable(change.row), static_cast<int>(fluxes_.size()), change.amount});
     fluxes_.push_back(flux);
+    plan_.origins.push_back(origin);
   }
 
   void add_effect(const Flow& flow) {
     for (const auto& [place, change] : mean_effect(net_, g_, flow.instance)) {
       const Value flux = select(value(flow.hazard), value(flow.hazard) * value(change), 0.0);
-      add_flux(flux.id, {{place, 1}});
+      add_flux(flux.id, {{place, 1}}, {flow.instance});
+      written_rates_.push_back(change);
+      changed_by_effects_.insert(place);
       const Stages* stages = flows_.stages_of(place);
       if (!stages) continue;
-      add_flux(larger(flux, 0.0).id, {{stages->first, 1}});
+      add_flux(larger(flux, 0.0).id, {{stages->first, 1}}, {flow.instance});
       for (Row stage = stages->first; stage < stages->first + stages->count; ++stage)
-        add_flux((smaller(flux, 0.0) * value(flows_.share(*stages, stage))).id, {{stage, 1}});
+        add_flux((smaller(flux, 0.0) * value(flows_.share(*stages, stage))).id, {{stage, 1}}, {flow.instance});
+    }
+  }
+
+  void add_derivatives() {
+    for (std::uint32_t id = 0; id < net_.derivatives.size(); ++id) {
+      const Block& block = net_.blocks[net_.derivatives[id].block];
+      for (std::uint32_t k = 0; k < block.size; ++k)
+        add_flux(written_rates_.emplace_back(g_.instance(net_.derivatives[id].value, k)), {{block.first + k, 1}},
+                 {{}, id, k});
+    }
+  }
+
+  // Hidden stages are counts too. They lie beyond the slots.
+  void find_counts() {
+    std::vector<bool> is_count(g_.layout.count, true);
+    for (const Block& block : net_.blocks)
+      std::fill_n(is_count.begin() + block.first, block.size,
+                  block.kind == Block::Kind::place && !net_.is_signed(block));
+    for (int k = 0; k < static_cast<int>(plan_.variables.size()); ++k)
+      if (is_count[plan_.variables[k]]) plan_.shape.counts.push_back(k);
+    for (const OdeShape::Entry& entry : plan_.shape.stoichiometry)
+      if (const Row row = plan_.variables[entry.variable]; is_count[row] && changed_by_effects_.contains(row))
+        plan_.drained_counts[row].push_back(entry);
+  }
+
+  // Mass action on counts at a constant rate needs no watching: the compiler has checked the rate.
+  void find_doubtful_hazards() {
+    for (Row k = 0; k < flows_.flows.size(); ++k) {
+      const Family& family = net_.families[flows_.flows[k].instance.family];
+      const bool sure = family.kinetic_law || (family.timing == Timing::hazard && !(family.rate.uses() & ~uses::row));
+      if (!sure || net_.limits_hazard()) plan_.doubtful_hazards.push_back(k);
     }
   }
 
@@ -73,10 +99,10 @@ class OdePlanner {
   void add_integrals() {
     for (const Derived& derived : net_.derived) {
       for (std::uint32_t k = 0; derived.kind == Derived::Kind::integral && k < derived.count; ++k) {
-        const Value integrand = value(g_.instance(derived.body, k));
+        const Value integrand = value(written_rates_.emplace_back(g_.instance(derived.body, k)));
         plan_.integrals.push_back({derived.first + k, g_.add_rows(), g_.output(integrand.id, false)});
         add_flux(select(less(magnitude(integrand), infinity), integrand, 0.0).id,
-                 {{plan_.integrals.back().variable, 1}});
+                 {{plan_.integrals.back().variable, 1}}, {});
       }
     }
   }
@@ -87,62 +113,53 @@ class OdePlanner {
     return first;
   }
 
-  // Reverse differentiation, which passes through a long sum at no cost.
-  std::map<int, NodeId> gradient(NodeId flux, std::size_t& terms) {
-    std::map<int, NodeId> partials;
-    std::map<NodeId, Value> adjoints{{flux, value(g_.constant(1))}};
-    for (; !adjoints.empty(); ++terms) {
-      const auto [id, adjoint] = *adjoints.rbegin();
-      adjoints.erase(id);
-      const Node node = g_[id];
-      if (node.op == Op::load && variables_.contains(node.b)) partials[variables_[node.b]] = adjoint.id;
-      for (int i = 0; i < arity(node.op); ++i) {
-        if (!(g_[operands(node)[i]].uses & (uses::marking | uses::time))) continue;
-        const Value part = node.op == Op::select && i > 0
-                               ? (i == 1 ? select(value(node.a), adjoint, 0.0) : select(value(node.a), 0.0, adjoint))
-                               : adjoint * value(add_partial(g_, id, i));
-        if (g_.value_of(part.id) == 0.0) continue;
-        if (const auto [entry, added] = adjoints.try_emplace(operands(node)[i], part); !added)
-          entry->second = entry->second + part;
-      }
-    }
-    return partials;
+  void plan_programs() {
+    OdeShape& shape = plan_.shape;
+    shape.variables = static_cast<int>(plan_.variables.size());
+    shape.fluxes = static_cast<int>(fluxes_.size());
+    plan_.fluxes = output_all(fluxes_);
+    plan_.find_fluxes = ScalarProgram(g_.program());
+    shape.flux_cost = static_cast<double>(plan_.find_fluxes.operations());
+    plan_.partials = output_all(add_partials(g_, fluxes_, variables_, shape));
+    plan_.find_partials = ScalarProgram(g_.program());
+    shape.partials_cost = static_cast<double>(plan_.find_partials.operations());
   }
 
-  void plan_partials() {
-    std::vector<int> offsets{0}, reads;
-    std::vector<NodeId> partials;
-    std::size_t terms = 0;
-    for (const NodeId flux : fluxes_) {
-      for (const auto& [read, partial] : gradient(flux, terms)) {
-        reads.push_back(read);
-        partials.push_back(partial);
-      }
-      offsets.push_back(static_cast<int>(reads.size()));
-      if (terms > most_jacobian_terms) return;
+  // The rates as their author wrote them, without the bands over which guards turn off.
+  std::vector<NodeId> written_rates() {
+    std::vector<NodeId> rates = written_rates_;
+    for (const Flow& flow : flows_.flows) {
+      const Family& family = net_.families[flow.instance.family];
+      if (!((family.unchecked_rate.uses() | family.guard.uses()) & uses::changing)) continue;
+      const Value rate = value(g_.instance_or(1, family.unchecked_rate, flow.instance.row));
+      rates.push_back(select(value(g_.instance_or(1, family.guard, flow.instance.row)), rate, 0.0).id);
     }
-    plan_.partials = output_all(partials);
-    plan_.find_partials = g_.program();
-    plan_.shape.offsets = std::move(offsets);
-    plan_.shape.reads = std::move(reads);
-    plan_.shape.partials_cost = static_cast<double>(plan_.find_partials.size());
+    return lags_.expanded(std::move(rates));
   }
 
-  void plan_trigger() {
-    Value any = value(g_.instance_or(0, net_.stop, 0));
+  void plan_watches() {
+    plan_.triggers = TriggerPlan(net_, g_, lags_);
+    std::vector<NodeId> conditions{g_.make(Op::not_equal, g_.instance_or(0, net_.stop, 0), g_.constant(0))};
     for (std::size_t k = 0; k < plan_.instant.immediates.size(); ++k)
-      if (!plan_.instant.fluid[k]) any = either(any, value(is_ready(net_, g_, plan_.instant.immediates[k])));
-    plan_.has_triggers = g_[any.id].uses & uses::marking;
-    plan_.trigger = g_.output(any.id);
-    plan_.find_trigger = g_.program();
+      if (!plan_.instant.fluid[k]) conditions.push_back(is_ready(net_, g_, plan_.instant.immediates[k]));
+    conditions = lags_.expanded(std::move(conditions));
+    conditions.insert(conditions.end(), plan_.triggers.conditions.begin(), plan_.triggers.conditions.end());
+    std::vector<NodeId> past_jumps;
+    for (const LagPlan::Past& past : plan_.lags.pasts) past_jumps.push_back(g_.load(0, past.jumps, uses::marking));
+    const std::vector<NodeId> rates = written_rates();
+    plan_.conditions = plan_conditions(g_, conditions);
+    plan_.windows = plan_windows(g_, rates, past_jumps);
+    plan_.forcing = ForcingPlan(g_, conditions, rates);
   }
 
   const Net& net_;
   OdePlan& plan_;
   LaneGraph g_;
+  LagExpansion lags_;
   FlowNet flows_;
   std::unordered_map<Row, int> variables_;
-  std::vector<NodeId> fluxes_;
+  std::vector<NodeId> fluxes_, written_rates_;
+  std::set<Row> changed_by_effects_;
 };
 
 }  // namespace

@@ -1,8 +1,13 @@
-// A net's mean field: dy/dt = S flux(y), with the fluxes and their partial derivatives as programs over one lane.
+// A net's rate equations: dy/dt = S flux(t, y), with the fluxes and their partial derivatives as programs over one
+// lane.
 #pragma once
 
 #include <clockrace/runtime/leaping/stepped_runner.hpp>
-#include <clockrace/systems/ode/stepper.hpp>
+#include <clockrace/runtime/ode/forcing.hpp>
+#include <clockrace/runtime/ode/switches.hpp>
+#include <clockrace/runtime/ode/triggered_events.hpp>
+#include <clockrace/systems/lanes/scalar_program.hpp>
+#include <clockrace/systems/ode/problem.hpp>
 
 namespace clockrace {
 
@@ -16,21 +21,29 @@ struct OdePlan : SteppedPlan {
     Row slot, variable, integrand;
   };
 
+  // What a flux comes from: a transition, or else an element of a derivative, or else an integral.
+  struct Origin {
+    Instance instance;
+    std::uint32_t derivative = none, element = 0;
+  };
+
   OdeShape shape;
-  std::vector<Row> variables;       // the time comes first
-  std::vector<std::size_t> counts;  // those of them that cannot be negative
+  std::vector<Row> variables;
   std::vector<Integral> integrals;
 
-  LaneProgram find_fluxes, find_partials;
-  Row fluxes = 0;  // the first; they begin with the hazards of the flows
-  Row partials = 0;
+  ScalarProgram find_fluxes, find_partials;
+  Row fluxes = 0, partials = 0;  // the first of each; the fluxes begin with the hazards of the flows
+  std::vector<Origin> origins;   // beside the fluxes
 
-  LaneProgram find_steady;  // whether nothing in t may hide between the time and `window_end`
-  Row window_end = 0, steady = 0;
+  std::vector<Row> doubtful_hazards;  // the flows whose hazards might turn negative, or pass max_hazard
+  std::map<Row, std::vector<OdeShape::Entry>>
+      drained_counts;        // those that a `do` might go on taking from at 0, with all their fluxes
+  std::map<Row, Row> units;  // as FlowNet has them
 
-  LaneProgram find_trigger;  // whether `stop` holds, or an immediate that is not fluid is ready
-  Row trigger = 0;
-  bool has_triggers = false;
+  LagPlan lags;
+  TriggerPlan triggers;
+  SwitchPlan conditions, windows;
+  ForcingPlan forcing;
 };
 
 }  // namespace clockrace

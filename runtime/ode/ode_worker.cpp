@@ -1,129 +1,130 @@
 #include <clockrace/runtime/ode/ode_worker.hpp>
 
+#include <clockrace/runtime/ode/solution_checks.hpp>
+#include <clockrace/systems/ode/solver.hpp>
+
 #include <algorithm>
 #include <cmath>
 
 namespace clockrace {
 namespace {
 
+OdeSolver::Settings settings_of(const Net& net) {
+  const std::vector<double>& times = net.layout.times;
+  return {net.tolerance, times.size() > 1 && times[0] == 0 ? times[1] : times[0], net.until()};
+}
+
+// The solver runs ahead, and the replicate follows through the values within its last step. The replicate stops at each
+// sample and wherever something may fire. If something does, the solver starts again from there.
+//
 // The table has one lane, so its rows are consecutive numbers.
 class OdeWorker final : public SteppedRunner<OdeWorker>, OdeFluxes {
  public:
-  OdeWorker(const Net& net, const OdePlan& plan) : SteppedRunner(net, plan), plan_(plan), stepper_(plan.shape, *this) {}
+  OdeWorker(const Net& net, const OdePlan& plan)
+      : SteppedRunner(net, plan),
+        plan_(plan),
+        solver_(plan.shape, *this, settings_of(net)),
+        history_(plan.lags, table_),
+        events_(net, plan.triggers, table_, history_, instant_),
+        conditions_(plan.conditions, table_),
+        windows_(plan.windows, table_),
+        forcing_(plan.forcing, table_, net.until()),
+        checks_(net, plan, table_),
+        y_(plan.variables.size()) {}
 
  private:
   friend LaneRunner;
+  friend SteppedRunner;
 
   double& row(Row which) { return table_.rows()[which]; }
+  double firings() { return row(plan_.instant.events); }
 
-  void scatter(const double* y) {
+  void scatter(double time, const double* y) {
+    row(slot::time) = time;
     for (const Row variable : plan_.variables) row(variable) = *y++;
   }
 
-  const double* fluxes(const double* y) override {
-    scatter(y);
-    table_.run(plan_.find_fluxes);
-    return &row(plan_.fluxes);
+  const std::vector<double>& gathered() {
+    std::ranges::transform(plan_.variables, y_.begin(), [&](Row variable) { return row(variable); });
+    return y_;
   }
 
-  const double* partials(const double* y) override {
-    scatter(y);
-    table_.run(plan_.find_partials);
+  void put(double time, const double* y) {
+    scatter(time, y);
+    if (!history_.empty()) history_.look_up();
+  }
+
+  void load(double time) { put(time, solver_.values_at(time).data()); }
+
+  const double* fluxes(double time, const double* y) override {
+    put(time, y);
+    plan_.find_fluxes.run(table_.rows());
+    return table_.rows() + plan_.fluxes;
+  }
+
+  const double* partials(double time, const double* y) override {
+    put(time, y);
+    plan_.find_partials.run(table_.rows());
     return table_.rows() + plan_.partials;
   }
 
   void start(std::size_t lane, const StreamAddress& address) {
     for (const OdePlan::Integral& integral : plan_.integrals) row(integral.variable) = 0;
-    peaks_.assign(plan_.flows.size(), 0);
-    stepper_.restart();
-    length_ = 1e-6 * net_.until();
-    trigger_by_ = infinity;
-    last_trigger_ = hasty_triggers_ = 0;
+    history_.start();
+    history_.look_up();
+    events_.start();
+    forcing_.start();
+    checks_.start();
     begin_path(lane, address);
-    if (live_) take_state();
+    if (!live_) return;
+    solver_.start(gathered());
+    for (const auto& [place, unit] : plan_.units) row(unit) = row(place) == 0 ? solver_.borrowed_scale() : 0;
+    restart(true);
   }
 
   void park(std::size_t) {}
 
   void step() {
-    guarded(0, [&] { attempt(); });
+    guarded(0, [&] { advance(); });
   }
 
-  // After the rows have changed behind the stepper's back.
-  void take_state() {
-    std::transform(plan_.variables.begin(), plan_.variables.end(), stepper_.values().begin(),
-                   [&](Row variable) { return row(variable); });
-    stepper_.moved();
-    check_fluxes();
-  }
-
-  // Times closer than this are one; a jump in a hazard is then simply stepped over.
-  double shortest() { return (stepper_.values()[0] + 1e-9 * net_.until()) * 1e-14; }
-  // How closely the time of a trigger is found.
-  double precision() { return (stepper_.values()[0] + 1e-3 * net_.until()) * 1e-10; }
-
-  // Bisects towards a trigger, and halves a step in which something in t may hide.
-  double next_length(double time) {
-    const double left = row(plan_.barrier) - time;
-    double length = std::min({std::max(length_, shortest()), left, net_.dt > 0 ? net_.dt : infinity});
-    // A sliver of a step before the barrier would spoil a multistep formula's past.
-    if (length < left && length > left / 2 && left > 4 * shortest()) length = left / 2;
-    const double ahead = trigger_by_ - time;
-    length = std::min(length, std::max(ahead / 2, precision()));
-    for (; !plan_.find_steady.empty() && length > shortest(); length /= 2) {
-      row(plan_.window_end) = time + length;
-      table_.run(plan_.find_steady);
-      if (row(plan_.steady) != 0) break;
+  // Returns whether the path has stopped.
+  bool settle(std::size_t) {
+    for (;;) {
+      const double before = firings();
+      events_.settle(seat(0).variates);
+      const double after_events = firings();
+      if (after_events != before) last_fired_ = instant_.last_fired();
+      const bool stopped = instant_.settle(table_.state(0), seat(0));
+      if (firings() == after_events) return stopped;
+      last_fired_ = instant_.last_fired();
+      history_.look_up();
+      if (stopped || plan_.triggers.events.empty()) return stopped;
     }
-    return length;
   }
 
-  // The first of some fractions of the step tried at which a trigger holds; 0 if there is none.
-  double first_trigger() {
-    if (!plan_.has_triggers) return 0;
-    for (const double fraction : {0.25, 0.5, 0.75, 1.0}) {
-      scatter(stepper_.within(fraction).data());
-      table_.run(plan_.find_trigger);
-      if (row(plan_.trigger) != 0) return fraction;
-    }
-    return 0;
+  // From the table's time and values, after they or the equations have changed.
+  void restart(bool jumped) {
+    now_ = row(slot::time);
+    jump_ = forcing_.next_jump(now_);
+    solver_.restart(now_, gathered(), before_jump());
+    history_.restart(jumped);
+    history_.look_up();
+    examine();
+    conditions_.note();
+    window_ = infinity;
   }
 
-  // Between attempts, the rows hold the stepper's values.
-  void attempt() {
-    const double time = row(slot::time), length = next_length(time), error = stepper_.attempt(length);
-    const bool accurate = error <= 1 || (length <= shortest() && error < infinity);
-    const double trigger = accurate ? first_trigger() : 0;
-    const double proposed = length * stepper_.growth(error);
-    const bool cut = length < length_;
-    if (!cut || !accurate) stepper_.account(accurate ? length : 0);
-    length_ = cut && accurate ? std::max(length_, proposed) : proposed;
-    if (!accurate && length <= shortest()) diagnose(time + length);
-    if (!accurate || (trigger > 0 && length > precision())) {
-      if (trigger > 0) trigger_by_ = time + trigger * length;
-      return scatter(stepper_.values().data());
-    }
-    const double barrier = row(plan_.barrier);
-    accept(length >= barrier - time ? barrier : std::min(time + length, barrier));
-    if (trigger > 0) watch_haste();
-    if (trigger > 0 || row(slot::time) >= trigger_by_) trigger_by_ = infinity;
-    if (trigger == 0 && row(slot::time) < barrier) return;
-    arrive(0);
-    if (live_) take_state();
-  }
+  double before_jump() const { return jump_ == narrowest_window ? 0 : std::nextafter(jump_, 0.0); }
 
-  // A count that the solver's error has taken below 0 is put back. One that goes on falling from there is a failure.
-  void accept(double time) {
-    stepper_.accept();
-    const std::span<double> y = stepper_.values();
-    y[0] = time;
-    std::vector<std::pair<std::size_t, double>> negative;
-    for (const std::size_t k : plan_.counts)
-      if (y[k] < 0) negative.emplace_back(k, std::exchange(y[k], 0));
-    negative.empty() ? scatter(y.data()) : stepper_.moved();
-    check_fluxes();
-    for (const auto& [k, count] : negative)
-      if (stepper_.slopes()[k] * net_.until() < -1e-6) fail_row(net_, plan_, plan_.variables[k], count);
+  // Looks at a point that the solution has reached.
+  void examine() {
+    for (const auto& [place, unit] : plan_.units) row(unit) = std::min(1.0, std::max(row(unit), std::abs(row(place))));
+    if (history_.reads_the_future())
+      throw PathFailure(Status::bad_value, "the delay of a lag() is negative, or not a number");
+    if (!checks_.needs_fluxes() && plan_.integrals.empty()) return;
+    plan_.find_fluxes.run(table_.rows());
+    checks_.check_fluxes();
     for (const OdePlan::Integral& integral : plan_.integrals) {
       const double integrand = row(integral.integrand);
       double& total = row(integral.slot);
@@ -131,38 +132,87 @@ class OdeWorker final : public SteppedRunner<OdeWorker>, OdeFluxes {
     }
   }
 
-  // A hazard that tends to 0 may pass it by the solver's error, which is small beside the most that it has been.
-  void check_fluxes() {
-    double total = 0;
-    bool sound = true;
-    for (Row j = 0; j < peaks_.size(); ++j) {
-      const double hazard = row(plan_.fluxes + j);
-      peaks_[j] = std::max(peaks_[j], hazard);
-      sound &= hazard >= -1e-4 * peaks_[j] - 1e-9;
-      total += hazard;
+  // The table holds the values at the present time.
+  double end_of_step() {
+    double end = std::min({net_.until(), before_jump(), seat(0).diary.next(), events_.next()});
+    const double longest = std::min(net_.dt > 0 ? net_.dt : infinity, history_.longest_step(net_.until()));
+    end = std::min(end, std::max(now_ + longest, std::nextafter(now_, infinity)));
+    const double wanted = std::min(end, now_ + solver_.next_length()), safe = forcing_.safe_end(now_, wanted);
+    return safe < wanted ? safe : end;
+  }
+
+  void take_step() {
+    windows_.note();
+    if (!solver_.step(end_of_step())) {
+      row(slot::time) = now_;
+      checks_.fail_to_step();
     }
-    if (!sound || !(total <= net_.max_hazard)) check_hazards(net_, plan_, table_.state(0));
+    if (!history_.empty() && solver_.time() > now_)
+      history_.add_step(now_, solver_.time(), [&](double time) { scatter(time, solver_.values_at(time).data()); });
+    if (!windows_.empty() && solver_.time() > now_) {
+      load(solver_.time());
+      if (windows_.passed_any()) window_ = find_switch(windows_, solver_.time());
+    }
+    row(slot::time) = now_;
+    checks_.note_step(solver_.time());
   }
 
-  [[noreturn]] void diagnose(double ahead) {
-    scatter(stepper_.values().data());
-    row(slot::time) = ahead;
-    fail_hazard(net_, check_hazards(net_, plan_, table_.state(0)), 0);
+  // The earliest time at which the watch's first switch has been passed, to the last bit if that is within reach.
+  double find_switch(SwitchWatch& watch, double passed) {
+    constexpr int most_halvings = 60;
+    double before = now_;
+    for (int k = 0; k < most_halvings && std::nextafter(before, infinity) < passed; ++k) {
+      const double middle = before + (passed - before) / 2;
+      load(middle);
+      (watch.passed_first() ? passed : before) = middle;
+    }
+    return passed;
   }
 
-  // An immediate that is ready again as soon as it has fired would hold the time still.
-  void watch_haste() {
-    constexpr double most_hasty = 1000;
-    const double gap = row(slot::time) - std::exchange(last_trigger_, row(slot::time));
-    hasty_triggers_ = gap < 10 * precision() ? hasty_triggers_ + 1 : 0;
-    if (hasty_triggers_ > most_hasty) fail_endless_instant(net_, instant_.last_fired());
+  void advance() {
+    if (now_ >= before_jump()) {
+      row(slot::time) = now_ = jump_;
+      history_.look_up();
+      return stop_here(true);
+    }
+    if (now_ >= solver_.time()) take_step();
+    const double barrier = std::min({row(plan_.barrier), events_.next(), window_});
+    double time = std::min(solver_.time(), barrier);
+    load(time);
+    const bool switched = time > now_ && conditions_.passed_any();
+    if (switched) {
+      time = find_switch(conditions_, time);
+      load(time);
+    }
+    now_ = time;
+    examine();
+    if (switched || time >= barrier) return stop_here(time >= window_);
+    conditions_.note();
+  }
+
+  // Fires what is due and takes any sample.
+  void stop_here(bool equations_changed) {
+    const double before = firings();
+    arrive(0);
+    if (!live_) return;
+    const bool fired = firings() != before;
+    if (fired) checks_.note_firing(now_, last_fired_);
+    if (fired || equations_changed) return restart(fired);
+    conditions_.note();
   }
 
   const OdePlan& plan_;
-  OdeStepper stepper_;
-  std::vector<double> peaks_;  // beside the flows
-  double length_ = 0;          // that the error allows the next step
-  double trigger_by_ = infinity, last_trigger_ = 0, hasty_triggers_ = 0;
+  OdeSolver solver_;
+  History history_;
+  TriggeredEvents events_;
+  SwitchWatch conditions_, windows_;
+  Forcing forcing_;
+  SolutionChecks checks_;
+  std::vector<double> y_;
+  double now_ = 0;     // the replicate's time; the table's moves about as the solver tries its steps
+  double jump_ = 0;    // the next time at which a formula jumps in the time alone
+  double window_ = 0;  // the time at which the last step entered a window of a rate, if it passed over one
+  Instance last_fired_;
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 #include <clockrace/systems/leaping/kernels.hpp>
 #include <clockrace/systems/leaping/overdraft.hpp>
 #include <clockrace/systems/leaping/quantiles.hpp>
-#include <clockrace/systems/ode/stepper.hpp>
 #include <clockrace/systems/random.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
@@ -280,36 +279,4 @@ TEST_CASE("hypergeometric draws have their law, and a share of a real count its 
   CHECK(statistics::chi_square(counts, {0.2401, 0.4116, 0.2646, 0.0837}) < 1e-4);  // with replacement
   CHECK(statistics::z_test(shares, 0.75) > 1e-4);
   CHECK(*std::max_element(shares.begin(), shares.end()) == 2.5);
-}
-
-TEST_CASE("the explicit and the implicit ODE step have the orders 5 and 4", "[leaping]") {
-  // y' = -y^2, so y = 1 / (1 + t).
-  struct Decay : OdeFluxes {
-    double value = 0;
-    const double* fluxes(const double* y) override { return &(value = y[0] * y[0]); }
-    const double* partials(const double* y) override { return &(value = 2 * y[0]); }
-  } decay;
-  const OdeShape shape{1, 1, {{0, 0, -1}}, {0, 1}, {0}};
-  for (const bool implicit : {false, true}) {
-    OdeStepper stepper(shape, decay);
-    stepper.restart();
-    // Explicit steps use up their budget, and then implicit ones get their trial.
-    stepper.values()[0] = 1;
-    stepper.moved();
-    const double explicit_growth = stepper.growth(0.1);
-    for (int k = 0; implicit && k < 100'000 && stepper.growth(0.1) == explicit_growth; ++k) {
-      stepper.attempt(0.01);
-      stepper.account(1);
-    }
-    const auto error = [&](int steps) {
-      stepper.values()[0] = 1;
-      stepper.moved();
-      for (int k = 0; k < steps; ++k) {
-        stepper.attempt(1.0 / steps);
-        stepper.accept();
-      }
-      return std::abs(stepper.values()[0] - 0.5);
-    };
-    CHECK(std::abs(std::log2(error(64) / error(128)) - (implicit ? 4 : 5)) < 0.5);
-  }
 }
