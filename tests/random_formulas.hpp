@@ -28,9 +28,11 @@ class RandomFormulas {
     static constexpr std::array operations{
         negate,   abs,    exp,   log,    sqrt, sin, cos,  tan,   floor,     ceil, add,    subtract, multiply,
         multiply, divide, power, series, min,  max, less, equal, not_equal, both, either, select,   less_equal};
+    static constexpr std::array rare{asin,  acos,  atan,  sinh,      cosh, tanh,     asinh,
+                                     acosh, atanh, log10, factorial, root, logarithm};
     if (depth == 0)
       return dice_() % 4 == 0 ? graph.constant(number()) : graph.load(0, dice_() % slots, clockrace::uses::marking);
-    const clockrace::Op op = operations[dice_() % operations.size()];
+    const clockrace::Op op = dice_() % 8 == 0 ? rare[dice_() % rare.size()] : operations[dice_() % operations.size()];
     std::array<clockrace::NodeId, 3> inputs{};
     for (int k = 0; k < arity(op); ++k) inputs[k] = grow(graph, static_cast<int>(dice_() % 3 ? depth - 1 : 0));
     return graph.make(op, inputs[0], inputs[1], inputs[2], op == series ? &series_[dice_() % 4] : nullptr);

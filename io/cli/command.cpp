@@ -29,6 +29,7 @@ std::vector<Option> run_key_options() {
        "Exact: auto, direct, first-reaction, first-to-fire, next-reaction, composition-rejection, rssa\n"
        "Approximate: tau, langevin, ode"},
       {"--dt", "STEP", "A fixed step for tau and langevin, or the longest for ode"},
+      {"--tolerance", "SHARE", "The error that ode allows each step, as a share of each variable; by default 1e-8"},
       flag("--common_random,--common-random", "Scenarios share their random draws"),
       {"--score", "A,B,...", "Store the log-likelihood's derivative by these parameters", Option::Takes::several},
       {"--max_events,--max-events", "N", "Fail a replicate that fires more often than this"},

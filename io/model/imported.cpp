@@ -9,29 +9,41 @@
 namespace clockrace {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> unary_functions[] = {
-    {"abs", "abs({0})"},
-    {"exp", "exp({0})"},
-    {"ln", "log({0})"},
-    {"log10", "(log({0}) / log(10))"},
-    {"log2", "(log({0}) / log(2))"},
-    {"sqrt", "sqrt({0})"},
-    {"floor", "floor({0})"},
-    {"ceil", "ceil({0})"},
-    {"ceiling", "ceil({0})"},
-    {"rint", "floor(({0}) + 0.5)"},
-    {"sin", "sin({0})"},
-    {"cos", "cos({0})"},
-    {"tan", "tan({0})"},
-    {"sec", "(1 / cos({0}))"},
-    {"csc", "(1 / sin({0}))"},
-    {"cot", "(1 / tan({0}))"},
-    {"sinh", "((exp({0}) - exp(-({0}))) / 2)"},
-    {"cosh", "((exp({0}) + exp(-({0}))) / 2)"},
-    {"tanh", "(1 - 2 / (exp(2 * ({0})) + 1))"},
-    {"sech", "(2 / (exp({0}) + exp(-({0}))))"},
-    {"csch", "(2 / (exp({0}) - exp(-({0}))))"},
-    {"coth", "(1 + 2 / (exp(2 * ({0})) - 1))"}};
+constexpr std::pair<std::string_view, std::string_view> unary_functions[] = {{"abs", "abs({0})"},
+                                                                             {"exp", "exp({0})"},
+                                                                             {"ln", "log({0})"},
+                                                                             {"log10", "log10({0})"},
+                                                                             {"log2", "log({0}, 2)"},
+                                                                             {"factorial", "factorial({0})"},
+                                                                             {"sqrt", "sqrt({0})"},
+                                                                             {"floor", "floor({0})"},
+                                                                             {"ceil", "ceil({0})"},
+                                                                             {"ceiling", "ceil({0})"},
+                                                                             {"rint", "floor(({0}) + 0.5)"},
+                                                                             {"sin", "sin({0})"},
+                                                                             {"cos", "cos({0})"},
+                                                                             {"tan", "tan({0})"},
+                                                                             {"sec", "(1 / cos({0}))"},
+                                                                             {"csc", "(1 / sin({0}))"},
+                                                                             {"cot", "(1 / tan({0}))"},
+                                                                             {"asin", "asin({0})"},
+                                                                             {"acos", "acos({0})"},
+                                                                             {"atan", "atan({0})"},
+                                                                             {"asec", "acos(1 / ({0}))"},
+                                                                             {"acsc", "asin(1 / ({0}))"},
+                                                                             {"acot", "atan(1 / ({0}))"},
+                                                                             {"sinh", "sinh({0})"},
+                                                                             {"cosh", "cosh({0})"},
+                                                                             {"tanh", "tanh({0})"},
+                                                                             {"sech", "(1 / cosh({0}))"},
+                                                                             {"csch", "(1 / sinh({0}))"},
+                                                                             {"coth", "(1 / tanh({0}))"},
+                                                                             {"asinh", "asinh({0})"},
+                                                                             {"acosh", "acosh({0})"},
+                                                                             {"atanh", "atanh({0})"},
+                                                                             {"asech", "acosh(1 / ({0}))"},
+                                                                             {"acsch", "asinh(1 / ({0}))"},
+                                                                             {"acoth", "atanh(1 / ({0}))"}};
 
 }  // namespace
 
@@ -44,6 +56,12 @@ const std::string& ImportedNames::of(const std::string& name) {
 std::string ImportedNames::fresh(std::string wish) {
   while (is_reserved(wish) || !taken_.insert(wish).second) wish += '_';
   return wish;
+}
+
+const std::string& ImportedNames::of_local(const std::string& wish) {
+  const auto [entry, is_new] = locals_.try_emplace(wish);
+  if (is_new) entry->second = fresh(wish);
+  return entry->second;
 }
 
 std::optional<std::string> function_call(std::string_view name, std::span<const std::string> arguments) {
@@ -60,24 +78,24 @@ std::optional<std::string> function_call(std::string_view name, std::span<const 
   return std::nullopt;
 }
 
-TokenScale::TokenScale(const Text& tokens_per_unit, ImportedNames& names, ModelDescription& model) {
+TokenScale::TokenScale(const Text& tokens_per_unit, ImportedNames& names, ModelDescription& model)
+    : amounts_(model.amounts.emplace(ImportedAmounts{model.file})) {
   if (!tokens_per_unit) return;
-  parameter_ = names.fresh("tokens_per_unit");
+  amounts_.scale = parameter_ = names.fresh("tokens_per_unit");
   model.parameters.push_back({{parameter_, tokens_per_unit.source}, {}, tokens_per_unit});
 }
 
 PlaceDescription TokenScale::place(const Text& name, const Text& indices, const std::string& initial_amount) const {
-  PlaceDescription place{name, indices, {tokens(initial_amount), name.source}};
-  if (!*this)
-    place.advice = fmt::format(
-        ". If amounts are not counts, run a TOML file that says how many tokens make one unit of amount:\n"
-        "  import = \"{}\"\n  tokens_per_unit = 1000",
-        name.source.file);
-  return place;
+  amounts_.places.push_back(name.text);
+  return {name, indices, {some_tokens(initial_amount), name.source}};
 }
 
 std::string TokenScale::tokens(const std::string& amount) const {
-  return *this ? fmt::format("floor(({}) * {} + 0.5)", amount, parameter_) : amount;
+  return *this ? fmt::format("whole(({}) * {})", amount, parameter_) : amount;
+}
+
+std::string TokenScale::some_tokens(const std::string& amount) const {
+  return *this ? fmt::format("if({0} == 0, ({1}) * {2}, {0})", tokens(amount), amount, parameter_) : amount;
 }
 
 std::string TokenScale::amount(const std::string& tokens) const {

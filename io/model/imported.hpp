@@ -28,9 +28,12 @@ class ImportedNames {
   // A name that nothing else has: the wish, with as many "_" as that takes.
   std::string fresh(std::string wish);
 
+  // The same for a `let`. One wish always gets one name, since no two transitions share their `let`s.
+  const std::string& of_local(const std::string& wish);
+
  private:
   std::unordered_set<std::string> taken_;
-  std::unordered_map<std::string, std::string> given_;
+  std::unordered_map<std::string, std::string> given_, locals_;
 };
 
 // A call of a common mathematical function ("ln", "log10", "tanh", ...) in the model language, if it can be written.
@@ -39,12 +42,15 @@ std::optional<std::string> function_call(std::string_view name, std::span<const 
 // The conversion between a model's amounts and tokens. Without a `tokens_per_unit` they are the same.
 class TokenScale {
  public:
-  // Adds the parameter that holds the scale, if there is one.
+  // Adds the parameter that holds the scale, if there is one. The model must outlive this.
   TokenScale(const Text& tokens_per_unit, ImportedNames& names, ModelDescription& model);
 
   explicit operator bool() const { return !parameter_.empty(); }
   PlaceDescription place(const Text& name, const Text& indices, const std::string& initial_amount) const;
-  std::string tokens(const std::string& amount) const;  // to the nearest token
+  // To the nearest token, where counts are whole.
+  std::string tokens(const std::string& amount) const;
+  // The same, but an amount of less than half a token is left as it is, to be refused.
+  std::string some_tokens(const std::string& amount) const;
   std::string amount(const std::string& tokens) const;
 
   // For a rate constant of the given order in amounts. A whole kinetic law is of order 0.
@@ -52,6 +58,7 @@ class TokenScale {
 
  private:
   std::string parameter_;
+  ImportedAmounts& amounts_;
 };
 
 }  // namespace clockrace

@@ -33,7 +33,7 @@ class ModelSource {
 };
 
 ModelDescription read_toml(const SourceFile& file, ModelSource& source);
-ModelDescription read_sbml(const SourceFile& file, const Text& tokens_per_unit);
+ModelDescription read_sbml(const SourceFile& file, const Text& tokens_per_unit, ModelSource& source);
 ModelDescription read_bionetgen(const SourceFile& file, const Text& tokens_per_unit);
 
 }  // namespace clockrace

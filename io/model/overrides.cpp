@@ -18,6 +18,7 @@ constexpr std::pair<std::string_view, Text RunDescription::*> expression_keys[] 
     {"stop", &RunDescription::stop},
     {"method", &RunDescription::method},
     {"dt", &RunDescription::dt},
+    {"tolerance", &RunDescription::tolerance},
     {"max_events", &RunDescription::max_events},
     {"max_hazard", &RunDescription::max_hazard}};
 

@@ -32,7 +32,7 @@ ModelDescription ModelSource::read(const std::filesystem::path& path, const Sour
                                    const Text& tokens_per_unit) {
   const SourceFile file = open(path, wanted_at);
   const std::string extension = lower_case_extension(path);
-  if (extension == ".xml" || extension == ".sbml") return read_sbml(file, tokens_per_unit);
+  if (extension == ".xml" || extension == ".sbml") return read_sbml(file, tokens_per_unit, *this);
   if (extension == ".net") return read_bionetgen(file, tokens_per_unit);
   if (extension == ".bngl")
     throw InputError({file.name}, "BioNetGen rules are not read; give the .net file that generate_network() writes");

@@ -1,6 +1,7 @@
 #include <clockrace/io/model/sbml_document.hpp>
 
 #include <clockrace/io/model/imported.hpp>
+#include <clockrace/io/model/sbml_composition.hpp>
 #include <clockrace/io/model/text.hpp>
 
 #include <sbml/SBMLDocument.h>
@@ -34,37 +35,58 @@ void check_nesting(const SourceFile& file) {
   }
 }
 
+// How the model is drawn or grouped is no part of it.
+bool is_markup(std::string_view package) { return package == "layout" || package == "render" || package == "groups"; }
+
 void check_packages(const SBMLDocument& document, const std::string& file) {
   const XMLNamespaces* spaces = document.getNamespaces();
   for (int i = 0; spaces && i < spaces->getLength(); ++i) {
     const std::string uri = spaces->getURI(i);  // http://www.sbml.org/sbml/level3/version1/PACKAGE/version1
     const std::vector<std::string_view> parts = split(uri, "/");
-    if (parts.size() != 7 || parts[3] != "level3" || parts[5] == "layout" || parts[5] == "render" ||
-        parts[5] == "groups")
-      continue;
+    if (parts.size() != 7 || parts[3] != "level3" || is_markup(parts[5]) || parts[5] == "comp") continue;
     throw InputError({file, document.getLine()}, fmt::format("the SBML package '{}' is not supported", parts[5]));
   }
 }
 
+// Markup that is out of place is an error of the core: its elements in the wrong list, or its `required` attributes on
+// a document of Level 2.
+bool is_about_markup(const SBMLDocument& document, const SBMLError& error) {
+  const bool unexpected = error.getErrorId() == UnrecognizedElement || error.getErrorId() == NotSchemaConformant;
+  const bool on_root = error.getLine() == document.getLine() && error.getColumn() == document.getColumn();
+  const auto names = [&](std::string_view words) { return error.getMessage().find(words) != std::string::npos; };
+  const bool of_drawing = names("'listOfLayouts'") || names("Package layout") || names("Package render");
+  return is_markup(error.getPackage()) || (unexpected && (of_drawing || (on_root && document.getLevel() == 2)));
+}
+
 }  // namespace
 
-std::unique_ptr<SBMLDocument> parse(const SourceFile& file) {
-  check_nesting(file);
-  std::unique_ptr<SBMLDocument> document(readSBMLFromString(std::string(file.text).c_str()));
-  check_packages(*document, file.name);
-  for (unsigned i = 0; i < document->getNumErrors(); ++i) {
-    const SBMLError& error = *document->getError(i);
-    if (!error.isError() && !error.isFatal()) continue;
+void check_errors(const SBMLDocument& document, const std::string& file) {
+  for (unsigned i = 0; i < document.getNumErrors(); ++i) {
+    const SBMLError& error = *document.getError(i);
+    if (!error.isFatal() && (!error.isError() || is_about_markup(document, error))) continue;
     // The long message quotes the specification, and ends with a line about this file if there is one.
     const std::vector<std::string_view> lines = split(error.getMessage(), "\n");
     const bool has_detail = lines.size() > 1 && !trim(lines.back()).empty() && !lines.back().starts_with("Reference");
-    throw InputError({file.name, error.getLine()},
+    throw InputError({file, error.getLine()},
                      fmt::format("not valid SBML: {}{}{}", error.getShortMessage(), has_detail ? ": " : "",
                                  has_detail ? trim(lines.back()) : ""));
   }
+}
+
+Document parse(const SourceFile& file) {
+  check_nesting(file);
+  Document document(readSBMLFromString(std::string(file.text).c_str()));
+  check_packages(*document, file.name);
+  check_errors(*document, file.name);
   if (document->getLevel() < 2)
     throw InputError({file.name}, "SBML Level 1 is not supported; convert it to Level 2 or 3");
+  return document;
+}
+
+Document read_document(const SourceFile& file, ModelSource& source) {
+  Document document = parse(file);
   if (!document->getModel()) throw InputError({file.name}, "the file holds no SBML model");
+  if (document->isPackageEnabled("comp")) flatten(*document, file.name, source);
   return document;
 }
 

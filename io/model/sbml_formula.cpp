@@ -34,97 +34,17 @@ std::string as_term(const Formula& formula) {
   return formula->kind == Kind::product || formula->kind == Kind::quotient ? formula->text : enclosed(formula);
 }
 
-bool mentions(const Formula& formula, const std::set<std::string>& species) {
-  return std::any_of(species.begin(), species.end(),
-                     [&](const std::string& id) { return formula->species.contains(id); });
-}
-
-// The X - 1 of X (X - 1).
-bool is_falling_factor(const Formula& formula) {
-  if (formula->kind != Kind::sum || formula->operands.size() != 2) return false;
-  const Formula &first = formula->operands[0], &second = formula->operands[1];
-  return first->kind == Kind::symbol && !first->species.empty() && second->kind == Kind::negation &&
-         second->operands[0]->kind == Kind::number;
-}
-
-// Names are taken to be at least 0. A hazard that proves negative still ends the run.
-bool can_be_negative(const Formula& formula) {
-  if (formula->sign != Sign::as_operands) return formula->sign == Sign::any;
-  if (formula->kind == Kind::negation) return true;
-  return std::any_of(formula->operands.begin(), formula->operands.end(), [&](const Formula& operand) {
-    return !(formula->kind == Kind::product && is_falling_factor(operand)) && can_be_negative(operand);
-  });
-}
-
-class Splitter {
- public:
-  Splitter(const std::set<std::string>& reactants, const std::set<std::string>& products)
-      : reactants_(reactants), products_(products) {}
-
-  std::optional<Directions> split(const Formula& law) const {
-    if (law->kind == Kind::sum) return split_sum(law->operands);
-    if (law->kind == Kind::product) return split_product(law->operands);
-    if (law->kind != Kind::quotient) return std::nullopt;
-    const std::optional<Directions> parts = split(law->operands[0]);
-    if (!parts) return std::nullopt;
-    return Directions{quotient(parts->forward, law->operands[1]), quotient(parts->reverse, law->operands[1])};
-  }
-
- private:
-  // "-k * B" is a product whose first factor is negated.
-  static Formula subtracted(const Formula& term) {
-    if (term->kind == Kind::negation) return term->operands[0];
-    if (term->kind != Kind::product || term->operands[0]->kind != Kind::negation) return nullptr;
-    std::vector<Formula> factors = term->operands;
-    factors[0] = term->operands[0]->operands[0];
-    return product(factors);
-  }
-
-  // What is subtracted is a reverse rate only if it depends on a product: k (1 - f) A has none.
-  std::optional<Directions> split_sum(const std::vector<Formula>& terms) const {
-    std::vector<Formula> gains, losses;
-    for (const Formula& term : terms) {
-      if (const Formula loss = subtracted(term)) {
-        losses.push_back(loss);
-      } else if (const std::optional<Directions> inner = split(term)) {
-        gains.push_back(inner->forward);
-        losses.push_back(inner->reverse);
-      } else {
-        gains.push_back(term);
-      }
-    }
-    if (gains.empty() || losses.empty()) return std::nullopt;
-    const Directions parts{sum(gains), sum(losses)};
-    const bool is_inflow =
-        products_.empty() && mentions(parts.forward, reactants_) && !mentions(parts.reverse, reactants_);
-    return mentions(parts.reverse, products_) || is_inflow ? std::optional(parts) : std::nullopt;
-  }
-
-  std::optional<Directions> split_product(const std::vector<Formula>& factors) const {
-    std::optional<Directions> found;
-    for (std::size_t i = 0; i < factors.size(); ++i) {
-      const std::optional<Directions> parts = is_falling_factor(factors[i]) ? std::nullopt : split(factors[i]);
-      if (!parts) continue;
-      if (found) return std::nullopt;
-      std::vector<Formula> forward = factors, reverse = factors;
-      forward[i] = parts->forward;
-      reverse[i] = parts->reverse;
-      found = {product(forward), product(reverse)};
-    }
-    return found;
-  }
-
-  const std::set<std::string>& reactants_;
-  const std::set<std::string>& products_;
-};
-
 }  // namespace
 
 Formula number(double value) {
-  return value < 0 ? negation(number(-value)) : combine(Kind::number, expression_of(value), {});
+  if (value < 0) return negation(number(-value));
+  return std::make_shared<FormulaNode>(
+      FormulaNode{.kind = Kind::number, .text = expression_of(value + 0.0), .value = value});
 }
 
-Formula constant(std::string name) { return combine(Kind::symbol, std::move(name), {}); }
+Formula constant(std::string name, bool may_be_negative) {
+  return combine(Kind::symbol, std::move(name), {}, may_be_negative ? Sign::any : Sign::not_negative);
+}
 
 Formula variable(std::string name, const std::string& species_id) {
   auto node = std::make_shared<FormulaNode>(FormulaNode{Kind::symbol, std::move(name)});
@@ -173,16 +93,38 @@ Formula call(std::string text, const std::vector<Formula>& operands, Sign sign) 
   return combine(Kind::call, std::move(text), operands, sign);
 }
 
+Formula piecewise(const std::vector<Formula>& pieces) {
+  std::string text;
+  for (std::size_t i = 0; i + 1 < pieces.size(); i += 2)
+    text += fmt::format("if({}, {}, ", pieces[i + 1]->text, pieces[i]->text);
+  text += pieces.size() % 2 == 1 ? enclosed(pieces.back()) : "(0/0)";
+  return combine(Kind::choice, text + std::string(pieces.size() / 2, ')'), pieces);
+}
+
+Formula positive_part(const Formula& formula) {
+  return call("max(" + formula->text + ", 0)", {formula}, Sign::not_negative);
+}
+
 std::string enclosed(const Formula& formula) {
   const Kind kind = formula->kind;
-  const bool bare = kind == Kind::number || kind == Kind::symbol || kind == Kind::time || kind == Kind::call;
+  const bool bare =
+      kind == Kind::number || kind == Kind::symbol || kind == Kind::time || kind == Kind::call || kind == Kind::choice;
   return bare ? formula->text : "(" + formula->text + ")";
 }
 
-std::optional<Directions> split_directions(const Formula& law, const std::set<std::string>& reactants,
-                                           const std::set<std::string>& products) {
-  if (!can_be_negative(law)) return Directions{law, nullptr};
-  return Splitter(reactants, products).split(law);
+bool is_falling_factor(const Formula& formula) {
+  if (formula->kind != Kind::sum || formula->operands.size() != 2) return false;
+  const Formula &first = formula->operands[0], &second = formula->operands[1];
+  return first->kind == Kind::symbol && !first->species.empty() && second->kind == Kind::negation &&
+         second->operands[0]->kind == Kind::number;
+}
+
+bool can_be_negative(const Formula& formula) {
+  if (formula->sign != Sign::as_operands) return formula->sign == Sign::any;
+  if (formula->kind == Kind::negation) return true;
+  return std::any_of(formula->operands.begin(), formula->operands.end(), [&](const Formula& operand) {
+    return !(formula->kind == Kind::product && is_falling_factor(operand)) && can_be_negative(operand);
+  });
 }
 
 }  // namespace clockrace::sbml

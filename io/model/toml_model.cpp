@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 namespace clockrace {
@@ -42,8 +43,8 @@ class TomlReader {
       : file_(file), folder_(std::filesystem::path(file).parent_path()), source_(source) {}
 
   ModelDescription read(const Entry& root) {
-    root.allow({"import", "tokens_per_unit", "sets", "parameters", "series", "places", "transitions", "observables",
-                "run", "sweep", "proposal", "splitting"});
+    root.allow({"import", "tokens_per_unit", "sets", "parameters", "series", "places", "continuous", "transitions",
+                "observables", "run", "sweep", "proposal", "splitting"});
     if (const Text path = root["import"].string())
       model_ = source_.read(folder_ / path.text, path.source, root["tokens_per_unit"].text());
     else if (root["tokens_per_unit"])
@@ -54,6 +55,10 @@ class TomlReader {
     declare(root["parameters"], model_.parameters, &TomlReader::parameter);
     declare(root["series"], model_.series, &TomlReader::series);
     record_too(declare(root["places"], model_.places, &TomlReader::place));
+    for (const Entry& entry : root["continuous"].entries())
+      if (root["places"][entry.key()]) entry.refuse("is both a place and a continuous variable");
+    record_too(declare(root["continuous"], model_.places, &TomlReader::continuous));
+    keep_one_form_of_replaced(root["transitions"]);
     declare(root["transitions"], model_.transitions, &TomlReader::transition);
     record_too(declare(root["observables"], model_.observables, &TomlReader::observable));
     read_run(root["run"]);
@@ -81,6 +86,19 @@ class TomlReader {
       }
     }
     return added;
+  }
+
+  // An imported element of which this file replaces a transition keeps only its form in tokens, under every method.
+  void keep_one_form_of_replaced(const Entry& section) {
+    using Serves = ImportedForm::Serves;
+    std::set<std::string> elements;
+    for (const TransitionDescription& imported : model_.transitions)
+      if (imported.form.serves != Serves::all && section[imported.name.text]) elements.insert(imported.form.element);
+    std::erase_if(model_.transitions, [&](const TransitionDescription& imported) {
+      return imported.form.serves == Serves::ode && elements.contains(imported.form.element);
+    });
+    for (TransitionDescription& imported : model_.transitions)
+      if (elements.contains(imported.form.element)) imported.form.serves = Serves::all;
   }
 
   // An imported model's choice of what to record does not hide what this file adds.
@@ -170,6 +188,14 @@ class TomlReader {
     entry.allow({"for", "initial", "file"});
     entry.exclude("initial", "file");
     return {entry.name(), entry["for"].string(), entry["initial"].text(), values_table(entry["file"])};
+  }
+
+  PlaceDescription continuous(const Entry& entry) {
+    if (!entry.is_table()) entry.refuse("needs a table, such as { initial = 1, derivative = \"...\" }");
+    entry.allow({"for", "initial", "file", "derivative"});
+    entry.exclude("initial", "file");
+    return {entry.name(), entry["for"].string(), entry["initial"].text(), indexed_table(entry["file"], 2),
+            entry.required("derivative").text()};
   }
 
   TransitionDescription transition(const Entry& entry) {

@@ -89,7 +89,7 @@ TEST_CASE("a habit from another language gets the form to use instead") {
   check_transition("reaction = 'A => B', rate = 1", "2 A + B -> C");
   check_transition("reaction = 'A -> null', rate = 1", "left empty");
   check_transition("rate = 'A > 1 ? 2 : 3'", "if(condition, a, b)");
-  check_transition("rate = 'log10(A)'", "log(x) / log(10)");
+  check_transition("rate = 'log2(A)'", "log(x, 2)");
   check_transition("rate = 'A(1 + B)'", "A * (...)");
   check_refused("[parameters]\nbeta = 1\n[transitions]\ngo = { rate = 'beta(1 + B)' }", "beta * (...)");
   check_transition("rate = 'weibull(shape=2, scale=1)'", "goes in `delay`");
