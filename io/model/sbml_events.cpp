@@ -213,13 +213,12 @@ void add_events(Import& import) {
   TimeThresholds thresholds(import);
   for (const Event* event : events) {
     const EventWriter writer(import, *event);
-    import.add_token_form(writer.name(), *event, all_events, [&] { return writer.in_tokens(thresholds, timed);
-  });
-  import.model.transitions.push_back(writer.triggered());
-}
-  import.add_token_form("", *events[0], all_events, [&] { return thresholds.transitions;
-  }  // namespace clockrace::sbml
-);
+    const auto in_tokens = [&] { return writer.in_tokens(thresholds, timed); };
+    import.add_token_form(writer.name(), *event, all_events, in_tokens);
+    import.model.transitions.push_back(writer.triggered());
+  }
+  const auto passing_times = [&] { return thresholds.transitions; };
+  import.add_token_form("", *events[0], all_events, passing_times);
 }
 
 }  // namespace clockrace::sbml

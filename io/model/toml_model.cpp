@@ -194,7 +194,7 @@ class TomlReader {
     if (!entry.is_table()) entry.refuse("needs a table, such as { initial = 1, derivative = \"...\" }");
     entry.allow({"for", "initial", "file", "derivative"});
     entry.exclude("initial", "file");
-    return {entry.name(), entry["for"].string(), entry["initial"].text(), indexed_table(entry["file"], 2),
+    return {entry.name(), entry["for"].string(), entry["initial"].text(), values_table(entry["file"]),
             entry.required("derivative").text()};
   }
 

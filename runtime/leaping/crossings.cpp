@@ -37,7 +37,8 @@ class Shapes {
   Shape of_block(std::uint32_t id) {
     if (const auto known = blocks_.find(id); known != blocks_.end()) return known->second;
     const Block& block = net_.blocks[id];
-    Shape all{(block.uses & uses::marking) != 0};
+    const bool is_lag = std::ranges::find(net_.lags, id, &Lag::block) != net_.lags.end();
+    Shape all{(block.uses & uses::marking) && !net_.is_signed(block) && !is_lag};
     if (all.non_negative) blocks_[id] = all;  // its parts may read one another
     for (const std::uint32_t part : all.non_negative ? block.derived : std::vector<std::uint32_t>()) {
       const Shape shape = of(net_.derived[part].body);
@@ -71,7 +72,7 @@ Crossings::Crossings(Net& net) : net_(&net) {
   std::vector<const Formula*> conditions{&net.stop};
   widen(net, net.stop, 1);
   for (Family& family : net.families) {
-    if (family.timing != Timing::immediate) continue;
+    if (family.timing != Timing::immediate && family.timing != Timing::triggered) continue;
     widen(net, family.guard, family.rows);
     conditions.push_back(&family.guard);
   }

@@ -1,4 +1,4 @@
-// In `stop` and in the guards of immediates, a == b also holds once a leap has carried a past b.
+// In `stop`, triggers and the guards of immediates, a == b also holds once a leap or the solver has carried a past b.
 //
 // Each such equality has a gap a - b, and a slot for its overshoot: the gap that a leap left on the far side, or else
 // 0. The equality holds while the gap lies between 0 and the overshoot. So an immediate that it enables may work its

@@ -164,6 +164,8 @@ class OdePlanner {
 
 }  // namespace
 
-OdePlan::OdePlan(const Net& net) : SteppedPlan(net) { OdePlanner(net, *this).build(); }
+OdePlan::OdePlan(const Net& net, Crossings widened) : SteppedPlan(net), crossings(std::move(widened)) {
+  OdePlanner(net, *this).build();
+}
 
 }  // namespace clockrace

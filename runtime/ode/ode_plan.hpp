@@ -2,6 +2,7 @@
 // lane.
 #pragma once
 
+#include <clockrace/runtime/leaping/crossings.hpp>
 #include <clockrace/runtime/leaping/stepped_runner.hpp>
 #include <clockrace/runtime/ode/forcing.hpp>
 #include <clockrace/runtime/ode/switches.hpp>
@@ -12,8 +13,8 @@
 namespace clockrace {
 
 struct OdePlan : SteppedPlan {
-  // Throws InputError on what the method cannot do.
-  explicit OdePlan(const Net& net);
+  // Throws InputError on what the method cannot do. The net's equalities are widened to their crossings.
+  explicit OdePlan(Net& net) : OdePlan(net, Crossings(net)) {}
 
   // An integrand that is not finite spoils its own integral, and must not stop the solver. So the solver's variable
   // leaves such values out.
@@ -27,6 +28,7 @@ struct OdePlan : SteppedPlan {
     std::uint32_t derivative = none, element = 0;
   };
 
+  Crossings crossings;
   OdeShape shape;
   std::vector<Row> variables;
   std::vector<Integral> integrals;
@@ -36,14 +38,17 @@ struct OdePlan : SteppedPlan {
   std::vector<Origin> origins;   // beside the fluxes
 
   std::vector<Row> doubtful_hazards;  // the flows whose hazards might turn negative, or pass max_hazard
-  std::map<Row, std::vector<OdeShape::Entry>>
-      drained_counts;        // those that a `do` might go on taking from at 0, with all their fluxes
-  std::map<Row, Row> units;  // as FlowNet has them
+  std::map<Row, Row> units;           // as FlowNet has them
+  // Those that a `do` might go on taking from at 0, with all their fluxes.
+  std::map<Row, std::vector<OdeShape::Entry>> drained_counts;
 
   LagPlan lags;
   TriggerPlan triggers;
   SwitchPlan conditions, windows;
   ForcingPlan forcing;
+
+ private:
+  OdePlan(const Net& net, Crossings widened);
 };
 
 }  // namespace clockrace

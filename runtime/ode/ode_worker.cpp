@@ -111,8 +111,14 @@ class OdeWorker final : public SteppedRunner<OdeWorker>, OdeFluxes {
     history_.restart(jumped);
     history_.look_up();
     examine();
-    conditions_.note();
+    note_conditions();
     window_ = infinity;
+  }
+
+  // An equality that holds by its overshoot is noted as true, so the solution's next move is seen to end it.
+  void note_conditions() {
+    conditions_.note();
+    if (!plan_.crossings.empty()) plan_.crossings.begin_step(table_.state(0));
   }
 
   double before_jump() const { return jump_ == narrowest_window ? 0 : std::nextafter(jump_, 0.0); }
@@ -183,11 +189,12 @@ class OdeWorker final : public SteppedRunner<OdeWorker>, OdeFluxes {
     if (switched) {
       time = find_switch(conditions_, time);
       load(time);
+      plan_.crossings.after_leap(table_.state(0));
     }
     now_ = time;
     examine();
     if (switched || time >= barrier) return stop_here(time >= window_);
-    conditions_.note();
+    note_conditions();
   }
 
   // Fires what is due and takes any sample.
@@ -198,7 +205,7 @@ class OdeWorker final : public SteppedRunner<OdeWorker>, OdeFluxes {
     const bool fired = firings() != before;
     if (fired) checks_.note_firing(now_, last_fired_);
     if (fired || equations_changed) return restart(fired);
-    conditions_.note();
+    note_conditions();
   }
 
   const OdePlan& plan_;

@@ -47,6 +47,16 @@ std::string event(const std::string& trigger) {
                      mathml(trigger), mathml("1"));
 }
 
+// Without what only `ode` runs.
+ModelDescription in_tokens(const std::string& sbml) {
+  ModelDescription model = model_of("m.xml", sbml);
+  std::erase_if(model.transitions, [](const clockrace::TransitionDescription& transition) {
+    if (!transition.form.refusal.empty()) throw std::runtime_error(transition.form.refusal);
+    return transition.form.serves == clockrace::ImportedForm::Serves::ode;
+  });
+  return model;
+}
+
 std::string network(const std::string& reactions, const std::string& parameter = "1 k 2") {
   return fmt::format(
       "begin parameters\n{}\nend parameters\nbegin species\n1 A() 5\n2 $B() 1\nend species\n"
@@ -67,7 +77,7 @@ TEST_CASE("a reversible law is split into its two directions") {
       {"k * A * (A - 1)", "k * A * (A - 1)", ""},
       {"t * t_ * exp(-time)", "t__ * t_ * exp(-t)", ""},
   }));
-  const ModelDescription model = model_of("m.xml", document(law, rule("assignmentRule", "k * A - B")));
+  const ModelDescription model = in_tokens(document(law, rule("assignmentRule", "k * A - B")));
   REQUIRE(model.transitions.size() == (reverse.empty() ? 1 : 2));
   CHECK(model.transitions[0].reaction.text == "A -> B");
   CHECK(model.transitions[0].hazard.text == forward);
@@ -85,11 +95,8 @@ TEST_CASE("SBML that cannot be run as meant is refused by name") {
       {document("k * (1 - t) * A"), "reaction 'R': it is reversible"},
       {document("k * ln(A / B)"), "reaction 'R': it is reversible"},
       {document("kk * A"), "unknown id 'kk'; did you mean 'k'?"},
-      {document("delay(A, 1)"), "'delay' is not supported"},
-      {document("factorial(A)"), "'factorial' is not supported"},
       {document("net(A)"), "takes 2 arguments"},
       {document("v", rule("assignmentRule", "v + 1")), "refers to itself"},
-      {document("A", rule("rateRule", "1")), "rate rules are not supported"},
       {document("A", "", event("sin(time) > 0")), "event 'E': a trigger may use the time only"},
       {document("A", "", event("time > A")), "event 'E': a trigger may use the time only"},
       {document("A").substr(0, 900), "not valid SBML"},
@@ -97,11 +104,11 @@ TEST_CASE("SBML that cannot be run as meant is refused by name") {
       {"", "m.xml"},
       {"<math><apply><plus/>" + terms, "more than 30000 elements"},
       {deep, "nested more than"},
-      {R"(<sbml xmlns="http://www.sbml.org/sbml/level3/version1/core" level="3" version="1" comp:required="true"
-          xmlns:comp="http://www.sbml.org/sbml/level3/version1/comp/version1"><model/></sbml>)",
-       "the SBML package 'comp' is not supported"},
+      {R"(<sbml xmlns="http://www.sbml.org/sbml/level3/version1/core" level="3" version="1" qual:required="true"
+          xmlns:qual="http://www.sbml.org/sbml/level3/version1/qual/version1"><model/></sbml>)",
+       "the SBML package 'qual' is not supported"},
   }));
-  CHECK_THROWS_WITH(model_of("m.xml", text), ContainsSubstring(message));
+  CHECK_THROWS_WITH(in_tokens(text), ContainsSubstring(message));
 }
 
 TEST_CASE("BioNetGen reactions of one shape share a family") {

@@ -19,6 +19,12 @@ inline std::string mathml(const std::string& formula) {
   return text.substr(text.find("<math"));
 }
 
+// As imported by a TOML file with these lines.
+inline clockrace::ModelDescription importing(const std::string& sbml, const std::string& toml = "") {
+  const std::string file = "import = 'm.xml'\n" + toml + "\n[run]\ntimes = [0, 1, 2, 3]";
+  return clockrace::read_model(clockrace::ModelFiles{"m.toml", {{"m.toml", file}, {"m.xml", sbml}}});
+}
+
 struct EventText {
   std::string trigger;
   std::map<std::string, std::string> assignments;
@@ -91,14 +97,8 @@ class Sbml {
     return text + "</model></sbml>";
   }
 
-  // As imported by a TOML file with these lines.
-  clockrace::ModelDescription described(const std::string& toml = "") const {
-    const std::string file = "import = 'm.xml'\n" + toml + "\n[run]\ntimes = [0, 1, 2, 3]";
-    return clockrace::read_model(clockrace::ModelFiles{"m.toml", {{"m.toml", file}, {"m.xml", text()}}});
-  }
-
   model_runs::Paths run(const std::string& method, std::size_t replicates = 1, const std::string& toml = "") const {
-    return model_runs::run(described(toml), method, {replicates});
+    return model_runs::run(importing(text(), toml), method, {replicates});
   }
 
  private:

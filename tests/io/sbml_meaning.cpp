@@ -7,6 +7,8 @@
 
 using model_runs::Paths;
 using sbml_files::EventText;
+using sbml_files::importing;
+using sbml_files::mathml;
 using sbml_files::Sbml;
 
 namespace {
@@ -182,4 +184,27 @@ TEST_CASE("submodels are written out, from this file and from others", "[sbml]")
   CHECK_THROWS_WITH(read("m.xml"), ContainsSubstring("a model contains itself"));
   CHECK_THROWS_WITH(read("other.xml"), ContainsSubstring("'other.xml' is not among the files"));
   CHECK_THROWS_WITH(read("urn:miriam:biomodels.db:1"), ContainsSubstring("is not a file"));
+}
+
+TEST_CASE("a rational stoichiometry keeps its denominator", "[sbml]") {
+  std::string text = R"(<?xml version="1.0" encoding="UTF-8"?>
+<sbml xmlns="http://www.sbml.org/sbml/level2/version4" level="2" version="4"><model>
+<listOfCompartments><compartment id="V" size="1"/></listOfCompartments>
+<listOfSpecies><species id="A" compartment="V" initialAmount="0"/></listOfSpecies>
+<listOfReactions><reaction id="R" reversible="false"><listOfProducts><speciesReference species="A"><stoichiometryMath>
+<math xmlns="http://www.w3.org/1998/Math/MathML"><cn type="rational">3<sep/>2</cn></math>
+</stoichiometryMath></speciesReference></listOfProducts><kineticLaw>)";
+  text += mathml("1") + "</kineticLaw></reaction></listOfReactions></model></sbml>";
+  const clockrace::ModelDescription model = importing(text);
+  CHECK(model_runs::run(model, "ode").last("A")[0] == near(4.5));
+  CHECK_THROWS_WITH(model_runs::run(model, "auto"), ContainsSubstring("1.5"));
+}
+
+TEST_CASE("a broken drawing is no fault of the model", "[sbml]") {
+  std::string text = Sbml().species("A", 0).reaction("", "A", "2").text();
+  text.insert(text.find("</model>"),
+              "<layout:listOfLayouts><layout:layout layout:colour='red'/></layout:listOfLayouts>");
+  text.insert(text.find("level=\"3\""),
+              "xmlns:layout='http://www.sbml.org/sbml/level3/version1/layout/version1' layout:required='false' ");
+  CHECK(model_runs::run(importing(text), "ode").last("A")[0] == near(6));
 }
