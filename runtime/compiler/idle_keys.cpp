@@ -38,7 +38,7 @@ class IdleKeys {
   }
 
   void check(const Family& family) {
-    if (family.rows == 0) return;
+    if (family.rows == 0 || family.timing == Timing::triggered) return;
     family_ = &family;
     keys_ = c_.families.at(family.name).description;
     if (keys_->take) check_take();

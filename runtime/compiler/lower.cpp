@@ -94,6 +94,7 @@ Lowered lower(const ModelDescription& description, Task task) {
   declare_names(c);
   declare_study(c);
   declare_transitions(c);
+  check_frozen_parameters(c);
   const Scope model = scope_of("the model", {description.file});
   // Parameters go in the order written, in which a long chain of them needs no deep recursion. All that a path depends
   // on goes in order of name.

@@ -211,6 +211,9 @@ void declare_study(Compilation& c) {
   for (const Text& name : swept_names(c)) mark(name, "[sweep]", uses::swept);
   for (const Text& name : run.score) mark(name, "`score`", uses::tuned);
   for (const Assignment& entry : c.description.proposal) mark(entry.name, "[proposal]", uses::tuned);
+}
+
+void check_frozen_parameters(Compilation& c) {
   for (const Assignment& frozen : c.description.frozen) require_unchanged(c, frozen);
 }
 

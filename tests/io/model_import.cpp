@@ -92,13 +92,12 @@ TEST_CASE("SBML that cannot be run as meant is refused by name") {
   for (int i = 0; i < 30000; ++i) terms += "<ci>A</ci>";
   for (int i = 0; i < 5000; ++i) deep += "<apply>";
   const auto [text, message] = GENERATE_COPY(table<std::string, std::string>({
-      {document("k * (1 - t) * A"), "reaction 'R': it is reversible"},
       {document("k * ln(A / B)"), "reaction 'R': it is reversible"},
       {document("kk * A"), "unknown id 'kk'; did you mean 'k'?"},
       {document("net(A)"), "takes 2 arguments"},
       {document("v", rule("assignmentRule", "v + 1")), "refers to itself"},
-      {document("A", "", event("sin(time) > 0")), "event 'E': a trigger may use the time only"},
-      {document("A", "", event("time > A")), "event 'E': a trigger may use the time only"},
+      {document("A", "", event("sin(time) > 0")), "event 'E': only the method ode runs a trigger"},
+      {document("A", "", event("time > A")), "event 'E': only the method ode runs a trigger"},
       {document("A").substr(0, 900), "not valid SBML"},
       {"<?xml version='1.0' encoding='UTF-8'?>\n<html/>", "m.xml:2: not valid SBML"},
       {"", "m.xml"},

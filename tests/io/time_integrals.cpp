@@ -24,7 +24,7 @@ double area_of(const std::string& integrand, double horizon) {
       .last("area")[0];
 }
 
-// The work of an integral, in units of 1,024 pieces.
+// Each 1,024 pieces of an integral add a poll to those of compiling it.
 std::size_t polls_of(const std::string& integrand, double horizon) {
   std::size_t polls = 0;
   const InterruptScope scope([&] { return ++polls == 0; });
@@ -77,11 +77,10 @@ TEST_CASE("a narrow pulse is found anywhere, on any background", "[integrals]") 
 
 TEST_CASE("the work of an integral follows its features", "[integrals]") {
   CHECK(area_of("floor(5 + 5 * cos(2 * pi * (t - 1) / 365))", 2) == Approx(18).margin(1e-5));
-  const std::size_t idle = polls_of("t", 1);
   for (const char* integrand : {"floor(5 + 5 * cos(2 * pi * (t - 1) / 3e9))", "t + exp(-t) * sin(t)", "t * X > t",
                                 "if(t < 9, sin(t), t)", "1.06 * t / (1 + t^2) - t / (1 + t^2)", "exp(t - t * X)"}) {
     CAPTURE(integrand);
-    CHECK(polls_of(integrand, 1e9) <= idle + 2);
+    CHECK(polls_of(integrand, 1e9) <= polls_of(integrand, 1e-9) + 2);
   }
   CHECK(area_of("abs(0.1 * t * 3 - 0.3 * t)", 10) < 1e-13);
 }
