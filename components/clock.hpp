@@ -1,4 +1,4 @@
-// One clock's state, as a value. clock_columns.hpp stores many, and systems/clock_update.hpp moves them.
+// One clock's state, as a value. clock_columns.hpp stores many, and systems/clocks/clock_update.hpp moves them.
 #pragma once
 
 #include <cstdint>

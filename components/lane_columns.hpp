@@ -31,7 +31,7 @@ struct Channel {
 };
 
 // Channels whose running sums lie in the rows after `sums`. The first whose sum passes the target fires.
-struct Race {
+struct Selection {
   Row sums = 0, target = 0;
   std::uint32_t first = 0, count = 0;  // their numbers as outcomes
 
@@ -52,9 +52,9 @@ struct ChangeWord {
   std::vector<std::uint64_t> outcomes;  // outcome 0 changes nothing
 };
 
-// One step's outcome is the winner of a race, or else the number in the row `forced`, from first_forced on.
+// One step's outcome is the winner of a selection, or else the number in the row `forced`, from first_forced on.
 struct Changes {
-  std::vector<Race> races;
+  std::vector<Selection> selections;
   Row forced = 0;
   std::uint32_t first_forced = 0;
   std::vector<ChangeWord> words;

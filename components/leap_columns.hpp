@@ -38,18 +38,18 @@ struct AmountLines {
 };
 
 // The stoichiometry, both ways round.
-struct LeapLedger {
-  std::vector<Row> accounts;  // the rows that firings change, in rising order
-  std::vector<bool> may_owe;  // whether an account is a count of firings, rather than of tokens
-  AmountLines by_account;     // the rows of firings, and what each firing adds
+struct Stoichiometry {
+  std::vector<Row> places;    // the rows that firings change, in rising order
+  std::vector<bool> may_owe;  // whether a place is a count of firings, rather than of tokens
+  AmountLines by_place;       // the rows of firings, and what each firing adds
   Row first_firing = 0;
-  AmountLines by_firing;  // the same, from first_firing on; its rows index `accounts`
+  AmountLines by_firing;  // the same, from first_firing on; its rows index `places`
   bool whole = true;
 };
 
-// The lanes in which an account has left the range of a count.
+// The lanes in which a place has left the range of a count.
 struct Overdraft {
-  std::uint32_t account;
+  std::uint32_t place;
   LaneMask lanes;
 };
 

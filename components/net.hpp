@@ -8,6 +8,7 @@
 #include <clockrace/components/formula.hpp>
 #include <clockrace/components/law.hpp>
 #include <clockrace/components/result_layout.hpp>
+#include <clockrace/components/shortcuts.hpp>
 
 #include <limits>
 #include <optional>
@@ -35,6 +36,13 @@ constexpr std::uint32_t window_end = 1;  // hazards in t are bounded from the ti
 constexpr std::uint32_t mark = 2;
 constexpr std::uint32_t fixed_count = 3;
 }  // namespace slot
+
+// One instance of a transition.
+struct Instance {
+  std::uint32_t family = none, row = 0;
+
+  auto operator<=>(const Instance&) const = default;
+};
 
 // Consecutive slots that belong to one name.
 struct Block {
@@ -140,18 +148,18 @@ enum class Timing { hazard, delay, at, immediate, triggered };
 enum class Memory { restart, resume, repeat, continued };
 enum class Take { random, oldest, newest };
 
-// A ledger adds up, along a path, a log-likelihood, a difference of two, or a derivative of one.
+// A functional adds up, along a path, a log-likelihood, a difference of two, or a derivative of one.
 
-// What a hazard puts in a ledger: `jump` at each firing, and `drift` in each unit of time. For an immediate, these come
-// from its weight as they would from a hazard.
+// What a hazard puts in a functional: `jump` at each firing, and `drift` in each unit of time. For an immediate, these
+// come from its weight as they would from a hazard.
 struct HazardTerm {
-  std::uint32_t ledger = 0;
+  std::uint32_t functional = 0;
   Formula jump, drift;
 };
 
-// A ledger gets `sign` times the log-likelihood of a delay's clocks under these numbers, or else its derivative.
+// A functional gets `sign` times the log-likelihood of a delay's clocks under these numbers, or else its derivative.
 struct ClockView {
-  std::uint32_t ledger = 0;
+  std::uint32_t functional = 0;
   double sign = 1;
   LawFormula law;
   Formula speed, hazard_ratio;
@@ -240,15 +248,16 @@ struct Net {
   std::vector<std::uint32_t> drawn_blocks;  // the first of layout.extras
 
   Method method = Method::automatic;
+  Shortcuts shortcuts;
   double dt = 0;
   double tolerance = 1e-8;
   Formula stop;
   double max_events = infinity, max_hazard = std::numeric_limits<double>::max();
   bool common_random = false;
   Splitting splitting;
-  std::uint32_t first_ledger = 0, ledgers = 0;  // slots; they are the last of layout.extras
-  bool weighted = false;                        // ledger 0 is the log weight of a proposal
-  bool follows_log = false;                     // ledger 0 is the log-likelihood of given events
+  std::uint32_t first_functional = 0, functionals = 0;  // slots; they are the last of layout.extras
+  bool weighted = false;                                // functional 0 is the log weight of a proposal
+  bool follows_log = false;                             // functional 0 is the log-likelihood of given events
 
   std::vector<std::shared_ptr<const void>> owned;  // the columns and series that formulas point to
 

@@ -10,7 +10,7 @@ struct PlacedToken {
   std::uint32_t first_clock = 0;
   std::uint32_t pool = none;  // none while it is free
   double since = 0;
-  double doom = infinity;  // it will have left by then
+  double departure = infinity;  // it will have left by then
   std::uint32_t bag_position = 0;
   std::uint32_t number = 0;  // in order of arrival in its pool
 };

@@ -1,11 +1,11 @@
 #include <clockrace/runtime/compile.hpp>
 
+#include <clockrace/runtime/approximate.hpp>
 #include <clockrace/runtime/compiler/explain.hpp>
 #include <clockrace/runtime/compiler/lower.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
-#include <clockrace/runtime/lanes/lane_worker.hpp>
-#include <clockrace/runtime/leaping/approximate.hpp>
-#include <clockrace/runtime/sparse/sparse_worker.hpp>
+#include <clockrace/runtime/drivers/lanes/lane_worker.hpp>
+#include <clockrace/runtime/drivers/sparse/sparse_worker.hpp>
 
 #include <fmt/format.h>
 
@@ -19,7 +19,7 @@ class PlannedNet final : public CompiledModel {
     std::string why_not = "the method asks for it";
     if (net_.method == Method::automatic || net_.method == Method::direct) lanes_ = plan_lanes(net_, why_not);
     const Method method = net_.method != Method::automatic ? net_.method : lanes_ ? Method::direct : Method::rssa;
-    if (!lanes_) sparse_ = std::make_unique<SparsePlan>(net_, method);
+    if (!lanes_) sparse_ = std::make_unique<SparsePlan>(plan_sparse(net_, method));
     net_.layout.method = method_name(method);
     driver_ = lanes_ ? "on SIMD lanes" : "one replicate at a time, as " + why_not;
   }

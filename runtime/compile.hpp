@@ -1,7 +1,7 @@
 #pragma once
 
 #include <clockrace/runtime/model/description.hpp>
-#include <clockrace/runtime/simulator.hpp>
+#include <clockrace/runtime/study/simulator.hpp>
 
 #include <memory>
 #include <string>

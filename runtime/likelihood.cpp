@@ -2,7 +2,8 @@
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/compiler/lower.hpp>
-#include <clockrace/runtime/sparse/log_follower.hpp>
+#include <clockrace/runtime/drivers/sparse/planning.hpp>
+#include <clockrace/runtime/jobs/log_follower.hpp>
 
 #include <tbb/parallel_for.h>
 #include <tbb/task_group.h>
@@ -11,7 +12,7 @@ namespace clockrace {
 
 struct Likelihood::Parts {
   explicit Parts(const ModelDescription& description)
-      : net(lower(description, Task::likelihood).net), plan(net, Method::next_reaction) {}
+      : net(lower(description, Task::likelihood).net), plan(plan_sparse(net, Method::next_reaction)) {}
 
   Net net;
   SparsePlan plan;

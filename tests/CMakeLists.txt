@@ -8,16 +8,17 @@ if(CLOCKRACE_SANITIZE)
   set(launcher prlimit --stack=67108864)
 endif()
 
-# One program for each layer that has functions, which links that layer alone.
-foreach(layer systems runtime io)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
-  add_executable(test_${layer} ${sources})
-  target_include_directories(test_${layer} PRIVATE .)
-  target_compile_options(test_${layer} PRIVATE -O0)
-  target_compile_definitions(test_${layer} PRIVATE CLOCKRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(test_${layer} PRIVATE clockrace::${layer} Catch2::Catch2WithMain Boost::headers Eigen3::Eigen)
-  add_test(NAME ${layer} COMMAND ${launcher} $<TARGET_FILE:test_${layer}>)
-  add_dependencies(tests test_${layer})
+# One program for each folder, which links one layer alone. The engine's tests read their models as text.
+foreach(folder systems runtime engine io)
+  string(REPLACE engine io layer ${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${sources})
+  target_include_directories(test_${folder} PRIVATE .)
+  target_compile_options(test_${folder} PRIVATE -O0)
+  target_compile_definitions(test_${folder} PRIVATE CLOCKRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(test_${folder} PRIVATE clockrace::${layer} Catch2::Catch2WithMain Boost::headers Eigen3::Eigen)
+  add_test(NAME ${folder} COMMAND ${launcher} $<TARGET_FILE:test_${folder}>)
+  add_dependencies(tests test_${folder})
 endforeach()
 
 # Makes each source in FOLDER the program PREFIX_<its name>, which links the io layer only if it includes it.

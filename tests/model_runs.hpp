@@ -22,7 +22,7 @@ inline ModelDescription described(const std::string& toml) {
 }
 
 inline std::unique_ptr<CompiledModel> compiled(ModelDescription model, const std::string& driver = "auto") {
-  if (driver == "sparse-direct") model.transitions.push_back({.name = "zzz", .delay = "fixed(1e300)", .age = "0"});
+  if (driver == "sparse-direct") model.shortcuts.switch_off(Shortcut::lanes);
   if (driver != "auto") model.run.method = driver == "sparse-direct" ? std::string("direct") : driver;
   return compile(model);
 }

@@ -1,7 +1,7 @@
 // Simulators whose every value is a plain function of the path, for tests of what is built on them.
 #pragma once
 
-#include <clockrace/runtime/simulator.hpp>
+#include <clockrace/runtime/study/simulator.hpp>
 #include <clockrace/systems/random.hpp>
 
 #include <cmath>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <clockrace/io/result/run_study.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <chrono>
 #include <thread>

@@ -1,6 +1,6 @@
 #include <clockrace/io/cli/result_options.hpp>
 #include <clockrace/io/report/replay.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 

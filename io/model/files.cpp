@@ -1,7 +1,7 @@
 #include <clockrace/io/model/files.hpp>
 
 #include <clockrace/components/interruption.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 

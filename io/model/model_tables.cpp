@@ -1,7 +1,7 @@
 #include <clockrace/io/model/model_tables.hpp>
 
 #include <clockrace/runtime/model/table_margins.hpp>
-#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include <clockrace/io/model/overrides.hpp>
 
 #include <clockrace/io/model/text.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 

@@ -5,8 +5,8 @@
 #include <clockrace/io/model/files.hpp>
 #include <clockrace/io/model/text.hpp>
 #include <clockrace/io/result/reader.hpp>
-#include <clockrace/systems/failure.hpp>
-#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/messages/failure.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -3,7 +3,7 @@
 
 #include <clockrace/io/model/model_source.hpp>
 #include <clockrace/io/model/text.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <toml++/toml.h>
 

@@ -1,5 +1,5 @@
 #include <clockrace/io/report/figures.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 

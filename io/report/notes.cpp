@@ -1,6 +1,6 @@
 #include <clockrace/io/report/notes.hpp>
 
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -2,7 +2,7 @@
 
 #include <clockrace/io/report/notes.hpp>
 #include <clockrace/io/result/column_file.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 

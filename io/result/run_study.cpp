@@ -3,7 +3,7 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/io/cluster/file_run.hpp>
 #include <clockrace/io/cluster/work_folder.hpp>
-#include <clockrace/runtime/memory_limit.hpp>
+#include <clockrace/runtime/model/memory_limit.hpp>
 #include <clockrace/runtime/study/pacing.hpp>
 
 #include <fmt/format.h>

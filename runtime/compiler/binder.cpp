@@ -6,7 +6,7 @@
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/sums.hpp>
 #include <clockrace/runtime/model/limits.hpp>
-#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 

@@ -4,8 +4,8 @@
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/tables.hpp>
-#include <clockrace/systems/naming.hpp>
-#include <clockrace/systems/steps.hpp>
+#include <clockrace/systems/firing/steps.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 

@@ -1,12 +1,12 @@
 #include <clockrace/runtime/compiler/estimates.hpp>
 
 #include <clockrace/runtime/compiler/functions.hpp>
-#include <clockrace/systems/derived.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
-#include <clockrace/systems/firing.hpp>
+#include <clockrace/systems/expression/derived.hpp>
+#include <clockrace/systems/firing/firing.hpp>
+#include <clockrace/systems/firing/start.hpp>
+#include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
-#include <clockrace/systems/start.hpp>
-#include <clockrace/systems/steps.hpp>
 
 #include <fmt/format.h>
 
@@ -24,7 +24,7 @@ std::vector<const Formula*> with_its_parts(const Net& net, const Formula& formul
 }
 
 // A duration that is repeated is kept as a survival, so a change of law can cut it short of an age that it has already
-// been seen to pass. The ledgers have no density for that.
+// been seen to pass. The functionals have no density for that.
 bool repeats_changing_law(const Family& family) {
   return family.memory == Memory::repeat && ((family.law.uses | family.hazard_ratio.uses()) & uses::changing);
 }

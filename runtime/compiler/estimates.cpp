@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::string_view score_prefix = "score_";
 
-std::vector<std::string> ledger_names(const ModelDescription& model) {
+std::vector<std::string> functional_names(const ModelDescription& model) {
   std::vector<std::string> names;
   if (!model.proposal.empty()) names.emplace_back("log_weight");
   for (const Text& parameter : model.run.score) {
@@ -44,30 +44,30 @@ Term ways_of(Compilation& c, const Family& family) {
   return c.apply(Op::select, term_of(c, family.guard), ways, {0});
 }
 
-void add_term(Compilation& c, Family& family, std::uint32_t ledger, const Term& jump, const Term& rate) {
+void add_term(Compilation& c, Family& family, std::uint32_t functional, const Term& jump, const Term& rate) {
   const Term ways = ways_of(c, family), drift = c.apply(Op::multiply, c.apply(Op::subtract, {0}, rate), ways);
   // A rate that uses the marking need not be a number while it is not needed.
   const bool safe = !(c.uses(rate) & uses::changing) && family.guard.empty();
-  family.terms.push_back({ledger, c.hoisted(jump, family.rows),
+  family.terms.push_back({functional, c.hoisted(jump, family.rows),
                           c.hoisted(safe ? drift : c.apply(Op::select, ways, drift, {0}), family.rows)});
 }
 
 // `gap` is how the rate that matters differs from the sampled one. Where that is 0 there must be no gap, or firings
-// that matter are never seen. The compiler checks steady rates, and one that follows the marking spoils its ledger. For
-// one in t, a further ledger adds up the time for which there was such a gap.
-void add_gap(Compilation& c, Family& family, std::uint32_t ledger, const Term& jump, const Term& gap,
+// that matter are never seen. The compiler checks steady rates, and one that follows the marking spoils its functional.
+// For one in t, a further functional adds up the time for which there was such a gap.
+void add_gap(Compilation& c, Family& family, std::uint32_t functional, const Term& jump, const Term& gap,
              const Term& sampled) {
   const bool in_time = (c.uses(gap) | c.uses(sampled)) & uses::time;
   const bool spoils = !in_time && ((c.uses(gap) | c.uses(sampled)) & uses::changing);
-  add_term(c, family, ledger, jump,
+  add_term(c, family, functional, jump,
            spoils ? c.apply(Op::select, sampled, gap, c.apply(Op::select, gap, {NAN}, {0})) : gap);
   if (!in_time) return;
   // A comparison would set the quadrature searching for its every turn.
   const Term has_gap = c.apply(Op::min, c.apply(Op::multiply, c.apply(Op::abs, gap), {1e30}), {1});
   const Term unseen = c.apply(Op::select, ways_of(c, family), c.apply(Op::select, sampled, {0}, has_gap), {0});
-  const auto further = static_cast<std::uint32_t>(ledger_names(c.description).size());
+  const auto further = static_cast<std::uint32_t>(functional_names(c.description).size());
   family.terms.push_back({further, c.formula({0}), c.hoisted(unseen, family.rows)});
-  c.net.ledgers = further + 1;
+  c.net.functionals = further + 1;
 }
 
 bool races_by_rate(const Family& family) {
@@ -75,8 +75,8 @@ bool races_by_rate(const Family& family) {
 }
 Formula& rate_of(Family& family) { return family.timing == Timing::hazard ? family.rate : family.weight; }
 
-ClockView view_of(const Family& family, std::uint32_t ledger, double sign = 1) {
-  return {ledger, sign, family.law, family.speed, family.hazard_ratio};
+ClockView view_of(const Family& family, std::uint32_t functional, double sign = 1) {
+  return {functional, sign, family.law, family.speed, family.hazard_ratio};
 }
 
 bool moves_clocks(const Twins& twins, const Family& family) {
@@ -85,21 +85,21 @@ bool moves_clocks(const Twins& twins, const Family& family) {
                      [&](const Formula& x) { return twins.moves(x); });
 }
 
-void add_score(Compilation& c, std::uint32_t ledger, std::uint32_t block) {
+void add_score(Compilation& c, std::uint32_t functional, std::uint32_t block) {
   Twins slope(c, block, Corners::ignored);
   for (Family& family : c.net.families) {
     if (races_by_rate(family) && slope.moves(rate_of(family))) {
       const Term rise = slope.of(rate_of(family));
       const Term rate = term_of(c, rate_of(family));
-      add_gap(c, family, ledger, c.apply(Op::divide, rise, rate), rise, rate);
+      add_gap(c, family, functional, c.apply(Op::divide, rise, rate), rise, rate);
     } else if (moves_clocks(slope, family)) {
-      // The ledgers move the phases on by one age for the law and its neighbours alike.
+      // The functionals move the phases on by one age for the law and its neighbours alike.
       if (family.law.form->carries_phase() && slope.moves(family.speed))
         throw InputError(family.source,
                          fmt::format("a score for '{}' cannot follow the `speed` of the arrival process '{}'; multiply "
                                      "its matrices by the speed instead",
                                      c.net.blocks[block].name, family.name));
-      ClockView view = view_of(family, ledger);
+      ClockView view = view_of(family, functional);
       for (const Formula& value : family.law.values) view.slopes.push_back(c.formula(slope.of(value)));
       for (const Formula* value : {&family.speed, &family.hazard_ratio})
         view.slopes.push_back(c.formula(slope.of(*value)));
@@ -147,9 +147,10 @@ void add_proposal(Compilation& c) {
   }
 }
 
-void add_ledgers(Compilation& c, const std::vector<std::string>& names) {
-  c.net.ledgers = std::max(c.net.ledgers, static_cast<std::uint32_t>(names.size()));
-  c.net.first_ledger = c.net.blocks[c.add_block(Block::Kind::local, "ledgers", c.net.ledgers, uses::local)].first;
+void add_functionals(Compilation& c, const std::vector<std::string>& names) {
+  c.net.functionals = std::max(c.net.functionals, static_cast<std::uint32_t>(names.size()));
+  c.net.first_functional =
+      c.net.blocks[c.add_block(Block::Kind::local, "functionals", c.net.functionals, uses::local)].first;
   for (const std::string& name : names) c.net.layout.extras.push_back({"outcome/" + name});
 }
 
@@ -165,7 +166,7 @@ void add_hits(Compilation& c) {
 void lower_splitting(Compilation& c, const SplittingDescription& given) {
   const Scope scope = scope_of("[splitting]", given.importance ? given.importance.source : Source{c.description.file});
   if (!given.importance || !given.levels || !given.copies) scope.fail("it needs `importance`, `levels` and `copies`");
-  if (c.net.ledgers > 0) scope.fail("it cannot be combined with `score` or [proposal]");
+  if (c.net.functionals > 0) scope.fail("it cannot be combined with `score` or [proposal]");
   Splitting& splitting = c.net.splitting;
   splitting.importance =
       c.formula(bind_key(c, scope, given.importance, "importance", uses::parameters | uses::marking));
@@ -199,16 +200,16 @@ void lower_estimates(Compilation& c) {
   mark_shares(c.net);
   if (c.net.layout.approximate) return;
   c.net.weighted = !model.proposal.empty();
-  const std::vector<std::string> names = ledger_names(model);
+  const std::vector<std::string> names = functional_names(model);
   if (!names.empty()) refuse_biased(c);
   const std::size_t variables = c.net.recorded.size();
-  for (std::uint32_t ledger = c.net.weighted; ledger < names.size(); ++ledger) {
-    const std::string parameter = names[ledger].substr(score_prefix.size());
-    add_score(c, ledger, c.symbols.at(parameter).block);
+  for (std::uint32_t functional = c.net.weighted; functional < names.size(); ++functional) {
+    const std::string parameter = names[functional].substr(score_prefix.size());
+    add_score(c, functional, c.symbols.at(parameter).block);
     record_partial_derivatives(c, parameter, variables);
   }
   if (c.net.weighted) add_proposal(c);
-  if (!names.empty()) add_ledgers(c, names);
+  if (!names.empty()) add_functionals(c, names);
   if (model.splitting) lower_splitting(c, *model.splitting);
 }
 
@@ -222,7 +223,7 @@ void lower_likelihood(Compilation& c) {
     add_term(c, family, 0,
              c.apply(Op::log, family.mass_action ? c.apply(Op::multiply, rate, ways_of(c, family)) : rate), rate);
   }
-  add_ledgers(c, {"log_likelihood"});
+  add_functionals(c, {"log_likelihood"});
 }
 
 }  // namespace clockrace

@@ -7,7 +7,7 @@ namespace clockrace {
 
 void lower_estimates(Compilation& c);
 
-// Gives the net one ledger, for the log-likelihood of given events, instead.
+// Gives the net one functional, for the log-likelihood of given events, instead.
 void lower_likelihood(Compilation& c);
 
 // Refuses a score or proposal that would be biased.

@@ -2,12 +2,12 @@
 
 #include <clockrace/systems/expression/evaluate.hpp>
 
+#include <clockrace/systems/firing/start.hpp>
+#include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/matrix/arrival_process.hpp>
-#include <clockrace/systems/naming.hpp>
-#include <clockrace/systems/start.hpp>
-#include <clockrace/systems/steps.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/naming.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

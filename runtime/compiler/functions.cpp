@@ -5,10 +5,10 @@
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/sums.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
-#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/functions.hpp>
-#include <clockrace/systems/steps.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/firing/steps.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #include <clockrace/runtime/compiler/idle_keys.hpp>
 
 #include <clockrace/runtime/compiler/reaction.hpp>
+#include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
-#include <clockrace/systems/steps.hpp>
 
 #include <fmt/format.h>
 

@@ -1,10 +1,10 @@
 #include <clockrace/runtime/compiler/kinetic_laws.hpp>
 
-#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
-#include <clockrace/systems/naming.hpp>
-#include <clockrace/systems/start.hpp>
-#include <clockrace/systems/steps.hpp>
+#include <clockrace/systems/firing/start.hpp>
+#include <clockrace/systems/firing/steps.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 

@@ -8,8 +8,8 @@
 #include <clockrace/runtime/compiler/markings.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
-#include <clockrace/systems/start.hpp>
-#include <clockrace/systems/steps.hpp>
+#include <clockrace/systems/firing/start.hpp>
+#include <clockrace/systems/firing/steps.hpp>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include <clockrace/runtime/compiler/markings.hpp>
 
-#include <clockrace/systems/steps.hpp>
+#include <clockrace/systems/firing/steps.hpp>
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #include <clockrace/runtime/compiler/net_builder.hpp>
 
 #include <clockrace/components/interruption.hpp>
-#include <clockrace/runtime/memory_limit.hpp>
 #include <clockrace/runtime/model/limits.hpp>
+#include <clockrace/runtime/model/memory_limit.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 
 #include <fmt/format.h>

@@ -5,8 +5,8 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/model/numerals.hpp>
-#include <clockrace/systems/naming.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/naming.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 

@@ -3,8 +3,8 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/model/limits.hpp>
-#include <clockrace/systems/decimal_time.hpp>
-#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/messages/naming.hpp>
+#include <clockrace/systems/time/decimal_time.hpp>
 
 #include <fmt/format.h>
 #include <boost/random/sobol.hpp>
@@ -188,6 +188,7 @@ void declare_study(Compilation& c) {
   const RunDescription& run = c.description.run;
   if (run.method) c.net.method = static_cast<Method>(scope_in(c, "[run]").choose(run.method, "method", method_names));
   c.net.layout.approximate = c.net.method >= Method::tau;
+  c.net.shortcuts = c.description.shortcuts;
   c.net.common_random = run.common_random;
   if (run.common_random && c.net.method == Method::automatic) c.net.method = Method::next_reaction;
   if (run.common_random && c.net.method != Method::next_reaction)

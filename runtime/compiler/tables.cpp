@@ -3,7 +3,7 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/model/table_margins.hpp>
-#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 

@@ -3,7 +3,7 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
-#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/derived.hpp>
 
 #include <fmt/format.h>
 

@@ -6,9 +6,9 @@
 #include <clockrace/runtime/compiler/reaction.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/timing.hpp>
-#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
-#include <clockrace/systems/steps.hpp>
+#include <clockrace/systems/firing/steps.hpp>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include <clockrace/runtime/compiler/twins.hpp>
 
-#include <clockrace/systems/derived.hpp>
+#include <clockrace/systems/expression/derived.hpp>
 
 #include <algorithm>
 

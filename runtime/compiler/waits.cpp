@@ -1,7 +1,7 @@
 #include <clockrace/runtime/compiler/waits.hpp>
 
 #include <clockrace/runtime/compiler/reaction.hpp>
-#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 

@@ -5,7 +5,7 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/runtime/context/key_table.hpp>
 #include <clockrace/runtime/context/race.hpp>
-#include <clockrace/systems/clock_update.hpp>
+#include <clockrace/systems/clocks/clock_update.hpp>
 
 namespace clockrace {
 

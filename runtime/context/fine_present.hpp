@@ -1,7 +1,7 @@
 // A context's time, and the last updates of its clocks, where a double does not tell them apart.
 #pragma once
 
-#include <clockrace/systems/fine_time.hpp>
+#include <clockrace/systems/time/fine_time.hpp>
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 // From a user's keys to the dense indices of the clock columns.
 #pragma once
 
-#include <clockrace/systems/samplers/dice.hpp>
+#include <clockrace/systems/queues/dice.hpp>
 
 #include <algorithm>
 #include <functional>

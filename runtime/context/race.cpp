@@ -2,7 +2,7 @@
 #include <clockrace/runtime/context/race_moves.hpp>
 
 #include <clockrace/components/error.hpp>
-#include <clockrace/systems/clock_update.hpp>
+#include <clockrace/systems/clocks/clock_update.hpp>
 
 #include <fmt/format.h>
 

@@ -6,7 +6,7 @@
 #include <clockrace/runtime/context/keyed_streams.hpp>
 #include <clockrace/runtime/context/law_store.hpp>
 #include <clockrace/runtime/context/path_likelihood.hpp>
-#include <clockrace/systems/samplers/clock_schedule.hpp>
+#include <clockrace/systems/queues/clock_schedule.hpp>
 #include <clockrace/systems/samplers/stepwise_sampler.hpp>
 
 namespace clockrace::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <clockrace/runtime/context/race.hpp>
-#include <clockrace/systems/clock_update.hpp>
+#include <clockrace/systems/clocks/clock_update.hpp>
 
 #include <algorithm>
 

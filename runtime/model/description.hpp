@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/components/shortcuts.hpp>
 #include <clockrace/runtime/model/table.hpp>
 
 #include <memory>
@@ -154,6 +155,7 @@ struct ModelDescription {
   SweepDescription sweep;
   std::vector<Assignment> proposal;
   std::optional<SplittingDescription> splitting;
+  Shortcuts shortcuts;
   std::vector<Assignment> frozen;  // parameters whose values an imported file has built into its other numbers
 };
 

@@ -1,6 +1,6 @@
 #include <clockrace/runtime/model/table.hpp>
 
-#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 

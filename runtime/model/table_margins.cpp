@@ -1,6 +1,6 @@
 #include <clockrace/runtime/model/table_margins.hpp>
 
-#include <clockrace/systems/naming.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 namespace clockrace {
 namespace {

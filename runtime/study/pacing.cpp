@@ -1,7 +1,7 @@
 #include <clockrace/runtime/study/pacing.hpp>
 
 #include <clockrace/components/error.hpp>
-#include <clockrace/runtime/memory_limit.hpp>
+#include <clockrace/runtime/model/memory_limit.hpp>
 #include <clockrace/runtime/study/runs.hpp>
 
 #include <fmt/format.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <clockrace/components/result_block.hpp>
-#include <clockrace/runtime/simulator.hpp>
+#include <clockrace/runtime/study/simulator.hpp>
 
 #include <atomic>
 

@@ -1,7 +1,7 @@
 #include <clockrace/runtime/study/path_probe.hpp>
 
-#include <clockrace/systems/naming.hpp>
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/naming.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 // Runs blocks of paths on oneTBB, and hands what they yield to the calling thread through a bounded queue.
 #pragma once
 
-#include <clockrace/runtime/simulator.hpp>
 #include <clockrace/runtime/study/path_source.hpp>
+#include <clockrace/runtime/study/simulator.hpp>
 #include <clockrace/runtime/study/summary.hpp>
 
 #include <chrono>

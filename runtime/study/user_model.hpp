@@ -2,7 +2,7 @@
 #pragma once
 
 #include <clockrace/components/random_stream.hpp>
-#include <clockrace/runtime/simulator.hpp>
+#include <clockrace/runtime/study/simulator.hpp>
 
 #include <functional>
 #include <initializer_list>

@@ -1,6 +1,6 @@
 #include <clockrace/systems/expression/series.hpp>
 
-#include <clockrace/systems/decimal_time.hpp>
+#include <clockrace/systems/time/decimal_time.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -64,33 +64,35 @@ struct ForecastPasses : Rows<D, K> {
   }
 
   template <class Target, class Sum>
-  static HWY_INLINE void pick(std::span<const Race> races, Target target_of, Sum sum_of, std::uint64_t* outcomes) {
+  static HWY_INLINE void pick(std::span<const Selection> selections, Target target_of, Sum sum_of,
+                              std::uint64_t* outcomes) {
     V chosen[K], target[K];
     CLOCKRACE_VECTORS chosen[k] = hn::Zero(d);
-    for (const Race& race : races) {
-      CLOCKRACE_VECTORS target[k] = target_of(race, k);
-      for (std::size_t j = race.count; j-- > 0;) {
-        const V outcome = from_bits(race.first + j);
+    for (const Selection& selection : selections) {
+      CLOCKRACE_VECTORS target[k] = target_of(selection, k);
+      for (std::size_t j = selection.count; j-- > 0;) {
+        const V outcome = from_bits(selection.first + j);
         CLOCKRACE_VECTORS chosen[k] =
-            hn::IfThenElse(hn::Lt(target[k], sum_of(race.sums + 1 + j, k)), outcome, chosen[k]);
+            hn::IfThenElse(hn::Lt(target[k], sum_of(selection.sums + 1 + j, k)), outcome, chosen[k]);
       }
     }
     const hn::RebindToUnsigned<D> u;
     CLOCKRACE_VECTORS hn::StoreU(hn::BitCast(u, chosen[k]), u, outcomes + k * lanes);
   }
 
-  static void winners(std::span<const Race> races, const double* rows, std::uint64_t* outcomes) {
+  static void winners(std::span<const Selection> selections, const double* rows, std::uint64_t* outcomes) {
     const auto own = [&](std::size_t row, std::size_t k) HWY_ATTR { return get(rows, row, k); };
-    const auto target = [&](const Race& race, std::size_t k) HWY_ATTR { return own(race.target, k); };
-    pick(races, target, own, outcomes);
+    const auto target = [&](const Selection& selection, std::size_t k) HWY_ATTR { return own(selection.target, k); };
+    pick(selections, target, own, outcomes);
   }
 
-  static void guess(std::span<const Race> races, const double* uniforms, bool own_sums, const double* rows,
+  static void guess(std::span<const Selection> selections, const double* uniforms, bool own_sums, const double* rows,
                     std::uint64_t* outcomes) {
     const auto among = [&](auto sum) HWY_ATTR {
-      const auto target = [&](const Race& race, std::size_t k)
-                              HWY_ATTR { return hn::Mul(hn::LoadU(d, uniforms + k * lanes), sum(race.total(), k)); };
-      pick(races, target, sum, outcomes);
+      const auto target = [&](const Selection& selection, std::size_t k) HWY_ATTR {
+        return hn::Mul(hn::LoadU(d, uniforms + k * lanes), sum(selection.total(), k));
+      };
+      pick(selections, target, sum, outcomes);
     };
     if (own_sums) return among([&](std::size_t row, std::size_t k) HWY_ATTR { return get(rows, row, k); });
     among([&](std::size_t row, std::size_t) HWY_ATTR { return hn::Set(d, rows[row * width + width - 1]); });

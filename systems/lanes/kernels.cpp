@@ -109,19 +109,19 @@ struct Passes : Rows<D, K> {
       const std::uint64_t* outcomes = word.outcomes.data();
       V chosen[K];
       CLOCKRACE_VECTORS chosen[k] = from_bits(outcomes[0]);
-      for (const Race& race : changes.races) {
+      for (const Selection& selection : changes.selections) {
         if constexpr (width == 1) {
-          if (rows[race.target] < rows[race.total()])
-            chosen[0] =
-                from_bits(outcomes[race.first + first_over(rows[race.target], rows + race.sums + 1, race.count)]);
+          if (rows[selection.target] < rows[selection.total()])
+            chosen[0] = from_bits(outcomes[selection.first + first_over(rows[selection.target],
+                                                                        rows + selection.sums + 1, selection.count)]);
           continue;
         }
         V target[K];
-        CLOCKRACE_VECTORS target[k] = get(rows, race.target, k);
-        for (std::size_t j = race.count; j-- > 0;) {
-          const V outcome = from_bits(outcomes[race.first + j]);
+        CLOCKRACE_VECTORS target[k] = get(rows, selection.target, k);
+        for (std::size_t j = selection.count; j-- > 0;) {
+          const V outcome = from_bits(outcomes[selection.first + j]);
           CLOCKRACE_VECTORS chosen[k] =
-              hn::IfThenElse(hn::Lt(target[k], get(rows, race.sums + 1 + j, k)), outcome, chosen[k]);
+              hn::IfThenElse(hn::Lt(target[k], get(rows, selection.sums + 1 + j, k)), outcome, chosen[k]);
         }
       }
       for (std::size_t j = changes.first_forced; j < word.outcomes.size(); ++j) {

@@ -47,7 +47,7 @@ struct LaneKernels {
   Attention (*watch)(const WatchRows& at, const double* rows);
   void (*apply)(const Changes& changes, double* rows);
   // The outcome that `apply` would take, but for those that are forced.
-  void (*winners)(std::span<const Race> races, const double* rows, std::uint64_t* outcomes);
+  void (*winners)(std::span<const Selection> selections, const double* rows, std::uint64_t* outcomes);
 
   LaneMask (*less)(Row a, Row b, const double* rows);
   LaneMask (*equal)(Row a, double value, const double* rows);
@@ -68,7 +68,7 @@ struct LaneKernels {
 
   // The winners if the targets were these uniforms times the totals, of each lane's own sums or else of the last
   // lane's.
-  void (*guess)(std::span<const Race> races, const double* uniforms, bool own_sums, const double* rows,
+  void (*guess)(std::span<const Selection> selections, const double* uniforms, bool own_sums, const double* rows,
                 std::uint64_t* outcomes);
 };
 

@@ -1,6 +1,6 @@
 #include <clockrace/systems/laws/form_plan.hpp>
 
-#include <clockrace/systems/wording.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 // Makes laws from C++.
-#include <clockrace/systems/decimal_time.hpp>
 #include <clockrace/systems/laws/catalogue.hpp>
+#include <clockrace/systems/time/decimal_time.hpp>
 
 #include <fmt/format.h>
 

@@ -145,15 +145,15 @@ void adding_pass(FiringRows terms, Row total, double* rows, std::size_t given_wi
   });
 }
 
-void posting_pass(const LeapLedger& ledger, double most, double* rows, std::size_t given_width,
+void posting_pass(const Stoichiometry& stoichiometry, double most, double* rows, std::size_t given_width,
                   std::vector<Overdraft>& overdrafts) {
   at_width(given_width, [&](auto d, auto vectors) HWY_ATTR {
     constexpr std::size_t K = decltype(vectors)::value, lanes = hn::MaxLanes(decltype(d)()), width = K * lanes;
-    for (std::uint32_t account = 0; account < ledger.accounts.size(); ++account) {
-      double* own = rows + ledger.accounts[account] * width;
+    for (std::uint32_t place = 0; place < stoichiometry.places.size(); ++place) {
+      double* own = rows + stoichiometry.places[place] * width;
       hn::Vec<decltype(d)> sum[K];
       CLOCKRACE_ROW sum[k] = hn::Load(d, own + k * lanes);
-      for (const Amount& entry : ledger.by_account[account])
+      for (const Amount& entry : stoichiometry.by_place[place])
         CLOCKRACE_ROW sum[k] =
             hn::MulAdd(hn::Load(d, rows + entry.row * width + k * lanes), hn::Set(d, entry.amount), sum[k]);
       LaneMask outside = 0;
@@ -163,7 +163,7 @@ void posting_pass(const LeapLedger& ledger, double most, double* rows, std::size
         hn::StoreMaskBits(d, hn::Or(hn::Lt(sum[k], hn::Zero(d)), hn::Gt(sum[k], hn::Set(d, most))), bytes);
         outside |= LaneMask{bytes[0]} << k * lanes;
       }
-      if (outside) overdrafts.push_back({account, outside});
+      if (outside) overdrafts.push_back({place, outside});
     }
   });
 }
@@ -199,9 +199,9 @@ void add_up(FiringRows rows, Row total, LaneTable& table) {
   HWY_DYNAMIC_DISPATCH(adding_pass)(rows, total, table.rows(), table.width());
 }
 
-void post(const LeapLedger& ledger, double most, LaneTable& table, std::vector<Overdraft>& overdrafts) {
+void post(const Stoichiometry& stoichiometry, double most, LaneTable& table, std::vector<Overdraft>& overdrafts) {
   overdrafts.clear();
-  HWY_DYNAMIC_DISPATCH(posting_pass)(ledger, most, table.rows(), table.width(), overdrafts);
+  HWY_DYNAMIC_DISPATCH(posting_pass)(stoichiometry, most, table.rows(), table.width(), overdrafts);
 }
 
 }  // namespace clockrace

@@ -21,7 +21,7 @@ void draw_binomials(FiringRows trials, Row stream, LaneTable& table);
 // Adds up the rows, into the row `total`.
 void add_up(FiringRows rows, Row total, LaneTable& table);
 
-// Adds the firings' changes to the accounts, and lists those that end below 0 or above `most`.
-void post(const LeapLedger& ledger, double most, LaneTable& table, std::vector<Overdraft>& overdrafts);
+// Adds the firings' changes to the places, and lists those that end below 0 or above `most`.
+void post(const Stoichiometry& stoichiometry, double most, LaneTable& table, std::vector<Overdraft>& overdrafts);
 
 }  // namespace clockrace

@@ -6,9 +6,9 @@
 
 namespace clockrace {
 
-// Firings are undone whole, with all their changes, so every conservation law still holds. Those that drain an account
+// Firings are undone whole, with all their changes, so every conservation law still holds. Those that drain a place
 // lose equal shares, and what they fed may be overdrawn in turn. `owing` is scratch.
-void reduce_firings(const LeapLedger& ledger, std::uint32_t account, State state, Variates& variates,
+void reduce_firings(const Stoichiometry& stoichiometry, std::uint32_t place, State state, Variates& variates,
                     std::vector<std::uint32_t>& owing);
 
 }  // namespace clockrace

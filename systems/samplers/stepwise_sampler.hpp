@@ -1,8 +1,8 @@
 // The samplers that keep no firing times, and draw the next firing anew at each step.
 #pragma once
 
+#include <clockrace/systems/queues/dice.hpp>
 #include <clockrace/systems/samplers/composition_rejection.hpp>
-#include <clockrace/systems/samplers/dice.hpp>
 #include <clockrace/systems/samplers/sampler.hpp>
 
 namespace clockrace {

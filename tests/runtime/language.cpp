@@ -1,6 +1,6 @@
 // What the model language means, and that lane programs compute the same.
 #include <clockrace/runtime/compiler/lower.hpp>
-#include <clockrace/runtime/lanes/lane_graph.hpp>
+#include <clockrace/runtime/drivers/rows/lane_graph.hpp>
 #include <clockrace/runtime/language/syntax.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 

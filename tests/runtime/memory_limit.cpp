@@ -1,4 +1,4 @@
-#include <clockrace/runtime/memory_limit.hpp>
+#include <clockrace/runtime/model/memory_limit.hpp>
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include <clockrace/systems/ledger/age_table.hpp>
+#include <clockrace/systems/likelihood/age_table.hpp>
 
 #include <cmath>
 #include <random>

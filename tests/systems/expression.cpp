@@ -1,8 +1,8 @@
 // Expressions: folding, interval bounds, derivatives, series and decimal times.
-#include <clockrace/systems/decimal_time.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
 #include <clockrace/systems/expression/derivative.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/time/decimal_time.hpp>
 
 #include "catch.hpp"
 #include "random_formulas.hpp"

@@ -232,36 +232,36 @@ TEST_CASE("reducing firings leaves no debt, undoes only what fired, and keeps th
   std::mt19937 random(1);
   Variates variates;
   for (int trial = 0; trial < 400; ++trial) {
-    LeapLedger ledger{.may_owe = std::vector<bool>(places), .first_firing = places, .whole = trial % 2 == 0};
-    std::vector<std::vector<Amount>> by_account(places);
+    Stoichiometry stoichiometry{.may_owe = std::vector<bool>(places), .first_firing = places, .whole = trial % 2 == 0};
+    std::vector<std::vector<Amount>> by_place(places);
     const RowLayout layout{places + flows};
     LaneTable table(layout);
     table.reset(1);
     for (Row flow = places; flow < layout.count; ++flow) {
       const Row from = random() % places, to = (from + 1 + random() % (places - 1)) % places;
       const std::vector<Amount> line{{from, -1.0 - random() % 2}, {to, 1.0 + random() % 2}};
-      ledger.by_firing.add_line(line);
-      for (const Amount& change : line) by_account[change.row].push_back({flow, change.amount});
-      table.at(flow, 0) = ledger.whole ? random() % 200 : random() % 200 / 7.0 - 5;
+      stoichiometry.by_firing.add_line(line);
+      for (const Amount& change : line) by_place[change.row].push_back({flow, change.amount});
+      table.at(flow, 0) = stoichiometry.whole ? random() % 200 : random() % 200 / 7.0 - 5;
     }
     for (Row place = 0; place < places; ++place) {
-      ledger.accounts.push_back(place);
-      ledger.by_account.add_line(by_account[place]);
+      stoichiometry.places.push_back(place);
+      stoichiometry.by_place.add_line(by_place[place]);
       table.at(place, 0) = random() % 6;
     }
     const std::vector<double> before(table.rows(), table.rows() + layout.count);
     std::vector<Overdraft> overdrafts;
     std::vector<std::uint32_t> owing;
-    post(ledger, 1e9, table, overdrafts);
+    post(stoichiometry, 1e9, table, overdrafts);
     for (const Overdraft& overdraft : overdrafts)
-      reduce_firings(ledger, overdraft.account, table.state(0), variates, owing);
+      reduce_firings(stoichiometry, overdraft.place, table.state(0), variates, owing);
     for (Row flow = places; flow < layout.count; ++flow) {
       REQUIRE(table.at(flow, 0) * before[flow] >= 0);
       REQUIRE(std::abs(table.at(flow, 0)) <= std::abs(before[flow]));
     }
     for (Row place = 0; place < places; ++place) {
       double expected = before[place];
-      for (const Amount& entry : by_account[place]) expected += entry.amount * table.at(entry.row, 0);
+      for (const Amount& entry : by_place[place]) expected += entry.amount * table.at(entry.row, 0);
       REQUIRE(table.at(place, 0) >= 0);
       REQUIRE(std::abs(table.at(place, 0) - expected) < 1e-9);
     }

@@ -1,5 +1,5 @@
 #include <clockrace/components/clock_columns.hpp>
-#include <clockrace/systems/clock_update.hpp>
+#include <clockrace/systems/clocks/clock_update.hpp>
 
 #include "catch.hpp"
 #include "statistics.hpp"

@@ -1,6 +1,6 @@
-#include <clockrace/systems/samplers/clock_queue.hpp>
+#include <clockrace/systems/queues/clock_queue.hpp>
+#include <clockrace/systems/queues/tie_break.hpp>
 #include <clockrace/systems/samplers/composition_rejection.hpp>
-#include <clockrace/systems/samplers/tie_race.hpp>
 
 #include "catch.hpp"
 #include "statistics.hpp"
@@ -106,7 +106,7 @@ TEST_CASE("a tie goes by priority and then by weight, also for latecomers") {
   std::vector<double> counts(4);
   int out_of_turn = 0;
   for (int i = 0; i < 10'000; ++i) {
-    TieRace race;
+    TieBreak race;
     race.push(0, 0, first_weight, variates);
     race.push(0, 0, first_weight, variates);
     race.pop();

@@ -1,0 +1,175 @@
+#include <clockrace/runtime/drivers/lanes/eligibility.hpp>
+
+#include <clockrace/runtime/drivers/rows/lane_graph.hpp>
+#include <clockrace/runtime/drivers/sharp_laws.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/firing/steps.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace clockrace {
+namespace {
+
+bool may_be_nan(const Formula& formula) {
+  return std::any_of(formula.nodes.begin(), formula.nodes.end(), [&](const Node& node) {
+    return node.op == Op::divide ? formula.nodes[node.b].op != Op::constant
+                                 : node.op == Op::log || node.op == Op::sqrt || node.op == Op::power;
+  });
+}
+
+// Past this many instances and clocks, the sparse driver is faster whatever else a step costs.
+constexpr double most_instances = 200;
+
+std::string obstacle_in(const Family& family) {
+  if (family.reads_waited || family.reads_mark) return "reads `waited` or `mark`";
+  if (family.timing != Timing::delay) return "";
+  if (may_be_nan(family.servers)) return "has `servers` that must be checked";
+
+  if (family.law.uses & uses::changing) return "has a law that changes";
+  if (!family.speed.empty() || !family.hazard_ratio.empty() || !family.age.empty() ||
+      family.memory == Memory::continued)
+    return "has `speed`, `hazard_ratio`, `age` or `memory = \"continue\"`";
+  if (family.law.form->carries_phase() && (family.per != none || !family.guard.empty() || !family.servers.empty()))
+    return "has an arrival process that can be suspended";
+  return "";
+}
+
+// Grows a set of places around the given one until no transition adds to their total, which is then a bound.
+double most_tokens(const Net& net, std::uint32_t block, std::uint32_t place) {
+  const std::vector<bool> predictable = predictable_blocks(net);
+  if (!predictable[block]) return infinity;
+  std::set<std::uint32_t> places{place};
+  for (std::size_t before = 0; std::exchange(before, places.size()) != places.size();) {
+    for (const Family& family : net.families) {
+      for (std::uint32_t row = 0; row < family.rows; ++row) {
+        double gain = 0;
+        for (const Arc& arc : family.arcs) gain += places.contains(arc.place[row]) ? arc.change[row] : 0;
+        for (const Arc& arc : family.arcs)
+          if (gain > 0 && arc.change[row] < 0 && predictable[arc.place.block] && places.insert(arc.place[row]).second)
+            gain += arc.change[row];
+        if (gain > 0) return infinity;
+      }
+    }
+  }
+  double total = 0;
+  for (const std::uint32_t slot : places) total += net.initial[slot];
+  return total;
+}
+
+// On lanes a clock keeps the duration that it drew, and a firing takes at most one token from a place with clocks.
+std::string obstacle_to_lane_clocks(const Net& net) {
+  std::vector<bool> clocked(net.blocks.size());
+  const std::vector<bool> assigned = assigned_blocks(net);
+  for (const Family& family : net.families) {
+    if (const std::string obstacle = obstacle_in(family); !obstacle.empty()) return "'" + family.name + "' " + obstacle;
+    if (family.per == none) continue;
+    const std::uint32_t block = family.arcs[family.per].place.block;
+    clocked[block] = true;
+    if (assigned[block]) return "`do` assigns '" + net.blocks[block].name + "', whose tokens have clocks";
+  }
+  for (const Family& family : net.families)
+    for (const Arc& arc : family.arcs)
+      for (std::uint32_t row = 0; row < family.rows && clocked[arc.place.block]; ++row)
+        if (arc.change[row] < (family.timing == Timing::at ? 0 : -1))
+          return "'" + family.name + "' takes tokens that have clocks, on schedule or several at once";
+  return "";
+}
+
+// Costs for each event, in rough nanoseconds.
+struct Prices {
+  static constexpr double lane_by_lane = 15;
+  double operation, elementary, term;
+
+  double of(const LaneInstruction& x) const {
+    const bool slow = x.op == Op::exp || x.op == Op::log || x.op == Op::sin || x.op == Op::cos || x.op == Op::power;
+    if (is_rare_function(x.op)) return lane_by_lane;
+    return slow ? elementary : x.op == Op::divide ? 2 * operation : operation;
+  }
+};
+constexpr Prices lane_prices{0.08, 1, 0.025}, sparse_prices{2, 15, 0.6};
+
+double cost_of_step(const LanePlan& plan) {
+  double cost = 2;
+  for (const LaneInstruction& x : plan.before)
+    cost += lane_prices.of(x) + static_cast<double>(x.terms.size()) * lane_prices.term;
+  for (const LaneDelay& delay : plan.delays)
+    cost += 2 + (plan.clocks.second ? 0.25 : 0.17) * delay.running.count + 0.08 * delay.memories.count;
+  return cost;
+}
+
+// The sparse driver is quickest with clocks whose tokens have no more to them than a firing time.
+double cost_of_sparse_event(const Net& net, const LanePlan& plan) {
+  const auto plain = [&](const LaneDelay& delay) {
+    return !delay.can_suspend && net.families[delay.instance.family].servers.empty();
+  };
+  return !plan.delays.empty() && std::all_of(plan.delays.begin(), plan.delays.end(), plain) ? 28 : 60;
+}
+
+// Arithmetic on a weighted sum is most often part of a hazard, which is left alone while the sum stays in its bracket.
+double cost_of_firing(const Family& family, std::uint32_t row, const LaneProgram& program, Row rows) {
+  enum Change : std::uint8_t { unchanged, through_sum, directly };
+  std::vector<Change> changed(rows);
+  for (const Arc& arc : family.arcs)
+    if (arc.change[row] != 0) changed[arc.place[row]] = directly;
+  double cost = 0;
+  for (const LaneInstruction& x : program) {
+    double terms = 0;
+    for (const auto& term : x.terms) terms += changed[term.first] != unchanged;
+    changed[x.out] = x.terms.empty()             ? std::max({changed[x.a], changed[x.b], changed[x.c]})
+                     : terms > 0 || changed[x.a] ? through_sum
+                                                 : unchanged;
+    const double price = sparse_prices.of(x);
+    if (changed[x.out] == directly || (changed[x.out] == through_sum && price > sparse_prices.operation)) cost += price;
+    cost += terms * sparse_prices.term;
+  }
+  return cost;
+}
+
+}  // namespace
+
+std::string obstacle_to_lanes(const Net& net) {
+  if (!net.shortcuts.has(Shortcut::lanes)) return "the lanes are switched off";
+  if (!net.splitting.levels.empty()) return "splitting copies replicates";
+  double instances = 0;
+  for (const Family& family : net.families) instances += family.timing == Timing::at ? 0 : family.rows;
+  if (instances > most_instances || !LaneGraph::fits(net)) return "the net is large";
+  if (std::string obstacle = obstacle_to_lane_clocks(net); !obstacle.empty()) return obstacle;
+  for (const Family& family : net.families) {
+    if (family.timing == Timing::immediate && (family.priority.uses() & ~uses::row))
+      return "the priority of '" + family.name + "' varies";
+    for (std::uint32_t row = 0; row < family.rows && family.timing != Timing::at; ++row) {
+      for (const Arc& arc : family.arcs)
+        if (std::abs(arc.change[row]) > 0x1p31) return "'" + family.name + "' moves very many tokens";
+      if (family.timing == Timing::delay && (instances += most_clocks(net, family, row)) > most_instances)
+        return "'" + family.name + "' may run many clocks";
+    }
+  }
+  if (const Family* sharp = find_sharp_delay(net))
+    return "the clocks of '" + sharp->name + "' may fire closer together than times near `until` can tell";
+  return "";
+}
+
+bool is_cheaper_sparse(const Net& net, const LanePlan& plan, Row rows) {
+  const double excess = cost_of_step(plan) - cost_of_sparse_event(net, plan);
+  if (excess <= 0) return false;
+  double sparse = 0, instances = 0;
+  for (const Family& family : net.families)
+    for (std::uint32_t row = 0; row < family.rows && family.timing != Timing::at; ++row, ++instances)
+      sparse += cost_of_firing(family, row, plan.before, rows);
+  return sparse < excess * instances;
+}
+
+double most_clocks(const Net& net, const Family& delay, std::uint32_t row) {
+  double most = delay.per == none ? 1 : infinity;
+  if (!delay.servers.empty() && !(delay.servers.uses() & ~uses::row))
+    most = std::min(most, evaluate(delay.servers, {}, row));
+  for (const Arc& arc : delay.arcs)
+    if (most > 1 && arc.need[row] > 0)
+      most = std::min(most, std::floor(most_tokens(net, arc.place.block, arc.place[row]) / arc.need[row]));
+  return most;
+}
+
+}  // namespace clockrace

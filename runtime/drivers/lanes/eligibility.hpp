@@ -1,0 +1,18 @@
+// Which nets can run on lanes.
+#pragma once
+
+#include <clockrace/runtime/drivers/lanes/lane_plan.hpp>
+
+namespace clockrace {
+
+// What keeps the net off the lanes, or "".
+std::string obstacle_to_lanes(const Net& net);
+
+// Whether a step, with all its clocks and the whole of plan.before, costs more than the sparse driver would spend on
+// what one firing changes. The plan has this many rows so far.
+bool is_cheaper_sparse(const Net& net, const LanePlan& plan, Row rows);
+
+// The most clocks that an instance of a delay can ever run, or infinity.
+double most_clocks(const Net& net, const Family& delay, std::uint32_t row);
+
+}  // namespace clockrace

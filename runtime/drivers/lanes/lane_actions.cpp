@@ -1,0 +1,68 @@
+// Runs `do`.
+#include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
+
+namespace clockrace {
+namespace {
+
+// Such a count is valid, and too far from overflowing to bring a review forward.
+bool is_ordinary_count(double value) {
+  return value >= 0 && value < 0x1p52 && value == static_cast<double>(static_cast<std::int64_t>(value));
+}
+
+}  // namespace
+
+void LaneWorker::act_all(LaneMask lanes) {
+  while ((lanes &= live_)) {
+    const double outcome = at(plan_.outcome, std::countr_zero(lanes));
+    const LaneMask same = lanes & table_.kernels().equal(plan_.outcome, outcome, table_.rows());
+    act_alike(same, static_cast<std::size_t>(outcome));
+    lanes &= ~same;
+  }
+}
+
+void LaneWorker::act_alike(LaneMask lanes, std::size_t outcome) {
+  const Instance instance = plan_.outcomes[outcome];
+  const LaneAction& action = plan_.actions[outcome];
+  if (action.statements.empty()) return for_each_live(lanes, [&](std::size_t lane) { act(lane, instance); });
+  for (const LaneStatement& statement : action.statements) {
+    table_.run(statement.program);
+    for_each_live(lanes, [&](std::size_t lane) {
+      try {
+        store(statement, lane);
+      } catch (const PathFailure& failure) {
+        throw blame(net_, instance, failure);
+      }
+    });
+  }
+  if (action.assigns_parameter)
+    for_each_live(lanes, [&](std::size_t lane) { refresh(net_, plan_.reassigned, table_.state(lane)); });
+}
+
+[[gnu::always_inline]] inline void LaneWorker::store(const LaneStatement& statement, std::size_t lane) {
+  const Step& step = *statement.step;
+  const State state = table_.state(lane);
+  const std::uint32_t slot = step.target[statement.row];
+  double value = state[statement.value];
+  if (const std::vector<double>& sums = statement.poisson; !sums.empty() && value != 0) {
+    value = static_cast<int>(first_over(seat(lane).variates.uniform() * sums.back(), sums.data(), sums.size()));
+  } else if (step.kind != Step::Kind::assign && value != 0) {
+    refresh(net_, step.needs, state);
+    value = draw_for(net_, step, state, statement.row, seat(lane).variates);
+  }
+  if (net_.blocks[step.target.block].kind != Block::Kind::place) {
+    state[slot] = value;
+  } else if (is_ordinary_count(value)) {
+    state[slot] = std::abs(value);
+  } else {
+    state[slot] = valid_count(net_, step.target.block, slot, value);
+    bring_review_forward(lane);
+  }
+}
+
+void LaneWorker::act(std::size_t lane, Instance instance) {
+  const State state = table_.state(lane);
+  if (run_actions(net_, instance, state, seat(lane).variates)) refresh(net_, plan_.reassigned, state);
+  bring_review_forward(lane);
+}
+
+}  // namespace clockrace

@@ -1,0 +1,131 @@
+// Lanes that stop, fail, meet an `at` time or a tie, or are due for a review of the limits.
+#include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
+#include <clockrace/systems/firing/firing.hpp>
+
+namespace clockrace {
+
+void LaneWorker::attend(std::size_t lane) {
+  const State state = table_.state(lane);
+  if (plan_.stop && state[plan_.stop] != 0) {
+    const double time = state[plan_.draw.previous_time];
+    sample_as_of(lane, time, lanes_[lane].sample, times_.size() - 1);
+    return finish(lane, Status::stopped, time);
+  }
+  refresh(net_, plan_.scalar_needs, state);
+  if (!(state[plan_.watch.total] <= net_.max_hazard) ||
+      (plan_.window.width && state[plan_.window.width] < narrowest_window))
+    diagnose(lane);
+  const double time = state[slot::time];
+  if (!pass_samples(lane, time)) return;
+  for (const LaneIntegral& integral : plan_.integrals)
+    if (integral.in_time) state[integral.slot] += area(lane, integral, time);
+  if (plan_.contested && state[plan_.contested] != 0 && !settle_contest(lane)) return;
+  if (state[plan_.watch.events] >= state[plan_.watch.review_at]) review(lane, pending_outcome(lane));
+}
+
+// Throws for a bad weight or hazard, unless the fault lies after the horizon.
+void LaneWorker::diagnose(std::size_t lane) {
+  const State state = table_.state(lane);
+  const double from = state[plan_.draw.previous_time], step_end = std::exchange(state[slot::time], from);
+  if (plan_.instant && state[plan_.instant] != 0) {
+    for (std::uint32_t j = 0; j < plan_.immediate_selection.count; ++j)
+      if (const Instance x = plan_.outcomes[plan_.immediate_selection.first + j]; can_fire(net_, x, state))
+        tie_rank(net_, x, state);
+    shrink_weights(state);
+  } else {
+    check_hazards(state, std::isnan(step_end));
+    if (const double time = std::min(step_end, net_.until()); plan_.window.width && time > from) {
+      pass_samples(lane, time);
+      state[slot::time] = time;
+      check_hazards(state, false);
+    }
+  }
+  state[slot::time] = step_end;
+}
+
+// The weights are valid, so it is their sum that has overflowed. Only their ratios matter.
+void LaneWorker::shrink_weights(State state) const {
+  const Selection& selection = plan_.immediate_selection;
+  for (std::uint32_t j = 0; j < selection.count; ++j) {
+    const Channel& way = plan_.immediates[j];
+    state[selection.sums + j + 1] =
+        state[selection.sums + j] + safe_weight_scale * (way.constant ? way.rate : state[way.rate_row]);
+  }
+  state[selection.target] = state[plan_.draw.uniform] * state[selection.total()];
+}
+
+void LaneWorker::check_hazards(State state, bool lost_time) {
+  HazardTally tally;
+  for (const Instance instance : std::span(plan_.outcomes).subspan(1, plan_.hazards.size())) {
+    const double hazard = written_hazard(net_.families[instance.family], state, instance.row);
+    if (!(hazard >= 0)) fail_hazard(net_, instance, hazard);
+    tally.add(instance, hazard);
+  }
+  tally.check(net_);
+  if (plan_.window.width && state[plan_.window.width] < narrowest_window)
+    fail_hazard(net_, plan_.outcomes[plan_.hazards.size()], 0);
+  // The vector and scalar forms of a function can differ in the last digit, and so in the sign of a hazard near 0.
+  if (lost_time) fail_hazard(net_, tally.largest(), NAN);
+}
+
+// Draws one of the `at` firings and clocks that are due. A clock is left for the kernels to fire; returns whether it is
+// one.
+bool LaneWorker::settle_contest(std::size_t lane) {
+  const State state = table_.state(lane);
+  Seat& own = seat(lane);
+  const auto first_delay = static_cast<std::uint32_t>(plan_.appointments.size());
+  ties_.clear();
+  own.schedule.enter(state, ties_, own.variates);
+  if (plan_.clocks.second) own.clocks.enter_tie(state, ties_, first_delay, own.variates);
+  if (!ties_.empty() && ties_.top().id >= first_delay) {
+    own.clocks.win_tie(plan_.delays[ties_.top().id - first_delay], state, own.variates);
+    return true;
+  }
+  if (plan_.changes.forced) state[plan_.changes.forced] = 0;
+  ties_.empty() ? own.schedule.pass(state) : keep_appointment(lane, own.schedule.keep(ties_.top().id, state));
+  state[plan_.next_at] = own.schedule.next();
+  return false;
+}
+
+void LaneWorker::keep_appointment(std::size_t lane, Instance instance) {
+  const State state = table_.state(lane);
+  require_room_to_fire(net_, instance, state);
+  if (state[plan_.watch.events] >= state[plan_.watch.review_at]) review(lane, instance);
+  for (const Arc& arc : net_.families[instance.family].arcs) state[arc.place[instance.row]] += arc.change[instance.row];
+  ++state[plan_.watch.events];
+  if (!block_->logs.empty()) observer_.log().of(lanes_[lane]).add(state[slot::time], instance.family, instance.row, -1);
+  act(lane, instance);
+}
+
+Instance LaneWorker::pending_outcome(std::size_t lane) {
+  for (const Selection& selection : plan_.changes.selections)
+    for (std::uint32_t j = 0; j < selection.count; ++j)
+      if (at(selection.target, lane) < at(selection.sums + 1 + j, lane)) return plan_.outcomes[selection.first + j];
+  return plan_.delays.empty() ? Instance{} : outcome_in(plan_.changes.forced, lane);
+}
+
+// The kernels check no limit. A review comes before the first firing that could pass one.
+void LaneWorker::review(std::size_t lane, Instance next) {
+  if (next.family == none) return;
+  const State state = table_.state(lane);
+  if (state[plan_.watch.events] >= net_.max_events) fail_max_events(net_, next);
+  require_room_to_fire(net_, next, state);
+  if (seat(lane).instant.endless(net_, state, state[slot::time], state[plan_.watch.events]))
+    fail_endless_instant(net_, next);
+  plan_review(lane);
+}
+
+void LaneWorker::plan_review(std::size_t lane) {
+  at(plan_.watch.review_at, lane) = infinity;
+  bring_review_forward(lane);
+}
+
+void LaneWorker::bring_review_forward(std::size_t lane) {
+  double most = 0;
+  for (const std::uint32_t slot : plan_.growing) most = std::max(most, at(slot, lane));
+  const double safe = std::min(InstantWatch::interval, std::floor((largest_count - most) / plan_.largest_gain));
+  double& review_at = at(plan_.watch.review_at, lane);
+  review_at = std::min({review_at, at(plan_.watch.events, lane) + safe, net_.max_events});
+}
+
+}  // namespace clockrace

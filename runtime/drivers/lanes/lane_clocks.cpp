@@ -1,0 +1,121 @@
+#include <clockrace/runtime/drivers/lanes/lane_clocks.hpp>
+
+#include <clockrace/systems/firing/firing.hpp>
+
+namespace clockrace {
+namespace {
+
+double spell_so_far(const LaneDelay& delay, Row rank, State state) {
+  return rank < state[delay.running.used] ? state[slot::time] - state[delay.running.beside + rank] : 0;
+}
+
+double clocks_due(const LaneDelay& delay, State state) {
+  const auto running = static_cast<Row>(state[delay.running.used]);
+  const double now = state[slot::time];
+  int due = 0;
+  for (Row rank = 0; rank < running; ++rank) {
+    double& time = state[delay.running.first + rank];
+    time = time <= end_of_instant(now) ? now : time;
+    due += time == now;
+  }
+  return due;
+}
+
+}  // namespace
+
+// The greatest age that a token's clock is known to have reached.
+double LaneClocks::age_reached(const LaneDelay& delay, Row rank, State state) {
+  const double before = delay.memories.beside ? state[delay.memories.beside + rank] : 0;
+  const double spell = spell_so_far(delay, rank, state);
+  return delay.memory == Memory::repeat ? std::max(before, spell) : before + spell;
+}
+
+void LaneClocks::reset(State state, bool logged) {
+  for (DrawBuffer& supply : supplies_) supply.reset();
+  for (Row r = 0; r < plan_.clocks.count; ++r) state[plan_.clocks.first + r] = infinity;
+  for (const LaneDelay& delay : plan_.delays) {
+    state[delay.running.used] = 0;
+    if (delay.memory != Memory::restart) state[delay.memories.used] = 0;
+  }
+  if (logged) tokens_.reset(plan_.clocked.size());
+  if (net_.functionals > 0) functional().reset(net_);
+}
+
+void LaneClocks::restock(std::size_t d, State state, Variates& variates) {
+  if (supplies_[d].started()) return supplies_[d].refill(variates);
+  supplies_[d].start(shared_.laws[d].of(net_, plan_.delays[d].instance, state), variates);
+}
+
+void LaneClocks::suspend(const LaneDelay& delay, double wanted, State state) {
+  const double now = state[slot::time];
+  for (double& running = state[delay.running.used]; running > wanted; --running) {
+    const auto rank = static_cast<Row>(running - 1);
+    const double time = std::exchange(state[delay.running.first + rank], infinity);
+    if (delay.memory == Memory::resume)
+      state[delay.memories.first + rank] = delay.can_tie ? decimal_difference(time, now) : time - now;
+    if (delay.memories.beside) {
+      state[delay.memories.beside + rank] = age_reached(delay, rank, state);
+    } else if (delay.running.beside) {
+      book(delay, rank, state, ClockLikelihood::cancelled);
+    }
+  }
+}
+
+void LaneClocks::book_survivors(State state, ClockLikelihood::Ending ending) {
+  for (const LaneDelay& delay : plan_.delays) {
+    for (Row rank = 0; delay.running.beside && rank < delay.running.count; ++rank) {
+      const bool ageing =
+          rank < state[delay.running.used] &&
+          (delay.memory != Memory::repeat || spell_so_far(delay, rank, state) >= age_reached(delay, rank, state));
+      ageing ? book(delay, rank, state, ending) : book_taken(delay, rank, state);
+    }
+  }
+}
+
+void LaneClocks::enter_tie(State state, TieBreak& ties, std::uint32_t first_id, Variates& variates) {
+  for (std::uint32_t d = 0; d < plan_.delays.size(); ++d) {
+    const double due = clocks_due(plan_.delays[d], state);
+    if (due == 0) continue;
+    const TieRank rank = tie_rank(net_, plan_.delays[d].instance, state);
+    ties.push(first_id + d, rank.priority, rank.weight, variates.exponential() / due);
+  }
+}
+
+void LaneClocks::win_tie(const LaneDelay& delay, State state, Variates& variates) {
+  auto skipped = static_cast<int>(variates.uniform() * clocks_due(delay, state));
+  Row row = delay.running.first;
+  while ((skipped -= state[row] == state[slot::time]) >= 0) ++row;
+  state[plan_.clocks.position] = row - plan_.clocks.first;
+  state[plan_.changes.forced] = delay.outcome;
+}
+
+// That of the clock's own token, or else the first input that loses a token and is, or is indexed with, a place with
+// clocks.
+std::uint32_t LaneClocks::slot_named_in_log(Instance instance) const {
+  const Family& family = net_.families[instance.family];
+  if (family.per != none) return family.arcs[family.per].place[instance.row];
+  for (const Arc& arc : family.arcs) {
+    const Block& block = net_.blocks[arc.place.block];
+    const auto in_block = [&](const ClockedPlace& place) { return place.slot - block.first < block.size; };
+    if (arc.change[instance.row] < 0 && std::any_of(plan_.clocked.begin(), plan_.clocked.end(), in_block))
+      return arc.place[instance.row];
+  }
+  return none;
+}
+
+std::int64_t LaneClocks::token_fired(std::size_t outcome, State state) {
+  const LaneDelay* delay =
+      outcome >= plan_.changes.first_forced ? &plan_.delays[outcome - plan_.changes.first_forced] : nullptr;
+  const std::uint32_t named = slot_named_in_log(plan_.outcomes[outcome]);
+  std::int64_t token = -1;
+  for (std::size_t p = 0; p < plan_.clocked.size(); ++p) {
+    const double rank = state[plan_.clocked[p].rank];
+    const bool own = delay && delay->place == p, taken = plan_.clocked[p].takings[outcome] != Taking::nothing;
+    if (!own && !taken) continue;
+    const std::int64_t number = tokens_.number(p, taken ? rank : earliest_rank(plan_.clocks, *delay, state), taken);
+    if (plan_.clocked[p].slot == named) token = number;
+  }
+  return token;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,90 @@
+// The worker of the exact method on lanes.
+#pragma once
+
+#include <clockrace/runtime/drivers/lanes/forecast.hpp>
+#include <clockrace/runtime/drivers/lanes/lane_clocks.hpp>
+#include <clockrace/runtime/drivers/lanes/lone_choice.hpp>
+#include <clockrace/runtime/drivers/lanes/marking_cache.hpp>
+#include <clockrace/runtime/drivers/rows/lane_runner.hpp>
+
+namespace clockrace {
+
+class LaneWorker final : public LaneRunner<LaneWorker> {
+ public:
+  LaneWorker(const Net& net, const LanePlan& plan);
+
+ private:
+  friend LaneRunner;
+
+  // What a replicate keeps outside the rows. It stays put when its lane moves.
+  struct Seat {
+    LaneClocks clocks;
+    Schedule schedule;
+    InstantWatch instant;
+    Variates variates;
+  };
+
+  Seat& seat(std::size_t lane) { return seats_[lanes_[lane].seat]; }
+  Instance outcome_in(Row row, std::size_t lane) { return plan_.outcomes[static_cast<std::size_t>(at(row, lane))]; }
+
+  // In lane_worker.cpp: a path from its start to its end.
+  void add_seats(std::size_t count);
+  void park(std::size_t lane);
+  void start(std::size_t lane, const StreamAddress& address);
+  void finish(std::size_t lane, Status status, double time);
+  void step();
+  void step_all();
+  void draw();
+  void scatter();
+  void bound_window();
+  template <bool next>
+  LaneMask start_plain_clocks(const LaneDelay& delay, LaneMask lanes);
+  void review_clocks();
+  void move_clocks();
+  void log_outcome(std::size_t lane, std::size_t outcome);
+
+  // Stores the samples before `time`, and ends the path if that is all of them. Returns whether it goes on.
+  bool pass_samples(std::size_t lane, double time);
+  void sample_as_of(std::size_t lane, double time, std::size_t first, std::size_t last);
+  double area(std::size_t lane, const LaneIntegral& integral, double to);
+
+  // In lane_actions.cpp: `do`, after the firing.
+  void act_all(LaneMask lanes);
+  void act_alike(LaneMask lanes, std::size_t outcome);
+  void store(const LaneStatement& statement, std::size_t lane);
+  void act(std::size_t lane, Instance instance);
+
+  // In lane_attention.cpp: what is rare. The time is that of the step's end, and the marking still that of its start.
+  void attend(std::size_t lane);
+  void diagnose(std::size_t lane);
+  void shrink_weights(State state) const;
+  void check_hazards(State state, bool lost_time);
+  bool settle_contest(std::size_t lane);
+  void keep_appointment(std::size_t lane, Instance instance);
+  Instance pending_outcome(std::size_t lane);
+  void review(std::size_t lane, Instance next);
+  void plan_review(std::size_t lane);
+  void bring_review_forward(std::size_t lane);
+
+  // In lone_steps.cpp: short cuts for a table of one lane. Each takes many steps, just as step_all() would, and returns
+  // false if it has stopped before one that needs attention.
+  bool forecast_steps();
+  bool take_forecast(std::size_t count);
+  bool recall_steps();
+  template <bool clocked, bool busy>
+  std::size_t recall(std::size_t most);
+
+  const LanePlan& plan_;
+  LaneClocks::Shared shared_clocks_;
+  std::vector<Seat> seats_;
+  std::vector<double> totals_;
+  TieBreak ties_;
+  bool window_is_new_ = false;  // in some lane, since plan.on_window last ran
+
+  LoneDraws draws_;
+  LoneChoice choice_;
+  Forecast forecast_;
+  MarkingCache markings_;
+};
+
+}  // namespace clockrace

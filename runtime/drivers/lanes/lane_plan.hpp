@@ -1,0 +1,134 @@
+// A net laid out for the lane driver.
+//
+// In one step every lane draws the time of its next event and fires it. The kernels do the direct method; all else that
+// a net may have (immediates, clocks, `at`, thinning) is arithmetic on rows, in programs that a plain net leaves empty.
+#pragma once
+
+#include <clockrace/runtime/drivers/lanes/action_plan.hpp>
+#include <clockrace/runtime/drivers/rows/lane_observer.hpp>
+#include <clockrace/systems/expression/time_integral.hpp>
+#include <clockrace/systems/firing/schedule.hpp>
+
+namespace clockrace {
+
+// A delay whose clocks have rows. If they go in a functional, beside each firing time is when its clock was last
+// started, and beside each memory the age that its clock had reached before that.
+struct LaneDelay {
+  Instance instance;
+  std::uint32_t number = 0, outcome = 0;  // among the delays, and among the outcomes
+  ClockRows running;                      // their firing times
+  ClockRows memories;  // of all that have started: the time left under `resume`, and the duration under `repeat`
+  Row wanted = 0;      // how many should run
+  std::uint32_t place = none;  // in LanePlan::clocked
+  Memory memory = Memory::restart;
+  bool can_suspend = false;
+  bool keeps_token = false;
+  bool can_tie = false;
+};
+
+// How an outcome takes a token from a place with clocks.
+enum class Taking : std::uint8_t { nothing, own, random, oldest, newest };
+
+// A place whose tokens own clocks.
+struct ClockedPlace {
+  std::uint32_t slot = 0;
+  std::vector<std::uint32_t> delays;
+  std::vector<Taking> takings;  // for each outcome
+  Row taking = 0;               // that of the step's outcome
+  Row uniform = 0;              // if tokens are taken at random
+  Row rank = 0;                 // of the token that the step took, oldest first; infinity if it took none
+};
+
+struct LaneIntegral {
+  std::uint32_t slot = 0;  // holds the integral up to the previous time
+  Row integrand = 0;
+  std::uint32_t element = 0;
+  std::shared_ptr<const TimeIntegral> in_time;  // instead, if the integrand uses t
+};
+
+// Hazards in t are bounded over a window of time, which lasts until its end or a rejection.
+struct WindowRows {
+  Row width = 0, start = 0, end = 0;
+  Row renewed = 0;
+  std::vector<Row> bounds;  // the parts of the bounds that depend on the window alone
+};
+
+// What each outcome does, for one lane at a time.
+struct Moves {
+  struct Move {
+    Row row = 0;
+    double change = 0;
+  };
+
+  std::vector<Move> all;  // `each` for each outcome, padded with moves of unused rows
+  std::size_t each = 0;
+  std::vector<std::uint8_t> acts;  // for each outcome, whether it has a `do`
+
+  void make(std::size_t outcome, State lane) const {
+    for (const Move& move : std::span(all.data() + outcome * each, each)) lane[move.row] += move.change;
+  }
+};
+
+// What a lone lane needs for its short cuts.
+struct LonePlan {
+  bool recalls = false, forecasts = false;  // see MarkingCache and Forecast
+  std::vector<Row> inputs;                  // the slots that a step's programs and hazards read, but for the time
+  std::vector<ChangeWord> words;            // with room for the changes of a tableful of steps
+};
+
+struct LanePlan {
+  explicit LanePlan(const Net& net) : observer(net) {}
+
+  RowLayout layout;
+  ObserverPlan observer;
+  std::size_t lanes = most_lanes;  // fewer, if more would overflow the first-level cache
+
+  LaneProgram on_window;
+
+  LaneProgram before;      // rates and their bounds, weights, `stop`, wanted clocks, integrands
+  LaneProgram after_draw;  // cuts the step short at whatever comes first; the rates in t at the new time
+  LaneProgram after_thinning;
+  LaneProgram before_firing;  // what the firing puts in functionals
+  LaneProgram after_firing;   // integrals, and the ranks of tokens taken
+
+  std::vector<Channel> hazards;  // those that use t come last, with their bounds as rates
+  std::vector<Channel> thinned;  // those again, with their true rates
+  std::vector<Channel> immediates;
+  Selection hazard_selection, immediate_selection;
+  std::vector<Instance> outcomes;   // nothing; the hazards; the immediates; the delays
+  std::vector<LaneAction> actions;  // beside the outcomes
+  Changes changes, logged_changes;
+  Moves moves;
+  bool scatters = false;  // all lanes make their moves one by one, as there are too many rows to change them all
+
+  DrawRows draw;
+  WatchRows watch;
+  // Rows that a net may lack are 0.
+  Row stop = 0, instant = 0, next_at = 0, outcome = 0, acts = 0;
+  Row contested = 0;     // the step ends at an `at` time, or at a tie
+  Row token_stream = 0;  // the generator for taking tokens at random
+  WindowRows window;
+  EarliestRows clocks;
+
+  std::vector<LaneDelay> delays;
+  std::vector<ClockedPlace> clocked;
+  std::vector<Appointment> appointments;
+  std::vector<LaneIntegral> integrals;
+  std::vector<std::pair<std::uint32_t, Row>> jumps;  // a functional's slot, and what the firing adds to it
+  bool integrates_in_time = false;
+  bool draws_variates = false;
+
+  std::vector<std::uint32_t> growing;  // the slots that an outcome adds to
+  double largest_gain = 1;
+  std::vector<std::uint32_t> scalar_needs;  // the derived values that scalar code reads to fire, check or integrate
+  std::vector<std::uint32_t> reassigned;    // those that follow assigned parameters
+
+  LonePlan lone;
+
+  bool draws() const { return !hazards.empty() || instant; }
+};
+
+// Nothing if the net is too large for lanes to pay, or has something that they cannot do; `why_not` then says which.
+std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not);
+
+}  // namespace clockrace

@@ -1,0 +1,31 @@
+// Euler's step of net.dt, and the shorter ones that stand in for it where it is too long.
+//
+// A step is tried with the length in the lane's cap, or less to meet the barrier. A cheap screen then looks at the mean
+// firings. Only if it suspects some lane does a review run, which may lower that lane's cap for another try. All this
+// comes before any draw, and reads only the lane's own rows.
+#pragma once
+
+#include <clockrace/runtime/drivers/leaping/step_control.hpp>
+
+namespace clockrace {
+
+// dt, unless the samples are closer than that.
+double longest_step(const Net& net);
+
+// The hazards are taken from the marking at the step's start, with t at its middle.
+LeapStep capped_step(LaneGraph& graph, const std::vector<Flow>& flows, NodeId barrier, NodeId cap);
+
+// The cap for the next step, which recovers from a shortening.
+NodeId relaxed_cap(const Net& net, LaneGraph& graph, NodeId cap);
+
+struct StepReview {
+  LaneProgram screen, bounds, review;
+  Row excess = 0, allowed = 0;  // a lane is suspect unless its excess is less than what is allowed
+  Row shortened = 0;            // whether the review has lowered the cap
+};
+
+// For the step whose mean firings are in the rows `means`. It is empty if no step of this net can be too long.
+std::optional<StepReview> plan_review(const Net& net, LaneGraph& graph, const std::vector<Flow>& flows,
+                                      const std::vector<Row>& means, const LeapStep& step, Row cap);
+
+}  // namespace clockrace

@@ -1,0 +1,156 @@
+#include <clockrace/runtime/drivers/ode/lags.hpp>
+
+#include <algorithm>
+
+namespace clockrace {
+
+LagExpansion::LagExpansion(const Net& net, LaneGraph& graph, LagPlan& plan) : g_(graph), plan_(plan) {
+  for (const Lag& lag : net.lags) {
+    plan.constant_delays &= !(lag.delay.uses() & uses::changing);
+    const Block& block = net.blocks[lag.block];
+    for (std::uint32_t k = 0; k < block.size; ++k)
+      elements_[block.first + k] = {g_.instance(lag.body, k), g_.instance(lag.delay, k)};
+  }
+  // A lag reads only those before it.
+  for (const auto& [slot, element] : elements_)
+    values_[slot] = at_time(element.body, g_.make(Op::subtract, g_.time(), expanded({element.delay})[0]));
+  plan_stages();
+  for (const auto& [slot, value] : values_) g_.assign(slot, value);
+  plan.fill_slots = g_.program();
+}
+
+std::vector<NodeId> LagExpansion::expanded(std::vector<NodeId> roots) {
+  if (values_.empty()) return roots;
+  return g_.substitute(std::move(roots), [&](NodeId id) {
+    const auto found = g_[id].op == Op::load ? values_.find(g_[id].b) : values_.end();
+    return found == values_.end() ? std::nullopt : std::optional(found->second);
+  });
+}
+
+NodeId LagExpansion::at_time(NodeId root, NodeId when) {
+  return g_.substitute({root}, [&](NodeId id) -> std::optional<NodeId> {
+    const Node leaf = g_[id];
+    if (leaf.op != Op::load || !(leaf.uses & uses::changing)) return std::nullopt;
+    if (leaf.uses & uses::time) return g_.make(Op::max, when, g_.constant(0));
+    const auto inner = elements_.find(leaf.b);
+    if (inner == elements_.end()) return look_up(leaf.b, when);
+    return at_time(inner->second.body, g_.make(Op::subtract, when, at_time(inner->second.delay, when)));
+  })[0];
+}
+
+NodeId LagExpansion::look_up(Row slot, NodeId when) {
+  if (columns_.try_emplace(slot, plan_.tracked.size()).second) plan_.tracked.push_back(slot);
+  const auto [entry, added] = lookups_.try_emplace({when, slot});
+  if (added) entry->second = g_.add_rows();
+  return g_.load(0, entry->second, uses::marking);
+}
+
+// A time's node comes after those of the lookups that it reads, and so after their times.
+void LagExpansion::plan_stages() {
+  std::map<Row, std::size_t> stage_filling;
+  std::vector<std::vector<NodeId>> times;
+  std::map<NodeId, std::size_t> stage_of;
+  for (const auto& [key, value] : lookups_) {
+    const auto [entry, added] = stage_of.try_emplace(key.first, 0);
+    if (added) {
+      for (const NodeId id : g_.reachable({key.first}))
+        if (g_[id].op == Op::load && stage_filling.contains(g_[id].b))
+          entry->second = std::max(entry->second, stage_filling[g_[id].b] + 1);
+      times.resize(std::max(times.size(), entry->second + 1));
+      times[entry->second].push_back(key.first);
+    }
+    stage_filling[value] = entry->second;
+  }
+  for (const std::vector<NodeId>& whens : times) {
+    LagPlan::Stage& stage = plan_.stages.emplace_back();
+    for (const NodeId when : whens) {
+      const Row row = g_.output(when);
+      plan_.pasts.push_back({row, g_.add_rows()});
+      for (auto entry = lookups_.lower_bound({when, 0}); entry != lookups_.end() && entry->first.first == when; ++entry)
+        stage.lookups.push_back({columns_[entry->first.second], row, entry->second});
+    }
+    stage.find_times = g_.program();
+  }
+}
+
+void History::start() {
+  initial_.clear();
+  for (const Row slot : plan_.tracked) initial_.push_back(row(slot));
+  pieces_.clear();
+  jumps_.clear();
+  restart(true);
+}
+
+void History::restart(bool jumped) {
+  if (empty()) return;
+  const double now = row(slot::time);
+  if (jumped) jumps_.push_back(now);
+  add_step(now, now, [](double) {});
+}
+
+void History::store(Piece& piece, std::size_t point) {
+  for (std::size_t column = 0; column < plan_.tracked.size(); ++column)
+    piece.values[column * points + point] = row(plan_.tracked[column]);
+}
+
+void History::add(Piece piece) {
+  while (!pieces_.empty() && pieces_.back().from >= piece.from) pieces_.pop_back();
+  pieces_.push_back(std::move(piece));
+}
+
+std::size_t History::pieces_begun_by(double when) const {
+  return static_cast<std::size_t>(std::ranges::upper_bound(pieces_, when, {}, &Piece::from) - pieces_.begin());
+}
+
+double History::value_at(std::size_t column, double when) {
+  const double now = row(slot::time), present = row(plan_.tracked[column]);
+  if (!(when < now)) return present;
+  const std::size_t begun = pieces_begun_by(when);
+  if (begun == 0) return initial_[column];
+  const Piece& piece = pieces_[begun - 1];
+  const double* values = piece.values.data() + column * points;
+  // Within the step that is being tried.
+  if (when >= piece.to) return std::lerp(values[points - 1], present, (when - piece.to) / (now - piece.to));
+  // Neville's scheme, which leaves a constant exactly as it is.
+  const double x = (when - piece.from) / (piece.to - piece.from) * (points - 1);
+  std::array<double, points> partial{};
+  std::copy_n(values, points, partial.begin());
+  for (std::size_t degree = 1; degree < points; ++degree)
+    for (std::size_t k = 0; k + degree < points; ++k)
+      partial[k] += (partial[k + 1] - partial[k]) * (x - static_cast<double>(k)) / static_cast<double>(degree);
+  return partial[0];
+}
+
+void History::look_up() {
+  for (const LagPlan::Stage& stage : plan_.stages) {
+    table_.run(stage.find_times);
+    for (const LagPlan::Lookup& lookup : stage.lookups) row(lookup.value) = value_at(lookup.column, row(lookup.when));
+  }
+  for (const LagPlan::Past& past : plan_.pasts)
+    row(past.jumps) = static_cast<double>(std::ranges::upper_bound(jumps_, row(past.when)) - jumps_.begin());
+  table_.run(plan_.fill_slots);
+}
+
+double History::longest_step(double horizon) {
+  constexpr std::size_t most_pieces = 8;
+  constexpr double negligible_delay = 1e-5;  // of the horizon
+  const double now = row(slot::time);
+  double longest = infinity;
+  std::size_t oldest_needed = pieces_.size();
+  for (const LagPlan::Past& past : plan_.pasts) {
+    const double when = row(past.when);
+    const std::size_t begun = pieces_begun_by(when);
+    oldest_needed = std::min(oldest_needed, begun);
+    if (when < now) longest = std::min(longest, std::max(now - when, negligible_delay * horizon));
+    if (begun + most_pieces < pieces_.size()) longest = std::min(longest, pieces_[begun + most_pieces].from - when);
+  }
+  for (; plan_.constant_delays && oldest_needed > 1; --oldest_needed) pieces_.pop_front();
+  return longest;
+}
+
+bool History::reads_the_future() {
+  const auto is_ahead = [&](const LagPlan::Past& past) { return !(row(past.when) <= row(slot::time) * (1 + 1e-9)); };
+  return std::ranges::any_of(plan_.pasts, is_ahead);
+}
+
+}  // namespace clockrace

@@ -1,0 +1,171 @@
+#include <clockrace/runtime/drivers/ode/ode_plan.hpp>
+
+#include <clockrace/runtime/drivers/ode/fluid_immediates.hpp>
+#include <clockrace/runtime/drivers/ode/mean_effect.hpp>
+#include <clockrace/runtime/drivers/ode/partials.hpp>
+#include <clockrace/systems/expression/value.hpp>
+
+#include <set>
+
+namespace clockrace {
+namespace {
+
+class OdePlanner {
+ public:
+  OdePlanner(const Net& net, OdePlan& plan)
+      : net_(net), plan_(plan), g_(net), lags_(net, g_, plan.lags), flows_(net, g_) {}
+
+  void build() {
+    add_fluid_immediates(net_, g_, flows_, plan_.instant);
+    for (Row* row : {&plan_.instant.events, &plan_.barrier}) *row = g_.add_rows();
+    for (const Flow& flow : flows_.flows) add_flux(flow.hazard, flow.changes, {flow.instance});
+    for (const Flow& flow : flows_.flows)
+      if (flow.fires && !net_.families[flow.instance.family].actions.empty()) add_effect(flow);
+    add_derivatives();
+    find_counts();
+    find_doubtful_hazards();
+    add_integrals();
+    plan_programs();
+    plan_watches();
+    plan_.flows = std::move(flows_.flows);
+    plan_.units = std::move(flows_.units);
+    plan_.instant.stages = std::move(flows_.stages);
+    plan_.layout = g_.layout;
+    plan_.graph = std::move(g_);
+  }
+
+ private:
+  Value value(NodeId id) { return {&g_, id}; }
+
+  int variable(Row row) {
+    const auto [entry, added] = variables_.try_emplace(row, static_cast<int>(plan_.variables.size()));
+    if (added) plan_.variables.push_back(row);
+    return entry->second;
+  }
+
+  void add_flux(NodeId flux, const std::vector<Amount>& changes, const OdePlan::Origin& origin) {
+    for (const Amount& change : changes)
+      plan_.shape.stoichiometry.push_back({variable(change.row), static_cast<int>(fluxes_.size()), change.amount});
+    fluxes_.push_back(flux);
+    plan_.origins.push_back(origin);
+  }
+
+  void add_effect(const Flow& flow) {
+    for (const auto& [place, change] : mean_effect(net_, g_, flow.instance)) {
+      const Value flux = select(value(flow.hazard), value(flow.hazard) * value(change), 0.0);
+      add_flux(flux.id, {{place, 1}}, {flow.instance});
+      written_rates_.push_back(change);
+      changed_by_effects_.insert(place);
+      const Stages* stages = flows_.stages_of(place);
+      if (!stages) continue;
+      add_flux(larger(flux, 0.0).id, {{stages->first, 1}}, {flow.instance});
+      for (Row stage = stages->first; stage < stages->first + stages->count; ++stage)
+        add_flux((smaller(flux, 0.0) * value(flows_.share(*stages, stage))).id, {{stage, 1}}, {flow.instance});
+    }
+  }
+
+  void add_derivatives() {
+    for (std::uint32_t id = 0; id < net_.derivatives.size(); ++id) {
+      const Block& block = net_.blocks[net_.derivatives[id].block];
+      for (std::uint32_t k = 0; k < block.size; ++k)
+        add_flux(written_rates_.emplace_back(g_.instance(net_.derivatives[id].value, k)), {{block.first + k, 1}},
+                 {{}, id, k});
+    }
+  }
+
+  // Hidden stages are counts too. They lie beyond the slots.
+  void find_counts() {
+    std::vector<bool> is_count(g_.layout.count, true);
+    for (const Block& block : net_.blocks)
+      std::fill_n(is_count.begin() + block.first, block.size,
+                  block.kind == Block::Kind::place && !net_.is_signed(block));
+    for (int k = 0; k < static_cast<int>(plan_.variables.size()); ++k)
+      if (is_count[plan_.variables[k]]) plan_.shape.counts.push_back(k);
+    for (const OdeShape::Entry& entry : plan_.shape.stoichiometry)
+      if (const Row row = plan_.variables[entry.variable]; is_count[row] && changed_by_effects_.contains(row))
+        plan_.drained_counts[row].push_back(entry);
+  }
+
+  // Mass action on counts at a constant rate needs no watching: the compiler has checked the rate.
+  void find_doubtful_hazards() {
+    for (Row k = 0; k < flows_.flows.size(); ++k) {
+      const Family& family = net_.families[flows_.flows[k].instance.family];
+      const bool sure = family.kinetic_law || (family.timing == Timing::hazard && !(family.rate.uses() & ~uses::row));
+      if (!sure || net_.limits_hazard()) plan_.doubtful_hazards.push_back(k);
+    }
+  }
+
+  // All of them, so that the steps do not depend on which are recorded.
+  void add_integrals() {
+    for (const Derived& derived : net_.derived) {
+      for (std::uint32_t k = 0; derived.kind == Derived::Kind::integral && k < derived.count; ++k) {
+        const Value integrand = value(written_rates_.emplace_back(g_.instance(derived.body, k)));
+        plan_.integrals.push_back({derived.first + k, g_.add_rows(), g_.output(integrand.id, false)});
+        add_flux(select(less(magnitude(integrand), infinity), integrand, 0.0).id,
+                 {{plan_.integrals.back().variable, 1}}, {});
+      }
+    }
+  }
+
+  Row output_all(const std::vector<NodeId>& nodes) {
+    const Row first = g_.add_rows(static_cast<Row>(nodes.size()));
+    for (Row k = 0; k < nodes.size(); ++k) g_.output_in(first + k, nodes[k]);
+    return first;
+  }
+
+  void plan_programs() {
+    OdeShape& shape = plan_.shape;
+    shape.variables = static_cast<int>(plan_.variables.size());
+    shape.fluxes = static_cast<int>(fluxes_.size());
+    plan_.fluxes = output_all(fluxes_);
+    plan_.find_fluxes = ScalarProgram(g_.program());
+    shape.flux_cost = static_cast<double>(plan_.find_fluxes.operations());
+    plan_.partials = output_all(add_partials(g_, fluxes_, variables_, shape));
+    plan_.find_partials = ScalarProgram(g_.program());
+    shape.partials_cost = static_cast<double>(plan_.find_partials.operations());
+  }
+
+  // The rates as their author wrote them, without the bands over which guards turn off.
+  std::vector<NodeId> written_rates() {
+    std::vector<NodeId> rates = written_rates_;
+    for (const Flow& flow : flows_.flows) {
+      const Family& family = net_.families[flow.instance.family];
+      if (!((family.unchecked_rate.uses() | family.guard.uses()) & uses::changing)) continue;
+      const Value rate = value(g_.instance_or(1, family.unchecked_rate, flow.instance.row));
+      rates.push_back(select(value(g_.instance_or(1, family.guard, flow.instance.row)), rate, 0.0).id);
+    }
+    return lags_.expanded(std::move(rates));
+  }
+
+  void plan_watches() {
+    plan_.triggers = TriggerPlan(net_, g_, lags_);
+    std::vector<NodeId> conditions{g_.make(Op::not_equal, g_.instance_or(0, net_.stop, 0), g_.constant(0))};
+    for (std::size_t k = 0; k < plan_.instant.immediates.size(); ++k)
+      if (!plan_.instant.fluid[k]) conditions.push_back(is_ready(net_, g_, plan_.instant.immediates[k]));
+    conditions = lags_.expanded(std::move(conditions));
+    conditions.insert(conditions.end(), plan_.triggers.conditions.begin(), plan_.triggers.conditions.end());
+    std::vector<NodeId> past_jumps;
+    for (const LagPlan::Past& past : plan_.lags.pasts) past_jumps.push_back(g_.load(0, past.jumps, uses::marking));
+    const std::vector<NodeId> rates = written_rates();
+    plan_.conditions = plan_conditions(g_, conditions);
+    plan_.windows = plan_windows(g_, rates, past_jumps);
+    plan_.forcing = ForcingPlan(g_, conditions, rates);
+  }
+
+  const Net& net_;
+  OdePlan& plan_;
+  LaneGraph g_;
+  LagExpansion lags_;
+  FlowNet flows_;
+  std::unordered_map<Row, int> variables_;
+  std::vector<NodeId> fluxes_, written_rates_;
+  std::set<Row> changed_by_effects_;
+};
+
+}  // namespace
+
+OdePlan::OdePlan(const Net& net, Crossings widened) : SteppedPlan(net), crossings(std::move(widened)) {
+  OdePlanner(net, *this).build();
+}
+
+}  // namespace clockrace

@@ -1,0 +1,54 @@
+// A net's rate equations: dy/dt = S flux(t, y), with the fluxes and their partial derivatives as programs over one
+// lane.
+#pragma once
+
+#include <clockrace/runtime/drivers/flows/crossings.hpp>
+#include <clockrace/runtime/drivers/flows/stepped_runner.hpp>
+#include <clockrace/runtime/drivers/ode/forcing.hpp>
+#include <clockrace/runtime/drivers/ode/switches.hpp>
+#include <clockrace/runtime/drivers/ode/triggered_events.hpp>
+#include <clockrace/systems/lanes/scalar_program.hpp>
+#include <clockrace/systems/ode/problem.hpp>
+
+namespace clockrace {
+
+struct OdePlan : SteppedPlan {
+  // Throws InputError on what the method cannot do. The net's equalities are widened to their crossings.
+  explicit OdePlan(Net& net) : OdePlan(net, Crossings(net)) {}
+
+  // An integrand that is not finite spoils its own integral, and must not stop the solver. So the solver's variable
+  // leaves such values out.
+  struct Integral {
+    Row slot, variable, integrand;
+  };
+
+  // What a flux comes from: a transition, or else an element of a derivative, or else an integral.
+  struct Origin {
+    Instance instance;
+    std::uint32_t derivative = none, element = 0;
+  };
+
+  Crossings crossings;
+  OdeShape shape;
+  std::vector<Row> variables;
+  std::vector<Integral> integrals;
+
+  ScalarProgram find_fluxes, find_partials;
+  Row fluxes = 0, partials = 0;  // the first of each; the fluxes begin with the hazards of the flows
+  std::vector<Origin> origins;   // beside the fluxes
+
+  std::vector<Row> doubtful_hazards;  // the flows whose hazards might turn negative, or pass max_hazard
+  std::map<Row, Row> units;           // as FlowNet has them
+  // Those that a `do` might go on taking from at 0, with all their fluxes.
+  std::map<Row, std::vector<OdeShape::Entry>> drained_counts;
+
+  LagPlan lags;
+  TriggerPlan triggers;
+  SwitchPlan conditions, windows;
+  ForcingPlan forcing;
+
+ private:
+  OdePlan(const Net& net, Crossings widened);
+};
+
+}  // namespace clockrace

@@ -1,0 +1,92 @@
+#include <clockrace/runtime/drivers/ode/switches.hpp>
+
+#include <clockrace/systems/expression/bounds.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace clockrace {
+namespace {
+
+SwitchPlan plan_groups(LaneGraph& g, const std::set<std::vector<NodeId>>& groups, double harmless_changes) {
+  SwitchPlan plan{.harmless_changes = harmless_changes};
+  std::map<NodeId, std::size_t> positions;
+  for (const std::vector<NodeId>& group : groups) {
+    std::vector<std::size_t>& members = plan.groups.emplace_back();
+    for (const NodeId id : group) {
+      const auto [entry, added] = positions.try_emplace(id, plan.rows.size());
+      if (added) plan.rows.push_back(g.output(id));
+      members.push_back(entry->second);
+    }
+  }
+  plan.program = g.program();
+  return plan;
+}
+
+}  // namespace
+
+std::vector<NodeId> switches_under(Graph& g, std::vector<NodeId> roots, Uses moving) {
+  std::set<NodeId> switches;
+  for (const NodeId id : g.reachable(std::move(roots))) {
+    const Node node = g[id];
+    if (!(node.uses & moving) || !has_jumps(node) || node.op == Op::both || node.op == Op::either) continue;
+    if (!is_condition(node.op)) {
+      switches.insert(id);
+    } else if (!is_condition(g[node.a].op)) {
+      if (node.op != Op::less_equal) switches.insert(g.make(Op::less, node.a, node.b));
+      if (node.op != Op::less) switches.insert(g.make(Op::less, node.b, node.a));
+    }
+  }
+  return {switches.begin(), switches.end()};
+}
+
+SwitchPlan plan_conditions(LaneGraph& g, const std::vector<NodeId>& conditions) {
+  std::vector<NodeId> all = switches_under(g, conditions, uses::marking);
+  std::ranges::copy_if(conditions, std::back_inserter(all), [&](NodeId id) { return g[id].uses & uses::marking; });
+  return plan_groups(g, {all}, 0);
+}
+
+SwitchPlan plan_windows(LaneGraph& g, const std::vector<NodeId>& rates, const std::vector<NodeId>& counters) {
+  const auto counted_twice = [&](NodeId id) { return g.make(Op::multiply, g.constant(2), id); };
+  std::set<std::vector<NodeId>> groups;
+  for (const NodeId counter : counters) groups.insert({counted_twice(counter)});
+  if (switches_under(g, rates, uses::marking).empty()) return plan_groups(g, groups, 1);
+  for (const NodeId rate : rates) {
+    std::vector<NodeId> own = switches_under(g, {rate}, uses::marking), their_operands;
+    for (const NodeId id : own)
+      for (int i = 0; i < arity(g[id].op); ++i) their_operands.push_back(operands(g[id])[i]);
+    // One change of an inner switch may open a window of an outer one, which closes by itself: mod(x, 24) < 1.
+    for (const NodeId inner : switches_under(g, their_operands, uses::marking)) own.push_back(counted_twice(inner));
+    if (own.size() > 1 || (own.size() == 1 && !is_condition(g[own[0]].op))) groups.insert(std::move(own));
+  }
+  return plan_groups(g, groups, 1);
+}
+
+void SwitchWatch::note() {
+  table_.run(plan_.program);
+  for (std::size_t k = 0; k < noted_.size(); ++k) noted_[k] = table_.rows()[plan_.rows[k]];
+}
+
+double SwitchWatch::change(std::size_t which) const {
+  const double size = std::abs(table_.rows()[plan_.rows[which]] - noted_[which]);
+  return std::isnan(size) ? 0 : size;
+}
+
+bool SwitchWatch::passed_any() {
+  table_.run(plan_.program);
+  passed_.clear();
+  for (const std::vector<std::size_t>& group : plan_.groups) {
+    double changes = 0;
+    for (const std::size_t k : group) changes += change(k);
+    if (changes > plan_.harmless_changes) passed_.insert(passed_.end(), group.begin(), group.end());
+  }
+  return !passed_.empty();
+}
+
+bool SwitchWatch::passed_first() {
+  table_.run(plan_.program);
+  return std::ranges::any_of(passed_, [&](std::size_t k) { return change(k) > 0; });
+}
+
+}  // namespace clockrace

@@ -1,0 +1,104 @@
+#include <clockrace/systems/firing/steps.hpp>
+
+#include <clockrace/systems/laws/counts.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/messages/naming.hpp>
+
+#include <fmt/format.h>
+
+namespace clockrace {
+
+void evaluate_values(const LawFormula& law, State state, std::size_t row, std::vector<double>& values) {
+  values.resize(law.values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = evaluate(law.values[i], state, row);
+}
+
+Law current_law(const LawFormula& law, State state, std::size_t row) {
+  if (law.constant) return *law.constant;
+  thread_local std::vector<double> values;
+  evaluate_values(law, state, row, values);
+  try {
+    return law.form->make(values);
+  } catch (const InputError& fault) {
+    throw PathFailure(Status::bad_value, fault.what());
+  }
+}
+
+const Law& LawCache::current(const LawFormula& law, State state, std::size_t row) {
+  if (law.constant) return *law.constant;
+  evaluate_values(law, state, row, fresh_);
+  if (fresh_ != values_) {
+    law_ = current_law(law, state, row);
+    std::swap(values_, fresh_);
+  }
+  return law_;
+}
+
+const Law& LawCache::of(const Net& net, Instance instance, State state) {
+  try {
+    return current(net.families[instance.family].law, state, instance.row);
+  } catch (const PathFailure& failure) {
+    throw blame(net, instance, failure);
+  }
+}
+
+std::vector<bool> assigned_blocks(const Net& net) {
+  std::vector<bool> assigned(net.blocks.size());
+  for (const Family& family : net.families)
+    for_each_step(family.actions, [&](const Step& step) { assigned[step.target.block] = true; });
+  return assigned;
+}
+
+std::vector<bool> predictable_blocks(const Net& net) {
+  std::vector<bool> predictable = assigned_blocks(net);
+  predictable.flip();
+  for (const Setup& setup : net.setups) predictable[setup.steps.back().target.block] = false;
+  return predictable;
+}
+
+double draw_for(const Net& net, const Step& step, State state, std::size_t row, Variates& variates) {
+  if (step.kind == Step::Kind::draw_law)
+    return step.law.constant ? draw(*step.law.constant, variates) : draw(current_law(step.law, state, row), variates);
+  const double size = evaluate(step.law.values[0], state, row);
+  const bool in_range = size >= 0 && size <= largest_count;
+  if (step.kind == Step::Kind::draw_poisson) {
+    if (!in_range) throw PathFailure(Status::bad_value, fmt::format("poisson() has the mean {}", size));
+    return draw_poisson(size, variates);
+  }
+  const double p = evaluate(step.law.values[1], state, row);
+  if (size == 0) return 0;
+  if (!in_range || (size != std::floor(size) && net.whole_counts()) || !(p >= 0 && p <= 1))
+    throw PathFailure(
+        Status::bad_value,
+        fmt::format("binomial() has n = {} and p = {}, but n is a count and p lies from 0 to 1", size, p));
+  return draw_share(size, p, variates);
+}
+
+bool run_actions(const Net& net, Instance instance, State state, Variates& variates) {
+  PlainEffects effects{net, state};
+  try {
+    run_steps(net, net.families[instance.family].actions, instance.row, state, variates, effects);
+  } catch (const PathFailure& failure) {
+    throw blame(net, instance, failure);
+  }
+  return effects.assigned_parameter;
+}
+
+double valid_count(const Net& net, std::uint32_t block, std::uint32_t slot, double value) {
+  if (net.is_signed(net.blocks[block])) {
+    if (std::isfinite(value)) return value;
+    throw PathFailure(Status::bad_count, fmt::format("'{}' would be {}", slot_name(net, block, slot), value));
+  }
+  if (!net.whole_counts()) {
+    if (!(value >= 0 && value < infinity)) fail_count(net, block, slot, value);
+    return value;
+  }
+  const double whole = std::rint(value) + 0.0;  // never -0
+  if (!(whole >= 0 && whole <= largest_count && std::abs(value - whole) <= 1e-9 + 0x1p-50 * whole))
+    fail_count(net, block, slot, value);
+  // An imported 1e-15 is an amount in moles, not a rounding error.
+  if (whole == 0 && value > 0 && net.blocks[block].holds == Block::Holds::amount) fail_count(net, block, slot, value);
+  return whole;
+}
+
+}  // namespace clockrace

@@ -1,0 +1,97 @@
+#include <clockrace/systems/messages/failure.hpp>
+
+#include <clockrace/components/interruption.hpp>
+#include <clockrace/systems/messages/naming.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace clockrace {
+
+PathFailure blame(const Net& net, Instance instance, const PathFailure& failure) {
+  if (instance.family == none) return failure;
+  const std::string cause =
+      fmt::format("transition '{}': {}", instance_name(net, instance.family, instance.row), failure.what());
+  return {failure.status, InputError(net.families[instance.family].source, cause).what()};
+}
+
+void fail_hazard(const Net& net, Instance instance, double hazard) {
+  const std::string what = std::isnan(hazard)   ? "not a number"
+                           : hazard < 0         ? fmt::format("negative ({})", hazard)
+                           : std::isinf(hazard) ? "infinite"
+                                                : "unbounded just ahead";
+  throw blame(net, instance, {Status::bad_hazard, "its hazard is " + what});
+}
+
+void HazardTally::add(Instance instance, double hazard) {
+  total_ += hazard;
+  if (hazard > most_) largest_ = instance;
+  most_ = std::max(most_, hazard);
+}
+
+void HazardTally::check(const Net& net) const {
+  if (!(total_ > net.max_hazard)) return;
+  if (std::isinf(most_)) fail_hazard(net, largest_, most_);
+  if (std::isinf(total_))
+    throw blame(net, largest_, {Status::bad_hazard, "it has the largest of hazards whose total is infinite"});
+  throw blame(net, largest_,
+              {Status::hazard_too_high,
+               fmt::format("it has the largest share of a total hazard of {}, which is over max_hazard = {}", total_,
+                           net.max_hazard)});
+}
+
+void fail_value(const Net& net, Instance instance, std::string_view key, double value, std::string_view wanted) {
+  throw blame(net, instance, {Status::bad_value, fmt::format("`{}` is {}, but must be {}", key, value, wanted)});
+}
+
+void fail_count(const Net& net, std::uint32_t block, std::uint32_t slot, double count) {
+  const std::string_view why = count < 0               ? "a count cannot be negative"
+                               : count > largest_count ? "a count overflows at 2^53"
+                               : std::isnan(count)     ? "that is not a number"
+                                                       : "a count is a whole number (whole(x) rounds x)";
+  throw PathFailure(Status::bad_count,
+                    fmt::format("'{}' would hold {} tokens, but {}", slot_name(net, block, slot), count, why));
+}
+
+void fail_max_events(const Net& net, Instance next) {
+  throw blame(net, next,
+              {Status::too_many_events, fmt::format("firing it would pass max_events = {}", net.max_events)});
+}
+
+void fail_endless_instant(const Net& net, Instance last) {
+  throw blame(net, last,
+              {Status::endless_instant, "it is part of an endless loop of firings, in which no time passes"});
+}
+
+bool InstantWatch::endless(const Net& net, State state, double time, double events) {
+  poll_interrupt();
+  if (time == time_) return events > limit_;
+  double things = 0;
+  for (const Block& block : net.blocks)
+    for (std::uint32_t k = 0; block.kind == Block::Kind::place && k < block.size; ++k) things += state[block.first + k];
+  for (const Family& family : net.families) things += family.rows;
+  time_ = time;
+  limit_ = events + std::min(1e6 + 20 * things, 1e9);
+  return false;
+}
+
+void record_failure(const Net& net, ResultBlock& block, std::size_t path, const PathFailure& failure, double time,
+                    std::size_t next_sample) {
+  const ResultLayout& layout = net.layout;
+  const std::uint64_t number = block.first + path;
+  std::string who = fmt::format("replicate {}", number % layout.replicates);
+  if (layout.scenarios > 1) who += fmt::format(" of scenario {}", number / layout.replicates);
+  block.failures.push_back({number, fmt::format("{}, at time {} in {}", failure.what(), time, who), next_sample});
+  block.status[path] = failure.status;
+  for (std::size_t v = net.drawn_blocks.size(); v < layout.extras.size(); ++v)
+    std::fill_n(&block.extras[v][path * layout.extras[v].elements], layout.extras[v].elements, NAN);
+  for (std::size_t v = 0; !block.in_runs && v < layout.paths.size(); ++v) {
+    const std::size_t elements = layout.paths[v].elements, times = layout.times.size();
+    double* samples = block.paths[v].data() + path * times * elements;
+    std::fill(samples + next_sample * elements, samples + times * elements, NAN);
+  }
+}
+
+}  // namespace clockrace
