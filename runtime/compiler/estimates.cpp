@@ -15,15 +15,18 @@
 namespace clockrace {
 namespace {
 
-constexpr std::string_view score_prefix = "score_";
+// Each once, in the order written.
+std::vector<std::string> scored_parameters(const ModelDescription& model) {
+  std::vector<std::string> parameters;
+  for (const Text& parameter : model.run.score)
+    if (std::ranges::find(parameters, parameter.text) == parameters.end()) parameters.push_back(parameter.text);
+  return parameters;
+}
 
 std::vector<std::string> functional_names(const ModelDescription& model) {
   std::vector<std::string> names;
   if (!model.proposal.empty()) names.emplace_back("log_weight");
-  for (const Text& parameter : model.run.score) {
-    const std::string name = std::string(score_prefix) + parameter.text;
-    if (!std::count(names.begin(), names.end(), name)) names.push_back(name);
-  }
+  for (const std::string& parameter : scored_parameters(model)) names.push_back("score_" + parameter);
   return names;
 }
 
@@ -203,9 +206,9 @@ void lower_estimates(Compilation& c) {
   const std::vector<std::string> names = functional_names(model);
   if (!names.empty()) refuse_biased(c);
   const std::size_t variables = c.net.recorded.size();
-  for (std::uint32_t functional = c.net.weighted; functional < names.size(); ++functional) {
-    const std::string parameter = names[functional].substr(score_prefix.size());
-    add_score(c, functional, c.symbols.at(parameter).block);
+  std::uint32_t functional = c.net.weighted ? 1 : 0;
+  for (const std::string& parameter : scored_parameters(model)) {
+    add_score(c, functional++, c.symbols.at(parameter).block);
     record_partial_derivatives(c, parameter, variables);
   }
   if (c.net.weighted) add_proposal(c);
