@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/idle_keys.hpp>
 
 #include <clockrace/runtime/compiler/reaction.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 
@@ -11,36 +12,82 @@
 namespace clockrace {
 namespace {
 
-bool is_number(const Text& text) { return parse_expression(text).kind == Syntax::Kind::number; }
+bool is_literal(const Syntax& syntax) {
+  return syntax.kind == Syntax::Kind::number ||
+         (syntax.kind == Syntax::Kind::operation && std::ranges::all_of(syntax.children, is_literal));
+}
+
+bool is_literal(const Text& text) { return !text || is_literal(parse_expression(text)); }
+
+// A factor that may be 0 turns a transition off. The same factor at 1 must then be let through too.
+bool is_switch(const Formula& factor, std::uint32_t rows) {
+  if (factor.uses() & ~uses::row) return true;
+  for (std::uint32_t row = 0; row < rows; ++row)
+    if (evaluate(factor, {}, row) == 0) return true;
+  return factor.is_constant() && factor.root().value == 1;
+}
+
+// Whether a clock can find itself past its law's end, and so fire at once.
+bool can_be_overdue(const Family& family) {
+  const LawFormula& law = family.law;
+  if (law.constant && last_age(*law.constant) == infinity) return false;
+  for (std::size_t k = 0; k < law.values.size(); ++k)
+    if ((law.values[k].uses() & uses::changing) && (law.form->has_tables() || law.form->moves_support(k))) return true;
+  return family.memory == Memory::continued || (family.hazard_ratio.uses() & uses::changing);
+}
 
 bool can_tie(const Family& family) {
-  return family.timing == Timing::at || (family.timing == Timing::delay && family.law.form->can_tie());
+  if (family.timing == Timing::delay) return family.law.form->can_tie() || can_be_overdue(family);
+  return family.timing == Timing::at || family.timing == Timing::immediate;
 }
+
+// For each block, whether it may hold tokens when the first clocks start, which is after the immediates of time 0.
+std::vector<bool> filled_at_start(const Compilation& c) {
+  std::vector<bool> filled(c.net.blocks.size()), fired(c.net.families.size());
+  for (const auto& [name, symbol] : c.symbols) {
+    if (symbol.kind != Symbol::Kind::place) continue;
+    const PlaceDescription& place = c.description.places[symbol.declaration];
+    filled[symbol.block] = place.table || (place.initial && place.initial.text != "0");
+  }
+  const auto lacks_tokens = [&](const Arc& arc) {
+    return !arc.need.numbers && arc.need.constant > 0 && !filled[arc.place.block];
+  };
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (std::size_t id = 0; id < fired.size(); ++id) {
+      const Family& family = c.net.families[id];
+      if (fired[id] || family.timing != Timing::immediate || std::ranges::any_of(family.arcs, lacks_tokens)) continue;
+      fired[id] = grew = true;
+      for (const Arc& arc : family.arcs)
+        if (arc.change.numbers || arc.change.constant > 0) filled[arc.place.block] = true;
+      for_each_step(family.actions, [&](const Step& step) { filled[step.target.block] = true; });
+    }
+  }
+  return filled;
+}
+
+// A transition that can tie.
+struct Contender {
+  const Family* family;
+  std::optional<double> priority;  // if it is written as a plain number
+};
 
 class IdleKeys {
  public:
   explicit IdleKeys(const Compilation& c)
-      : c_(c), tells_tokens_apart_(c.net.blocks.size()), filled_at_once_(c.net.blocks.size()) {
+      : c_(c), tells_tokens_apart_(c.net.blocks.size()), filled_at_start_(filled_at_start(c)) {
     for (const Family& family : c.net.families) {
       if (family.per != none) tells_tokens_apart_[family.arcs[family.per].place.block] = true;
       for (const Wait& wait : family.waits) tells_tokens_apart_[wait.place.block] = true;
-      tying_ += can_tie(family);
-      if (family.timing != Timing::immediate) continue;
-      ++immediates_;
-      for (const Arc& arc : family.arcs) filled_at_once_[arc.place.block] = true;
-      for_each_step(family.actions, [&](const Step& step) { filled_at_once_[step.target.block] = true; });
-    }
-    for (const auto& [name, symbol] : c.symbols) {
-      if (symbol.kind != Symbol::Kind::place) continue;
-      const PlaceDescription& place = c.description.places[symbol.declaration];
-      if (place.table || (place.initial && place.initial.text != "0")) filled_at_once_[symbol.block] = true;
+      if (can_tie(family)) contenders_.push_back({&family, plain_priority(family)});
     }
   }
 
   void check(const Family& family) {
-    if (family.rows == 0 || family.timing == Timing::triggered) return;
     family_ = &family;
     keys_ = c_.families.at(family.name).description;
+    // What an importer has written is not the user's to change.
+    if (family.rows == 0 || keys_->form.serves != ImportedForm::Serves::all) return;
     if (keys_->take) check_take();
     if (keys_->priority) check_priority();
     if (keys_->weight) check_weight();
@@ -75,35 +122,47 @@ class IdleKeys {
            "served, put the `take` on an immediate transition that leads into the delay's place");
   }
 
-  // Clocks that are past their law's end all fire at once, and so tie whatever the law.
+  std::optional<double> plain_priority(const Family& family) const {
+    if (!is_literal(c_.families.at(family.name).description->priority)) return std::nullopt;
+    return evaluate_or(0, family.priority, {}, 0);
+  }
+
+  // Whether `key` can tell this transition's firings from others that are due with them, at `priority` if it is given.
+  bool has_rival(const Text& key, std::optional<double> priority) const {
+    if (keys_->indices && !is_literal(key)) return true;
+    return std::ranges::any_of(contenders_, [&](const Contender& other) {
+      const bool same_step = (other.family->timing == Timing::immediate) == (family_->timing == Timing::immediate);
+      return other.family != family_ && same_step && (!priority || !other.priority || priority == other.priority);
+    });
+  }
+
   void check_priority() const {
-    const bool overdue = (family_->law.uses & uses::changing) || family_->memory == Memory::continued;
-    if (family_->timing == Timing::immediate || can_tie(*family_) || overdue) return;
+    if (can_tie(*family_) && has_rival(keys_->priority, std::nullopt)) return;
     refuse(keys_->priority, "priority",
-           "it only settles ties, and this transition cannot tie; to make it wait for another, give it a `guard`");
+           fmt::format("it only settles ties, and this transition {}; to make it wait for another, give it a `guard`",
+                       can_tie(*family_) ? "has no rival" : "cannot tie"));
   }
 
   void check_weight() const {
-    const bool immediate = family_->timing == Timing::immediate;
-    if (!immediate && !can_tie(*family_))
+    if (!can_tie(*family_))
       refuse(keys_->weight, "weight",
              "it only settles ties, and this transition cannot tie; to branch, lead into immediate transitions that "
              "have the weights");
-    if ((immediate ? immediates_ : tying_) > 1 || keys_->indices || !is_number(keys_->weight)) return;
-    if (immediate && family_->weight.root().value == 0) return;
+    if (has_rival(keys_->weight, plain_priority(*family_))) return;
+    if (family_->timing == Timing::immediate && is_switch(family_->weight, family_->rows)) return;
     refuse(keys_->weight, "weight",
-           "it is a share among rivals and not a probability, and this transition has no rival; give the other outcome "
-           "a transition and a weight of its own");
+           "it is a share among rivals and not a probability, and this transition has no rival of its priority; give "
+           "the other outcome a transition and a weight of its own");
   }
 
   void check_age() const {
-    if (family_->age.uses() & uses::changing)
+    if (family_->age.uses() & uses::assigned)
       refuse(keys_->age, "age",
-             "it is read at time 0 alone, so it cannot follow the marking or a parameter that `do` assigns; for a "
+             "it is read at time 0 alone, so it cannot follow a parameter that `do` assigns; for a "
              "virtual age v, truncate and shift the law, as in weibull(shape=2, scale=9, lower=v, shift=-v)");
     if (family_->per == none || family_->memory == Memory::continued) return;
     const std::uint32_t block = family_->arcs[family_->per].place.block;
-    if (filled_at_once_[block]) return;
+    if (filled_at_start_[block]) return;
     refuse(keys_->age, "age",
            fmt::format("it is for the clocks that run at time 0, and '{}' starts empty; for tokens that arrive with "
                        "the age v, truncate and shift the law, as in weibull(shape=2, scale=9, lower=v, shift=-v)",
@@ -111,14 +170,14 @@ class IdleKeys {
   }
 
   void check_servers() const {
-    if (family_->per != none || !is_number(keys_->servers) || family_->servers.root().value == 0) return;
+    if (family_->per != none || is_switch(family_->servers, family_->rows)) return;
     refuse(keys_->servers, "servers",
            "a delay without inputs has one clock; for several, give it a place of sources that it puts back, as in "
            "\"Source -> Source + Job\"");
   }
 
   void check_hazard_ratio() const {
-    if (family_->law.form->name() != "fixed" || (family_->hazard_ratio.uses() & uses::changing)) return;
+    if (family_->law.form->name() != "fixed" || is_switch(family_->hazard_ratio, family_->rows)) return;
     refuse(keys_->hazard_ratio, "hazard_ratio", "a fixed delay has no hazard to scale; to hasten it, write `speed`");
   }
 
@@ -138,8 +197,8 @@ class IdleKeys {
   }
 
   const Compilation& c_;
-  std::vector<bool> tells_tokens_apart_, filled_at_once_;  // beside Net::blocks
-  std::size_t immediates_ = 0, tying_ = 0;                 // families
+  std::vector<bool> tells_tokens_apart_, filled_at_start_;  // beside Net::blocks
+  std::vector<Contender> contenders_;
   const Family* family_ = nullptr;
   const TransitionDescription* keys_ = nullptr;
 };

@@ -6,7 +6,7 @@
 
 namespace clockrace {
 
-// Once all transitions are lowered. It goes by the model's shape, so that setting a parameter makes no key idle.
+// Once all transitions are lowered. A parameter that switches a transition off and on makes no key idle.
 void refuse_idle_keys(const Compilation& c);
 
 }  // namespace clockrace

@@ -54,6 +54,7 @@ TEST_CASE("ties go by priority, and then by weight") {
   for (const std::string timing : {"immediate = true", "at = 1", "delay = 'fixed(1)'"}) {
     const Paths paths = run(net("A = 1, W = 0", fmt::format(R"(
         a = {{ reaction = "A ->", {0}, weight = 100, priority = -1 }}
+        z = {{ reaction = "A ->", {0}, priority = -1 }}
         b = {{ reaction = "A -> W", {0} }}
         c = {{ reaction = "A -> 2 W", {0}, weight = "3 * A" }}
         d = {{ reaction = "A -> 3 W", {0}, weight = 0 }})",
