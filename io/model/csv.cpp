@@ -2,7 +2,6 @@
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/io/model/text.hpp>
-#include <clockrace/runtime/model/table_margins.hpp>
 
 #include <fmt/format.h>
 
@@ -125,26 +124,20 @@ struct Layout {
 };
 
 // R's write.table puts no cell above the rows' names. That is told from a header which merely lacks a name by the first
-// cells: they count the rows, or R has quoted them, or they are the labels of a square matrix.
-bool lacks_corner(std::span<const SampledRow> rows, char separator) {
+// cells: R has quoted them, or they are the labels of a square matrix.
+bool lacks_corner(std::span<const SampledRow> rows) {
   const std::vector<std::string>& header = rows[0].cells;
   const std::span<const SampledRow> body = rows.subspan(1);
   if (body.empty() || header[0].empty()) return false;
-  const std::size_t first = body[0].cells[0] == "0" ? 0 : 1;
-  bool counted = true, quoted = rows[0].starts_quoted, square = header.size() > 1;
+  bool quoted = rows[0].starts_quoted, square = true;
   for (std::size_t k = 0; k < body.size(); ++k) {
-    const std::string& name = body[k].cells[0];
     if (body[k].cells.size() != header.size() + 1) return false;
-    if (is_total(name)) continue;
-    counted &= name == std::to_string(first + k);
     quoted &= body[k].starts_quoted;
-    square &= k < header.size() && name == header[k];
+    square &= k < header.size() && body[k].cells[0] == header[k];
   }
-  if (header.size() > 1) return counted || quoted || square;
-  // A lone cell may be a title instead. Or it heads one column, of "1,5" and "2,5", or of "1 North" and "2 South".
-  const std::vector<std::string>& row = body[0].cells;
-  if (quoted) return is_number(row[0]) || is_number(row[1]);
-  return counted && (separator == ' ' ? is_number(row[1]) : !(separator == ',' && is_digits(row[1])));
+  if (header.size() > 1) return quoted || square;
+  // A lone cell may be a title instead.
+  return quoted && (is_number(body[0].cells[0]) || is_number(body[0].cells[1]));
 }
 
 // A title is a lone cell, or a row of another width that a gap sets apart. Above a single column of numbers, it is a
@@ -175,9 +168,9 @@ Layout sample(const std::string& file, std::string_view text, char separator) {
   if (rows.empty()) throw InputError({file}, "the table is empty; it needs at least a header");
   layout.titles = count_titles(rows);
   // A header of one cell has been counted as a title.
-  if (layout.titles > 0 && lacks_corner(std::span(rows).subspan(layout.titles - 1), separator)) --layout.titles;
+  if (layout.titles > 0 && lacks_corner(std::span(rows).subspan(layout.titles - 1))) --layout.titles;
   rows.erase(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(layout.titles));
-  layout.short_header = lacks_corner(rows, separator);
+  layout.short_header = lacks_corner(rows);
   if (layout.short_header) rows[0].cells.emplace(rows[0].cells.begin());
   while (std::all_of(rows.begin(), rows.end(), [&](const SampledRow& row) { return row.cells[layout.margin].empty(); }))
     ++layout.margin;

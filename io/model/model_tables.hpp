@@ -9,14 +9,13 @@ namespace clockrace {
 // From the column that is named after the set, or else the first.
 std::vector<std::string> set_labels(Table table, const std::string& set);
 
-// Its columns go by their order, so a header that names the sets in another order is refused.
-Table relation_table(Table table, const std::vector<Text>& sets, const Source& declared_at);
+// Its columns go by their order, so a header that names them in another order is refused.
+Table relation_table(Table table, const SetDescription& relation, const std::vector<SetDescription>& sets);
 
 Table series_table(Table table, const std::string& series);
-Table sweep_table(Table table);
+Table sweep_table(Table table, const std::vector<ParameterDescription>& parameters);
 
-// What only the sets can tell about a table whose rows start with their members. It refuses a first row of labels that
-// was taken for the header, and drops a row of totals unless a set has that label.
-void check_against_sets(Table& table, const std::vector<SetDescription>& sets);
+// Refuses a table whose first row, which was taken for the header, starts with a member as the next row does.
+void require_header(const Table& table, const std::vector<SetDescription>& sets);
 
 }  // namespace clockrace

@@ -65,7 +65,8 @@ class TomlReader {
     if (root["sweep"]) model_.sweep = sweep(root["sweep"]);
     if (root["proposal"]) model_.proposal = root["proposal"].assignments();
     if (root["splitting"]) model_.splitting = splitting(root["splitting"]);
-    for (const std::shared_ptr<Table>& table : indexed_tables_) check_against_sets(*table, model_.sets);
+    for (const auto& [relation, table] : relations_) *table = relation_table(std::move(*table), relation, model_.sets);
+    for (const auto& table : indexed_tables_) require_header(*table, model_.sets);
     return std::move(model_);
   }
 
@@ -113,7 +114,9 @@ class TomlReader {
   }
 
   // Its rows start with members of sets.
-  SharedTable indexed(Table table) { return indexed_tables_.emplace_back(std::make_shared<Table>(std::move(table))); }
+  std::shared_ptr<Table> indexed(Table table) {
+    return indexed_tables_.emplace_back(std::make_shared<Table>(std::move(table)));
+  }
 
   SharedTable values_table(const Entry& entry) { return entry ? indexed(table(entry, 2)) : nullptr; }
 
@@ -152,8 +155,8 @@ class TomlReader {
     if (entry["rows"]) {
       set.table = listed_rows(entry["rows"], set.of);
     } else if (entry["of"]) {
-      const Entry file = entry.required("file");
-      set.table = indexed(relation_table(table(file, set.of.size()), set.of, file.source()));
+      relations_.emplace_back(set, indexed(table(entry.required("file"), set.of.size())));
+      set.table = relations_.back().second;
     } else {
       set.labels = set_labels(table(entry.required("file"), 1), set.name.text);
       if (set.labels.empty()) entry.refuse("has no members");
@@ -229,7 +232,8 @@ class TomlReader {
     section.allow({"grid", "table", "sobol"});
     if (section.entries().size() != 1) section.refuse("needs exactly one of 'grid', 'table' and 'sobol'");
     SweepDescription sweep{section["grid"].assignments()};
-    if (section["table"]) sweep.table = std::make_shared<Table>(sweep_table(table(section["table"], 1)));
+    if (section["table"])
+      sweep.table = std::make_shared<Table>(sweep_table(table(section["table"], 1), model_.parameters));
     if (const Entry sobol = section["sobol"]) {
       sobol.allow({"points", "ranges"});
       sweep.points = sobol.required("points").text();
@@ -250,6 +254,7 @@ class TomlReader {
   ModelSource& source_;
   ModelDescription model_;
   std::vector<std::shared_ptr<Table>> indexed_tables_;
+  std::vector<std::pair<SetDescription, std::shared_ptr<Table>>> relations_;  // read before their sets are known
 };
 
 }  // namespace

@@ -15,14 +15,19 @@
 namespace clockrace {
 namespace {
 
+// The column that the header names after an index or its set.
+std::optional<std::size_t> index_column(const Compilation& c, const Table& table, const Symbol& symbol,
+                                        const Index& index) {
+  const auto column = column_named(table, c.axis(index.axis).name);
+  return column && std::ranges::count(symbol.axes, index.axis) == 1 ? column : column_named(table, index.name);
+}
+
 // The column of each index, then that of the value. The header decides if it names every index or its set.
 std::vector<std::size_t> long_columns(const Compilation& c, const Table& table, const Symbol& symbol,
                                       const Domain& domain) {
   std::vector<std::size_t> columns;
   for (const Index& index : domain.indices) {
-    auto column = column_named(table, c.axis(index.axis).name);
-    if (!column || std::count(symbol.axes.begin(), symbol.axes.end(), index.axis) > 1)
-      column = column_named(table, index.name);
+    const auto column = index_column(c, table, symbol, index);
     if (column && !std::count(columns.begin(), columns.end(), *column)) columns.push_back(*column);
   }
   if (columns.size() != symbol.axes.size()) {
@@ -54,17 +59,19 @@ MatrixColumns matrix_columns(const Compilation& c, const Table& table, const Sym
   for (const std::string& heading : table.header()) heads.push_back(find_member(c, symbol.axes[1], heading));
   // The labels come first, unless a later column alone is not headed by a member.
   MatrixColumns matrix;
-  if (std::count(heads.begin(), heads.end(), std::nullopt) == 1 && !is_total(table.header().back()))
+  if (std::count(heads.begin(), heads.end(), std::nullopt) == 1)
     matrix.labels = static_cast<std::size_t>(std::find(heads.begin(), heads.end(), std::nullopt) - heads.begin());
   const std::string* stranger = nullptr;
   std::set<std::uint32_t> seen;
   for (std::size_t column = 0; column < heads.size(); ++column) {
-    const bool sums_rows = column + 1 == heads.size() && !heads[column] && is_total(table.header()[column]);
-    if (column == matrix.labels || (sums_rows && seen.size() > 1)) continue;
-    if (heads[column] && !seen.insert(*heads[column]).second)
+    if (column == matrix.labels) continue;
+    if (!heads[column]) {
+      stranger = &table.header()[column];
+      continue;
+    }
+    if (!seen.insert(*heads[column]).second)
       throw InputError({table.file()}, fmt::format("two columns are headed '{}'", table.header()[column]));
-    heads[column] ? void(matrix.members.emplace_back(column, *heads[column]))
-                  : void(stranger = &table.header()[column]);
+    matrix.members.emplace_back(column, *heads[column]);
   }
   if (stranger && seen.size() > 1) {
     const Axis& axis = c.axis(symbol.axes[1]);
@@ -74,30 +81,37 @@ MatrixColumns matrix_columns(const Compilation& c, const Table& table, const Sym
   return stranger ? MatrixColumns() : matrix;
 }
 
-// An unnamed first column holds members if the rest of the table has no column for them: in a labelled matrix, in a
-// long table with no column to spare, and where the value comes too early.
-bool starts_with_row_numbers(const Compilation& c, const Table& table, const Symbol& symbol, const Domain& domain) {
-  const std::size_t indices = symbol.axes.size();
-  if (!has_row_numbers(table)) return false;
-  if (indices == 2) {
-    const auto is_member = [&](const std::string& heading) { return find_member(c, symbol.axes[1], heading); };
-    const std::vector<std::string>& header = table.header();
-    // pandas numbers unnamed columns from 0, whether they are a matrix's or a long table's.
-    const bool may_be_long = header.size() == 4 && c.axis(symbol.axes[1]).size > 3;
-    if (header[1] == "0" && (!is_member(header[1]) || may_be_long))
-      throw InputError({table.file()},
-                       fmt::format("the columns are numbered from 0, and are not the members of {}; name "
-                                   "them",
-                                   describe_set(c.axis(symbol.axes[1]))));
-    if (is_member(header[1])) return false;
-    if (header.size() == 3 && is_member(header[2])) return true;
-  }
-  const auto is_named = [&](const Index& x) {
-    return column_named(table, x.name) || column_named(table, c.axis(x.axis).name);
+// pandas heads columns that have no names 0, 1, ..., and R V1, V2, ..., in a matrix and in a long table alike.
+void refuse_numbered_columns(const Compilation& c, const Table& table, const Symbol& symbol) {
+  const std::vector<std::string>& header = table.header();
+  const std::size_t first = header[0].empty(), count = header.size() - first;
+  if (symbol.axes.size() != 2 || count < 2) return;
+  const bool by_pandas = header[first] == "0" && header[first + 1] == "1";
+  const bool by_r = header[first] == "V1" && header[first + 1] == "V2";
+  if (!by_pandas && !by_r) return;
+  const Axis& columns = c.axis(symbol.axes[1]);
+  const bool fills_matrix = count == columns.size && table.rows() == c.axis(symbol.axes[0]).size;
+  const bool may_be_long = count == 3;
+  const bool are_members = find_member(c, symbol.axes[1], header[first]).has_value();
+  if (are_members && (fills_matrix || !may_be_long)) return;
+  if (!are_members && may_be_long && columns.size != 3) return;
+  throw InputError({table.file()},
+                   fmt::format("the columns are numbered from {}, which leaves open what they hold; head "
+                               "them with the members of {}, or with the indices and the value",
+                               header[first], describe_set(columns)));
+}
+
+TableUse use_of(const Compilation& c, const Table& table, const Symbol& symbol, const Domain& domain) {
+  TableUse use{.needs_values = true, .first_value = column_named(table, symbol.name->text)};
+  use.is_member = [&](std::string_view label) {
+    return std::ranges::any_of(symbol.axes,
+                               [&](std::uint32_t axis) { return find_member(c, axis, label).has_value(); });
   };
-  const bool early_value = column_named(table, symbol.name->text).value_or(indices + 1) <= indices &&
-                           !std::all_of(domain.indices.begin(), domain.indices.end(), is_named);
-  return table.columns() > indices + 1 && !early_value;
+  for (const Index& index : domain.indices) use.keys.push_back(index_column(c, table, symbol, index));
+  for (std::size_t column = 0; symbol.axes.size() == 2 && column < table.columns(); ++column)
+    if (find_member(c, symbol.axes[1], table.header()[column]))
+      return {{use.keys[0]}, true, column, true, use.is_member};
+  return use;
 }
 
 void read_knots(Compilation& c, const SeriesDescription& given, const Scope& scope, Series& series, List& values) {
@@ -140,9 +154,10 @@ Series part_of(const Series& shape, const List& values, const std::vector<std::s
 
 }  // namespace
 
-Term read_table(const Compilation& c, const Table& table, const Symbol& symbol, const Domain& domain) {
-  if (starts_with_row_numbers(c, table, symbol, domain))
-    return read_table(c, without_first_column(table), symbol, domain);
+Term read_table(const Compilation& c, const Table& given, const Symbol& symbol, const Domain& domain) {
+  refuse_numbered_columns(c, given, symbol);
+  const std::optional<Table> data = without_margins(given, use_of(c, given, symbol, domain));
+  const Table& table = data ? *data : given;
   const MatrixColumns matrix = matrix_columns(c, table, symbol);
   const std::vector<std::size_t> columns =
       matrix.members.empty() ? long_columns(c, table, symbol, domain) : std::vector<std::size_t>{matrix.labels, 0};

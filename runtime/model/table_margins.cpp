@@ -1,58 +1,226 @@
 #include <clockrace/runtime/model/table_margins.hpp>
 
-#include <clockrace/systems/messages/naming.hpp>
+#include <clockrace/systems/messages/wording.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <numeric>
 
 namespace clockrace {
 namespace {
 
-// pandas and R's readr make up these names when they read such a column, and write them when they save it again.
-bool is_unnamed(std::string_view heading) { return heading.empty() || heading == "Unnamed: 0" || heading == "...1"; }
+using Positions = std::vector<std::size_t>;
 
-// Such as "3.0", or R's "1e+05".
-bool is_whole(std::string_view cell) {
-  const std::optional<double> number = parse_either_mark(cell);
-  return number && *number >= 0 && *number == std::floor(*number);
+enum class Wording { plain, may_be_total, total };
+
+Wording wording_of(std::string_view label) {
+  if (label.find_first_of("lLmM") == label.npos) return Wording::plain;  // a table may have millions of labels
+  const std::string text = lower_case(label);
+  const auto is_letter = [](unsigned char c) { return std::isalnum(c) || c == '_' || c > 127; };
+  std::vector<std::string_view> words;
+  for (auto end = text.begin(); end != text.end();) {
+    const auto first = std::find_if(end, text.end(), is_letter);
+    end = std::find_if_not(first, text.end(), is_letter);
+    if (first != end) words.emplace_back(first, end);
+  }
+  for (const std::string_view word : words)
+    if (word == "total" || word == "totals" || word == "subtotal") return Wording::total;
+  if (words[0] != "sum" && words[0] != "all" && words[0] != "overall") return Wording::plain;
+  return words.size() == 1 ? Wording::total : Wording::may_be_total;
 }
 
-Table part_of(const Table& table, std::size_t first_column, std::optional<std::size_t> omitted_row) {
-  const auto headings = table.header().begin() + static_cast<std::ptrdiff_t>(first_column);
-  Table part(table.file(), {headings, table.header().end()}, table.has_decimal_comma());
+// pandas and R make up these headings when they read a column that has none, and write them when they save it again.
+bool is_unnamed(std::string_view heading) {
+  return heading.empty() || heading.starts_with("Unnamed: ") || heading.starts_with("...");
+}
+
+// They make up these too, but so might an author.
+bool may_be_unnamed(std::string_view heading, std::string_view next) {
+  if (heading == "X") return next != "Y";
+  if (heading == "level_0") return next != "level_1";
+  return is_unnamed(heading) || heading == "index" || heading.starts_with("X.");
+}
+
+// An index of several levels is saved as several columns without names.
+bool begins_levels(std::string_view heading, std::string_view next) {
+  return (heading.empty() && next.empty()) || (heading == "Unnamed: 0" && next == "Unnamed: 1");
+}
+
+enum class Numbering { labels, repeated, distinct, counting };
+
+Numbering numbering_of(const Table& table, std::size_t column) {
+  std::vector<double> numbers;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (row == omitted_row) continue;
-    part.start_row(table.line(row));
-    for (std::size_t column = first_column; column < table.columns(); ++column) part.add_cell(table.cell(row, column));
+    const std::string_view cell = table.cell(row, column);
+    const std::uint32_t natural = table.natural(row, column);
+    const std::optional<double> number = natural == Table::not_natural ? parse_either_mark(cell) : natural;
+    if (number && *number == std::floor(*number))
+      numbers.push_back(*number);
+    else if (!cell.empty() && wording_of(cell) == Wording::plain)
+      return Numbering::labels;
   }
-  return part;
+  const bool starts_count = numbers.empty() || numbers[0] == 0 || numbers[0] == 1;
+  const auto skips = [](double a, double b) { return b != a + 1; };
+  if (starts_count && std::ranges::adjacent_find(numbers, skips) == numbers.end()) return Numbering::counting;
+  std::ranges::sort(numbers);
+  return std::ranges::adjacent_find(numbers) == numbers.end() ? Numbering::distinct : Numbering::repeated;
+}
+
+bool names_keys(const TableUse& use) {
+  return std::ranges::all_of(use.keys, [&](auto key) { return key && std::ranges::count(use.keys, key) == 1; });
+}
+
+// How many columns the table could lose on the left, and still have all that the model takes.
+std::size_t spare_columns(const Table& table, const TableUse& use) {
+  const auto less = [](std::size_t a, std::size_t b) { return a - std::min(a, b); };
+  std::size_t spare = less(table.columns(), use.keys.size() + use.needs_values);
+  if (use.first_value) spare = std::min(spare, less(*use.first_value, names_keys(use) ? 0 : use.keys.size()));
+  for (const std::optional<std::size_t> key : use.keys) spare = std::min(spare, key.value_or(spare));
+  return spare;
+}
+
+// How many columns on the left are row numbers.
+std::size_t row_number_columns(const Table& table, const TableUse& use) {
+  const std::vector<std::string>& header = table.header();
+  const std::size_t spare = spare_columns(table, use);
+  std::size_t column = 0;
+  for (; column < spare && may_be_unnamed(header[column], header[column + 1]); ++column) {
+    if (names_keys(use)) continue;
+    const Numbering numbering = numbering_of(table, column);
+    const bool unnamed = is_unnamed(header[column]), levels = begins_levels(header[column], header[column + 1]);
+    const bool is_needed = levels && column + 2 > spare;
+    if (is_needed || numbering == Numbering::labels || (!unnamed && numbering == Numbering::repeated)) break;
+    if (levels || numbering != Numbering::counting || (!unnamed && column == 0))
+      throw InputError(
+          {table.file()},
+          fmt::format("column {} {}, and may hold either row numbers or data; remove it, or give it a "
+                      "name of its own",
+                      column + 1, header[column].empty() ? "has no name" : "is named '" + header[column] + "'"));
+  }
+  return column;
+}
+
+// Those in which a row's total would be announced, the first `skipped` among them.
+Positions label_columns(const TableUse& use, std::size_t skipped) {
+  Positions columns(skipped);
+  std::iota(columns.begin(), columns.end(), 0);
+  for (std::size_t k = 0; k < use.keys.size(); ++k) columns.push_back(names_keys(use) ? *use.keys[k] : skipped + k);
+  if (use.keys.empty()) columns.push_back(skipped);
+  return columns;
+}
+
+// A row that is headed like a total, by something that the model does not know as a member.
+struct Candidate {
+  std::size_t row;
+  std::string_view label;
+};
+
+std::vector<Candidate> find_candidates(const Table& table, const TableUse& use, const Positions& labels) {
+  std::vector<Candidate> found;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    for (const std::size_t column : labels) {
+      if (column >= table.columns() || table.natural(row, column) != Table::not_natural) continue;
+      const std::string_view label = table.cell(row, table.cell(row, column).empty() ? 0 : column);
+      if (wording_of(label) == Wording::plain || (use.is_member && use.is_member(label))) continue;
+      found.push_back({row, label});
+      break;
+    }
+  }
+  return found;
+}
+
+// Whether candidate k has the sum of all the other rows, or of those up to the candidate before or after it.
+class SumCheck {
+ public:
+  SumCheck(const Table& table, const std::vector<Candidate>& candidates, std::size_t column)
+      : own_(candidates.size()), between_(candidates.size() + 1) {
+    std::size_t k = 0;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      const double number = parse_either_mark(table.cell(row, column)).value_or(0);
+      if (k < candidates.size() && candidates[k].row == row)
+        own_[k++] = number;
+      else
+        between_[k] += number;
+    }
+    all_ = std::accumulate(between_.begin(), between_.end(), 0.0);
+  }
+
+  bool operator()(std::size_t k) const {
+    constexpr double rounding = 1e-3;
+    const auto equals = [&](double sum) { return std::abs(sum - own_[k]) < rounding * std::abs(sum); };
+    return equals(all_) || equals(between_[k]) || equals(between_[k + 1]);
+  }
+
+ private:
+  std::vector<double> own_, between_;
+  double all_ = 0;
+};
+
+bool is_footnote(const Table& table, std::size_t row) {
+  for (std::size_t column = 1; column < table.columns(); ++column)
+    if (!table.cell(row, column).empty()) return false;
+  return true;
+}
+
+// The rows of totals, and any footnotes under a total at the table's end, in order.
+Positions total_rows(const Table& table, const TableUse& use, std::size_t skipped) {
+  const Positions labels = label_columns(use, skipped);
+  const std::vector<Candidate> candidates = find_candidates(table, use, labels);
+  std::vector<SumCheck> checks;
+  for (std::size_t column = 0; column < table.columns() && !candidates.empty(); ++column)
+    if (std::ranges::count(labels, column) == 0) checks.emplace_back(table, candidates, column);
+  Positions rows;
+  for (std::size_t k = 0; k < candidates.size(); ++k) {
+    const auto& [row, label] = candidates[k];
+    if (std::ranges::none_of(checks, [&](const SumCheck& adds_up) { return adds_up(k); })) {
+      if (wording_of(label) == Wording::may_be_total) continue;
+      if (!use.is_member)
+        throw InputError(table.source(row),
+                         fmt::format("'{}' may be a total or a member, and has no sum of other rows; remove the row, "
+                                     "or list the set's members in the model file",
+                                     label));
+    }
+    rows.push_back(row);
+  }
+  if (rows.empty() || table.columns() == 1) return rows;
+  Positions below(table.rows() - rows.back() - 1);
+  std::iota(below.begin(), below.end(), rows.back() + 1);
+  if (std::ranges::all_of(below, [&](std::size_t row) { return is_footnote(table, row); }))
+    rows.insert(rows.end(), below.begin(), below.end());
+  return rows;
+}
+
+// With fewer than two members before it, the column may be a long table's values.
+bool is_total_column(const Table& table, const TableUse& use, std::size_t column) {
+  const std::string& heading = table.header()[column];
+  return use.is_matrix && column >= *use.first_value + 2 && wording_of(heading) == Wording::total &&
+         !use.is_member(heading);
 }
 
 }  // namespace
 
-bool has_row_numbers(const Table& table) {
-  if (table.columns() < 2 || !is_unnamed(table.header()[0])) return false;
-  const std::optional<std::size_t> total = total_row(table);
-  for (std::size_t row = 0; row < table.rows(); ++row)
-    if (row != total && table.natural(row, 0) == Table::not_natural && !is_whole(table.cell(row, 0))) return false;
-  return true;
-}
-
-bool is_total(std::string_view label) {
-  if (label.ends_with(':')) label.remove_suffix(1);
-  const auto matches = [&](const char* word) { return same_but_for_case(label, word); };
-  return matches("total") || matches("totals") || matches("grand total") || matches("sum");
-}
-
-std::optional<std::size_t> total_row(const Table& table, std::size_t label_column) {
-  if (table.rows() < 2) return std::nullopt;
-  for (const std::size_t row : {table.rows() - 1, std::size_t{0}}) {
-    std::size_t first = 0;
-    while (first + 1 < table.columns() && table.cell(row, first).empty()) ++first;
-    const bool after_row_number = table.columns() > 1 && is_unnamed(table.header()[0]) && is_total(table.cell(row, 1));
-    if (after_row_number || is_total(table.cell(row, first)) || is_total(table.cell(row, label_column))) return row;
+std::optional<Table> without_margins(const Table& table, const TableUse& use) {
+  const std::size_t skipped = row_number_columns(table, use);
+  const Positions totals = total_rows(table, use, skipped);
+  Positions columns;
+  std::vector<std::string> header;
+  for (std::size_t column = skipped; column < table.columns(); ++column) {
+    if (is_total_column(table, use, column)) continue;
+    columns.push_back(column);
+    header.push_back(table.header()[column]);
   }
-  return std::nullopt;
-}
+  if (totals.empty() && columns.size() == table.columns()) return std::nullopt;
 
-Table without_first_column(const Table& table) { return part_of(table, 1, std::nullopt); }
-Table without_row(const Table& table, std::size_t row) { return part_of(table, 0, row); }
+  Table data(table.file(), std::move(header), table.has_decimal_comma());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (std::ranges::binary_search(totals, row)) continue;
+    data.start_row(table.line(row));
+    for (const std::size_t column : columns) data.add_cell(table.cell(row, column));
+  }
+  return data;
+}
 
 }  // namespace clockrace

@@ -1,21 +1,25 @@
-// What programs and people add at the edges of a table, and is no data: a column of row numbers, and a row of totals.
+// What programs and people add to a table, and is no data: columns of row numbers, and totals. docs/tables.md has the
+// rules.
 #pragma once
 
 #include <clockrace/runtime/model/table.hpp>
 
+#include <functional>
+
 namespace clockrace {
 
-// Whether the first column has no name and holds whole numbers, as pandas and R save a data frame. It may still be
-// needed as data: the rows of a labelled matrix look the same.
-bool has_row_numbers(const Table& table);
+// What a model takes from a table.
+struct TableUse {
+  // One for each column of labels or times, with its position if the header names it.
+  std::vector<std::optional<std::size_t>> keys;
+  bool needs_values = false;
+  std::optional<std::size_t> first_value;  // if the header shows where the values begin
+  bool is_matrix = false;                  // then members head the values' columns
+  // Absent for the table that lists a set's members, where only the numbers can tell a total from a member.
+  std::function<bool(std::string_view)> is_member;
+};
 
-// "Total", "Totals", "Grand total" or "Sum", in any letter case.
-bool is_total(std::string_view label);
-
-// The last or first row, if a total heads it in the given column, or in the row's first cell.
-std::optional<std::size_t> total_row(const Table& table, std::size_t label_column = 0);
-
-Table without_first_column(const Table& table);
-Table without_row(const Table& table, std::size_t row);
+// The table without its row numbers and totals, or nothing if it has none. Throws InputError where that is unclear.
+std::optional<Table> without_margins(const Table& table, const TableUse& use);
 
 }  // namespace clockrace

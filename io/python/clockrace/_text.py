@@ -40,13 +40,23 @@ def _cell(value: Any) -> Any:
     return "" if math.isnan(value) else int(value) if value.is_integer() else value
 
 
+def _index_columns(columns: Columns) -> list[tuple[str, Any]]:
+    """The levels of a DataFrame's index, unless it is only the rows' numbers or repeats a column."""
+    index = getattr(columns, "index", None)
+    if index is None or (index.names == [None] and index.dtype.kind in "iu"):
+        return []
+    levels = [(name or "", index.get_level_values(level)) for level, name in enumerate(index.names)]
+    return [(name, values) for name, values in levels if name not in columns]
+
+
 def csv_text(columns: Columns) -> str:
-    values = [_plain(columns[name]) for name in columns]
+    named = [*_index_columns(columns), *((name, columns[name]) for name in columns)]
+    values = [_plain(column) for _, column in named]
     if not all(isinstance(column, list) and len(column) == len(values[0]) for column in values):
         raise InputError(f"the columns {list(columns)} must be sequences of one length")
     text = io.StringIO()
     rows = (map(_cell, row) for row in zip(*values, strict=True))
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([list(columns), *rows])
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([[name for name, _ in named], *rows])
     return text.getvalue()
 
 
