@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 
 namespace clockrace::cli {
 namespace {
@@ -55,6 +56,15 @@ RunOptions run_options(const Arguments& arguments) {
   return options;
 }
 
+std::string describe_value(const Headline& headline, std::uint64_t replicates) {
+  if (std::isnan(headline.mean)) return "undefined";
+  const std::string value =
+      replicates > 1 ? fmt::format("mean {:<12.6g}", headline.mean) : fmt::format("{:.12g}", headline.mean);
+  if (headline.elements != 1) return value + " in total, over " + counted(headline.elements, "element");
+  if (!headline.sd) return value;
+  return value + (std::isnan(*headline.sd) ? " sd undefined" : fmt::format(" sd {:.4g}", *headline.sd));
+}
+
 void say_headlines(Console& console, const ResultLayout& layout, const RunOptions& options) {
   const std::vector<Headline> headlines = read_headlines(layout, options, most_headlines);
   std::string method = fmt::format("Method {}{}.", layout.method, layout.approximate ? ", which is approximate" : "");
@@ -63,14 +73,8 @@ void say_headlines(Console& console, const ResultLayout& layout, const RunOption
                           layout.scenarios > 1 ? ", in the first of " + counted(layout.scenarios, "scenario") : ""));
   std::size_t width = 0;
   for (const Headline& headline : headlines) width = std::max(width, headline.name.size());
-  for (const auto& [name, elements, mean, sd] : headlines) {
-    const std::string value =
-        layout.replicates > 1 ? fmt::format("mean {:<12.6g}", mean) : fmt::format("{:.12g}", mean);
-    const std::string rest = sd              ? fmt::format(" sd {:.4g}", *sd)
-                             : elements != 1 ? " in total, over " + counted(elements, "element")
-                                             : "";
-    console.say(fmt::format("  {:{}}  {}{}", name, width, value, rest));
-  }
+  for (const Headline& headline : headlines)
+    console.say(fmt::format("  {:{}}  {}", headline.name, width, describe_value(headline, layout.replicates)));
   if (const std::size_t more = own_variables(layout) - headlines.size())
     console.say(fmt::format("  and {}, which 'clockrace summary' shows", counted(more, "more variable")));
 }

@@ -32,6 +32,7 @@ class Weights {
 
   double sum() const { return sum_; }
   bool present() const { return count_ > 0; }
+  double effective_size() const { return squares_ > 0 ? sum_ * sum_ / squares_ : 0; }
 
   // Then the proposal has missed paths that the model has.
   bool fall_short() const {
@@ -53,6 +54,7 @@ class CellSums {
       }
       const double weight = batch.weight(row), term = weight * values[row];
       ++count_;
+      if (early_.size() < most_early) early_.push_back(term);
       weight_ += weight;
       weight_of_hits_ += values[row] != 0 ? weight : 0;
       total_ += term;
@@ -69,6 +71,15 @@ class CellSums {
     const auto count = static_cast<double>(count_);
     mean_ = is_ratio_ ? total_ / weight_ : least_ == greatest_ ? least_ : total_ / count;
     unit_ = terms_.greatest / (is_ratio_ ? weight_ / count : 1);
+    if (early_.empty()) return;
+    // The median of an odd number of terms, so that negating them negates it.
+    if (early_.size() % 2 == 0) early_.pop_back();
+    std::erase_if(early_, [](double term) { return std::isnan(term); });
+    const auto middle = early_.begin() + std::ssize(early_) / 2;
+    std::ranges::nth_element(early_, middle);
+    usual_ = early_.empty() ? 0 : *middle;
+    departures_.measure(greatest_ - usual_);
+    departures_.measure(least_ - usual_);
   }
 
   void second_pass(CellValues values, const Batch& batch) {
@@ -80,6 +91,7 @@ class CellSums {
       deviations_ += deviation;
       squares_ += deviation * deviation;
       terms_.add(term);
+      departures_.add(term - usual_);
       if (is_ratio_) weights_.add(weight);
     }
   }
@@ -91,19 +103,25 @@ class CellSums {
     if (count_ > 1 && std::isfinite(mean_))
       found.sd = unit_ * std::sqrt(std::max(0.0, squares_ - deviations_ * deviations_ / count) / (count - 1));
     found.error = found.sd / std::sqrt(count);
-    found.hits = is_ratio_ ? std::min(terms_.effective_count(), weights_.effective_count()) : terms_.effective_count();
+    found.hits = departures_.effective_count();
+    found.effective_terms = terms_.effective_count();
+    if (is_ratio_) found.effective_terms = std::min(found.effective_terms, weights_.effective_count());
+    if (all.present()) found.effective_size = all.effective_size();
     // The paths that were missed are heavy ones. If those that were seen are all 0 here, so are they, presumably.
     found.lacks_weight = all.present() && all.fall_short() && weight_of_hits_ > negligible_share * all.sum();
     return found;
   }
 
  private:
+  static constexpr std::size_t most_early = 101;
+
+  std::vector<double> early_;  // the first terms, whose median is the usual value
   std::uint64_t count_ = 0, undefined_ = 0;
   double weight_ = 0, weight_of_hits_ = 0, total_ = 0, least_ = INFINITY, greatest_ = -INFINITY;
   bool is_ratio_ = false;
-  double mean_ = 0, unit_ = 0;
+  double mean_ = 0, unit_ = 0, usual_ = 0;
   double deviations_ = 0, squares_ = 0;
-  Powers terms_, weights_;
+  Powers terms_, departures_, weights_;
 };
 
 }  // namespace

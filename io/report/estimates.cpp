@@ -166,18 +166,11 @@ std::vector<CellMoments> Estimator::stored(const Quantity& quantity, std::uint64
   return all;
 }
 
-// The stored summaries spare reading the paths, except where they leave a question open.
+// Only the paths show how many replicates differ from the rest, which does not matter to a share's interval.
 std::vector<CellMoments> Estimator::plain_moments(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
-  if (!quantity.timed() || !has_summary_) return moments_of(sample(quantity, scenario, cells));
-  std::vector<CellMoments> all = stored(quantity, scenario, cells);
-  const auto is_open = [&](const CellMoments& moments) {
-    const Doubt doubt = doubt_about(moments, Support::real);
-    return doubt == Doubt::few_hits || doubt == Doubt::not_finite;
-  };
-  if (support_of(quantity) == Support::whole || std::none_of(all.begin(), all.end(), is_open)) return all;
-  if (has_values(quantity)) return moments_of(sample(quantity, scenario, cells));
-  for (CellMoments& moments : all) moments.hits = INFINITY;
-  return all;
+  if (quantity.timed() && has_summary_ && (quantity.share || !has_values(quantity)))
+    return stored(quantity, scenario, cells);
+  return moments_of(sample(quantity, scenario, cells));
 }
 
 std::vector<Estimate> Estimator::value(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
@@ -219,6 +212,7 @@ std::vector<Estimate> Estimator::difference(const Quantity& quantity, std::uint6
   const std::vector<Estimate> own = value(quantity, scenario, cells), base = value(quantity, versus, cells);
   for (std::size_t i = 0; i < all.size(); ++i) {
     all[i].sd = not_a_number;
+    all[i].effective_size = std::min(own[i].effective_size, base[i].effective_size);
     if (all[i].undefined > 0) {
       all[i].mean = own[i].mean - base[i].mean;
       all[i].error = not_a_number;

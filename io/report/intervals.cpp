@@ -24,16 +24,20 @@ Estimate exact_share(const CellMoments& moments) {
           misses == 0 ? 1 : boost::math::ibetac_inv(hits + 1, misses, tail, Policy())};
 }
 
+// Weights have long tails, so they need more than plain values do.
+double least_weighted_terms(std::uint64_t count) { return std::min(100.0, static_cast<double>(count) / 2); }
+
 }  // namespace
 
-// Weights have long tails, so they need more than plain values do.
-double least_weighted_hits(std::uint64_t count) { return std::min(100.0, static_cast<double>(count) / 2); }
+bool weights_are_degenerate(double effective_size, std::uint64_t replicates) {
+  return effective_size < std::max(least_weighted_terms(replicates), static_cast<double>(replicates) / 10);
+}
 
 Doubt doubt_about(const CellMoments& moments, Support support) {
   if (moments.count < 2) return Doubt::none;
   if (!std::isfinite(moments.mean) || !std::isfinite(moments.error)) return Doubt::not_finite;
-  if (support == Support::weighted && moments.hits > 0 &&
-      (moments.lacks_weight || moments.hits < least_weighted_hits(moments.count)))
+  if (support == Support::weighted && moments.effective_terms > 0 &&
+      (moments.lacks_weight || moments.effective_terms < least_weighted_terms(moments.count)))
     return Doubt::degenerate_weights;
   if (moments.error == 0) return Doubt::no_spread;
   const double least = std::min(20.0, static_cast<double>(moments.count) / 4);

@@ -34,8 +34,8 @@ enum class Support {
   weighted,  // each is a real number times an importance weight
 };
 
-// The effective number of hits that a mean of so many weighted replicates needs.
-double least_weighted_hits(std::uint64_t count);
+// Whether the proposal is so far from the model that it may never have sampled paths which matter to a mean.
+bool weights_are_degenerate(double effective_size, std::uint64_t replicates);
 
 // Why Student's t cannot be trusted, if it cannot.
 Doubt doubt_about(const CellMoments& moments, Support support);

@@ -12,6 +12,10 @@ struct Wording {
   std::string_view brief, sentence;
 };
 
+constexpr Wording sampled_only{"sampled paths only",
+                               "the weights are degenerate, so a mean and its interval leave out any kind of path "
+                               "that the proposal has made too rare to be sampled; check with another proposal"};
+
 Wording wording_of(Doubt doubt) {
   switch (doubt) {
     case Doubt::none: break;
@@ -69,18 +73,36 @@ std::string Notes::add(const Quantity& quantity, const Estimate& estimate) {
     doubts_.insert(estimate.doubt);
     parts.emplace_back(wording_of(estimate.doubt).brief);
   }
+  if (!std::isnan(estimate.low) &&
+      weights_are_degenerate(estimate.effective_size, estimate.count + estimate.undefined)) {
+    has_sampled_only_ = true;
+    parts.emplace_back(sampled_only.brief);
+  }
+  if (parts.empty() && estimate.count == 0) parts.emplace_back("no values");
   return fmt::to_string(fmt::join(parts, "; "));
 }
 
 std::vector<std::string> Notes::sentences() const {
   std::vector<std::string> all;
-  for (const auto& [name, most] : most_undefined_)
-    all.push_back(fmt::format("{} is undefined (NaN) in up to {}, which its estimates leave out", name,
-                              counted(most, "replicate")));
+  for (const auto& [name, most] : most_undefined_) all.push_back(undefined_sentence(name, most));
   for (const Doubt doubt : doubts_)
     if (const auto [brief, sentence] = wording_of(doubt); !sentence.empty())
       all.push_back(fmt::format("{}: {}", brief, sentence));
+  if (has_sampled_only_) all.push_back(fmt::format("{}: {}", sampled_only.brief, sampled_only.sentence));
   return all;
+}
+
+std::string undefined_sentence(const std::string& name, std::uint64_t most_replicates) {
+  return fmt::format("{} is undefined (NaN) in up to {}, which its estimates leave out", name,
+                     counted(most_replicates, "replicate"));
+}
+
+std::string degeneracy_sentence(double effective_size, std::uint64_t replicates) {
+  if (!weights_are_degenerate(effective_size, replicates)) return "";
+  return fmt::format(
+      "the weights are degenerate, with an effective sample size of {:.1f} of {}, so a mean is right only if the "
+      "proposal favours all the paths that carry it",
+      effective_size, replicates);
 }
 
 std::string weights_sentence(ResultReader& reader, const Positions& scenarios) {
@@ -90,10 +112,10 @@ std::string weights_sentence(ResultReader& reader, const Positions& scenarios) {
   auto least = static_cast<double>(replicates);
   for (const Range some : scenarios.ranges())
     for (const double size : reader.read("summary/effective_size", some)) least = std::min(least, size);
-  text += fmt::format("; the {}effective sample size is {:.1f} of {}", scenarios.size() > 1 ? "least " : "", least,
-                      replicates);
-  if (least >= least_weighted_hits(replicates)) return text;
-  return text + ", which is degenerate: trust only the means that 'clockrace summary' gives an interval";
+  if (const std::string caution = degeneracy_sentence(least, replicates); !caution.empty())
+    return text + "; " + caution;
+  return text + fmt::format("; the {}effective sample size is {:.1f} of {}", scenarios.size() > 1 ? "least " : "",
+                            least, replicates);
 }
 
 std::vector<std::string> level_sentences(ResultReader& reader, const Positions& scenarios) {

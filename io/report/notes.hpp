@@ -17,8 +17,14 @@ class Notes {
 
  private:
   std::set<Doubt> doubts_;
+  bool has_sampled_only_ = false;
   std::map<std::string, std::uint64_t> most_undefined_;  // by quantity
 };
+
+std::string undefined_sentence(const std::string& name, std::uint64_t most_replicates);
+
+// Empty unless the weights are degenerate.
+std::string degeneracy_sentence(double effective_size, std::uint64_t replicates);
 
 // Of a run with a proposal: the least effective sample size among the scenarios, and whether that is too few.
 std::string weights_sentence(ResultReader& reader, const Positions& scenarios);

@@ -33,8 +33,11 @@ struct Sample {
 struct CellMoments {
   std::uint64_t count = 0, undefined = 0;  // the rows with a value, and those with NaN
   double mean = NAN, sd = NAN, error = NAN;
-  double hits = INFINITY;     // sum(|y|)^2 / sum(y^2): about how many of the terms y carry the mean
-  bool lacks_weight = false;  // the weights fall short of their mean of 1, in a way that bears on this cell
+  // Of the terms y, each a value times its weight. The effective number of some numbers d is sum(|d|)^2 / sum(d^2).
+  double hits = INFINITY;             // that of y less its usual value: about how many terms carry the spread
+  double effective_terms = INFINITY;  // that of y: about how many carry the mean
+  double effective_size = INFINITY;   // that of the weights of all the rows
+  bool lacks_weight = false;          // the weights fall short of their mean of 1, in a way that bears on this cell
 };
 
 // Of each value times its weight, with n - 1. A weighted mean over only some of the rows is sum(w x) / sum(w).

@@ -91,7 +91,8 @@ class SummaryTable {
     const std::size_t levels = options_.levels.size();
     for (std::size_t level = 0; level < levels; ++level) writer.number(estimates.quantiles[cell * levels + level]);
     const std::string note = notes_.add(quantity, x);
-    note.empty() ? writer.blank() : writer.text(note);
+    if (note.empty()) return writer.blank();
+    writer.text(note);
   }
 
   void choose_estimands() {

@@ -2,9 +2,6 @@
 
 #include <clockrace/io/report/notes.hpp>
 #include <clockrace/io/result/column_file.hpp>
-#include <clockrace/systems/messages/wording.hpp>
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -47,9 +44,7 @@ void note_undefined(const ResultLayout& layout, const RunOptions& options, std::
   for (const Variable& variable : variables) {
     if (variable.whole) continue;
     const auto most = static_cast<std::uint64_t>(std::ranges::max(last.read("summary/undefined/", variable)));
-    if (most > 0)
-      notes.push_back(fmt::format("{} is undefined (NaN) in {}{}, which its mean leaves out", variable.name,
-                                  variable.elements > 1 ? "up to " : "", counted(most, "replicate")));
+    if (most > 0) notes.push_back(undefined_sentence(variable.name, most));
   }
 }
 

@@ -59,7 +59,7 @@ def test_a_share_has_an_exact_interval(clockrace, rate, replicates, options):
         )
     if hits == 0:
         assert [(row["ci_high"], row["note"]) for row in (cost, count)] == [(None, "all equal")] * 2
-    elif replicates == 1000 and not options:
+    elif replicates == 1000:
         assert (cost["ci_high"], cost["note"]) == (None, "few hits")
     assert f"to {exact.high:.5g}<" in report(clockrace)
 
@@ -116,6 +116,28 @@ def test_the_intervals_that_are_given_cover_the_truth(clockrace, keys, name, tru
     given = [row for row in summary(clockrace, name, "--time", 1, "--quantiles", "none") if row["ci_low"] is not None]
     assert len(given) >= least_given * studies
     assert sum(not row["ci_low"] <= truth <= row["ci_high"] for row in given) < stats.binom.isf(1e-3, studies, 0.05)
+
+
+@pytest.mark.parametrize("options", [[]])
+def test_a_rare_event_is_known_whatever_the_usual_value(clockrace, options):
+    model = ARRIVALS + 'observables = { x = "1000.5 * X", more = "50 + x", less = "50 - x" }'
+    for rate, note in ((0.004, "few hits"), (0.1, None)):
+        run(clockrace, model, "-n", 1000, "--set", f"k={rate}", *options)
+        assert [row["note"] for row in summary(clockrace, "x", "more", "less", "--time", 1)] == [note] * 3
+
+
+def test_an_interval_under_degenerate_weights_is_marked(clockrace):
+    model = ARRIVALS + 'observables.extreme = "X <= 75 or X >= 126"\nproposal.k = 80'
+    done = run(clockrace, model, "-n", 5000, "--set", "k=100")
+    assert "degenerate" in done.stderr and "trust" not in done.stderr
+    assert summary(clockrace, "extreme", "--time", 1)[0]["note"] == "sampled paths only"
+
+
+def test_what_has_no_value_says_so(clockrace):
+    model = ARRIVALS + 'observables = { never = "0 * X / 0", endless = "log(X)" }'
+    assert "nan" not in run(clockrace, model, "-n", 100).stderr
+    run(clockrace, FRAGILE, "-n", 10, "--set", "k=100", "--keep-going", status=1)
+    assert [(row["n"], row["note"]) for row in summary(clockrace, "--time", 1)] == [(0, "no values")]
 
 
 def test_degenerate_weights_are_named(clockrace):

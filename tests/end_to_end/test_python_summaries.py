@@ -1,6 +1,7 @@
 """Failed replicates, undefined values and degenerate weights, as the Python module gives them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from test_honest_summaries import ARRIVALS, FRAGILE, RATIO
@@ -30,6 +31,19 @@ def test_undefined_values_are_counted(output):
 def test_degenerate_weights_give_a_warning(output):
     with pytest.warns(RuntimeWarning, match="degenerate"):
         Model.from_string(ARRIVALS + "proposal.k = 20").run(replicates=100, seed=1, output=output)
+
+
+def test_plain_arrays_come_with_the_same_warnings():
+    with pytest.warns(RuntimeWarning, match="degenerate"):
+        Model.from_string(ARRIVALS + "proposal.k = 20").arrays(replicates=100, seed=1)
+
+
+@pytest.mark.parametrize("name", ["town", None])
+def test_a_data_frame_keeps_its_index(name):
+    people = pd.DataFrame({"N": [5, 7]}, pd.Index(["north", "east"], name=name))
+    tables = {"sets": {"town": {"file": people}}, "places": {"N": {"for": "i in town", "file": people}}}
+    result = Model.from_dict(tables).run(times=[0])
+    assert result.N.sel(town="east").item() == 7
 
 
 def test_partial_derivatives_are_at_hand(output):

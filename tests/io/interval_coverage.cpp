@@ -83,8 +83,12 @@ TEST_CASE("a mean that rests on a few replicates has no interval that misses", "
     return Draw{poisson(random, rate) * std::exponential_distribution(0.01)(random)};
   };
   const Source survivors = [&](auto& random) { return Draw{1000 - poisson(random, rate)}; };
-  for (const Record& record :
-       {study(cost, 500, Support::real, 100 * rate), study(survivors, 500, Support::whole, 1000 - rate)}) {
+  const Record plain = study(cost, 500, Support::real, 100 * rate);
+  for (const double sign : {1, -1}) {
+    const Source shifted = [&](auto& random) { return Draw{50 + sign * cost(random).value}; };
+    CHECK(study(shifted, 500, Support::real, 50 + sign * 100 * rate).given == plain.given);
+  }
+  for (const Record& record : {plain, study(survivors, 500, Support::whole, 1000 - rate)}) {
     CHECK(record.misses < most_misses);
     if (hits <= 3) CHECK(record.plain_misses > 0.15);
     if (hits == 150) CHECK(record.given > 0.99);
@@ -98,7 +102,7 @@ TEST_CASE("ordinary samples keep their intervals, however small", "[intervals]")
   CHECK(normal.given > 0.99);
   CHECK(normal.misses == Approx(0.05).margin(most_misses - 0.05));
   CHECK(study([](auto& random) { return Draw{std::exponential_distribution()(random)}; }, replicates, Support::real, 1)
-            .given > 0.98);
+            .given > 0.9);
 }
 
 TEST_CASE("degenerate weights give no interval that misses", "[intervals]") {

@@ -86,14 +86,15 @@ class Model:
         else:
             self._run(parameters, os.path.abspath(output), **options)
             result = _result.open_result(output)
-        for caution in _result.cautions(result.variables, result.sizes["replicate"]):
-            warnings.warn(caution, RuntimeWarning, stacklevel=2)
+        _result.warn_of_summaries(result.variables)
         return result
 
     def arrays(self, parameters: Mapping[str, ArrayLike] | None = None, **options: Any) -> dict[str, NDArray[Any]]:
         """As `run` in memory, but with plain NumPy arrays by name, which cost less to set up."""
         arrays, _ = self._run(parameters, "", **options)
-        return {_result.flat_name(path): values for path, (_, values) in arrays.items()}
+        named = {_result.flat_name(path): values for path, (_, values) in arrays.items()}
+        _result.warn_of_summaries(named)
+        return named
 
     def likelihood(self, events: FilePath | _text.Columns) -> Callable[..., xr.DataArray]:
         """The log-likelihood of these events by scenario and path, as a function of parameters and run keys.

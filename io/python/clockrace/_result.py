@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from . import _core
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -28,20 +31,19 @@ def with_missing(counts: NDArray[Any]) -> NDArray[np.float64]:
     return np.where(counts == -1, np.nan, counts)
 
 
-def cautions(arrays: Mapping[Any, Any], replicates: int) -> Iterator[str]:
-    """What a reader of the stored means must know. The arrays go by their flat names."""
+def warn_of_summaries(arrays: Mapping[Any, Any]) -> None:
+    """Say what a reader of the stored means must know. The arrays go by their flat names."""
     prefix = "summary.undefined."
-    for name in arrays:
-        if name.startswith(prefix) and "partial-derivative" not in name and (most := np.asarray(arrays[name]).max()):
-            variable = name.removeprefix(prefix)
-            yield f"{variable} is undefined (NaN) in up to {most} replicates, which its summaries leave out; see {name}"
+    cautions = [
+        _core.undefined_sentence(name.removeprefix(prefix), most)
+        for name in arrays
+        if name.startswith(prefix) and "partial-derivative" not in name and (most := np.asarray(arrays[name]).max())
+    ]
     if "summary.effective_size" in arrays:
         least = np.asarray(arrays["summary.effective_size"]).min()
-        if least < min(100, replicates / 2):
-            yield (
-                f"the weights are degenerate, with an effective sample size of {least:.1f} of {replicates}: "
-                "trust only the means that 'clockrace summary' gives an interval"
-            )
+        cautions.append(_core.degeneracy_sentence(least, len(arrays["replicate"])))
+    for caution in filter(None, cautions):
+        warnings.warn(caution, RuntimeWarning, stacklevel=3)
 
 
 def assemble(variables: Mapping[str, xr.Variable], attributes: Mapping[str, Any]) -> xr.Dataset:
