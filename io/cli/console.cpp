@@ -1,12 +1,12 @@
 #include <clockrace/io/cli/console.hpp>
 
+#include <clockrace/io/cluster/periodic.hpp>
 #include <clockrace/io/cluster/work_folder.hpp>
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <condition_variable>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -100,14 +100,11 @@ std::optional<double> Console::seconds_if_due() {
   return seconds;
 }
 
-void Console::tick(const std::stop_token& stop, const std::string& activity) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any sleeper;
-  while (!sleeper.wait_for(lock, stop, std::chrono::milliseconds(100), [&] { return stop.stop_requested(); }))
+std::jthread Console::start_ticker(std::string activity) {
+  return repeat_every(std::chrono::milliseconds(100), [this, activity = std::move(activity)] {
     if (const std::optional<double> seconds = seconds_if_due())
       show_line(fmt::format("{}, {} so far", activity, format_seconds(*seconds)));
-  clear_bar();
+  });
 }
 
 void Console::show_line(const std::string& line) {

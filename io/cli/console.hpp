@@ -21,7 +21,7 @@ class Console {
   // Returns what `work` does. Meanwhile another thread shows what is going on, and for how long.
   template <class Work>
   auto during(const std::string& activity, Work work) {
-    const std::jthread ticker([&](const std::stop_token& stop) { tick(stop, activity); });
+    const std::jthread ticker = start_ticker(activity);
     return work();
   }
 
@@ -43,7 +43,7 @@ class Console {
 
   void begin_phase();
   std::optional<double> seconds_if_due();
-  void tick(const std::stop_token& stop, const std::string& activity);
+  std::jthread start_ticker(std::string activity);
   void show(const Progress& progress);
   void show_line(const std::string& line);
   void clear_bar();

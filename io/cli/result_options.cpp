@@ -5,9 +5,24 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
+
 namespace clockrace::cli {
 
 namespace fs = std::filesystem;
+namespace {
+
+// The text is as read_file gave it, so without any byte-order mark.
+bool holds_text(const fs::path& file, const std::string& text) {
+  constexpr std::size_t mark_bytes = 3;
+  const std::uintmax_t size = fs::file_size(file);
+  if (size != text.size() && size != text.size() + mark_bytes) return false;
+  std::string bytes(size, ' ');
+  std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  return bytes.ends_with(text);
+}
+
+}  // namespace
 
 std::vector<Option> with_selection_options(const std::vector<Option>& others) {
   constexpr auto several = Option::Takes::several;
@@ -54,8 +69,17 @@ void spare_inputs(const fs::path& output, ResultReader& reader) {
   std::error_code absent;
   if (fs::equivalent(output, reader.file(), absent)) throw InputError({output.string()}, "it is the result itself");
   std::vector<fs::path> inputs{reader.file()};
-  for (const auto& [name, text] : reader.provenance().files.contents) inputs.emplace_back(name);
+  const ModelFiles files = reader.provenance().files;
+  for (const auto& [name, text] : files.contents) inputs.emplace_back(name);
   require_apart(output, inputs);
+  if (!fs::is_regular_file(output, absent)) return;
+  const fs::path target = fs::canonical(output);
+  for (const auto& [name, text] : files.contents)
+    if (target.filename() == fs::path(name).filename() || holds_text(target, text))
+      throw InputError({output.string()},
+                       fmt::format("the output would replace the input {}, or a file of the same name or contents; "
+                                   "choose another name",
+                                   name));
 }
 
 void write_output(const Arguments& arguments, const std::function<void(std::FILE*)>& write) {

@@ -17,7 +17,8 @@ std::vector<Option> with_table_options(std::vector<Option> others, const std::st
 // By --format, or else by the ending of --output.
 RowFormat format_of(const Arguments& arguments, RowFormat usual);
 
-// Throws InputError if `output` is the result, or a file of its model as seen from the current folder.
+// Throws InputError if `output` is the result, or a file of its model. The result does not say in which folder it was
+// made, so those are known by their names and contents.
 void spare_inputs(const std::filesystem::path& output, ResultReader& reader);
 
 // Writes to standard output, or to --output, which appears only once it is whole. A file that is there already needs

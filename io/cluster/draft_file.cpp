@@ -96,9 +96,18 @@ void DraftFile::vouch_for(std::uint64_t end) {
 }
 
 void DraftFile::commit(const fs::path& name, bool replace) {
+  require_whole();
+  rename_to(name, replace);
+}
+
+void DraftFile::require_whole() {
   if (fsync(descriptor_) != 0) throw RunError(cannot_write(path_));
   check_witness();
   if (!names(path_, descriptor_)) fail_tampered();
+  whole_ = true;
+}
+
+void DraftFile::rename_to(const fs::path& name, bool replace) const {
   if (!replace && present(name))
     throw RunError(fmt::format("{} appeared during the run, and is left as it is", name.string()));
   if (rename(path_.c_str(), name.c_str()) != 0) throw RunError(cannot_write(name));

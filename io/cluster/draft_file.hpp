@@ -50,6 +50,11 @@ class DraftFile {
   // Syncs and renames it. Without `replace`, a file of that name is an error. Throws RunError.
   void commit(const std::filesystem::path& name, bool replace = true);
 
+  // Its two halves, and whether the first has passed.
+  void require_whole();
+  bool is_whole() const { return whole_; }
+  void rename_to(const std::filesystem::path& name, bool replace) const;
+
  private:
   struct Witness {
     std::uint64_t end = 0;
@@ -64,7 +69,7 @@ class DraftFile {
   Descriptor descriptor_;
   std::optional<Witness> witness_;
   std::uint64_t sent_ = 0;
-  bool kept_ = false;
+  bool kept_ = false, whole_ = false;
 };
 
 // Whether the name is taken, if only by a broken link.

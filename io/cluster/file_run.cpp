@@ -44,7 +44,10 @@ class FileRun {
     Leader leader(options_.messenger);
     std::vector<Range> missing;
     try {
-      if (std::optional<RunReport> earlier = prepare()) return leader.dismiss(), std::move(*earlier);
+      if (std::optional<RunReport> earlier = prepare()) {
+        leader.dismiss();
+        return std::move(*earlier);
+      }
       missing = missing_paths(holdings_, paths_);
     } catch (const Interrupted&) {
       leader.dismiss();
@@ -188,7 +191,11 @@ class FileRun {
     pipeline_.pack = [&](FinishedBlock& block) -> Delivery {
       PackedBlock& packed = spares.borrow();
       packed.pack(columns_, block);
-      return {[&parts, &spares, &packed] { parts.store(packed), spares.give_back(packed); }, packed.bytes()};
+      const auto store = [&parts, &spares, &packed] {
+        parts.store(packed);
+        spares.give_back(packed);
+      };
+      return {store, packed.bytes()};
     };
     pipeline_.tick = [&](std::uint64_t ended) {
       if (watch_.cancelled()) source.stop_at(0);
@@ -204,7 +211,9 @@ class FileRun {
       const bool whole = rank == 0 && parts.stored() == paths_.size();
       // Rank 0's draft takes in the other parts, unless their events would have to go between its own.
       const bool gathers = rank == 0 && source.limit() == PathSource::no_limit && !options_.log_events;
-      if (!trifling && !whole) gathers ? parts.checkpoint() : parts.close();
+      const bool saves = !trifling && !whole;
+      if (saves && gathers) parts.checkpoint();
+      if (saves && !gathers) parts.close();
       ending.saved = parts.stored();
     } catch (const std::exception& error) {
       source.stop_at(0);

@@ -14,8 +14,9 @@ PartWriter::PartWriter(const WorkFolder& folder, int rank, const StudyRecord& re
 
 PartWriter::~PartWriter() {
   if (commit_.valid()) commit_.wait();
+  const bool is_finished = draft_ && draft_->file().is_whole();
   draft_.reset();
-  trim_chunks(part_);
+  if (!is_finished) trim_chunks(part_);
 }
 
 void PartWriter::store(PackedBlock& block) {

@@ -2,6 +2,7 @@
 
 #include <clockrace/components/error.hpp>
 #include <clockrace/components/interruption.hpp>
+#include <clockrace/io/cluster/periodic.hpp>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -10,7 +11,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <condition_variable>
 #include <csignal>
 #include <fstream>
 #include <sstream>
@@ -60,13 +60,6 @@ std::uint64_t inode_of(int descriptor) {
   return status.st_ino;
 }
 
-void keep_touching(const std::stop_token& stop, int descriptor) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any sleeper;
-  while (!sleeper.wait_for(lock, stop, heartbeat, [&] { return stop.stop_requested(); })) futimens(descriptor, nullptr);
-}
-
 // By the file system's clock, which may not be this node's.
 fs::file_time_type time_in(const fs::path& folder) {
   utimensat(AT_FDCWD, folder.c_str(), nullptr, 0);
@@ -95,7 +88,7 @@ bool RunLock::create() {
     throw InputError(failure);
   }
   file_ = std::move(file);
-  heartbeat_ = std::jthread(keep_touching, int{file_});
+  heartbeat_ = repeat_every(heartbeat, [descriptor = int{file_}] { futimens(descriptor, nullptr); });
   return true;
 }
 

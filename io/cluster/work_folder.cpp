@@ -25,7 +25,7 @@ WorkFolder::WorkFolder(fs::path output)
     : output_(std::move(output)), path_(folder_of(output_)), lock_(output_, path_, token_) {}
 
 WorkFolder::~WorkFolder() {
-  if (!lock_.held() || !parts().empty()) return;
+  if (!lock_.held() || holds_draft_ || !parts().empty()) return;
   discard_unsaved();
   unlink((path_ / replace_name).c_str());
   lock_.release();
@@ -90,8 +90,26 @@ fs::path WorkFolder::result_draft_path() const { return path_ / (token_ + ".draf
 
 void WorkFolder::publish(DraftFile& draft) {
   require_ownership();
-  draft.commit(output_, may_replace());
+  draft.require_whole();
+  try {
+    draft.rename_to(output_, may_replace());
+  } catch (const RunError& refusal) {
+    throw RunError(fmt::format("{}\nThe finished result is kept as {}; move it to where you want it.", refusal.what(),
+                               set_aside(draft).string()));
+  }
   discard_parts();
+}
+
+// No run clears away a file with this ending.
+fs::path WorkFolder::set_aside(DraftFile& draft) {
+  draft.keep();
+  fs::path kept = path_ / (token_ + ".result");
+  std::error_code refused;
+  fs::rename(draft.path(), kept, refused);
+  holds_draft_ = static_cast<bool>(refused);
+  if (refused) return draft.path();
+  discard_parts();
+  return kept;
 }
 
 void WorkFolder::discard_parts() {

@@ -49,7 +49,7 @@ class WorkFolder {
   std::filesystem::path checkpoint_draft_path(int rank) const;
   std::filesystem::path result_draft_path() const;
 
-  // Makes the draft the output, and removes the parts.
+  // Makes the draft the output, and removes the parts. If it cannot have that name, it stays, and RunError says where.
   void publish(DraftFile& draft);
   void discard_parts();
   static void discard(const std::filesystem::path& part);
@@ -60,10 +60,12 @@ class WorkFolder {
  private:
   std::vector<std::filesystem::path> files_ending(std::string_view extension) const;
   void discard_unsaved() const;
+  std::filesystem::path set_aside(DraftFile& draft);
 
   std::filesystem::path output_, path_;
   std::string token_ = fresh_token();
   RunLock lock_;
+  bool holds_draft_ = false;  // which is whole, but could not be renamed at all
 };
 
 // Throws InputError if writing `output` would replace or remove one of the inputs, under whatever name.

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <map>
 #include <numeric>
 #include <unordered_map>
@@ -86,6 +87,12 @@ Instance instance_in(const Table& table, std::size_t row, std::size_t transition
   for (const std::size_t column : index_columns)
     if (!table.cell(row, column).empty()) members.push_back(table.cell(row, column));
   return finder.find(family, members, table.source(row));
+}
+
+bool begins_as_hdf5(const std::filesystem::path& path) {
+  std::string start(4, ' ');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x89HDF";
 }
 
 void read_logged(ResultReader& reader, const ResultLayout& layout, std::size_t paths_at_once,
@@ -196,6 +203,8 @@ void read_events(const std::filesystem::path& path, const ResultLayout& layout, 
   const std::string extension = lower_case_extension(path);
   if (extension == ".csv" || extension == ".tsv" || extension == ".txt")
     return take(events_in(read_csv(path.string(), read_file(path, {}), 2), layout));
+  if (std::filesystem::is_regular_file(path) && !begins_as_hdf5(path))
+    throw InputError({path.string()}, "unknown format: events are a result file, or a table (.csv, .tsv or .txt)");
   ResultReader reader(path);
   read_logged(reader, layout, paths_at_once, take);
 }

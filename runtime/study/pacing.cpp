@@ -3,11 +3,13 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/runtime/model/memory_limit.hpp>
 #include <clockrace/runtime/study/runs.hpp>
+#include <clockrace/runtime/study/summary.hpp>
 
 #include <fmt/format.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace clockrace {
 namespace {
@@ -18,12 +20,23 @@ constexpr std::uint64_t rounds = 8;        // of the lanes, so that few stand id
 constexpr double growth = 4;               // from one block to the next, in case the last was unusually quick
 constexpr double log_bytes = 4 << 20;      // for a block's event logs, or four times that to fill the lanes
 constexpr std::uint64_t block_copies = 8;  // blocks in flight, their summaries and their chunks, for each thread
+constexpr std::uint64_t least_copies = 3;  // a path, its chunks, and those of the last path
 constexpr std::size_t many_times = 512;    // with fewer, runs are not tried
 constexpr std::size_t long_run = 4;        // samples; shorter runs cost more than they save
 
 template <class Number>
 std::size_t bytes_of(const std::vector<Number>& column) {
   return column.size() * sizeof(Number);
+}
+
+// In paths: a mean and a sum of squares for each level of the summary's tree, and for the summary itself.
+std::uint64_t summary_copies(const ResultLayout& layout) {
+  return has_summary(layout) ? 2 * (std::bit_width(layout.replicates) + 1) : 0;
+}
+
+std::uint64_t room_for_paths(const ResultLayout& layout) {
+  const std::uint64_t room = memory_limit() / path_bytes(layout);
+  return room - std::min(room, summary_copies(layout));
 }
 
 }  // namespace
@@ -42,12 +55,12 @@ std::uint64_t cached_paths(const ResultLayout& layout) {
 }
 
 unsigned study_threads(const ResultLayout& layout, unsigned requested) {
-  const std::uint64_t memory = memory_limit(), bytes = path_bytes(layout), room = memory / bytes;
-  if (room < 2)
+  const std::uint64_t room = room_for_paths(layout), each = divide_up(path_bytes(layout), mebibyte);
+  if (room < least_copies)
     throw InputError(
-        fmt::format("one replicate's samples take {} MiB, and this process may use {} MiB of memory; record "
-                    "fewer variables or fewer times",
-                    bytes / mebibyte, memory / mebibyte));
+        fmt::format("one replicate's samples take {} MiB, so the run needs {} MiB, and this process may use {} MiB of "
+                    "memory; record fewer variables or fewer times",
+                    each, each * (summary_copies(layout) + least_copies), memory_limit() / mebibyte));
   const std::uint64_t threads = requested ? requested : tbb::this_task_arena::max_concurrency();
   const std::uint64_t paths = layout.scenarios * layout.replicates;
   const std::uint64_t block = std::min(cached_paths(layout), divide_up(paths, threads));
@@ -63,7 +76,7 @@ Pacer::Pacer(const Simulator& simulator, double longest_seconds, bool log_events
   const std::uint64_t bytes = path_bytes(simulator.layout());
   most_ = std::max({cached_paths(simulator.layout()), std::min(full_, 32 * mebibyte / bytes),
                     std::min(lanes_, 128 * mebibyte / bytes)});
-  most_ = std::clamp<std::uint64_t>(memory_limit() / (block_copies * threads * bytes), 1, most_);
+  most_ = std::clamp<std::uint64_t>(room_for_paths(simulator.layout()) / (block_copies * threads), 1, most_);
   wanted_ = log_events ? 1 : std::min(lanes_, most_);
   const ResultLayout& layout = simulator.layout();
   const auto narrow = [](const Variable& variable) { return variable.elements <= widest_run; };

@@ -96,3 +96,8 @@ def test_a_limit_on_memory_is_honoured(clockrace, limit):
 
     assert "this process may use 1.0" in refusal(20_000_000)
     assert "this process may use 1024 MiB" in refusal(10_000, "--every", 1e-4)
+    assert "so the run needs" in refusal(2000, "--every", 1e-4, "-n", 4)
+
+
+def test_events_of_an_unknown_format_are_called_that(clockrace):
+    assert "unknown format" in clockrace("likelihood", "sir.toml", clockrace.write("e.json", "{}"), status=2).stderr

@@ -1,6 +1,7 @@
 """A run harms neither another run's files nor its own inputs, and reports success only for a whole file."""
 
 import os
+import re
 import signal
 import time
 
@@ -145,3 +146,31 @@ def test_an_input_in_the_work_folder_is_not_cleared_away(clockrace):
     clockrace("run", "sir.toml", "--seed", 1, "--shard", "0/1", "-o", "out.h5.parts/0.h5")
     assert "holds the input" in clockrace("merge", "out.h5.parts/0.h5", "--force", "-o", "out.h5", status=2).stderr
     assert clockrace.parts("out.h5")
+
+
+@pytest.mark.parametrize("command", ["export ../out.h5", "replay ../out.h5 --replicate 0"])
+def test_no_output_replaces_an_input_from_another_folder(clockrace, command):
+    clockrace.write("sizes.csv", "kind,N\n1,5\n")
+    clockrace.write("m.toml", 'sets.kind = "1..2"\nplaces.N = { for = "k in kind", file = "sizes.csv" }\nrun.until = 1')
+    clockrace("run", "m.toml", "-o", "out.h5")
+    (clockrace.folder / "sizes.csv").rename(clockrace.folder / "moved.csv")
+    clockrace.write("sizes.csv", "kind,N\n1,50\n")
+    clockrace.folder /= "below"
+    clockrace.folder.mkdir()
+    for victim in ("../sizes.csv", "../moved.csv"):
+        assert "would replace the input" in clockrace(*command.split(), "--force", "-o", victim, status=2).stderr
+
+
+@pytest.mark.parametrize("obstacle", ["file", "no renaming"])
+def test_a_result_that_cannot_have_its_name_is_kept(clockrace, obstacle):
+    if obstacle == "file":
+        first = start_and_suspend(clockrace, *STUDY)
+        clockrace.write("out.h5", "another's")
+        status, message = go_on(first)
+    else:
+        refusing = clockrace.preloading("#include <errno.h>\nint rename(char* a, char* b) { errno = EIO; return -1; }")
+        done = clockrace(*STUDY[:-2], "-o", "out.h5", env=refusing, status=None)
+        status, message = done.returncode, done.stderr
+    assert status == 1
+    clockrace(*STUDY, "-o", "unbroken.h5")
+    clockrace.assert_same(re.search(r"kept as (\S+);", message)[1], "unbroken.h5")
