@@ -55,6 +55,16 @@ class Variates {
   bool started_ = false;
 };
 
+// The index at which the running sum of the weights passes `point`. A weight that is not positive is never chosen.
+inline std::size_t index_at(std::span<const double> weights, double point) {
+  std::size_t chosen = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    chosen = (point >= 0) & (weights[i] > 0) ? i : chosen;
+    point -= weights[i];
+  }
+  return chosen;
+}
+
 // x = exp(offset + factor * x) for a multiple of Variates::batch values, within 2 ulp of the rounded argument's.
 void exp_in_place(std::span<double> x, double factor, double offset);
 

@@ -11,7 +11,7 @@ namespace clockrace::detail {
 inline std::uint32_t short_hash(const Law& law) {
   const auto bits = [](double x) { return std::bit_cast<std::uint64_t>(x); };
   const std::uint64_t sum =
-      bits(law.parameters[0]) + std::rotr(bits(law.parameters[1]), 21) + std::rotr(bits(law.shift), 42) + law.family;
+      bits(law.parameters[0]) + std::rotr(bits(law.parameters[1]), 21) + std::rotr(bits(law.shift), 42) + law.kind;
   return static_cast<std::uint32_t>((sum ^ sum >> 32) * 0x9E3779B97F4A7C15 >> 56);
 }
 
@@ -23,7 +23,7 @@ inline bool identical(const Law& a, const Law& b) {
   const std::uint64_t numbers = differ(a.parameters[0], b.parameters[0]) | differ(a.parameters[1], b.parameters[1]) |
                                 differ(a.parameters[2], b.parameters[2]) | differ(a.shift, b.shift) |
                                 differ(a.lower, b.lower) | differ(a.upper, b.upper);
-  return numbers == 0 && a.family == b.family && a.truncated == b.truncated && a.table == b.table;
+  return numbers == 0 && a.kind == b.kind && a.truncated == b.truncated && a.table == b.table;
 }
 
 // Clocks with the same law share one entry, as far as a cache of recent laws finds it. That keeps the columns narrow,
@@ -34,6 +34,8 @@ class LawStore {
     Law law;
     double rate = -1;  // of a plain exponential
     bool has_atoms = false, has_phase = false;
+    bool has_ends = false;  // it is continuous, and has a first or last age other than 0
+    double first_age = 0, last_age = 0;
     std::uint32_t holders = 0;
     std::uint32_t draws = 0, pooled = 0;
     std::vector<double> pool;

@@ -5,7 +5,7 @@
 namespace clockrace {
 namespace {
 
-using families::Arrivals, families::LongGap, families::ShortGap;
+using kinds::Arrivals, kinds::LongGap, kinds::ShortGap;
 
 matrix::Vector phase_at_arrival(const Law& law, std::span<const double> phase, double gap) {
   matrix::Vector aged;
@@ -16,7 +16,7 @@ matrix::Vector phase_at_arrival(const Law& law, std::span<const double> phase, d
 }  // namespace
 
 std::size_t phase_size(const Law& law) {
-  return families::is<Arrivals<true>, Arrivals<false>>(law) ? matrix::table_of(law).order() : 0;
+  return kinds::is<Arrivals<true>, Arrivals<false>>(law) ? matrix::table_of(law).order() : 0;
 }
 
 int mark_count(const Law& law) { return phase_size(law) > 0 ? matrix::table_of(law).marks() : 1; }
@@ -30,10 +30,10 @@ Law gap_law(const Law& law, std::span<const double> phase) {
   const std::size_t size = phase_size(law);
   if (size == 0) return gap;
   if (size <= gap.parameters.size()) {
-    gap.family = families::family_of<ShortGap>;
+    gap.kind = kinds::kind_of<ShortGap>;
     std::copy_n(phase.data(), size, gap.parameters.data());
   } else {
-    gap.family = families::family_of<LongGap>;
+    gap.kind = kinds::kind_of<LongGap>;
     gap.table = std::make_shared<LongGap::Entry>(LongGap::Entry{
         {}, std::static_pointer_cast<const matrix::Table>(std::move(gap.table)), {phase.data(), phase.data() + size}});
   }
@@ -46,7 +46,7 @@ int arrive(const Law& law, std::span<double> phase, double gap, Variates& variat
 }
 
 double observe_arrival(const Law& law, std::span<double> phase, double gap, int mark) {
-  if (mark < 0 || mark > mark_count(law)) return -families::infinity;
+  if (mark < 0 || mark > mark_count(law)) return -kinds::infinity;
   if (phase_size(law) == 0) return 0;
   return matrix::observe_arrival(matrix::table_of(law), phase_at_arrival(law, phase, gap), mark, phase.data());
 }

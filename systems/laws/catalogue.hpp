@@ -1,60 +1,36 @@
-// The list of families, and how a Law's data is read as one of them.
+// How a Law's data is read as one of the kinds.
 #pragma once
 
-#include <clockrace/systems/laws/families/beta.hpp>
-#include <clockrace/systems/laws/families/custom.hpp>
-#include <clockrace/systems/laws/families/empirical.hpp>
-#include <clockrace/systems/laws/families/exponential.hpp>
-#include <clockrace/systems/laws/families/fixed.hpp>
-#include <clockrace/systems/laws/families/frechet.hpp>
-#include <clockrace/systems/laws/families/gamma.hpp>
-#include <clockrace/systems/laws/families/gompertz.hpp>
-#include <clockrace/systems/laws/families/inverse_gaussian.hpp>
-#include <clockrace/systems/laws/families/loglogistic.hpp>
-#include <clockrace/systems/laws/families/lognormal.hpp>
-#include <clockrace/systems/laws/families/loguniform.hpp>
-#include <clockrace/systems/laws/families/matrix.hpp>
-#include <clockrace/systems/laws/families/mixture.hpp>
-#include <clockrace/systems/laws/families/never.hpp>
-#include <clockrace/systems/laws/families/normal.hpp>
-#include <clockrace/systems/laws/families/pareto.hpp>
-#include <clockrace/systems/laws/families/piecewise.hpp>
-#include <clockrace/systems/laws/families/rayleigh.hpp>
-#include <clockrace/systems/laws/families/triangular.hpp>
-#include <clockrace/systems/laws/families/uniform.hpp>
-#include <clockrace/systems/laws/families/weibull.hpp>
+#include <clockrace/systems/laws/custom.hpp>
+#include <clockrace/systems/laws/kinds/all.hpp>
+#include <clockrace/systems/laws/matrix/kinds.hpp>
+#include <clockrace/systems/laws/mixture.hpp>
 
 #include <cstring>
 #include <type_traits>
 
-namespace clockrace::families {
+namespace clockrace::kinds {
 
-template <class... F>
-struct List {};
+// Law::kind is a position in this list.
+using Catalogue =
+    All<Mixture, Custom, Renewal<true>, Renewal<false>, Arrivals<true>, Arrivals<false>, ShortGap, LongGap>;
 
-// Law::family is a position in this list. Never comes first, as the default Law.
-using Catalogue = List<Never<double>, Fixed<double>, Exponential<double>, Gamma<double>, Erlang<double>,
-                       Weibull<double>, Lognormal<double>, Normal<double>, Uniform<double>, Loguniform<double>,
-                       Triangular<double>, Beta<double>, Pareto<double>, Loglogistic<double>, Gompertz<double>,
-                       InverseGaussian<double>, Frechet<double>, Rayleigh<double>, Empirical, Piecewise, Mixture,
-                       Custom, Renewal<true>, Renewal<false>, Arrivals<true>, Arrivals<false>, ShortGap, LongGap>;
-
-template <class F, class... All>
-constexpr std::uint8_t position(List<All...>) {
+template <class F, class... Each>
+constexpr std::uint8_t position(List<Each...>) {
   std::uint8_t before = 0;
-  static_cast<void>(((!std::is_same_v<F, All> && ++before) && ...));
+  static_cast<void>(((!std::is_same_v<F, Each> && ++before) && ...));
   return before;
 }
 
 template <class F>
-inline constexpr std::uint8_t family_of = position<F>(Catalogue());
+inline constexpr std::uint8_t kind_of = position<F>(Catalogue());
 
 template <class... F>
 bool is(const Law& law) {
-  return ((law.family == family_of<F>) || ...);
+  return ((law.kind == kind_of<F>) || ...);
 }
 
-// The same family over Dual. Only plain families have one.
+// The same kind over Dual. Only plain kinds have one.
 template <template <class> class F>
 F<Dual> over_duals(const F<double>&);
 template <class F>
@@ -65,7 +41,7 @@ concept Plain = requires(const F& f) {
 template <Plain F>
 using OverDuals = decltype(over_duals(std::declval<F>()));
 
-// Plain families and arrays of their parameters have the same bytes.
+// Plain kinds and arrays of their parameters have the same bytes.
 template <class F, class T>
 F from_parameters(const T* parameters) {
   F f;
@@ -91,14 +67,14 @@ decltype(auto) view(const Law& law) {
     return F(law);
 }
 
-// visitor(family, arguments...) for a visitor that captures nothing. It compiles to one jump through a table.
+// visitor(kind, arguments...) for a visitor that captures nothing. It compiles to one jump through a table.
 template <class Visitor, class First, class... Rest, class... Arguments>
 auto visit_in(List<First, Rest...>, const Law& law, Arguments... arguments) {
   using Result = decltype(Visitor()(view<First>(law), arguments...));
   static constexpr Result (*cases[])(const Law&, Arguments...) = {
       [](const Law& of, Arguments... with) -> Result { return Visitor()(view<First>(of), with...); },
       [](const Law& of, Arguments... with) -> Result { return Visitor()(view<Rest>(of), with...); }...};
-  return cases[law.family](law, arguments...);
+  return cases[law.kind](law, arguments...);
 }
 
 template <class Visitor, class... Arguments>
@@ -106,7 +82,7 @@ auto visit(const Law& law, Visitor, Arguments... arguments) {
   return visit_in<Visitor>(Catalogue(), law, arguments...);
 }
 
-// A plain family from the arguments of one of its signatures.
+// A plain kind from the arguments of one of its signatures.
 template <class F, class T>
 F from_signature(std::size_t signature, const T* given) {
   if constexpr (requires { F::from(signature, given); })
@@ -131,15 +107,15 @@ inline Law make_plain(std::size_t signature, const std::array<double, 3>& given,
   check_ranges(F::name, F::signatures[0], parameters, use);
   if constexpr (requires { f.check(); }) f.check();
   const bool cut = use == LawUse::delay && first_age(f) < 0;
-  return {.family = family_of<F>, .truncated = cut, .parameters = parameters, .lower = cut ? 0 : -infinity};
+  return {.kind = kind_of<F>, .truncated = cut, .parameters = parameters, .lower = cut ? 0 : -infinity};
 }
 
 template <class F>
 Law with_table(std::shared_ptr<const LawTable> table) {
-  return {.family = family_of<F>, .table = std::move(table)};
+  return {.kind = kind_of<F>, .table = std::move(table)};
 }
 
 // As laws::shifted, but a value may be shifted below 0.
 Law shifted(Law law, double shift, LawUse use);
 
-}  // namespace clockrace::families
+}  // namespace clockrace::kinds

@@ -1,6 +1,6 @@
 #include <clockrace/systems/laws/counts.hpp>
 
-#include <clockrace/systems/laws/family.hpp>
+#include <clockrace/systems/laws/kinds/kind.hpp>
 
 #include <cassert>
 
@@ -22,7 +22,7 @@ double log_poisson(double count, double mean, double excess) {
   const double deviance =
       std::abs(x) < 1e-4 ? excess * x * (0.5 - x * (1.0 / 6 - x / 12)) : count * std::log1p(x) - excess;
   const double stirling = inverse * (1.0 / 12 - square * (1.0 / 360 - square * (1.0 / 1260 - square / 1680)));
-  return -deviance - stirling - 0.5 * std::log(count) - families::log_root_two_pi;
+  return -deviance - stirling - 0.5 * std::log(count) - kinds::log_root_two_pi;
 }
 
 // Inversion from 0 upward, where P(k) = P(k - 1) ratio(k). Rounding may leave a sliver beyond the sum: draw again.
@@ -115,10 +115,10 @@ double draw_hypergeometric(double marked, double others, double drawn, Variates&
 std::size_t draw_index(std::span<const double> weights, Variates& variates) {
   double total = 0;
   for (const double weight : weights) {
-    families::check_range("draw_index", {"weights", families::Range::non_negative}, weight);
+    kinds::check_range("draw_index", {"weights", kinds::Range::non_negative}, weight);
     total += weight;
   }
-  families::check_range("draw_index", {"the sum of weights"}, total);
+  kinds::check_range("draw_index", {"the sum of weights"}, total);
   return index_at(weights, total * variates.uniform());
 }
 

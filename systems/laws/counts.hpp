@@ -17,16 +17,6 @@ double draw_share(double n, double p, Variates& variates);
 // How many are marked, of `drawn` things taken without replacement from `marked` and `others`.
 double draw_hypergeometric(double marked, double others, double drawn, Variates& variates);
 
-// The index at which the running sum of the weights passes `point`. A weight that is not positive is never chosen.
-inline std::size_t index_at(std::span<const double> weights, double point) {
-  std::size_t chosen = 0;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    chosen = (point >= 0) & (weights[i] > 0) ? i : chosen;
-    point -= weights[i];
-  }
-  return chosen;
-}
-
 // An index, in proportion to weights that need not sum to 1. Throws InputError if one is negative or all are 0.
 std::size_t draw_index(std::span<const double> weights, Variates& variates);
 

@@ -1,6 +1,6 @@
 // A law in other terms: as text, and as stages.
 #include <clockrace/systems/laws/catalogue.hpp>
-#include <clockrace/systems/matrix/arrival_process.hpp>
+#include <clockrace/systems/laws/matrix/descriptors.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,7 +8,7 @@
 namespace clockrace {
 namespace {
 
-using namespace families;
+using namespace kinds;
 
 enum class Digits { all, six };
 

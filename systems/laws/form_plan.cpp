@@ -9,7 +9,7 @@
 namespace clockrace {
 namespace {
 
-using families::Form, families::Range, families::refuse, families::Signature;
+using kinds::Form, kinds::Range, kinds::refuse, kinds::Signature;
 using Plan = LawForm::Plan;
 
 // The arguments as written, by name.
@@ -20,7 +20,7 @@ struct Written {
 using Arguments = std::map<std::string, Written, std::less<>>;
 
 const Form& find_form(std::string_view name) {
-  for (const Form& form : families::forms())
+  for (const Form& form : kinds::forms())
     if (form.name == name) return form;
   throw InputError(fmt::format("unknown law '{}'{}", name, choices(name, law_names())));
 }
@@ -45,7 +45,7 @@ std::string key_of(const Form& form, const LawCall::Argument& argument, bool fir
 }
 
 // Takes an argument out, if it is there and has the right shape.
-std::optional<Plan::Slot> take(const Form& form, Arguments& arguments, const families::Parameter& parameter) {
+std::optional<Plan::Slot> take(const Form& form, Arguments& arguments, const kinds::Parameter& parameter) {
   const auto found = arguments.find(parameter.name);
   if (found == arguments.end()) return std::nullopt;
   const LawCall::Argument& argument = *found->second.argument;
@@ -130,13 +130,13 @@ Plan::Plan(const LawCall& call, LawUse use)
 }
 
 bool is_law_name(std::string_view name) {
-  const auto all = families::forms();
+  const auto all = kinds::forms();
   return std::any_of(all.begin(), all.end(), [&](const Form& form) { return form.name == name; });
 }
 
 std::vector<std::string> law_names() {
   std::vector<std::string> names;
-  for (const Form& form : families::forms()) names.emplace_back(form.name);
+  for (const Form& form : kinds::forms()) names.emplace_back(form.name);
   return names;
 }
 

@@ -1,12 +1,13 @@
-// A LawCall matched to a family and one of its signatures.
+// A LawCall matched to a kind and one of its signatures.
 #pragma once
 
-#include <clockrace/systems/laws/family.hpp>
+#include <clockrace/systems/laws/kinds/kind.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
 
 namespace clockrace {
-namespace families {
+namespace kinds {
 
-// A family as model files see it. It has either the first two functions or the last.
+// A kind as model files see it. It has either the first two functions or the last.
 struct Form {
   std::string_view name;
   std::span<const Signature> signatures;
@@ -18,18 +19,18 @@ struct Form {
 
 std::span<const Form> forms();
 
-}  // namespace families
+}  // namespace kinds
 
 struct LawForm::Plan {
   // An argument's `count` values start at `first`.
   struct Slot {
-    families::Parameter parameter;
+    kinds::Parameter parameter;
     std::size_t first = 0, count = 0, columns = 0;
     std::vector<Plan> laws;
   };
 
   LawCall call;
-  const families::Form* form = nullptr;
+  const kinds::Form* form = nullptr;
   std::size_t signature = 0, size = 0;
   LawUse use = LawUse::delay;
   bool can_tie = false;

@@ -1,4 +1,4 @@
-// Evaluates a law: its family's functions, under its truncation and shift.
+// Evaluates a law: its kind's functions, under its truncation and shift.
 #include <clockrace/systems/laws/law.hpp>
 
 #include <clockrace/systems/laws/catalogue.hpp>
@@ -8,34 +8,34 @@
 namespace clockrace {
 namespace {
 
-using families::Dual, families::infinity, families::visit, families::Window;
+using kinds::Dual, kinds::infinity, kinds::visit, kinds::Window;
 
-// A law in double, or a tangent in Dual, as `shift`, `lower`, `upper` and its family's functions.
+// A law in double, or a tangent in Dual, as `shift`, `lower`, `upper` and its kind's functions.
 struct Values {
   const Law& law;
   double shift = law.shift, lower = law.lower, upper = law.upper;
 
   double integrated_hazard(double x) const {
     return visit(
-        law, [](const auto& f, double y) { return families::integrated_hazard(f, y); }, x);
+        law, [](const auto& f, double y) { return kinds::integrated_hazard(f, y); }, x);
   }
   double log_density(double x) const {
     return visit(
-        law, [](const auto& f, double y) { return families::log_density(f, y); }, x);
+        law, [](const auto& f, double y) { return kinds::log_density(f, y); }, x);
   }
   double hazard(double x) const {
     return visit(
-        law, [](const auto& f, double y) { return families::hazard(f, y); }, x);
+        law, [](const auto& f, double y) { return kinds::hazard(f, y); }, x);
   }
   double inverse(double integrated) const {
     return visit(
-        law, [](const auto& f, double h) { return families::inverse_integrated_hazard(f, h); }, integrated);
+        law, [](const auto& f, double h) { return kinds::inverse_integrated_hazard(f, h); }, integrated);
   }
   double first_age() const {
-    return std::max(lower, visit(law, [](const auto& f) { return families::first_age(f); }));
+    return std::max(lower, visit(law, [](const auto& f) { return kinds::first_age(f); }));
   }
   double last_age() const {
-    return std::min(upper, visit(law, [](const auto& f) { return families::last_age(f); }));
+    return std::min(upper, visit(law, [](const auto& f) { return kinds::last_age(f); }));
   }
 };
 
@@ -49,9 +49,9 @@ struct Slopes {
   Dual evaluate(Dual x) const {
     if (table) return density ? table->log_density(x) : table->integrated_hazard(x);
     const auto at = []<class F>(const F&, const Dual* moving, Dual y) -> Dual {
-      if constexpr (families::Plain<F>) {
-        const auto f = families::from_parameters<families::OverDuals<F>>(moving);
-        return density ? families::log_density(f, y) : families::integrated_hazard(f, y);
+      if constexpr (kinds::Plain<F>) {
+        const auto f = kinds::from_parameters<kinds::OverDuals<F>>(moving);
+        return density ? kinds::log_density(f, y) : kinds::integrated_hazard(f, y);
       }
       return 0;
     };
@@ -97,38 +97,38 @@ double truncated_inverse(const Law& law, double integrated) {
   return std::clamp(values.inverse(target), law.lower, law.upper);
 }
 
-double family_draw(const Law& law, Variates& variates) {
+double kind_draw(const Law& law, Variates& variates) {
   return visit(
-      law, [](const auto& f, Variates* from) { return families::draw(f, *from); }, &variates);
+      law, [](const auto& f, Variates* from) { return kinds::draw(f, *from); }, &variates);
 }
 
 // Rejection is quickest for a wide window and hopeless for a narrow one, so after a few tries inversion takes over.
 [[gnu::noinline]] double truncated_draw(const Law& law, Variates& variates) {
   constexpr int tries = 6;
   for (int i = 0; i < tries; ++i)
-    if (const double x = family_draw(law, variates); x >= law.lower && x <= law.upper) return x;
+    if (const double x = kind_draw(law, variates); x >= law.lower && x <= law.upper) return x;
   return truncated_inverse(law, variates.exponential());
 }
 
 }  // namespace
 
 double draw(const Law& law, Variates& variates) {
-  return law.shift + (law.truncated ? truncated_draw(law, variates) : family_draw(law, variates));
+  return law.shift + (law.truncated ? truncated_draw(law, variates) : kind_draw(law, variates));
 }
 
 void draw_many(const Law& law, Variates& variates, std::span<double> out) {
-  const auto fill = [](const auto& f, Variates* from, std::span<double> to) { families::draw_many(f, *from, to); };
+  const auto fill = [](const auto& f, Variates* from, std::span<double> to) { kinds::draw_many(f, *from, to); };
   visit(law, fill, &variates, out);
   if (law.truncated)
     for (double& x : out)
       if (x < law.lower || x > law.upper) x = truncated_draw(law, variates);
-  if (law.shift != 0) families::rescale(out, 1, law.shift);
+  if (law.shift != 0) kinds::rescale(out, 1, law.shift);
 }
 
 double survival(const Law& law, double age) {
   if (law.truncated) return std::exp(-integrated_hazard(law, age));
   return visit(
-      law, [](const auto& f, double x) { return families::survival(f, x); }, age - law.shift);
+      law, [](const auto& f, double x) { return kinds::survival(f, x); }, age - law.shift);
 }
 
 double integrated_hazard(const Law& law, double age) { return integrated_hazard_of(Values{law}, age); }
@@ -148,7 +148,7 @@ double hazard(const Law& law, double age) {
 double inverse_survival(const Law& law, double survival) {
   if (law.truncated) return inverse_integrated_hazard(law, -std::log(std::clamp(survival, 0.0, 1.0)));
   return law.shift + visit(
-                         law, [](const auto& f, double s) { return families::inverse_survival(f, s); }, survival);
+                         law, [](const auto& f, double s) { return kinds::inverse_survival(f, s); }, survival);
 }
 
 double inverse_integrated_hazard(const Law& law, double integrated) {
@@ -157,7 +157,7 @@ double inverse_integrated_hazard(const Law& law, double integrated) {
 }
 
 Space space(const Law& law) {
-  const bool linear = visit(law, []<class F>(const F&) { return families::InLinearSpace<F>; });
+  const bool linear = visit(law, []<class F>(const F&) { return kinds::InLinearSpace<F>; });
   return linear && !law.truncated ? Space::linear : Space::log;
 }
 
@@ -166,11 +166,11 @@ double first_age(const Law& law) { return law.shift + Values{law}.first_age(); }
 double last_age(const Law& law) { return law.shift + Values{law}.last_age(); }
 
 bool has_atoms(const Law& law) {
-  return visit(law, [](const auto& f) { return families::has_atoms(f); });
+  return visit(law, [](const auto& f) { return kinds::has_atoms(f); });
 }
 
 std::optional<double> exponential_rate(const Law& law) {
-  if (!families::is<families::Exponential<double>>(law) || law.truncated || law.shift != 0) return std::nullopt;
+  if (!kinds::is<kinds::Exponential<double>>(law) || law.truncated || law.shift != 0) return std::nullopt;
   return std::abs(law.parameters[0]);
 }
 
@@ -181,7 +181,7 @@ double mean(const Law& law) {
   });
   if (closed && (!law.truncated || (*closed == infinity && law.upper == infinity))) return law.shift + *closed;
   if (inverse_survival(law, std::numeric_limits<double>::min()) == infinity) return infinity;
-  return families::integrate_unit([&](double u) { return inverse_survival(law, u); });
+  return kinds::integrate_unit([&](double u) { return inverse_survival(law, u); });
 }
 
 static Slopes curve_of(const LawTangent& tangent) {
@@ -204,8 +204,8 @@ double integrated_hazard_slope(const LawTangent& tangent, double age, double age
 }
 
 double CustomLaw::inverse_integrated_hazard(double integrated) const {
-  return families::invert(integrated, 0, last_age(), std::min(1.0, last_age() / 2), [&](double age) {
-    return families::Hazards{integrated_hazard(age), hazard(age)};
+  return kinds::invert(integrated, 0, last_age(), std::min(1.0, last_age() / 2), [&](double age) {
+    return kinds::Hazards{integrated_hazard(age), hazard(age)};
   });
 }
 

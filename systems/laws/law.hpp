@@ -1,4 +1,4 @@
-// Making and evaluating laws. `age` is the time since enabling. docs/laws.md defines each family.
+// Making and evaluating laws. `age` is the time since enabling. docs/laws.md defines each kind.
 #pragma once
 
 #include <clockrace/components/law.hpp>
@@ -65,9 +65,6 @@ class CustomLaw {
   virtual std::string describe() const { return "custom()"; }
 };
 
-// Rows of numbers.
-using Matrix = std::vector<std::vector<double>>;
-
 // Laws of delays. Each throws InputError, naming the argument that is out of range.
 namespace laws {
 
@@ -101,11 +98,6 @@ Law custom(std::shared_ptr<const CustomLaw> law);
 Law ph(const std::vector<double>& alpha, const Matrix& A);
 Law me(const std::vector<double>& alpha, const Matrix& A);
 
-// Where an arrival process starts: at `alpha` if given, else time-stationary or just after an arrival.
-struct Start {
-  std::vector<double> alpha;
-  bool stationary = false;
-};
 // D holds D0, D1, ...; an arrival through Dk has the mark k.
 Law map(const std::vector<Matrix>& D, const Start& start = {});
 Law rap(const std::vector<Matrix>& D, const Start& start = {});

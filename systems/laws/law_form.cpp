@@ -12,7 +12,7 @@
 namespace clockrace {
 namespace {
 
-using namespace families;
+using namespace kinds;
 using Plan = LawForm::Plan;
 
 template <class F>
@@ -61,7 +61,7 @@ Law make_with_table(const Plan& plan, const double* values) {
   return plan.form->make_table(plan.signature, given, plan.use);
 }
 
-Law make_family(const Plan& plan, const double* values) {
+Law make_kind(const Plan& plan, const double* values) {
   if (plan.form->make_table) return make_with_table(plan, values);
   std::array<double, 3> given{};
   std::size_t i = 0;
@@ -70,7 +70,7 @@ Law make_family(const Plan& plan, const double* values) {
 }
 
 Law make_law(const Plan& plan, const double* values) {
-  Law law = make_family(plan, values);
+  Law law = make_kind(plan, values);
   if (plan.lower || plan.upper)
     law = laws::truncated(std::move(law), plan.lower ? values[*plan.lower] : -infinity,
                           plan.upper ? values[*plan.upper] : infinity);
@@ -204,7 +204,7 @@ bool moves_support_in(const Plan& plan, std::size_t value) {
 
 }  // namespace
 
-std::span<const Form> families::forms() {
+std::span<const Form> kinds::forms() {
   static const std::vector<Form> all = forms_of(Catalogue());
   return all;
 }

@@ -18,9 +18,6 @@ struct LawCall {
   std::vector<Argument> arguments;
 };
 
-// A delay is never negative. A value, such as a drawn parameter, may be.
-enum class LawUse { delay, value };
-
 struct TableSlopes;
 
 // A law, and how it moves along one direction of its form's values.
@@ -66,7 +63,7 @@ class LawForm {
   std::string_view name() const;
   // The call as it was written, with these texts for its values.
   std::string text(std::span<const std::string> values) const;
-  // Where the values of one of the family's own arguments start, if the call has it.
+  // Where the values of one of the kind's own arguments start, if the call has it.
   std::optional<std::size_t> position(std::string_view argument) const;
   // How many values it takes.
   std::size_t size() const;

@@ -7,7 +7,7 @@
 namespace clockrace {
 namespace {
 
-using namespace families;
+using namespace kinds;
 
 template <template <class> class F>
 Law plain(double a = 0, double b = 0, double c = 0) {
@@ -51,7 +51,7 @@ bool has_mass_between(const Law& law, double lower, double upper) {
 
 }  // namespace
 
-Law families::shifted(Law law, double shift, LawUse use) {
+Law kinds::shifted(Law law, double shift, LawUse use) {
   if (shift == 0) return law;
   check_range(name_of(law), {"shift", Range::real}, shift);
   check_modifiable(law);
@@ -62,7 +62,7 @@ Law families::shifted(Law law, double shift, LawUse use) {
   return law;
 }
 
-Law laws::shifted(Law law, double shift) { return families::shifted(std::move(law), shift, LawUse::delay); }
+Law laws::shifted(Law law, double shift) { return kinds::shifted(std::move(law), shift, LawUse::delay); }
 
 Law laws::truncated(Law law, double lower, double upper) {
   if (lower == -infinity && upper == infinity) return law;

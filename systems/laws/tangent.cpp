@@ -1,19 +1,19 @@
 #include <clockrace/systems/laws/tangent.hpp>
 
-#include <clockrace/systems/laws/family.hpp>
+#include <clockrace/systems/laws/kinds/kind.hpp>
 
 #include <algorithm>
 
 namespace clockrace {
 namespace {
 
-using families::Dual, families::infinity;
+using kinds::Dual, kinds::infinity;
 
 // f = sum(w_i f_i), and the survival likewise.
 class MixtureSlopes final : public TableSlopes {
  public:
   MixtureSlopes(const Law& law, std::vector<Dual> weights, std::vector<LawTangent> parts)
-      : law_{.family = law.family, .table = law.table}, weights_(std::move(weights)), parts_(std::move(parts)) {
+      : law_{.kind = law.kind, .table = law.table}, weights_(std::move(weights)), parts_(std::move(parts)) {
     Dual total = 0;
     for (const Dual weight : weights_) total = total + weight;
     for (Dual& weight : weights_) weight = weight / total;
@@ -113,7 +113,7 @@ std::shared_ptr<const TableSlopes> piecewise_slopes(std::vector<Dual> times, std
 
 void require_firings(std::string_view law, Dual rate) {
   if (rate.value == 0 && rate.slope != 0)
-    families::refuse(law, "a score moves a rate or weight that is 0, and would be biased by the firings it never sees");
+    kinds::refuse(law, "a score moves a rate or weight that is 0, and would be biased by the firings it never sees");
 }
 
 double log_density_difference(const LawTangent& tangent, double age, double age_slope) {

@@ -1,24 +1,23 @@
 // The derivatives of laws with tables. Mixtures and piecewise laws have exact ones, and the rest are differenced.
 #pragma once
 
-#include <clockrace/systems/laws/dual.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
+#include <clockrace/systems/laws/special/dual.hpp>
 
 namespace clockrace {
 
-// A family's functions over dual numbers, before any truncation or shift.
+// A kind's functions over dual numbers, before any truncation or shift.
 struct TableSlopes {
   virtual ~TableSlopes() = default;
-  virtual families::Dual integrated_hazard(families::Dual age) const = 0;
-  virtual families::Dual log_density(families::Dual age) const = 0;
+  virtual kinds::Dual integrated_hazard(kinds::Dual age) const = 0;
+  virtual kinds::Dual log_density(kinds::Dual age) const = 0;
 };
 
 // Each throws InputError if the direction leads to firings that the law itself never has.
-std::shared_ptr<const TableSlopes> mixture_slopes(const Law& law, std::vector<families::Dual> weights,
+std::shared_ptr<const TableSlopes> mixture_slopes(const Law& law, std::vector<kinds::Dual> weights,
                                                   std::vector<LawTangent> parts);
-std::shared_ptr<const TableSlopes> piecewise_slopes(std::vector<families::Dual> times,
-                                                    std::vector<families::Dual> rates);
-void require_firings(std::string_view law, families::Dual rate);
+std::shared_ptr<const TableSlopes> piecewise_slopes(std::vector<kinds::Dual> times, std::vector<kinds::Dual> rates);
+void require_firings(std::string_view law, kinds::Dual rate);
 
 // For a tangent that has neighbours.
 double log_density_difference(const LawTangent& tangent, double age, double age_slope);

@@ -1,11 +1,11 @@
 // Truncation, in terms of the untruncated law's integrated hazard H, so that a window far into a tail keeps its digits.
 #pragma once
 
-#include <clockrace/systems/laws/dual.hpp>
+#include <clockrace/systems/laws/special/dual.hpp>
 
 #include <algorithm>
 
-namespace clockrace::families {
+namespace clockrace::kinds {
 
 template <class T>
 struct Window {
@@ -35,4 +35,4 @@ struct Window {
   }
 };
 
-}  // namespace clockrace::families
+}  // namespace clockrace::kinds

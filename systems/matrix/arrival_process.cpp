@@ -1,7 +1,6 @@
 #include <clockrace/systems/matrix/arrival_process.hpp>
 
-#include <clockrace/systems/laws/counts.hpp>
-#include <clockrace/systems/matrix/table.hpp>
+#include <clockrace/systems/laws/matrix/table.hpp>
 
 namespace clockrace {
 namespace {

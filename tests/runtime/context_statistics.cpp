@@ -37,7 +37,7 @@ class Trial {
   Trial(const Scenario& scenario, const ContextSettings& settings, Fault fault)
       : scenario_(scenario), fault_(fault), context_(settings), choices_({settings.address.seed, 1, 2, 3}) {
     if (const std::size_t count = settings.samplers.size(); count > 1)
-      context_.route([count](int key, const Law& law) { return (key + law.family) % count; });
+      context_.route([count](int key, const Law& law) { return (key + law.kind) % count; });
   }
 
   // Returns the last firing.
