@@ -1,20 +1,11 @@
 // One clock's state, as a value. clock_columns.hpp stores many, and systems/clocks/clock_update.hpp moves them.
 #pragma once
 
+#include <clockrace/components/pace.hpp>
+
 #include <cstdint>
-#include <limits>
 
 namespace clockrace {
-
-inline constexpr double never_time = std::numeric_limits<double>::infinity();
-
-// A clock's hazard is speed * hazard_ratio * (its law's hazard at its age). Either may be 0.
-struct Pace {
-  double speed = 1;  // age gained per unit of time
-  double hazard_ratio = 1;
-
-  bool operator==(const Pace&) const = default;
-};
 
 // How Clock::survival holds the clock's draw.
 enum class Kept : std::uint8_t {

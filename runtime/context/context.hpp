@@ -3,9 +3,11 @@
 #pragma once
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/runtime/context/indexed_context.hpp>
 #include <clockrace/runtime/context/key_table.hpp>
-#include <clockrace/runtime/context/race.hpp>
-#include <clockrace/systems/clocks/clock_update.hpp>
+#include <clockrace/systems/laws/law.hpp>
+
+#include <unordered_map>
 
 namespace clockrace {
 
@@ -47,7 +49,8 @@ class Context {
     std::uint64_t draws;
   };
 
-  explicit Context(ContextSettings settings = {}) : race_(std::move(settings)) {}
+  explicit Context(ContextSettings settings = {})
+      : common_random_(settings.common_random), clocks_(std::move(settings)) {}
   explicit Context(std::uint64_t seed, Sampler sampler = Sampler::automatic)
       : Context(ContextSettings{.address = {seed}, .samplers = {sampler}}) {}
 
@@ -59,138 +62,135 @@ class Context {
   void enable(const Key& key, const Law& law) {
     if (!takes_short_cuts()) return enable(key, law, ClockOptions{});
     const std::uint32_t clock = keys_.find(key);
-    clock == none ? race_.start(keys_.insert(key), law) : race_.change_law(clock, law);
+    clock == none ? clocks_->start(keys_.insert(key), law, {}) : clocks_->change_law(clock, law);
   }
   void enable(const Key& key, const Law& law, const ClockOptions& options) { enable_variants(key, law, options, {}); }
 
   // The same for a law that depends on the parameters. The function is called now, for each set of them.
   template <LawFunction Function>
   void enable(const Key& key, const Function& law_at, ClockOptions options) {
-    evaluate_variants(key, law_at, options.pace);
-    options.pace = variants_.sampled().pace;
-    enable_variants(key, variants_.sampled().law, options, variants_.all());
+    const std::span<const detail::Variant> variants = variants_of(key, law_at, options.pace);
+    options.pace = variants[0].pace;
+    enable_variants(key, variants[0].law, options, variants);
   }
   template <LawFunction Function>
   void enable(const Key& key, const Function& law_at) {
     constexpr bool sets_pace = std::is_convertible_v<decltype(law_at(std::span<const double>())), PacedLaw>;
     if (sets_pace || !takes_short_cuts() || keys_.find(key) != none) return enable(key, law_at, ClockOptions{});
-    evaluate_variants(key, law_at, {});
-    race_.start(keys_.insert(key), variants_.sampled().law, variants_.all());
+    const std::span<const detail::Variant> variants = variants_of(key, law_at, {});
+    clocks_->start(keys_.insert(key), variants[0].law, variants);
   }
 
   // A speed of 0 suspends the clock.
   void set_pace(const Key& key, Pace pace) {
     const std::uint32_t clock = index_of(key);
-    about(key, [&] { race_.set_pace(clock, pace); });
-    if (!watchers_.empty()) tell(ClockNotice<Key>::changed, key, Law(race_.law(clock)));
+    about(key, [&] { clocks_->set_pace(clock, pace); });
+    if (!watchers_.empty()) tell(ClockNotice<Key>::changed, key, Law(clocks_->law(clock)));
   }
 
   void disable(const Key& key) {
     const std::uint32_t clock = index_of(key);
-    end(clock, ClockNotice<Key>::disabled, [&] { return race_.disable(clock), 0; });
+    end(clock, ClockNotice<Key>::disabled, [&] { return clocks_->disable(clock); });
   }
 
   // Disables the clock if it is enabled, and drops the phase of its arrival process if it has one.
   void forget(const Key& key) {
     if (is_enabled(key)) disable(key);
     if (const std::uint32_t clock = keys_.find(key); clock != none) {
-      race_.forget_phase(clock);
+      clocks_->forget_phase(clock);
       keys_.erase(clock);
     }
   }
 
   Firing<Key> next() const {
-    const DueClock first = race_.next();
+    const detail::DueClock first = clocks_->next();
     return first.time < never_time ? Firing<Key>{first.time, keys_.key(first.clock)} : Firing<Key>{};
   }
 
   // Moves the time to a firing that next() gave, and ends its clock. Returns the mark of an arrival, or else 1.
   int fire(const Firing<Key>& firing) { return fire(firing.key, firing.time); }
   int fire(const Key& key, double time) {
-    const DueClock first = race_.next();
+    const detail::DueClock first = clocks_->next();
     const bool is_first = time == first.time && time < never_time && keys_.key(first.clock) == key;
     const std::uint32_t clock = is_first ? first.clock : tied_index_of(key, time);
-    return end(clock, ClockNotice<Key>::fired, [&] { return race_.fire(clock, time); });
+    return end(clock, ClockNotice<Key>::fired, [&] { return clocks_->fire(clock, time); });
   }
 
   // Fires any enabled clock at any time from now on, given that no other fired first. The mark 0 asks for a draw.
   int force(const Key& key, double time, int mark = 0) {
     const std::uint32_t clock = index_of(key);
-    return end(clock, ClockNotice<Key>::fired, [&] { return race_.force(clock, time, mark); });
+    return end(clock, ClockNotice<Key>::fired, [&] { return clocks_->force(clock, time, mark); });
   }
 
   // Moves the time on without a firing, no further than next().
-  void advance(double time) { race_.advance(time); }
+  void advance(double time) { clocks_->advance(time); }
 
-  const ContextSettings& settings() const { return race_.settings(); }
-  double time() const { return race_.time(); }
-  std::size_t size() const { return race_.size(); }
-  bool is_enabled(const Key& key) const { return race_.enabled(keys_.find(key)); }
+  const ContextSettings& settings() const { return clocks_->settings(); }
+  double time() const { return clocks_->time(); }
+  std::size_t size() const { return clocks_->size(); }
+  bool is_enabled(const Key& key) const { return clocks_->enabled(keys_.find(key)); }
   // Negative until an enabling time in the future.
-  double age(const Key& key) const { return age_at(race_.state(index_of(key)), time()); }
-  Law law(const Key& key) const { return race_.law(index_of(key)); }
+  double age(const Key& key) const { return clocks_->age(index_of(key)); }
+  Law law(const Key& key) const { return clocks_->law(index_of(key)); }
   std::vector<Enabled> enabled() const {
     std::vector<Enabled> clocks;
     for (std::uint32_t clock = 0; clock < keys_.capacity(); ++clock)
-      if (race_.enabled(clock)) clocks.push_back({keys_.key(clock), age_at(race_.state(clock), time())});
+      if (clocks_->enabled(clock)) clocks.push_back({keys_.key(clock), clocks_->age(clock)});
     return clocks;
   }
 
   // Starts again as a new context would, at the given address or at the next replicate.
-  void reset(const StreamAddress& address) {
-    race_.streams().forget_record();
-    restart(address);
-  }
+  void reset(const StreamAddress& address) { restart(address, false); }
   void reset() {
     StreamAddress address = settings().address;
     ++address.replicate;
     reset(address);
   }
   // Keeps the time and the clocks' ages, and draws their futures again from another stream.
-  void reseed(const StreamAddress& address) { race_.reseed(address); }
+  void reseed(const StreamAddress& address) { clocks_->reseed(address); }
 
   // Reseeded copies that share this context's weight.
   std::vector<Context> split(std::size_t count) {
     if (count == 0) throw InputError("a context cannot split into 0 copies");
     std::vector<Context> copies(count, *this);
     for (Context& copy : copies) {
-      copy.reseed(race_.branch());
-      copy.race_.divide_weight(count);
+      copy.reseed(clocks_->branch());
+      copy.clocks_->divide_weight(count);
     }
     return copies;
   }
-  double weight() const { return race_.weight(); }
+  double weight() const { return clocks_->weight(); }
 
   // Records how many draws each clock has made, under common random numbers.
   void freeze() {
-    if (!settings().common_random) throw InputError("only a context with `common_random` can freeze its draws");
-    race_.streams().freeze();
+    if (!common_random_) throw InputError("only a context with `common_random` can freeze its draws");
+    clocks_->freeze();
   }
   // Starts the same replicate again, and keeps the record.
-  void replay() { restart(StreamAddress(settings().address)); }
+  void replay() { restart(StreamAddress(settings().address), true); }
   // The draws made since the last replay beyond those in the record.
   std::vector<Miss> misses() const {
     std::vector<Miss> found;
-    for (const auto& miss : race_.streams().misses()) found.push_back({stream_keys_.at(miss.stream), miss.draws});
+    for (const auto& miss : clocks_->misses()) found.push_back({stream_keys_.at(miss.stream), miss.draws});
     return found;
   }
 
   // Of the path so far, with no further firing up to the horizon.
-  double log_likelihood(double horizon) const { return race_.log_likelihood(0, horizon); }
+  double log_likelihood(double horizon) const { return clocks_->log_likelihood(0, horizon); }
   // Of this clock's being the next to fire, at this time.
   double step_log_likelihood(const Key& key, double time) const {
-    return race_.step_log_likelihood(index_of(key), time);
+    return clocks_->step_log_likelihood(index_of(key), time);
   }
   // One for each alternative.
   std::vector<double> log_likelihoods(double horizon) const {
-    return each(settings().alternatives.size(), [&](std::size_t i) { return race_.log_likelihood(1 + i, horizon); });
+    return each(settings().alternatives.size(), [&](std::size_t i) { return clocks_->log_likelihood(1 + i, horizon); });
   }
   // What weights this path to each alternative, the share from splitting included.
   std::vector<double> log_weights(double horizon) const {
-    return each(settings().alternatives.size(), [&](std::size_t i) { return race_.log_weight(i, horizon); });
+    return each(settings().alternatives.size(), [&](std::size_t i) { return clocks_->log_weight(i, horizon); });
   }
   std::vector<double> scores(double horizon) const {
-    return each(settings().scores.size(), [&](std::size_t i) { return race_.score(i, horizon); });
+    return each(settings().scores.size(), [&](std::size_t i) { return clocks_->score(i, horizon); });
   }
 
  private:
@@ -206,7 +206,7 @@ class Context {
     return values;
   }
 
-  static std::string name(const Key& key) { return "clock " + key_name(key); }
+  static std::string name(const Key& key) { return "clock " + detail::key_name(key); }
 
   // Runs the action, and adds the clock's name to any error.
   template <class Action>
@@ -229,37 +229,37 @@ class Context {
 
   std::uint32_t index_of(const Key& key) const {
     const std::uint32_t clock = keys_.find(key);
-    if (!race_.enabled(clock)) throw InputError(name(key) + " is not enabled");
+    if (!clocks_->enabled(clock)) throw InputError(name(key) + " is not enabled");
     return clock;
   }
 
   [[gnu::noinline]] std::uint32_t tied_index_of(const Key& key, double time) const {
     if (time == never_time) throw InputError("nothing can fire at an infinite time; next() may have found no clock");
     const std::uint32_t clock = index_of(key);
-    about(key, [&] { race_.require_due(clock, time); });
+    about(key, [&] { clocks_->require_due(clock, time); });
     return clock;
   }
 
-  bool takes_short_cuts() const { return !rule_ && watchers_.empty() && !settings().common_random; }
+  bool takes_short_cuts() const { return !rule_ && watchers_.empty() && !common_random_; }
 
   template <class Function>
-  void evaluate_variants(const Key& key, const Function& law_at, Pace pace) {
+  std::span<const detail::Variant> variants_of(const Key& key, const Function& law_at, Pace pace) {
     const auto variant_at = [&](std::span<const double> parameters) { return paced(law_at(parameters), pace); };
-    about(key, [&] { variants_.evaluate(race_.parameter_sets(), race_.sets_in_use(), std::cref(variant_at)); });
+    return about(key, [&] { return clocks_->variants(std::cref(variant_at)); });
   }
 
   void enable_variants(const Key& key, const Law& law, const ClockOptions& options,
                        std::span<const detail::Variant> variants) {
     const std::size_t sampler = rule_ ? rule_(key, law) : 0;
     std::uint64_t stream = 0;
-    if (settings().common_random) {
+    if (common_random_) {
       stream = options.stream ? *options.stream : Hash{}(key);
       stream_keys_.try_emplace(stream, key);
     }
     const std::uint32_t found = keys_.find(key), clock = found != none ? found : keys_.insert(key);
-    const bool is_new = !race_.enabled(clock);
+    const bool is_new = !clocks_->enabled(clock);
     try {
-      about(key, [&] { race_.enable(clock, {law, options, sampler, stream, variants}); });
+      about(key, [&] { clocks_->enable(clock, {law, options, sampler, stream, variants}); });
     } catch (...) {
       if (found == none) keys_.erase(clock);
       throw;
@@ -275,15 +275,15 @@ class Context {
 
   template <class Action>
   int end_quietly(std::uint32_t clock, Action action) {
-    const int mark = about(keys_.key(clock), action);
-    if (!race_.holds_phase(clock)) keys_.erase(clock);
-    return mark;
+    const detail::IndexedContext::Ended ended = about(keys_.key(clock), action);
+    if (!ended.keeps_phase) keys_.erase(clock);
+    return ended.mark;
   }
 
   template <class Action>
   [[gnu::noinline]] int end_and_tell(std::uint32_t clock, typename ClockNotice<Key>::Kind kind, Action action) {
     const Key key = keys_.key(clock);
-    const Law law = race_.law(clock);
+    const Law law = clocks_->law(clock);
     const int mark = end_quietly(clock, action);
     tell(kind, key, law);
     return mark;
@@ -293,8 +293,8 @@ class Context {
     for (const Watcher& watcher : watchers_) watcher({kind, time(), key, law});
   }
 
-  void restart(const StreamAddress& address) {
-    race_.reset(address);
+  void restart(const StreamAddress& address, bool keeps_record) {
+    clocks_->reset(address, keeps_record);
     keys_.clear();
     stream_keys_.clear();
   }
@@ -302,9 +302,9 @@ class Context {
   detail::KeyTable<Key, Hash> keys_;
   Rule rule_;
   std::vector<Watcher> watchers_;
-  detail::Variants variants_;
   std::unordered_map<std::uint64_t, Key> stream_keys_;
-  detail::Race race_;
+  bool common_random_;
+  detail::OwnedContext clocks_;
 };
 
 }  // namespace clockrace

@@ -25,7 +25,9 @@ class DelayedContext {
  public:
   using ClockKey = std::pair<Key, std::uint64_t>;
   struct ClockHash {
-    std::uint64_t operator()(const ClockKey& key) const { return Dice::mix(Hash{}(key.first) + 1) + key.second; }
+    std::uint64_t operator()(const ClockKey& key) const {
+      return detail::SplitMix::mix(Hash{}(key.first) + 1) + key.second;
+    }
   };
   using Clocks = Context<ClockKey, ClockHash>;
 
@@ -87,9 +89,18 @@ class DelayedContext {
     return {found->second.flights.begin(), found->second.flights.end()};
   }
 
-  void reset() { clocks_.reset(), drop_reactions(); }
-  void reset(const StreamAddress& address) { clocks_.reset(address), drop_reactions(); }
-  void replay() { clocks_.replay(), drop_reactions(); }
+  void reset() {
+    clocks_.reset();
+    drop_reactions();
+  }
+  void reset(const StreamAddress& address) {
+    clocks_.reset(address);
+    drop_reactions();
+  }
+  void replay() {
+    clocks_.replay();
+    drop_reactions();
+  }
 
   std::vector<DelayedContext> split(std::size_t count) {
     std::vector<DelayedContext> copies;
@@ -108,11 +119,15 @@ class DelayedContext {
   };
 
   std::uint64_t follow(const DelayedFiring<Key>& firing) {
-    if (firing.flight != 0) return land(firing.key, firing.flight), firing.flight;
+    if (firing.flight != 0) {
+      land(firing.key, firing.flight);
+      return firing.flight;
+    }
     const auto found = reactions_.find(firing.key);
     if (found == reactions_.end() || !found->second.launch) return 0;
     Reaction& reaction = found->second;
-    reaction.launch(clocks_, {firing.key, ++last_flight_});
+    ++last_flight_;
+    reaction.launch(clocks_, {firing.key, last_flight_});
     reaction.launch = nullptr;
     reaction.flights.insert(reaction.flights.end(), last_flight_);
     return last_flight_;

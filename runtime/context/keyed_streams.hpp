@@ -1,6 +1,7 @@
 // Common random numbers: a draw is addressed by whose it is and by its number, so none is stored.
 #pragma once
 
+#include <clockrace/runtime/context/indexed_context.hpp>
 #include <clockrace/systems/random.hpp>
 
 #include <cmath>
@@ -14,10 +15,6 @@ class KeyedStreams {
   // Ties and marks have sequences of their own, so that they never shift a clock's durations.
   enum Use : std::uint64_t { duration, tie, mark };
 
-  struct Miss {
-    std::uint64_t stream, draws;
-  };
-
   void seed(const StreamAddress& address) { address_ = address; }
   void rewind() { counts_.clear(); }
   void freeze() { record_ = counts_; }
@@ -29,8 +26,8 @@ class KeyedStreams {
   double exponential(std::uint64_t stream, Use use) { return -std::log(to_uniform(take(stream, use)[0])); }
 
   // The streams that have drawn more durations than the record holds, in no particular order.
-  std::vector<Miss> misses() const {
-    std::vector<Miss> found;
+  std::vector<StreamMiss> misses() const {
+    std::vector<StreamMiss> found;
     for (const auto& [stream, counts] : counts_) {
       const auto recorded = record_.find(stream);
       const std::uint64_t had = recorded == record_.end() ? 0 : recorded->second[duration];

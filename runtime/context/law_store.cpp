@@ -2,6 +2,8 @@
 
 #include <clockrace/systems/laws/arrivals.hpp>
 
+#include <cmath>
+
 namespace clockrace::detail {
 
 void LawStore::replace(std::uint32_t& recent, const Law& law) {
@@ -18,6 +20,12 @@ void LawStore::replace(std::uint32_t& recent, const Law& law) {
   entry.rate = exponential_rate(law).value_or(-1);
   entry.has_atoms = entry.rate < 0 && has_atoms(law);
   entry.has_phase = entry.rate < 0 && phase_size(law) > 0;
+  entry.has_ends = false;
+  if (entry.rate < 0 && !entry.has_atoms) {
+    entry.first_age = first_age(law);
+    entry.last_age = last_age(law);
+    entry.has_ends = entry.first_age > 0 || std::isfinite(entry.last_age);
+  }
   entry.holders = 1;
   entry.draws = entry.pooled = 0;
 }

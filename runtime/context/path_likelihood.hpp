@@ -3,11 +3,12 @@
 
 #include <clockrace/runtime/context/phase_column.hpp>
 #include <clockrace/runtime/context/score_steps.hpp>
+#include <clockrace/systems/likelihood/spell.hpp>
 
 namespace clockrace::detail {
 
-// A spell is a stretch of one clock's life under one law and pace. When it ends, it adds the log of its survival, and
-// the log of its hazard if it ends by firing. Set 0 is the one that is sampled.
+// Each enabled clock has an open spell in each set, which adds to the totals when it ends. Set 0 is the one that is
+// sampled.
 //
 // A clock that is the same in every set has one spell, in the place of set 0, and adds to a common total.
 class PathLikelihood {
@@ -41,36 +42,36 @@ class PathLikelihood {
   bool score_is_biased(std::size_t which) const;
 
  private:
-  struct Spell {
+  struct OpenSpell {
     Law law;
     Pace pace;
-    double begin = 0, age = 0;  // its start, or the enabling time if that is later, and the age then
+    double begin = 0, age = 0;           // its start, or the enabling time if that is later, and the age then
+    double first_age = 0, rounding = 0;  // as in Spell
     bool open = false, has_atoms = false, is_common = false;
     bool in_range = true;  // if not, it only stands in for its set, and is no side of a difference
 
     bool runs() const { return pace.speed > 0 && pace.hazard_ratio > 0; }
-    bool covers(const Spell& other) const;
+    bool covers(const OpenSpell& other) const;
     double age_at(double time) const { return time > begin ? age + pace.speed * (time - begin) : age; }
-    double slack(double time) const;
-    double spent(double time) const;
-    double log_survival(double time, bool inclusive = false) const;
-    double log_firing(double time) const;
+    double log_likelihood(double time, SpellEnd end = SpellEnd::cancelled) const;
+    double log_survival_through(double horizon) const;
     void move_to(double now);
+    void begin_at(double now, std::optional<double> enabling_time);
   };
 
-  std::span<Spell> spells_of(std::uint32_t clock);
+  std::span<OpenSpell> spells_of(std::uint32_t clock);
   std::size_t phase_of(std::uint32_t clock, std::size_t set) const { return clock * parameters_->size() + set; }
   void use_all_sets();
   // term(spell, its set) is the spell's log-likelihood.
   template <class Term>
   void book(std::uint32_t clock, Term term);
-  double slope(const Spell* spells, const double* terms, std::size_t score) const;
+  double slope(const OpenSpell* spells, const double* terms, std::size_t score) const;
   void book_survival(std::uint32_t clock, double now);
 
   std::shared_ptr<const ParameterSets> parameters_;
   std::size_t sets_ = 0, given_ = 0;
   bool whole_ = false;
-  std::vector<Spell> spells_;  // by clock, then set
+  std::vector<OpenSpell> spells_;  // by clock, then set
   PhaseColumn phases_;
   std::vector<double> totals_, scores_;
   std::vector<double> terms_;  // scratch, by set

@@ -9,50 +9,50 @@ namespace clockrace::detail {
 // forgotten, or under a process of another order.
 class PhaseColumn {
  public:
-  bool holds(std::size_t i) const { return i < rows_.size() && !rows_[i].phase.empty(); }
+  bool holds(std::size_t i) const { return i < entries_.size() && !entries_[i].phase.empty(); }
   // Whether the clock's present law is a gap of its process.
-  bool in_gap(std::size_t i) const { return i < rows_.size() && rows_[i].in_gap; }
+  bool in_gap(std::size_t i) const { return i < entries_.size() && entries_[i].in_gap; }
 
   // The law of the process's next gap.
   Law enter_gap(std::size_t i, const Law& process) {
-    if (i >= rows_.size()) rows_.resize(i + 1);
-    Row& row = rows_[i];
-    if (row.phase.size() != phase_size(process)) {
-      row.phase.resize(phase_size(process));
-      start_phase(process, row.phase);
+    if (i >= entries_.size()) entries_.resize(i + 1);
+    Entry& entry = entries_[i];
+    if (entry.phase.size() != phase_size(process)) {
+      entry.phase.resize(phase_size(process));
+      start_phase(process, entry.phase);
     }
-    row.process = process;
-    row.in_gap = true;
-    return gap_law(process, row.phase);
+    entry.process = process;
+    entry.in_gap = true;
+    return gap_law(process, entry.phase);
   }
 
   void leave_gap(std::size_t i) {
-    if (i < rows_.size()) rows_[i].in_gap = false;
+    if (i < entries_.size()) entries_[i].in_gap = false;
   }
 
-  int marks(std::size_t i) const { return in_gap(i) ? mark_count(rows_[i].process) : 1; }
+  int marks(std::size_t i) const { return in_gap(i) ? mark_count(entries_[i].process) : 1; }
 
   int arrive(std::size_t i, double gap, Variates& variates) {
-    return clockrace::arrive(rows_[i].process, rows_[i].phase, gap, variates);
+    return clockrace::arrive(entries_[i].process, entries_[i].phase, gap, variates);
   }
 
   // Returns the log of the mark's probability.
   double observe(std::size_t i, double gap, int mark) {
-    return observe_arrival(rows_[i].process, rows_[i].phase, gap, mark);
+    return observe_arrival(entries_[i].process, entries_[i].phase, gap, mark);
   }
 
   void forget(std::size_t i) {
-    if (i < rows_.size()) rows_[i] = {};
+    if (i < entries_.size()) entries_[i] = {};
   }
-  void clear() { rows_.clear(); }
+  void clear() { entries_.clear(); }
 
  private:
-  struct Row {
+  struct Entry {
     Law process;
     std::vector<double> phase;
     bool in_gap = false;
   };
-  std::vector<Row> rows_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace clockrace::detail

@@ -59,7 +59,7 @@ ScoreStep ParameterSets::add_step(std::size_t index, double step) {
   return {values_.size() - 2, raised - value, value - lowered};
 }
 
-void Variants::evaluate(const ParameterSets& sets, std::size_t in_use, const Function& variant_at) {
+void Variants::evaluate(const ParameterSets& sets, std::size_t in_use, const VariantFunction& variant_at) {
   all_.resize(in_use);
   for (std::size_t set = 0; set < in_use; ++set)
     all_[set] = set < sets.given() ? variant_at(sets[set]) : stepped(sets[set], variant_at);
@@ -72,7 +72,7 @@ void Variants::evaluate(const ParameterSets& sets, std::size_t in_use, const Fun
   }
 }
 
-Variant Variants::stepped(std::span<const double> parameters, const Function& variant_at) const {
+Variant Variants::stepped(std::span<const double> parameters, const VariantFunction& variant_at) const {
   const auto is_amount = [](double x) { return x >= 0 && x < never_time; };
   const auto out_of_range = [&] { return Variant{sampled().law, sampled().pace, false}; };
   try {
@@ -85,7 +85,7 @@ Variant Variants::stepped(std::span<const double> parameters, const Function& va
 }
 
 // A table may hide a part that the step overshoots, and a speed or a phase bears on all later spells.
-bool Variants::usual_step_suits(const ParameterSets& sets, std::size_t score, const Function& variant_at) {
+bool Variants::usual_step_suits(const ParameterSets& sets, std::size_t score, const VariantFunction& variant_at) {
   const auto& [law, pace, in_range] = sampled();
   const Variant &up = all_[sets.usual_step(score)], &down = all_[sets.usual_step(score) + 1];
   if (!up.in_range || !down.in_range || up.pace.speed != pace.speed || (law.table && phase_size(law) > 0)) return false;

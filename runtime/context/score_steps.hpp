@@ -2,20 +2,11 @@
 // overshoots for a probability near 1. So a score has a ladder of steps, and each spell takes the best of them.
 #pragma once
 
-#include <clockrace/runtime/context/settings.hpp>
+#include <clockrace/runtime/context/indexed_context.hpp>
 
 #include <cmath>
-#include <functional>
-#include <span>
 
 namespace clockrace::detail {
-
-// A clock's law and pace under one set of parameters.
-struct Variant {
-  Law law;
-  Pace pace;
-  bool in_range = true;  // if not, the law and pace are the sampled ones
-};
 
 // The sets `up` and `up + 1` have the parameter raised and lowered by these amounts.
 struct ScoreStep {
@@ -57,17 +48,15 @@ class ParameterSets {
 // One clock's variants, by set.
 class Variants {
  public:
-  using Function = std::function<Variant(std::span<const double>)>;
-
   // Evaluates the first `in_use` sets, or all if the usual step of a score will not do. Throws InputError.
-  void evaluate(const ParameterSets& sets, std::size_t in_use, const Function& variant_at);
+  void evaluate(const ParameterSets& sets, std::size_t in_use, const VariantFunction& variant_at);
 
   const Variant& sampled() const { return all_[0]; }
   std::span<const Variant> all() const { return all_; }
 
  private:
-  Variant stepped(std::span<const double> parameters, const Function& variant_at) const;
-  bool usual_step_suits(const ParameterSets& sets, std::size_t score, const Function& variant_at);
+  Variant stepped(std::span<const double> parameters, const VariantFunction& variant_at) const;
+  bool usual_step_suits(const ParameterSets& sets, std::size_t score, const VariantFunction& variant_at);
 
   std::vector<Variant> all_;
   // The last two laws whose separation was measured, since most clocks are enabled with the same ones again.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/components/law.hpp>
+#include <clockrace/components/pace.hpp>
 #include <clockrace/components/random_stream.hpp>
 #include <clockrace/systems/samplers/sampler.hpp>
 

@@ -3,6 +3,7 @@
 
 #include <clockrace/runtime/context/context.hpp>
 
+#include <array>
 #include <ostream>
 
 namespace clockrace {
@@ -37,7 +38,7 @@ auto record_notices(std::vector<ClockNoticeRecord<Key>>& history) {
 inline auto print_notices(std::ostream& out) {
   return [&out](const auto& notice) {
     static constexpr std::array words{" enabled ", " changed ", " disabled ", " fired "};
-    out << notice.time << words[notice.kind] << key_name(notice.key) << ' ' << call_text(notice.law) << '\n';
+    out << notice.time << words[notice.kind] << detail::key_name(notice.key) << ' ' << call_text(notice.law) << '\n';
   };
 }
 

@@ -30,7 +30,7 @@ double spent_age(const Clock& clock, double now) {
   const double age = age_at(clock, now);
   if (!clock.can_tie || age < 0) return age;
   const double before_firing = std::nextafter(clock.firing_age, -1.0);
-  const double rounding = 0x1p-46 * (std::abs(now) * std::max(clock.pace.speed, 1.0) + age);
+  const double rounding = age_rounding(now, age, clock.pace.speed, true);
   return is_due(clock, now) ? before_firing : std::min(std::nextafter(age + rounding, never_time), before_firing);
 }
 

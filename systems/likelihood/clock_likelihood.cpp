@@ -3,10 +3,8 @@
 #include <clockrace/systems/clocks/clock_update.hpp>
 #include <clockrace/systems/firing/firing.hpp>
 #include <clockrace/systems/laws/arrivals.hpp>
-#include <clockrace/systems/time/decimal_time.hpp>
 
 #include <algorithm>
-#include <utility>
 
 namespace clockrace {
 namespace {
@@ -26,66 +24,6 @@ bool is_constant(const ClockView& view) { return !(view.uses() & ~uses::tuned); 
 
 // Tables for numbers that are not constant must pay for themselves within one replicate.
 constexpr std::uint32_t clocks_before_tables = 2048;
-
-double hazard_to(const Law& law, double age) { return age > 0 ? integrated_hazard(law, age) : 0; }
-
-double spell_value(const Law& law, Pace pace, double from, double to, bool fired) {
-  const double before = hazard_to(law, from);
-  if (std::isinf(before))
-    return to == from || pace.hazard_ratio == 0 ? 0 : -infinity;  // past the law's end it fires at once
-  if (!fired)
-    return to > from && pace.hazard_ratio > 0 ? -pace.hazard_ratio * (integrated_hazard(law, to) - before) : 0;
-  const double density = log_density(law, to) + (pace == Pace{} ? 0 : std::log(pace.speed * pace.hazard_ratio));
-  if (pace.hazard_ratio == 1 || density == -infinity) return density + before;
-  const double after = integrated_hazard(law, to);
-  return density + after - pace.hazard_ratio * (after - before);
-}
-
-// The same, but rounding may have moved an age by `blur` to where the density is 0 or infinite, or past the law's end.
-// The density is then the mean over the ages that the clock may have had.
-double blurred_spell(const Law& law, Pace pace, double from, double to, double blur, bool fired) {
-  const double value = spell_value(law, pace, from, to, fired);
-  if (std::isfinite(value) || blur == 0 || pace.speed * pace.hazard_ratio == 0) return value;
-  const double youngest = std::max(0.0, to - blur), oldest = to + blur, reached = hazard_to(law, youngest);
-  if (std::isinf(reached)) return to - from <= blur ? 0 : -infinity;
-  const double survived = -pace.hazard_ratio * std::max(0.0, reached - hazard_to(law, from));
-  if (!fired) return survived;
-  const double chance = -std::expm1(-pace.hazard_ratio * (integrated_hazard(law, oldest) - reached));
-  return survived + std::log(chance * pace.speed / (oldest - youngest));
-}
-
-// An age is a difference of times, so one within their rounding of an atom is that atom. A clock that does not fire
-// there has met the atom only if the whole instant has passed. An atom at the `first` age of an aged clock is behind
-// it.
-double spell_with_atoms(const Law& law, Pace pace, double first, double from, double to, double blur,
-                        ClockLikelihood::Ending ending) {
-  const double before = hazard_to(law, std::max(from - blur, first > 0 ? first + blur : 0));
-  const double short_of = std::max(before, hazard_to(law, to - blur)), beyond = integrated_hazard(law, to + blur);
-  if (pace.hazard_ratio == 0) return ending == ClockLikelihood::fired ? -infinity : 0;
-  if (std::isinf(before)) return to - from <= blur ? 0 : -infinity;
-  const double survived = -pace.hazard_ratio * ((ending == ClockLikelihood::outlasted ? beyond : short_of) - before);
-  if (ending != ClockLikelihood::fired || survived == -infinity) return survived;
-  const double atom = inverse_integrated_hazard(law, short_of + (std::isinf(beyond) ? 1 : (beyond - short_of) / 2));
-  if (beyond == short_of || !std::isinf(hazard(law, atom))) return blurred_spell(law, pace, from, to, blur, true);
-  return survived + std::log(-std::expm1(-pace.hazard_ratio * (beyond - short_of)));
-}
-
-struct Age {
-  double value, slope;
-};
-
-double spell_slope(const LawTangent& tangent, Pace pace, Pace slope, Age from, Age to, bool fired) {
-  if (!fired && to.value <= from.value) return 0;
-  double sum = from.value > 0 ? pace.hazard_ratio * integrated_hazard_slope(tangent, from.value, from.slope) : 0;
-  if (slope.hazard_ratio != 0)
-    sum -= slope.hazard_ratio * (integrated_hazard(tangent.law, to.value) - hazard_to(tangent.law, from.value));
-  // The log of a hazard is that of the density, plus the integrated hazard.
-  if (const double share = fired - pace.hazard_ratio; share != 0)
-    sum += share * integrated_hazard_slope(tangent, to.value, to.slope);
-  if (!fired) return sum;
-  if (slope != Pace{0, 0}) sum += slope.speed / pace.speed + slope.hazard_ratio / pace.hazard_ratio;
-  return sum + log_density_slope(tangent, to.value, to.slope);
-}
 
 std::array<Law*, 3> laws_in(LawTangent& tangent) { return {&tangent.law, &tangent.below, &tangent.above}; }
 
@@ -139,8 +77,10 @@ void ClockLikelihood::read_numbers(const ClockView& view, State state, std::uint
 
 void ClockLikelihood::read(Instance instance, const ClockView& view, State state, Reading& reading) {
   read_numbers(view, state, instance.row);
-  const bool first = std::exchange(reading.row, instance.row) == none, process = view.law.form->carries_phase();
-  if ((first || numbers_ != reading.numbers) && can_tabulate(view) && families_[instance.family].stride == 0)
+  const bool first = reading.row == none, process = view.law.form->carries_phase();
+  reading.row = instance.row;
+  if ((first || numbers_ != reading.numbers) && can_tabulate(view) && families_[instance.family].stride == 0 &&
+      net_->shortcuts.has(Shortcut::age_tables))
     reading.untabled = is_constant(view) ? 0 : clocks_before_tables;
   if (numbers_ != reading.numbers) {
     reading.tables.clear();
@@ -190,17 +130,16 @@ double ClockLikelihood::pass_arrival(const Family& family, const ClockView& view
 [[gnu::always_inline]] inline double ClockLikelihood::tabled(const ClockView& view, Reading& reading, double ran,
                                                              Ending ending) {
   if (reading.untabled > 0) {
-    reading.untabled -= reading.untabled != none;
+    if (reading.untabled != none) --reading.untabled;
     return NAN;
   }
   if (reading.tables.empty()) [[unlikely]]
     reading.tables.resize(2);
   return reading.tables[ending == fired].at(ran, [&](double time) -> double {
-    const Age age{time * reading.pace.speed, time * reading.pace_slope.speed};
+    const MovingAge age{time * reading.pace.speed, time * reading.pace_slope.speed};
     if (!(age.value > first_age(reading.now.law) && age.value < last_age(reading.now.law))) return NAN;
-    return view.slopes.empty()
-               ? spell_value(reading.now.law, reading.pace, 0, age.value, ending == fired)
-               : spell_slope(reading.now, reading.pace, reading.pace_slope, {0, 0}, age, ending == fired);
+    return view.slopes.empty() ? spell_log_likelihood(reading.now.law, reading.pace, {0, age.value}, ending)
+                               : spell_score(reading.now, reading.pace, reading.pace_slope, {0, 0}, age, ending);
   });
 }
 
@@ -220,27 +159,26 @@ void ClockLikelihood::add_spell(Instance instance, const ClockView& view, Readin
   const double now = state[slot::time];
   // A wait for an enabling time in the future passes in real time.
   const double waited = std::clamp(-position.age, 0.0, elapsed), ran = elapsed - waited;
-  const Age from{std::max(position.age + waited, position.seen), position.age_slope};
+  const MovingAge from{std::max(position.age + waited, position.seen), position.age_slope};
   position.since = now;
   position.age += waited + ran * numbers.pace.speed;
   position.age_slope += ran * numbers.pace_slope.speed;
-  position.blur = std::max(position.blur, 2 * (end_of_instant(now) - now) * numbers.pace.speed);
+  const bool atoms = has_atoms(numbers.now.law);
+  position.rounding = rounding_after(position.rounding, now, position.age, numbers.pace.speed, atoms);
   // A repeated clock that lost a tie fires at the very age that it had reached.
-  const bool level = position.age < from.value && from.value - position.age <= position.blur;
-  const Age to{level ? from.value : position.age, position.age_slope};
+  const bool level = position.age < from.value && from.value - position.age <= position.rounding;
+  const MovingAge to{level ? from.value : position.age, position.age_slope};
   // A clock that stays may fire at its law's very end, and falls silent only then.
-  const double leeway = ending == fired ? -position.blur : position.blur;
+  const double leeway = ending == fired ? -position.rounding : position.rounding;
   const bool silent = can_outlive_law(family, instance.row) && !can_reach(numbers.now.law, from.value + leeway);
   double entry = 0;
   if (to.value < from.value || silent) {
     entry = ending == fired && view.slopes.empty() ? -infinity : 0;
   } else if (!view.slopes.empty()) {
-    entry = spell_slope(numbers.now, numbers.pace, numbers.pace_slope, from, to, ending == fired);
-  } else if (has_atoms(numbers.now.law)) {
-    const double blur = std::max(position.blur, 1e-12 * std::max(now, to.value));
-    entry = spell_with_atoms(numbers.now.law, numbers.pace, position.first_age, from.value, to.value, blur, ending);
+    entry = spell_score(numbers.now, numbers.pace, numbers.pace_slope, from, to, ending);
   } else {
-    entry = blurred_spell(numbers.now.law, numbers.pace, from.value, to.value, position.blur, ending == fired);
+    const Spell spell{from.value, to.value, position.rounding, position.first_age, atoms};
+    entry = spell_log_likelihood(numbers.now.law, numbers.pace, spell, ending);
   }
   if (ending == fired && entry > -infinity && view.law.form->carries_phase())
     entry += pass_arrival(family, view, numbers, to.value, state);

@@ -1,12 +1,8 @@
-// What the clocks of delays put in a replicate's functionals.
-//
-// A clock is booked spell by spell. In a spell from age a to age b under the law's integrated hazard H and the hazard
-// ratio r, it survives with the log-probability -r (H(b) - H(a)). If it then fires, the log of its hazard is added.
+// What the clocks of delays put in a replicate's functionals, spell by spell.
 #pragma once
 
-#include <clockrace/components/clock.hpp>
-#include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/likelihood/age_table.hpp>
+#include <clockrace/systems/likelihood/spell.hpp>
 #include <clockrace/systems/messages/failure.hpp>
 
 namespace clockrace {
@@ -14,7 +10,8 @@ namespace clockrace {
 // The state's time is the time of whatever happens, and the functionals are its slots. Calls may throw PathFailure.
 class ClockLikelihood {
  public:
-  enum Ending { cancelled, fired, outlasted };  // `outlasted`: it runs through the path's last instant
+  using Ending = SpellEnd;
+  using enum SpellEnd;
 
   // Says whether any clock is booked at all.
   bool reset(const Net& net);
@@ -42,8 +39,8 @@ class ClockLikelihood {
   // A clock as one view sees it. Under a proposal or a score, speeds and so ages differ among views.
   struct Position {
     double since = 0, age = 0, age_slope = 0;
-    double seen = 0;  // under `repeat`, the age that the duration is known to pass
-    double blur = 0;  // how far the rounding of times may have moved the age
+    double seen = 0;      // under `repeat`, the age that the duration is known to pass
+    double rounding = 0;  // how far the rounding of times may have moved the age
     double first_age = 0;
 
     bool operator==(const Position&) const = default;

@@ -1,6 +1,6 @@
 #include <clockrace/systems/queues/clock_queue.hpp>
 
-#include <clockrace/systems/samplers/ranks.hpp>
+#include <clockrace/systems/queues/ranks.hpp>
 
 #include <algorithm>
 #include <cstring>

@@ -13,6 +13,7 @@ class ImminentQueue {
   struct Entry {
     FineTime due;
     std::uint32_t id, stamp;
+    double beyond = 0;  // orders equal fine times
   };
 
   bool empty() const { return heap_.empty(); }
@@ -37,7 +38,7 @@ class ImminentQueue {
   }
 
  private:
-  static bool is_later(const Entry& a, const Entry& b) { return a.due > b.due; }
+  static bool is_later(const Entry& a, const Entry& b) { return a.due != b.due ? a.due > b.due : a.beyond > b.beyond; }
 
   std::vector<Entry> heap_;
 };

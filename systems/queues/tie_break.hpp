@@ -17,8 +17,11 @@ namespace clockrace {
 // nothing. Each priority keeps its own time, which stands still while higher ones go.
 class TieBreak {
  public:
+  // A variate over a weight can be out of a double's range.
+  using Key = long double;
   struct Entry {
-    double priority, key;
+    Key key;
+    double priority;
     std::uint32_t id, stamp;
   };
 
@@ -40,7 +43,7 @@ class TieBreak {
   // The same from a given Exp(1) variate.
   void push(std::uint32_t id, double priority, double weight, double exponential, std::uint32_t stamp = 0) {
     assert(weight >= 0);
-    heap_.push_back({priority, time_of(priority, weight) + exponential / std::abs(weight), id, stamp});
+    heap_.push_back({time_of(priority, weight) + Key{exponential} / std::abs(weight), priority, id, stamp});
     std::push_heap(heap_.begin(), heap_.end(), GoesAfter{});
   }
 
@@ -64,7 +67,8 @@ class TieBreak {
 
  private:
   struct Time {
-    double priority, now;
+    double priority;
+    Key now;
   };
   struct GoesAfter {
     bool operator()(const Entry& a, const Entry& b) const {
@@ -72,7 +76,7 @@ class TieBreak {
     }
   };
 
-  double time_of(double priority, double weight) {
+  Key time_of(double priority, double weight) {
     const auto time = std::lower_bound(times_.begin(), times_.end(), priority,
                                        [](const Time& t, double p) { return t.priority < p; });
     if (time == times_.end() || time->priority != priority) return 0;

@@ -105,12 +105,21 @@ void BoundTree::reset(std::size_t size) {
   least_total_ = 256 * static_cast<std::int64_t>(leaves_.size() + 16);
 }
 
+void BoundTree::grow(std::size_t size) {
+  if (size <= leaves_.size()) return;
+  const LargeColumn<Leaf> old = leaves_;
+  reset(size);
+  std::copy(old.begin(), old.end(), leaves_.begin());
+  if (!old.empty()) choose_unit();
+}
+
 void BoundTree::set(std::size_t index, double weight) {
   Leaf& leaf = leaves_[index];
   leaf.weight = weight;
   const double units = weight * per_unit_;
+  // A total that has leapt is likely to fall back, so it is left more room below.
   if (units + static_cast<double>(levels_.total) > 0x1p62) [[unlikely]]
-    return choose_unit();
+    return choose_unit(58);
   const std::int64_t whole = static_cast<std::int64_t>(units) + (weight > 0), change = whole - leaf.units;
   leaf.units = whole;
   levels_.total += change;
@@ -127,17 +136,24 @@ void BoundTree::pick(Variates& variates, std::span<SumTree::Found> picks) const 
   HWY_DYNAMIC_DISPATCH(descend)(levels_, uniforms, picks.data(), picks.size());
 }
 
+void BoundTree::pick(detail::SplitMix& variates, std::span<SumTree::Found> picks) const {
+  for (SumTree::Found& found : picks) {
+    const double uniform = variates.uniform();
+    HWY_DYNAMIC_DISPATCH(descend)(levels_, &uniform, &found, 1);
+  }
+}
+
 // The margins are wider than all rounding, so within them choose_unit() would change nothing.
 void BoundTree::standardise() {
   const double size = offset * static_cast<double>(levels_.total) * 0x1p-44;
   if (levels_.total == 0 ? levels_.unit != 0x1p-1000 : size < 1.001 || size > 1.999) choose_unit();
 }
 
-// The total becomes about 2^44 units, which leaves it room to rise 2^18-fold and to fall further.
-void BoundTree::choose_unit() {
+// The total becomes about 2^bits units. The usual 44 leave it room to rise 2^18-fold and to fall further.
+void BoundTree::choose_unit(int bits) {
   double sum = 0;
   for (const Leaf& leaf : leaves_) sum += leaf.weight * 0x1p-32;  // it must not overflow
-  const int exponent = std::clamp(sum > 0 ? std::ilogb(offset * sum) + 32 - 44 : -1000, -1000, 1000);
+  const int exponent = std::clamp(sum > 0 ? std::ilogb(offset * sum) + 32 - bits : -1000, -1000, 1000);
   levels_.unit = std::ldexp(1.0, exponent);
   per_unit_ = std::ldexp(1.0, -exponent);
   std::vector<std::int64_t> sums(leaves_.size());
@@ -148,8 +164,10 @@ void BoundTree::choose_unit() {
     sums.resize(nodes * fan);
     for (std::size_t node = 0; node < nodes; ++node) {
       std::int64_t running = 0;
-      for (std::size_t i = 0; i < fan; ++i)
-        running = (levels_.nodes[levels_.first[level] + node].before[i] = running) + sums[node * fan + i];
+      for (std::size_t i = 0; i < fan; ++i) {
+        levels_.nodes[levels_.first[level] + node].before[i] = running;
+        running += sums[node * fan + i];
+      }
       sums[node] = running;
     }
     sums.resize(nodes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/components/large_column.hpp>
+#include <clockrace/systems/random.hpp>
 #include <clockrace/systems/samplers/sum_tree.hpp>
 
 #include <span>
@@ -30,6 +31,8 @@ class BoundTree {
 
   // Makes `size` weights, all 0.
   void reset(std::size_t size);
+  // Adds weights of 0 until there are `size`.
+  void grow(std::size_t size);
 
   // At least the sum of the weights, and 0 only if all are.
   double total() const { return static_cast<double>(levels_.total) * levels_.unit; }
@@ -52,6 +55,7 @@ class BoundTree {
   // Each pick has an index, and a uniform remainder within its rounded weight. Their descents overlap, so several take
   // far less time each. The total must be positive.
   void pick(Variates& variates, std::span<SumTree::Found> picks) const;
+  void pick(detail::SplitMix& variates, std::span<SumTree::Found> picks) const;
 
  private:
   struct Leaf {
@@ -59,7 +63,7 @@ class BoundTree {
     std::int64_t units = 0;
   };
 
-  void choose_unit();
+  void choose_unit(int bits = 44);
 
   LargeColumn<Leaf> leaves_;
   Levels levels_;

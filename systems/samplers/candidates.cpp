@@ -15,7 +15,10 @@ void Candidates::reset(const World& world) {
 void Candidates::set_bounds(const World& world, std::uint32_t group, const double* bounds) {
   const std::uint32_t* first = &world.plan->channels.first_of_group[group];
   double sum = 0;
-  for (std::uint32_t c = first[0]; c < first[1]; ++c) sum = (before_[c] = sum) + bounds[c];
+  for (std::uint32_t c = first[0]; c < first[1]; ++c) {
+    before_[c] = sum;
+    sum += bounds[c];
+  }
   sums_[group] = sum;
 }
 
@@ -30,20 +33,21 @@ bool Candidates::set_scale(World& world, std::uint32_t group, double scale) {
     return true;
   }
   if (has_moved_[group] == 0) {
-    moved_.push_back({group, weights_.rounded_weight(group), 0});
+    moved_.push_back({group, weights_.selector().rounded_weight(group), 0});
     has_moved_[group] = static_cast<std::uint8_t>(moved_.size());
   }
   Move& move = moved_[has_moved_[group] - 1];
   const double excess = std::max(0.0, fresh - move.old);
-  excess_ += excess - std::exchange(move.excess, excess);
+  excess_ += excess - move.excess;
+  move.excess = excess;
   turnover_ += std::abs(fresh - move.old);
   return true;
 }
 
 void Candidates::settle(World& world, bool at_start) {
-  if (next_ < batch_ && turnover_ > weights_.total() / 3) end_batch(world);
-  if (next_ == batch_) weights_.settle(at_start);
-  total_ = weights_.total() + excess_;
+  if (next_ < batch_ && turnover_ > weights_.selector().total() / 3) end_batch(world);
+  if (next_ == batch_) at_start ? weights_.selector().standardise() : weights_.selector().settle();
+  total_ = weights_.selector().total() + excess_;
 }
 
 void Candidates::end_batch(World& world) {
@@ -55,15 +59,16 @@ void Candidates::end_batch(World& world) {
   }
   moved_.clear();
   excess_ = turnover_ = 0;
-  weights_.settle(false);
-  total_ = weights_.total();
+  weights_.selector().settle();
+  total_ = weights_.selector().total();
 }
 
 void Candidates::draw_batch(World& world) {
-  batch_ = std::min<std::uint32_t>(1 + steady_draws_ / 2, BoundTree::most_picks);
+  const std::uint32_t most = world.net->shortcuts.has(Shortcut::candidate_batches) ? BoundTree::most_picks : 1;
+  batch_ = std::min(1 + steady_draws_ / 2, most);
   steady_draws_ = std::min<std::uint32_t>(steady_draws_ + batch_, 4 * BoundTree::most_picks);
   next_ = 0;
-  weights_.pick(world.variates, {groups_.data(), batch_});
+  weights_.selector().pick(world.variates, {groups_.data(), batch_});
   find_members(view(world), {groups_.data(), batch_}, channels_.data());
 }
 

@@ -46,7 +46,7 @@ class Candidates {
 
   void prefetch(std::uint32_t group) const {
     touch(scales_[group], sums_[group], has_moved_[group]);
-    weights_.prefetch(group);
+    weights_.selector().prefetch(group);
   }
 
   ChannelWeights& weights() { return weights_; }

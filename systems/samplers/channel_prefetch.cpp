@@ -7,6 +7,7 @@ namespace clockrace {
 // that includes all that the firings will update.
 void Channels::prefetch(const World& world, std::span<const SumTree::Found> batch) const {
   constexpr std::size_t very_many = 1 << 17;
+  if (!world.net->shortcuts.has(Shortcut::prefetching)) return;
   const SparsePlan& plan = *world.plan;
   const ChannelPlan& channels = plan.channels;
   for (const SumTree::Found& candidate : batch) {

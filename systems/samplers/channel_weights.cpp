@@ -4,8 +4,7 @@ namespace clockrace {
 
 void ChannelWeights::reset(const World& world) {
   const std::size_t groups = world.plan->channels.owners.size();
-  method_ = world.plan->method;
-  method_ == Method::composition_rejection ? bins_.reset(groups) : tree_.reset(groups);
+  selector_.reset(world.plan->method, groups);
   clocks_.assign(world.plan->clock_for_each_channel() ? groups : 0, {});
 }
 
@@ -19,20 +18,21 @@ void ChannelWeights::reset(const World& world) {
 // The next-reaction method keeps what is left of the variate (Anderson 2007). The others draw a new one.
 void ChannelWeights::retime(World& world, std::uint32_t channel, double weight) {
   const ChannelClock& clock = clocks_[channel];
-  const double old = tree_.weight(channel);
+  const double old = selector_.weight(channel);
   if (weight == old) return;
   const double left = clock.due.time < infinity ? std::max(0.0, clock.due - world.present()) * old : clock.left;
-  aim(world, channel, method_ == Method::next_reaction ? left : 0, weight);
+  aim(world, channel, world.plan->method == Method::next_reaction ? left : 0, weight);
 }
 
 double ChannelWeights::restart(World& world, std::uint32_t channel, bool wanted) {
-  const double weight = tree_.weight(channel);
+  const double weight = selector_.weight(channel);
   aim(world, channel, 0, weight);
   return wanted ? weight * world.uniform_for(world.plan->channels.instances[channel]) : 0;
 }
 
 void ChannelWeights::redraw_all(World& world) {
-  for (std::uint32_t channel = 0; channel < clocks_.size(); ++channel) aim(world, channel, 0, tree_.weight(channel));
+  for (std::uint32_t channel = 0; channel < clocks_.size(); ++channel)
+    aim(world, channel, 0, selector_.weight(channel));
 }
 
 }  // namespace clockrace

@@ -1,9 +1,8 @@
-// Picks among the groups of channels, in the way that the method names.
+// The weights of the groups of channels, and their clocks under the methods that keep one for each channel.
 #pragma once
 
 #include <clockrace/systems/firing/world.hpp>
-#include <clockrace/systems/samplers/bound_tree.hpp>
-#include <clockrace/systems/samplers/composition_rejection.hpp>
+#include <clockrace/systems/samplers/selector.hpp>
 
 namespace clockrace {
 
@@ -11,31 +10,13 @@ class ChannelWeights {
  public:
   void reset(const World& world);
 
-  double total() const { return method_ == Method::composition_rejection ? bins_.total() : tree_.total(); }
-
-  double rounded_weight(std::uint32_t group) const { return tree_.rounded_weight(group); }
-
-  void prefetch(std::uint32_t group) const {
-    if (method_ != Method::composition_rejection) tree_.prefetch(group);
-  }
+  Selector& selector() { return selector_; }
+  const Selector& selector() const { return selector_; }
 
   void set(World& world, std::uint32_t group, double weight) {
-    if (method_ == Method::composition_rejection) return bins_.set(group, weight);
     if (!clocks_.empty()) retime(world, group, weight);
-    tree_.set(group, weight);
+    selector_.set(group, weight);
   }
-
-  // Groups, each with a uniform point within its weight.
-  void pick(Variates& variates, std::span<SumTree::Found> picks) const {
-    if (method_ != Method::composition_rejection) return tree_.pick(variates, picks);
-    for (SumTree::Found& found : picks) {
-      found.index = bins_.pick(variates);
-      found.remainder = variates.uniform() * bins_.weight(found.index);
-    }
-  }
-
-  // After a round of set(). At time 0 it also removes every trace of the previous replicate.
-  void settle(bool at_start) { at_start ? tree_.standardise() : tree_.settle(); }
 
   // The rest is for the methods in which each channel is a group of its own, with a clock in the queue.
   double firing_time(std::uint32_t channel) const { return clocks_[channel].due.time; }
@@ -53,9 +34,7 @@ class ChannelWeights {
   void retime(World& world, std::uint32_t channel, double weight);
   void aim(World& world, std::uint32_t channel, double left, double weight);
 
-  Method method_ = Method::direct;
-  BoundTree tree_;
-  CompositionRejection bins_;
+  Selector selector_;
   std::vector<ChannelClock> clocks_;
 };
 

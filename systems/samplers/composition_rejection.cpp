@@ -63,7 +63,8 @@ void CompositionRejection::set(std::size_t index, double weight) {
     Member& member = old.members[item.position];
     old.count(member.acceptance, -1);
     if (old.exponent == exponent) {
-      old.count(member.acceptance = acceptance, 1);
+      member.acceptance = acceptance;
+      old.count(acceptance, 1);
       return sums_.set(item.group, old.sum());
     }
     member = old.members.back();

@@ -1,7 +1,7 @@
-// What the context's samplers have in common.
+// The samplers that a context offers. A model's exact methods are the same algorithms under the same names.
 #pragma once
 
-#include <clockrace/components/clock.hpp>
+#include <cstdint>
 
 namespace clockrace {
 
@@ -14,13 +14,7 @@ enum class Sampler : std::uint8_t {
   next_reaction,          // the same queue, but a clock that changes carries its draw
   direct,                 // exponential clocks on a sum tree
   composition_rejection,  // exponential clocks in groups by rate
-  rssa,                   // the same groups on upper bounds of the rates, with thinning
-};
-
-// A clock and when it fires.
-struct DueClock {
-  double time = never_time;
-  std::uint32_t clock = 0;
+  rssa,                   // a sum tree of upper bounds on the rates, with thinning
 };
 
 }  // namespace clockrace

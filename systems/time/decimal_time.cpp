@@ -33,7 +33,7 @@ double decimal_time(double time) { return snapped(time, time); }
 double decimal_difference(double later, double earlier) { return snapped(later - earlier, later); }
 
 double decimal_wait(double now, double since) {
-  return snapped(decimal_difference(now, since), now, 13, end_of_instant(1) - 1);
+  return snapped(decimal_difference(now, since), now, 13, instant_length);
 }
 
 }  // namespace clockrace

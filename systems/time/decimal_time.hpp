@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 namespace clockrace {
 
 // The decimal of up to 14 digits that a sum or product of decimals has missed by rounding alone, so that three steps of
@@ -12,8 +15,20 @@ double decimal_difference(double later, double earlier);
 // The same for a wait that may have begun at a random time, and is known only to within an instant.
 double decimal_wait(double now, double since);
 
-// Times up to this one are the same instant. Sums of decimals that start from a random time are not decimals, so only
-// rounding tells t + 0.1 + 0.2 from t + 0.3.
-inline double end_of_instant(double time) { return time * (1 + 0x1p-46); }
+// The length of an instant, as a share of the time. Sums of decimals that start from a random time are not decimals, so
+// only rounding tells t + 0.1 + 0.2 from t + 0.3.
+inline constexpr double instant_length = 0x1p-46;
+
+// Times up to this one are the same instant.
+inline double end_of_instant(double time) { return time * (1 + instant_length); }
+
+// Whether a wait that ends at this time passes within an instant.
+inline bool is_within_instant(double wait, double time) { return std::abs(wait) <= instant_length * std::abs(time); }
+
+// How far rounding may have moved a clock's age, which comes from two times that are each known to an instant. The age
+// of a clock that can tie is also snapped to the time's decimals, however slowly it runs.
+inline double age_rounding(double now, double age, double speed, bool can_tie) {
+  return 2 * instant_length * (std::abs(now) * (can_tie ? std::max(speed, 1.0) : speed) + std::abs(age));
+}
 
 }  // namespace clockrace

@@ -202,6 +202,10 @@ TEST_CASE("misuse is named, and changes nothing") {
   CHECK_THROWS_WITH(context.enable(1, law, {.pace = {-1, 1}}), ContainsSubstring("clock 1: its speed"));
   CHECK_THROWS_WITH(context.enable(3, law, {.weight = 0}), ContainsSubstring("its weight"));
   CHECK_THROWS_WITH(context.enable(3, unit, {.bound = 0.5}), ContainsSubstring("above its bound"));
+  Context<int> bounded(1, Sampler::rssa);
+  bounded.enable(0, unit, {.bound = 2});
+  bounded.set_pace(0, {2});
+  CHECK_THROWS_WITH(bounded.set_pace(0, {2, 1.5}), ContainsSubstring("its rate 3 is above its bound 2"));
   CHECK_THROWS_WITH(context.set_pace(1, {1, NAN}), ContainsSubstring("its hazard ratio"));
   CHECK_THROWS_WITH(context.fire(3, 5), "clock 3 is not enabled");
   CHECK_THROWS_WITH(context.disable(3), "clock 3 is not enabled");

@@ -15,14 +15,14 @@ auto any_sampler() {
   return Catch::Generators::values({first_reaction, first_to_fire, next_reaction, direct, composition_rejection, rssa});
 }
 
-// `race` starts at time 1e7, where doubles are 2e-9 apart, and says whether its first runner won.
+// `race` says whether its first runner won. At time 1e7, doubles are 2e-9 apart.
 template <class Race>
-bool has_share(Sampler sampler, double share, const Race& race) {
+bool has_share(Sampler sampler, double share, const Race& race, double start = 1e7) {
   Context<int> context(1, sampler);
   std::vector<double> wins;
   for (int trial = 0; trial < 3000; ++trial) {
     context.reset();
-    context.advance(1e7);
+    context.advance(start);
     wins.push_back(race(context));
   }
   return share == 0 || share == 1 ? statistics::mean(wins) == share : statistics::z_test(wins, share) > 1e-5;
@@ -54,6 +54,70 @@ TEST_CASE("a context's clocks win in their true shares below rounding", "[roundi
   check(laws::exponential(1e12), laws::fixed(1e-12), 1 - std::exp(-1));
   check(laws::fixed(1e-12), laws::fixed(2e-12), 1);
   check(spike, laws::fixed(0), 0);
+}
+
+TEST_CASE("a context's clocks win in their true shares where draws pile up at an end", "[rounding]") {
+  const Sampler sampler = GENERATE(any_sampler());
+  const double start = GENERATE(0.0, 0.7, 1e7 / 3);
+  const auto check = [&](const Law& mine, const Law& theirs, double share, Pace pace = {}) {
+    INFO(call_text(mine) << " against " << call_text(theirs) << " from " << start << " under sampler "
+                         << static_cast<int>(sampler));
+    const auto race = [&](Context<int>& context) {
+      context.enable(0, mine);
+      context.enable(1, theirs);
+      context.advance(start + 0.03);
+      context.set_pace(1, pace);
+      return fire_next(context) == 0;
+    };
+    CHECK(has_share(sampler, share, race, start));
+  };
+  const Law spike = laws::shifted(laws::gamma(0.03, 1), 0.1), steep = laws::shifted(laws::weibull(0.02, 1), 0.1);
+  check(spike, laws::shifted(laws::gamma(0.01, 1), 0.1), 0.25);
+  check(steep, steep, 0.25, {1, 3});
+  check(spike, laws::fixed(0.1), 0);
+}
+
+TEST_CASE("a context orders draws that pile up at their last age", "[rounding]") {
+  const Sampler sampler = GENERATE(any_sampler());
+  const double start = GENERATE(0.0, 1e7 / 3);
+  INFO("from " << start << " under sampler " << static_cast<int>(sampler));
+  const auto against = [](const Law& theirs, Pace pace = {}) {
+    return [=](Context<int>& context) {
+      context.enable(0, laws::beta(1, 0.03));
+      context.enable(1, theirs, {.pace = pace});
+      return fire_next(context) == 0;
+    };
+  };
+  CHECK(has_share(sampler, 0.75, against(laws::beta(1, 0.01)), start));
+  CHECK(has_share(sampler, 0.25, against(laws::beta(1, 0.03), {1, 3}), start));
+  CHECK(has_share(sampler, 1, against(laws::fixed(1)), start));
+}
+
+TEST_CASE("a context's ties go by weight, however small", "[rounding]") {
+  const double unit = GENERATE(1e-320, 1e307);
+  CHECK(has_share(Sampler::automatic, 0.75, [&](Context<int>& context) {
+    context.enable(0, laws::fixed(1), {.weight = 3 * unit});
+    context.enable(1, laws::fixed(1), {.weight = unit});
+    return fire_next(context) == 0;
+  }));
+}
+
+TEST_CASE("a context's likelihood finds atoms to within the rounding of ages", "[rounding]") {
+  Context<int> context({.likelihood = true});
+  // An atom at the age of enabling is behind the clock.
+  context.advance(1);
+  context.enable(0, laws::empirical({1, 2}), {.enabling_time = 0});
+  context.fire(context.next());
+  CHECK(context.log_likelihood(2) == 0);
+
+  context.advance(1000 * std::numbers::pi);
+  context.enable(0, laws::fixed(5));
+  for (int change = 0; context.next().time > context.time() + 1e-4; ++change) {
+    context.advance(context.time() + std::numbers::e * 1e-5);
+    context.set_pace(0, {1 + std::sin(change) / 2});
+  }
+  context.fire(context.next());
+  CHECK(context.log_likelihood(context.time()) == 0);
 }
 
 TEST_CASE("a context adds up brief waits, and keeps brief ages across a change", "[rounding]") {

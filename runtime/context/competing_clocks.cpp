@@ -1,5 +1,5 @@
-// A race as a whole: its settings, its streams, and what is estimated from its path.
-#include <clockrace/runtime/context/race.hpp>
+// A context as a whole: its settings, its streams, and what is estimated from its path.
+#include <clockrace/runtime/context/competing_clocks.hpp>
 
 #include <clockrace/components/error.hpp>
 
@@ -18,7 +18,11 @@ Sampler resolve(Sampler sampler, bool common_random) {
 
 }  // namespace
 
-Race::Race(ContextSettings settings)
+std::unique_ptr<IndexedContext> IndexedContext::make(ContextSettings settings) {
+  return std::make_unique<CompetingClocks>(std::move(settings));
+}
+
+CompetingClocks::CompetingClocks(ContextSettings settings)
     : settings_(std::move(settings)), parameter_sets_(std::make_shared<ParameterSets>(settings_)) {
   if (settings_.samplers.empty() || settings_.samplers.size() > 256)
     throw InputError(fmt::format("a context takes 1 to 256 samplers, not {}", settings_.samplers.size()));
@@ -29,57 +33,58 @@ Race::Race(ContextSettings settings)
   if (settings_.likelihood || !settings_.scores.empty())
     likelihood_ = PathLikelihood(parameter_sets_, settings_.likelihood);
   queues_fresh_draws_ = !settings_.common_random && samplers_[0].method() != Sampler::first_reaction;
-  reset(settings_.address);
+  reset(settings_.address, false);
 }
 
-void Race::seed(const StreamAddress& address) {
+void CompetingClocks::seed(const StreamAddress& address) {
   settings_.address = address;
   variates_.seed(derive_stream(address, Purpose::variates));
-  dice_seed_ = derive_stream(address, Purpose::race)[0];
+  step_seed_ = derive_stream(address, Purpose::race)[0];
   streams_.seed(address);
   streams_.rewind();
   step_ = branches_ = 0;
   next_.reset();
 }
 
-void Race::reset(const StreamAddress& address) {
+void CompetingClocks::reset(const StreamAddress& address, bool keeps_record) {
   seed(address);
+  if (!keeps_record) streams_.forget_record();
   now_ = settings_.start_time;
-  enabled_ = seated_ = at_this_instant_ = 0;
+  enabled_ = channels_ = at_this_instant_ = 0;
   weight_ = 1;
   // The columns keep their length, but must look no different from empty ones.
-  std::fill(rows_.begin(), rows_.end(), Row{});
+  std::fill(assigned_.begin(), assigned_.end(), Assignment{});
   phases_.clear();
   for (StepwiseSampler& sampler : samplers_) sampler.clear();
-  schedule_.clear(dice_seed_);
+  schedule_.clear(step_seed_);
   present_.clear();
   laws_.clear();
   likelihood_.clear();
 }
 
-StreamAddress Race::branch() {
+StreamAddress CompetingClocks::branch() {
   StreamAddress address = settings_.address;
   address.seed = derive_stream(address, Purpose::copy, branches_++)[0];
   return address;
 }
 
-void Race::require_likelihood() const {
+void CompetingClocks::require_likelihood() const {
   if (!settings_.likelihood) throw InputError("this context keeps no likelihood: set `likelihood` in its settings");
 }
 
-double Race::log_likelihood(std::size_t set, double horizon) const {
+double CompetingClocks::log_likelihood(std::size_t set, double horizon) const {
   require_likelihood();
   check_time(horizon);
   return likelihood_.total(likelihood_.common(), horizon) + likelihood_.total(set, horizon);
 }
 
-double Race::step_log_likelihood(std::uint32_t clock, double time) const {
+double CompetingClocks::step_log_likelihood(std::uint32_t clock, double time) const {
   require_likelihood();
   check_time(time);
   return likelihood_.step(clock, now_, time);
 }
 
-double Race::log_weight(std::size_t alternative, double horizon) const {
+double CompetingClocks::log_weight(std::size_t alternative, double horizon) const {
   if (likelihood_.biased(1 + alternative))
     throw InputError(fmt::format(
         "the weight for alternative {} would be biased: a clock can fire under it when the sampled parameters forbid",
@@ -87,7 +92,7 @@ double Race::log_weight(std::size_t alternative, double horizon) const {
   return std::log(weight_) + log_likelihood(1 + alternative, horizon) - log_likelihood(0, horizon);
 }
 
-double Race::score(std::size_t which, double horizon) const {
+double CompetingClocks::score(std::size_t which, double horizon) const {
   if (likelihood_.score_is_biased(which))
     throw InputError(
         fmt::format("the score for parameter {} would be biased: it moves a law's support", settings_.scores[which]));

@@ -1,9 +1,9 @@
-#include <clockrace/systems/samplers/ranks.hpp>
+#include <clockrace/systems/queues/ranks.hpp>
 
 #include <clockrace/systems/simd/targets.hpp>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "clockrace/systems/samplers/ranks.cpp"
+#define HWY_TARGET_INCLUDE "clockrace/systems/queues/ranks.cpp"
 #include <hwy/foreach_target.h>
 
 #include <hwy/highway.h>

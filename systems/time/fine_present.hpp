@@ -1,11 +1,11 @@
-// A context's time, and the last updates of its clocks, where a double does not tell them apart.
+// The time, and the last updates of clocks, where a double does not tell them apart.
 #pragma once
 
 #include <clockrace/systems/time/fine_time.hpp>
 
 #include <vector>
 
-namespace clockrace::detail {
+namespace clockrace {
 
 // It holds nothing until a brief wait has ended.
 class FinePresent {
@@ -38,4 +38,4 @@ class FinePresent {
   std::vector<FineTime> updated_;
 };
 
-}  // namespace clockrace::detail
+}  // namespace clockrace
