@@ -12,7 +12,7 @@ namespace clockrace {
 struct Effect {
   std::array<std::uint32_t, 4> slots{};
   std::array<float, 4> changes{};
-  std::uint32_t pool = none;
+  PoolId pool;
   bool possible = false;
 };
 

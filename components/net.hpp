@@ -6,10 +6,13 @@
 
 #include <clockrace/components/error.hpp>
 #include <clockrace/components/formula.hpp>
+#include <clockrace/components/ids.hpp>
 #include <clockrace/components/law.hpp>
+#include <clockrace/components/memory.hpp>
 #include <clockrace/components/result_layout.hpp>
 #include <clockrace/components/shortcuts.hpp>
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 
@@ -17,7 +20,6 @@ namespace clockrace {
 
 class LawForm;
 
-constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // Every whole number up to this is a double, and so is the next.
@@ -58,6 +60,7 @@ struct Block {
   // What a place holds. A species of SBML has an amount, which is signed under `ode` and otherwise counted in tokens.
   enum class Holds { tokens, amount, continuous };
   Holds holds = Holds::tokens;
+  bool settable = false;  // while the replicate is paused
 };
 
 // A slot for each row of a family.
@@ -145,10 +148,10 @@ struct Wait {
 };
 
 enum class Timing { hazard, delay, at, immediate, triggered };
-enum class Memory { restart, resume, repeat, continued };
 enum class Take { random, oldest, newest };
 
-// A functional adds up, along a path, a log-likelihood, a difference of two, or a derivative of one.
+// An additive functional of the path is a slot that adds up a log-likelihood, a difference of two, or a derivative of
+// one.
 
 // What a hazard puts in a functional: `jump` at each firing, and `drift` in each unit of time. For an immediate, these
 // come from its weight as they would from a hazard.
@@ -198,7 +201,7 @@ struct Family {
   LawFormula law;
   std::uint32_t per = none;  // the arc whose tokens own the clocks
   Formula servers, speed, hazard_ratio, age;
-  Memory memory = Memory::restart;
+  Memory memory = memory_policies[0];
 
   std::vector<Formula> at;
   Formula repeat;
@@ -207,6 +210,12 @@ struct Family {
 
   std::vector<HazardTerm> terms;
   std::vector<ClockView> views;
+
+  bool owns_clocks(const Arc& arc) const { return per != none && &arc == &arcs[per]; }
+  // Whether a delay needs more for each clock than the clock's own token.
+  bool needs_other_tokens() const {
+    return std::ranges::any_of(arcs, [&](const Arc& arc) { return !arc.need.is(owns_clocks(arc) ? 1 : 0); });
+  }
 };
 
 // What the result stores of one place or observable.
@@ -228,8 +237,10 @@ enum class Method {
   ode
 };
 
+// Net::stop also holds once the importance has reached the level in a slot.
 struct Splitting {
-  Formula importance;
+  Formula importance, stop;  // `stop` is the model's own
+  std::uint32_t level_slot = 0;
   std::vector<double> levels;
   std::vector<std::uint32_t> copies;  // made on reaching each level but the last
 };
@@ -255,6 +266,7 @@ struct Net {
   double max_events = infinity, max_hazard = std::numeric_limits<double>::max();
   bool common_random = false;
   Splitting splitting;
+  bool pauses = false;                                  // its replicates may be saved, so every clock keeps its age
   std::uint32_t first_functional = 0, functionals = 0;  // slots; they are the last of layout.extras
   bool weighted = false;                                // functional 0 is the log weight of a proposal
   bool follows_log = false;                             // functional 0 is the log-likelihood of given events

@@ -16,22 +16,27 @@ struct Move {
 };
 
 struct BlockPlan {
-  std::uint32_t first_pool = none;  // if its tokens are entities: the pool of its first slot
-  std::uint32_t first_bag = none;   // if they are also taken at random
-  std::uint32_t total = none;       // the block that holds its sum
+  PoolId first_pool;           // if its tokens are entities: the pool of its first slot
+  std::uint32_t total = none;  // the block that holds its sum
   bool has_readers = false;
   // Each token leaves only when the first of its own plain clocks runs out, and its other clocks are contacts. It is
   // then just an entry in the queue.
   bool anonymous = false;
 };
 
+// Who keeps the clocks of a delay.
+enum class ClockStore : std::uint8_t {
+  general,       // the columns of age and survival, which serve any delay
+  plain,         // a firing time: its clocks are draws from one steady law, and have no pace or memory
+  virtual_time,  // it would be plain but for a speed that changes
+};
+
 struct FamilyPlan {
   std::vector<Move> moves;
   std::vector<Arc> inputs;
   std::uint32_t first_instance = 0;  // among all of the net's
-  std::uint32_t first_gate = none;
-  std::uint32_t first_dial = none;          // if its clocks would be plain but for a speed that changes
-  std::uint32_t first_lasting_pool = none;  // of a delay without inputs
+  UntimedId first_untimed;
+  PoolId first_lasting_pool;  // of a delay without inputs
 
   // Bounds on guard * rate over the brackets. The first is NaN unless the rate is sure to be valid. The lower one is
   // empty if it is the same as the upper.
@@ -39,14 +44,15 @@ struct FamilyPlan {
   bool mass_action = false;  // if not, the bounds are on the whole hazard
   bool timed = false;
 
-  bool per_token = false;          // its clocks belong to the tokens of its first input
-  bool memoryless = false;         // a rate that runs as a delay: an exponential clock on every one of those tokens
-  bool names_token = true;         // in the event log; a rate does so only for a token that has delays
-  bool plain = false;              // its clocks are draws from one steady law, and have no pace or memory
-  bool ties = false;               // its law has atoms, so its times are decimals
-  bool retunes = false;            // its law, pace or rank in ties changes during a replicate
-  std::uint32_t first_law = none;  // if each instance keeps its own law
-  std::uint32_t first_supply = none, supply_stride = 0;  // of a plain family: one for all, or each of a few rows
+  ClockStore store = ClockStore::general;
+  bool per_token = false;   // its clocks belong to the tokens of its first input
+  bool memoryless = false;  // a rate that runs as a delay: an exponential clock on every one of those tokens
+  bool names_token = true;  // in the event log; a rate does so only for a token that has delays
+  bool ties = false;        // its law has atoms, so its times are decimals
+  bool changes = false;     // its law, pace or rank in ties changes during a replicate
+  std::uint32_t first_virtual_time = none;
+  std::uint32_t first_law = none;                        // if each instance keeps its own law
+  std::uint32_t first_buffer = none, buffer_stride = 0;  // of draws: one for all rows, or one for each of a few
 
   // A simple delay runs as many clocks as the least of its own tokens, one other place's tokens and `servers`.
   bool simple = false;
@@ -56,12 +62,13 @@ struct FamilyPlan {
   // Its other place has at most one token, and never gets another. So nobody is told when that goes: its clocks are
   // found to be void when they run out.
   bool lapses = false;
-  std::uint32_t contact = none;  // its number among the families of contacts: see contacts.hpp
-  bool shares_draws = false;     // a contact without pace, whose law is the same in every row
+  bool contact = false;  // see contacts.hpp
 
   // For a delay with anonymous tokens, the key is a contact's target or else the token's place. For a channel it is in
   // the shortcut.
   SlidingEffect effect;
+
+  std::uint32_t buffer(std::uint32_t row) const { return first_buffer + buffer_stride * row; }
 };
 
 // Each of a few instances keeps its own effect, which is the faster. Many use their families' sliding effects.
@@ -101,22 +108,27 @@ struct ChannelPlan {
 struct DelayPlan {
   struct Delay {
     Instance instance;
-    std::uint32_t pool;
+    PoolId pool;
     std::uint32_t other;  // the slot of a simple delay's other input, or SparsePlan::unlimited
   };
 
-  LargeColumn<Delay> delays;    // those that are certain come first in their pools; all contacts come last
-  std::vector<Effect> effects;  // beside them, if they are few
-  LargeColumn<std::uint32_t>
-      ready_supplies;  // beside all but contacts: the supply whose draws need only be added to the time
+  ColumnBy<DelayId, Delay> delays;    // those that are certain come first in their pools; all contacts come last
+  ColumnBy<DelayId, Effect> effects;  // if they are few
+  // For all but contacts: the buffer whose draws need only be added to the time, or `none`.
+  ColumnBy<DelayId, std::uint32_t> ready_buffers;
 
-  LargeColumn<std::uint32_t> first_delay;    // for each pool, and one more
-  LargeColumn<std::uint32_t> first_contact;  // the same, if there are any
-  std::uint32_t place_pools = 0, bags = 0, laws = 0, supplies = 0, dials = 0, most_clocks = 0, contact_families = 0;
-  bool keeps_ages = false;  // if not, a clock is just its firing time
+  ColumnBy<PoolId, DelayId> first_delay;    // with one more at the end
+  ColumnBy<PoolId, DelayId> first_contact;  // the same, if there are any
+  // Pools that lose tokens at random come first, then those of other places, and then the lasting ones.
+  std::uint32_t pools_with_bags = 0, place_pools = 0;
+  std::uint32_t laws = 0, buffers = 0, virtual_times = 0, most_clocks = 0;
+  bool has_tokens = false, has_anonymous = false, has_contacts = false;  // `has_tokens`: some are not anonymous
+  bool keeps_ages = false;                                               // if not, a clock is just its firing time
 
   std::uint32_t pools() const { return static_cast<std::uint32_t>(first_delay.size() - 1); }
-  bool is_contact(std::uint32_t delay) const { return delay >= first_delay.back(); }
+  IdRange<DelayId> delays_of(PoolId pool) const { return {first_delay[pool], first_delay[pool + 1]}; }
+  IdRange<DelayId> contacts_of(PoolId pool) const { return {first_contact[pool], first_contact[pool + 1]}; }
+  bool is_contact(DelayId delay) const { return delay >= first_delay.back(); }
 };
 
 // The derived values that are kept up to date. A term is one row of a body. In a weighted sum, such as a force of
@@ -137,14 +149,12 @@ struct DerivedPlan {
     std::shared_ptr<const TimeIntegral> integral;
   };
 
-  std::vector<std::uint32_t> tracked;
+  std::vector<std::uint32_t> tracked, integrals;  // the integrals are among the tracked
   std::vector<Term> terms;                   // in order of derived value, and so in one in which they can be computed
   std::vector<std::uint32_t> first_term;     // beside Net::derived
   std::vector<std::uint32_t> first_account;  // beside Net::derived, for sums and integrals
   std::uint32_t accounts = 0;
   std::vector<InTime> in_time;
-  std::vector<std::uint32_t> at_samples;  // what the recorded values need, and is computed afresh for them
-  std::vector<std::uint32_t> borrowed;    // those of them that are tracked too, and are then put back
   // Beside Net::blocks: its rounding may decide a comparison, so a sum in it is never adjusted by a term's change.
   std::vector<bool> decisive;
   std::vector<std::uint32_t> first_partial_sum;  // for each account: `none` unless it is a long and decisive sum
@@ -183,7 +193,7 @@ struct SparsePlan {
   // channels, the lower and the upper ends of the slots' brackets follow.
   std::uint32_t one = 0, unlimited = 0, unread = 0, slots = 0;
   std::uint32_t instances = 0;
-  bool sharp = false;  // some delay has a sharp law, so every clock keeps its fine time: see sharp_laws.hpp
+  bool sharp = false;  // every clock keeps its fine time, as when some delay has a sharp law: see sharp_laws.hpp
 
   std::vector<BlockPlan> blocks;
   std::vector<FamilyPlan> families;
@@ -192,16 +202,11 @@ struct SparsePlan {
   DerivedPlan derived;
   DriftPlan drifts;
 
-  // Gates are the instances that fire at once or on schedule, if they are enabled.
-  std::vector<Instance> gates;
-  struct Appointment {
-    std::uint32_t gate, entry;
-  };
-  std::vector<Appointment> appointments;
+  ColumnBy<UntimedId, Instance> untimed;
 
-  // For each slot: delays, then gates from first_gate_reader, then terms from first_term_reader.
+  // For each slot: delays, then the untimed from first_untimed_reader, then terms from first_term_reader.
   Adjacency readers;
-  std::uint32_t first_gate_reader = 0, first_term_reader = 0;
+  std::uint32_t first_untimed_reader = 0, first_term_reader = 0;
 
   bool clock_for_each_channel() const {
     return method == Method::first_reaction || method == Method::first_to_fire || method == Method::next_reaction;
@@ -209,11 +214,11 @@ struct SparsePlan {
 };
 
 // These use `room` for an effect that is not stored.
-inline const Effect& anonymous_effect(const SparsePlan& plan, std::uint32_t id, Effect& room) {
+inline const Effect& anonymous_effect(const SparsePlan& plan, DelayId id, Effect& room) {
   if (!plan.delays.effects.empty()) return plan.delays.effects[id];
   const DelayPlan::Delay& delay = plan.delays.delays[id];
   const FamilyPlan& own = plan.families[delay.instance.family];
-  return room = own.effect.at(own.contact == none ? delay.pool + own.pool_to_slot : delay.other);
+  return room = own.effect.at(own.contact ? delay.other : delay.pool.index() + own.pool_to_slot);
 }
 
 inline const Effect& channel_effect(const SparsePlan& plan, std::uint32_t channel, Effect& room) {

@@ -2,16 +2,12 @@
 
 #include <clockrace/components/result_block.hpp>
 #include <clockrace/components/result_layout.hpp>
+#include <clockrace/runtime/jobs/log_likelihood.hpp>
 #include <clockrace/runtime/model/description.hpp>
 
 #include <span>
 
 namespace clockrace {
-
-struct LogLikelihood {
-  double value = 0;
-  std::string impossible;  // what makes the value minus infinity, if it is
-};
 
 // The log-likelihood of paths, censored at the model's horizon, in each of its scenarios. It is the log of a density in
 // the times of the firings, and leaves out the order in which tied clocks fired.

@@ -26,7 +26,7 @@ std::vector<const Formula*> with_its_parts(const Net& net, const Formula& formul
 // A duration that is repeated is kept as a survival, so a change of law can cut it short of an age that it has already
 // been seen to pass. The functionals have no density for that.
 bool repeats_changing_law(const Family& family) {
-  return family.memory == Memory::repeat && ((family.law.uses | family.hazard_ratio.uses()) & uses::changing);
+  return family.memory.rewinds() && ((family.law.uses | family.hazard_ratio.uses()) & uses::changing);
 }
 
 class BiasCheck {
@@ -113,7 +113,7 @@ class BiasCheck {
       if (atoms || family.law.form->moves_support(k))
         forbid(family.law.values[k], family.source, of("support of the law"));
     if (atoms) forbid(family.hazard_ratio, family.source, of("atoms of the law"));
-    if ((family.speed.uses() & uses::tuned) && (atoms || family.memory == Memory::repeat || has_ends(family)))
+    if ((family.speed.uses() & uses::tuned) && (atoms || family.memory.rewinds() || has_ends(family)))
       refuse(family.speed, family.source, of("support of the delay"));
   }
 

@@ -3,6 +3,7 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/shares.hpp>
+#include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/compiler/twins.hpp>
 #include <clockrace/runtime/model/limits.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
@@ -166,6 +167,17 @@ void add_hits(Compilation& c) {
   c.net.layout.axes.push_back(std::move(levels));
 }
 
+void stop_at_levels(Compilation& c) {
+  Splitting& splitting = c.net.splitting;
+  const std::uint32_t block = c.add_block(Block::Kind::parameter, "splitting-level", 1, uses::assigned);
+  splitting.level_slot = c.net.blocks[block].first;
+  c.net.initial[splitting.level_slot] = splitting.levels[0];
+  splitting.stop = c.net.stop;
+  const Term reached = c.apply(Op::less_equal, c.load(block), term_of(c, splitting.importance));
+  c.net.stop = c.formula(splitting.stop.empty() ? reached : c.apply(Op::either, term_of(c, splitting.stop), reached));
+  c.net.pauses = true;
+}
+
 void lower_splitting(Compilation& c, const SplittingDescription& given) {
   const Scope scope = scope_of("[splitting]", given.importance ? given.importance.source : Source{c.description.file});
   if (!given.importance || !given.levels || !given.copies) scope.fail("it needs `importance`, `levels` and `copies`");
@@ -190,10 +202,23 @@ void lower_splitting(Compilation& c, const SplittingDescription& given) {
       copies.fail(fmt::format("{} is not a whole number from 1", count));
     splitting.copies.push_back(static_cast<std::uint32_t>(count));
   }
+  stop_at_levels(c);
   c.net.recorded.clear();
   c.net.layout.paths.clear();
   add_hits(c);
   c.net.layout.extras.push_back({"outcome/reached"});
+}
+
+void refuse_estimates(const Compilation& c) {
+  const ModelDescription& model = c.description;
+  const std::pair<bool, std::string_view> exact_only[]{{!model.run.score.empty(), "`score`"},
+                                                       {!model.proposal.empty(), "[proposal]"},
+                                                       {model.splitting.has_value(), "[splitting]"}};
+  for (const auto& [wanted, feature] : exact_only)
+    if (wanted)
+      throw InputError(model.run.method.source,
+                       fmt::format("the method {} is approximate, and {} needs an exact method",
+                                   method_name(c.net.method), feature));
 }
 
 }  // namespace
@@ -201,7 +226,7 @@ void lower_splitting(Compilation& c, const SplittingDescription& given) {
 void lower_estimates(Compilation& c) {
   const ModelDescription& model = c.description;
   mark_shares(c.net);
-  if (c.net.layout.approximate) return;
+  if (c.net.layout.approximate) return refuse_estimates(c);
   c.net.weighted = !model.proposal.empty();
   const std::vector<std::string> names = functional_names(model);
   if (!names.empty()) refuse_biased(c);

@@ -182,9 +182,8 @@ std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& s
   if (family.trigger) line("fires", "when its guard turns true");
   if (family.trigger && !family.trigger->delay.empty()) line("after", formula_text(net, family.trigger->delay));
   if (family.timing == Timing::delay) {
-    constexpr std::string_view memories[]{"restart", "resume", "repeat", "continue"};
     line("delay", law_text(net, family.law, start));
-    line("clocks", fmt::format("{}; memory: {}", clocks_text(net, family), memories[static_cast<int>(family.memory)]));
+    line("clocks", fmt::format("{}; memory: {}", clocks_text(net, family), family.memory.name));
   }
   std::string times;
   for (const Formula& time : family.at) times += (times.empty() ? "" : ", ") + formula_text(net, time);
@@ -245,7 +244,8 @@ std::string explain(const Net& net) {
                       counted(instances, "transition"), counted(net.layout.scenarios, "scenario"),
                       counted(net.layout.replicates, "replicate"), net.until(),
                       counted(net.layout.times.size(), "sample time"));
-  if (!net.stop.empty()) text += fmt::format("  stops when {}\n", formula_text(net, net.stop));
+  const Formula& stop = net.splitting.levels.empty() ? net.stop : net.splitting.stop;
+  if (!stop.empty()) text += fmt::format("  stops when {}\n", formula_text(net, stop));
   if (!net.splitting.levels.empty())
     text += fmt::format("  splits on {}, up to {}\n", formula_text(net, net.splitting.importance),
                         net.splitting.levels.back());

@@ -33,7 +33,7 @@ bool can_be_overdue(const Family& family) {
   if (law.constant && last_age(*law.constant) == infinity) return false;
   for (std::size_t k = 0; k < law.values.size(); ++k)
     if ((law.values[k].uses() & uses::changing) && (law.form->has_tables() || law.form->moves_support(k))) return true;
-  return family.memory == Memory::continued || (family.hazard_ratio.uses() & uses::changing);
+  return family.memory.has_token_age || (family.hazard_ratio.uses() & uses::changing);
 }
 
 bool can_tie(const Family& family) {
@@ -94,7 +94,7 @@ class IdleKeys {
     if (keys_->age) check_age();
     if (keys_->servers) check_servers();
     if (keys_->hazard_ratio) check_hazard_ratio();
-    if (family.memory != Memory::restart) check_memory();
+    if (!family.memory.forgets()) check_memory();
   }
 
  private:
@@ -160,7 +160,7 @@ class IdleKeys {
       refuse(keys_->age, "age",
              "it is read at time 0 alone, so it cannot follow a parameter that `do` assigns; for a "
              "virtual age v, truncate and shift the law, as in weibull(shape=2, scale=9, lower=v, shift=-v)");
-    if (family_->per == none || family_->memory == Memory::continued) return;
+    if (family_->per == none || family_->memory.has_token_age) return;
     const std::uint32_t block = family_->arcs[family_->per].place.block;
     if (filled_at_start_[block]) return;
     refuse(keys_->age, "age",
@@ -182,7 +182,7 @@ class IdleKeys {
   }
 
   void check_memory() const {
-    const bool continues = family_->memory == Memory::continued;
+    const bool continues = family_->memory.has_token_age;
     bool interrupted = keys_->guard || (family_->servers.uses() & uses::changing);
     for (const Arc& arc : family_->arcs) {
       const bool own = family_->per != none && &arc == &family_->arcs[family_->per];

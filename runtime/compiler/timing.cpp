@@ -129,10 +129,12 @@ void bind_delay(Compilation& c, const Scope& scope, const TransitionDescription&
   family.speed = bind_optional(c, scope, transition.speed, "speed", of_state, not_negative);
   family.hazard_ratio = bind_optional(c, scope, transition.hazard_ratio, "hazard_ratio", of_state, not_negative);
   family.age = bind_optional(c, scope, transition.age, "age", of_state, finite);
-  if (transition.memory)
-    family.memory =
-        static_cast<Memory>(scope.choose(transition.memory, "memory", {"restart", "resume", "repeat", "continue"}));
-  if (family.memory == Memory::continued && transition.speed)
+  if (transition.memory) {
+    std::vector<std::string> names;
+    for (const Memory& policy : memory_policies) names.emplace_back(policy.name);
+    family.memory = memory_policies[scope.choose(transition.memory, "memory", names)];
+  }
+  if (family.memory.has_token_age && transition.speed)
     scope.with(transition.speed, "", 0)
         .fail("under memory = \"continue\" the age is the token's time in its place, so there is no `speed`");
   if (family.law.form->carries_phase()) {
@@ -140,7 +142,7 @@ void bind_delay(Compilation& c, const Scope& scope, const TransitionDescription&
       key.fail("a map or rap has one phase, so it needs no inputs or servers = 1");
     if (family.law.uses & uses::changing)
       key.fail("the matrices of a map or rap cannot change during a replicate; `speed` can");
-    if (family.memory == Memory::continued) key.fail("a map or rap cannot have memory = \"continue\"");
+    if (family.memory.has_token_age) key.fail("a map or rap cannot have memory = \"continue\"");
   }
   if (family.law.constant && family.age.is_constant() && family.age.root().value > last_age(*family.law.constant))
     scope.with(transition.age, "age", 0)

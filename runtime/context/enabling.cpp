@@ -206,7 +206,7 @@ void CompetingClocks::change_law(std::uint32_t clock, const Law& law) {
   const std::uint32_t index = laws_.find_or_add(law);
   const double rate = laws_[index].rate;
   if (rate < 0 || own.status != Status::channel || own.sampler != 0 || own.has_rare_options || phases_.in_gap(clock) ||
-      clocks_.update[clock].pace != Pace{})
+      clocks_.ageing[clock].pace != Pace{})
     return enable(clock, {law, default_options});
   next_.reset();
   if (likelihood_.sets() > 0) likelihood_.enable(clock, law, {}, {}, now_, std::nullopt);

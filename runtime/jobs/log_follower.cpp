@@ -1,7 +1,6 @@
 #include <clockrace/runtime/jobs/log_follower.hpp>
 
 #include <clockrace/components/interruption.hpp>
-#include <clockrace/runtime/drivers/sparse/replicate_firing.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
@@ -9,8 +8,8 @@
 namespace clockrace {
 
 LogFollower::LogFollower(const Net& net, const SparsePlan& plan)
-    : net_(net), plan_(plan), starter_(net), r_(net, plan) {
-  r_.choose_token_ = [this](const SparseReplicate::Taking& taking) { return take(taking); };
+    : net_(net), plan_(plan), starter_(net), r_(net, plan), world_(r_.world), start_(r_) {
+  r_.choose_token = [this](const TokenRequest& taking) { return take(taking); };
   classify_places();
 }
 
@@ -34,14 +33,14 @@ LogLikelihood LogFollower::follow(std::uint64_t scenario, const EventLog& log) {
 
 LogLikelihood LogFollower::follow_one_way() {
   next_ = 0;
-  due_.clear();
-  r_.start(starter_.values(), false, {}, nullptr);
+  numbered_.clear();
+  start_.start({starter_.values()}, false);
   try {
     run();
   } catch (const Impossible& impossible) {
     return {-infinity, impossible.why};
   }
-  if (!std::isnan(functional()) && functional() < infinity) return {functional(), {}};
+  if (!std::isnan(log_likelihood()) && log_likelihood() < infinity) return {log_likelihood(), {}};
   throw PathFailure(Status::bad_hazard, "a hazard is negative, infinite or not a number along the way");
 }
 
@@ -51,12 +50,12 @@ std::string LogFollower::event_name() const {
 }
 
 bool LogFollower::next_is_now(Timing timing) {
-  return more() && log_->time[next_] == r_.now() && net_.families[upcoming().family].timing == timing;
+  return more() && log_->time[next_] == world_.now() && net_.families[upcoming().family].timing == timing;
 }
 
 void LogFollower::require_possible(const std::string& when) {
-  if (functional() != -infinity) return;
-  const Instance clock = r_.delays_.functional().impossible();
+  if (log_likelihood() != -infinity) return;
+  const Instance clock = r_.clocks.likelihood().impossible();
   throw Impossible{clock.family == none
                        ? fmt::format("{} has no hazard", when)
                        : fmt::format("the law of '{}' does not allow its clock to run, or to fire, as it has by {}",
@@ -66,51 +65,44 @@ void LogFollower::require_possible(const std::string& when) {
 void LogFollower::run() {
   const double horizon = std::min(net_.until(), log_->watched_until);
   settle();
-  while (!r_.stopped_) {
+  while (!r_.stopped) {
     poll_interrupt(next_);
     const double listed = more() ? log_->time[next_] : infinity;
-    if (!next_is_now(Timing::at) && !next_is_now(Timing::delay) && keep_unlisted_appointment()) continue;
-    const double scheduled = next_appointment(), time = std::min(listed, scheduled);
+    if (!next_is_now(Timing::at) && !next_is_now(Timing::delay) && fire_unlisted_schedule()) continue;
+    const double scheduled = next_scheduled(), time = std::min(listed, scheduled);
     if (time > horizon) break;
-    if (time > r_.now()) {
-      r_.gates_.end_instant();
-      due_.clear();
-    }
-    r_.world_.now() = time;
+    if (time > world_.now()) r_.untimed.end_instant();
+    world_.now() = time;
     if (scheduled > listed) {
       fire_listed();
       continue;
     }
-    const std::uint32_t appointment = r_.world_.queue.top().id;
-    r_.world_.queue.pop();
-    r_.gates_.make_due(r_.world_, appointment);
-    due_.push_back(plan_.appointments[appointment].gate);
+    world_.queue.pop();
+    r_.untimed.reach_schedule(world_);
   }
   if (more()) throw Impossible{fmt::format("{} comes after `stop` holds", event_name())};
-  r_.close_functionals(r_.stopped_ ? r_.now() : horizon);
-  require_possible(fmt::format("the end, at time {}", r_.now()));
+  r_.close_functionals(r_.stopped ? world_.now() : horizon);
+  require_possible(fmt::format("the end, at time {}", world_.now()));
 }
 
-double LogFollower::next_appointment() {
-  ClockQueue& queue = r_.world_.queue;
-  return queue.empty() ? infinity : queue.top().time;
-}
+// The queue holds nothing else.
+double LogFollower::next_scheduled() const { return world_.queue.empty() ? infinity : world_.queue.top().time; }
 
-bool LogFollower::keep_unlisted_appointment() {
-  if (next_appointment() == r_.now()) return false;
-  std::erase_if(due_, [&](std::uint32_t gate) { return r_.gates_.due(gate) == 0; });
-  std::uint32_t chosen = none;
+bool LogFollower::fire_unlisted_schedule() {
+  if (next_scheduled() == world_.now()) return false;
+  UntimedId chosen;
   double highest = -infinity;
-  for (const std::uint32_t gate : due_) {
-    const Instance x = plan_.gates[gate];
-    if (!is_enabled(net_.families[x.family], r_.state(), x.row)) continue;
-    if (const double priority = tie_rank(net_, x, r_.state()).priority; priority > highest)
-      std::tie(chosen, highest) = std::pair(gate, priority);
+  for (const UntimedId id : r_.untimed.due()) {
+    const Instance x = plan_.untimed[id];
+    if (!r_.untimed.is_due(id) || !is_enabled(net_.families[x.family], world_.state(), x.row)) continue;
+    const double priority = tie_rank(net_, x, world_.state()).priority;
+    if (priority > highest) chosen = id;
+    highest = std::max(highest, priority);
   }
-  if (chosen == none) return false;
-  r_.gates_.keep(chosen);
-  r_.drifts_.accrue_timed(r_.world_);
-  fire(plan_.gates[chosen], none, -1);
+  if (!chosen) return false;
+  r_.untimed.take_due(chosen);
+  r_.drifts.accrue_timed(world_);
+  fire(plan_.untimed[chosen], {}, -1);
   settle();
   return true;
 }
@@ -118,78 +110,74 @@ bool LogFollower::keep_unlisted_appointment() {
 void LogFollower::settle() {
   for (;;) {
     r_.settle_derived();
-    const std::vector<std::uint32_t>& rivals = r_.gates_.rivals(r_.world_);
+    const std::vector<UntimedId>& rivals = r_.untimed.rivals(world_);
     if (rivals.empty()) break;
-    const std::uint32_t named =
-        next_is_now(Timing::immediate) ? plan_.families[upcoming().family].first_gate + upcoming().row : none;
-    const bool listed = std::binary_search(rivals.begin(), rivals.end(), named);
+    const UntimedId named =
+        next_is_now(Timing::immediate) ? world_.plan_of(upcoming()).first_untimed + upcoming().row : UntimedId();
+    const bool listed = std::ranges::binary_search(rivals, named);
     if (!listed && rivals.size() > 1) {
-      if (named != none)
-        throw Impossible{fmt::format("{} is not among the immediates that may fire then", event_name())};
-      const Instance x = plan_.gates[rivals[0]];
-      throw InputError(fmt::format("the events leave open which immediate fired at time {}: '{}' or another", r_.now(),
-                                   instance_name(net_, x.family, x.row)));
+      if (named) throw Impossible{fmt::format("{} is not among the immediates that may fire then", event_name())};
+      const Instance x = plan_.untimed[rivals[0]];
+      throw InputError(fmt::format("the events leave open which immediate fired at time {}: '{}' or another",
+                                   world_.now(), instance_name(net_, x.family, x.row)));
     }
-    const std::uint32_t gate = listed ? named : rivals[0];
-    r_.add_branch(gate, rivals);
-    r_.gates_.mark(gate);
-    fire(plan_.gates[gate], none, listed ? log_->token_of(next_) : -1);
-    next_ += listed;
+    const UntimedId chosen = listed ? named : rivals[0];
+    Drifts::add_branch(world_, chosen, rivals);
+    r_.untimed.request_review(chosen);
+    fire(plan_.untimed[chosen], {}, listed ? log_->token_of(next_) : -1);
+    if (listed) ++next_;
   }
   r_.review();
 }
 
-std::uint32_t LogFollower::clock_that_fired(Instance instance, std::int64_t number) {
-  const DelayPlan& plan = plan_.delays;
+ClockId LogFollower::clock_that_fired(Instance instance, std::int64_t number) {
   const Family& family = net_.families[instance.family];
-  const std::uint32_t pool =
-      family.per == none ? plan_.families[instance.family].first_lasting_pool + instance.row
-                         : family.arcs[family.per].place[instance.row] - plan_.families[instance.family].pool_to_slot;
-  std::uint32_t delay = plan.first_delay[pool];
-  while (plan.delays[delay].instance.family != instance.family || plan.delays[delay].instance.row != instance.row)
-    ++delay;
-  const std::uint32_t running = r_.delays_.running_clocks(delay);
+  const PoolId pool =
+      family.per == none ? world_.plan_of(instance).first_lasting_pool + instance.row : pool_named_by(instance);
+  DelayId delay = plan_.delays.first_delay[pool];
+  while (world_.delay(delay).instance != instance) ++delay;
+  const std::uint32_t running = world_.clocks.running[delay].count;
   const bool named = number >= 0 && family.per != none;
-  const std::uint32_t token =
-      named ? r_.delays_.numbered_token(pool, static_cast<std::uint32_t>(number)) : r_.delays_.first_token(pool);
-  if (token == none || !r_.delays_.runs(r_.delays_.clock_of(r_.world_, token, delay)))
+  const TokenId token = named ? numbered_token(pool, number) : world_.tokens.pools[pool].oldest;
+  if (!token || world_.clocks.activity(world_.clock_of(token, delay)) != Activity::running)
     throw Impossible{
         fmt::format("{} has no running clock{}", event_name(), named ? fmt::format(" on token {}", number) : "")};
-  for (std::uint32_t k = 1, other = token; !named && k < running; ++k) {
-    other = r_.delays_.token(other).newer;
+  TokenId other = token;
+  for (std::uint32_t k = 1; !named && k < running; ++k) {
+    other = world_.tokens[other].newer;
     if (!are_alike(family.arcs[family.per].place.block, token, other))
       throw InputError(fmt::format("{} leaves open which of {} tokens fired; give its `token`", event_name(), running));
   }
   // Any of several clocks that are alike may be the one. If they tie, each of them fires in turn.
-  if (!named && !family.law.form->can_tie()) functional() += std::log(running);
-  return r_.delays_.clock_of(r_.world_, token, delay);
+  if (!named && !family.law.form->can_tie()) log_likelihood() += std::log(running);
+  return world_.clock_of(token, delay);
 }
 
-void LogFollower::fire(Instance instance, std::uint32_t own_token, std::int64_t number) {
-  named_token_ = own_token == none && pool_named_by(instance) != none ? number : -1;
-  r_.fire_instance(instance, own_token);
+void LogFollower::fire(Instance instance, TokenId own, std::int64_t number) {
+  named_token_ = !own && pool_named_by(instance) ? number : -1;
+  r_.fire(instance, own);
 }
 
 void LogFollower::fire_listed() {
   const Instance instance = upcoming();
   const Family& family = net_.families[instance.family];
-  if (!is_enabled(family, r_.state(), instance.row) || family.timing == Timing::immediate)
+  if (!is_enabled(family, world_.state(), instance.row) || family.timing == Timing::immediate)
     throw Impossible{fmt::format("{} is not enabled", event_name())};
-  r_.drifts_.accrue_timed(r_.world_);
-  std::uint32_t token = none;
+  r_.drifts.accrue_timed(world_);
+  TokenId token;
   if (family.timing == Timing::hazard) {
-    Drifts::add_jump(r_.world_, instance);
+    Drifts::add_jump(world_, instance);
   } else if (family.timing == Timing::delay) {
-    const std::uint32_t clock = clock_that_fired(instance, log_->token_of(next_));
-    token = r_.delays_.token_of(clock);
-    r_.delays_.spend(r_.world_, clock, keeps_token(family, instance.row));
+    const ClockId clock = clock_that_fired(instance, log_->token_of(next_));
+    token = world_.clocks.owners[clock].token;
+    r_.clocks.fire(world_, clock);
   } else {
-    const std::uint32_t gate = plan_.families[instance.family].first_gate + instance.row;
-    if (r_.gates_.due(gate) == 0) throw Impossible{fmt::format("{} is not at one of its times", event_name())};
-    r_.gates_.keep(gate);
+    const UntimedId id = world_.plan_of(instance).first_untimed + instance.row;
+    if (!r_.untimed.is_due(id)) throw Impossible{fmt::format("{} is not at one of its times", event_name())};
+    r_.untimed.take_due(id);
   }
   fire(instance, token, log_->token_of(next_));
-  if (functional() == -infinity) require_possible(event_name());
+  if (log_likelihood() == -infinity) require_possible(event_name());
   ++next_;
   settle();
 }

@@ -1,9 +1,9 @@
 // Takes a replicate through given events instead of drawing them, for their likelihood.
 #pragma once
 
-#include <clockrace/runtime/drivers/sparse/replicate.hpp>
+#include <clockrace/runtime/drivers/sparse/start.hpp>
+#include <clockrace/runtime/jobs/log_likelihood.hpp>
 #include <clockrace/runtime/jobs/token_choices.hpp>
-#include <clockrace/runtime/likelihood.hpp>
 #include <clockrace/systems/firing/start.hpp>
 
 namespace clockrace {
@@ -38,35 +38,38 @@ class LogFollower {
   LogLikelihood follow_one_way();
   void run();
   void settle();
-  double next_appointment();
-  bool keep_unlisted_appointment();
+  double next_scheduled() const;
+  bool fire_unlisted_schedule();
   void fire_listed();
-  std::uint32_t clock_that_fired(Instance instance, std::int64_t number);
-  void fire(Instance instance, std::uint32_t own_token, std::int64_t number);
+  ClockId clock_that_fired(Instance instance, std::int64_t number);
+  void fire(Instance instance, TokenId own, std::int64_t number);
   void require_possible(const std::string& when);
-  double& functional() { return r_.world_.values[net_.first_functional]; }
+  double& log_likelihood() { return world_.values[net_.first_functional]; }
 
   // In log_tokens.cpp.
   void classify_places();
-  std::uint32_t pool_named_by(Instance instance) const;
-  bool is_named_later(std::uint32_t token);
-  bool are_alike(std::uint32_t block, std::uint32_t one, std::uint32_t other) const;
-  std::uint32_t take_named(const SparseReplicate::Taking& taking, std::int64_t number);
-  std::uint32_t take_unnamed(const SparseReplicate::Taking& taking);
-  std::uint32_t take(const SparseReplicate::Taking& taking);
+  PoolId pool_named_by(Instance instance) const;
+  bool is_named_later(TokenId token);
+  TokenId numbered_token(PoolId pool, std::int64_t number);
+  bool are_alike(std::uint32_t block, TokenId one, TokenId other) const;
+  TokenId take_named(const TokenRequest& taking, std::int64_t number);
+  TokenId take_unnamed(const TokenRequest& taking);
+  TokenId take(const TokenRequest& taking);
 
   const Net& net_;
   const SparsePlan& plan_;
   Starter starter_;
   SparseReplicate r_;
+  World& world_;
+  SparseStart start_;
   const EventLog* log_ = nullptr;
   std::size_t next_ = 0;
-  std::vector<std::uint32_t> due_;
 
   std::vector<PlaceTraits> places_;  // beside Net::blocks
   std::int64_t named_token_ = -1;    // by the event in hand, until it is taken
   // For each pool and token number, the last event that names it. It is filled when first needed.
-  std::optional<std::map<std::pair<std::uint32_t, std::int64_t>, std::size_t>> last_mentions_;
+  std::optional<std::map<std::pair<PoolId, std::int64_t>, std::size_t>> last_mentions_;
+  std::map<PoolId, std::vector<TokenId>> numbered_;  // by number, as far as they have been looked for
   TokenChoices choices_;
 };
 

@@ -17,10 +17,9 @@ void LogFollower::classify_places() {
     for (const Wait& wait : family.waits) places_[wait.place.block].arrival_matters = true;
     for (const Arc& arc : family.arcs) {
       PlaceTraits& place = places_[arc.place.block];
-      if (family.per != none && &arc == &family.arcs[family.per]) {
-        const auto caps = [&](const Arc& other) { return !other.need.is(&other == &arc ? 1 : 0); };
-        place.order_matters |= !family.servers.empty() || std::any_of(family.arcs.begin(), family.arcs.end(), caps);
-        place.arrival_matters |= family.memory == Memory::continued;
+      if (family.owns_clocks(arc)) {
+        place.order_matters |= !family.servers.empty() || family.needs_other_tokens();
+        place.arrival_matters |= family.memory.has_token_age;
       } else if (arc.change.numbers || arc.change.constant < 0) {
         place.order_matters |= family.take != Take::random;
       }
@@ -31,63 +30,72 @@ void LogFollower::classify_places() {
 }
 
 // That of the clock's own token, or else of the first input that loses a token that is told apart.
-std::uint32_t LogFollower::pool_named_by(Instance instance) const {
+PoolId LogFollower::pool_named_by(Instance instance) const {
   const Family& family = net_.families[instance.family];
-  for (const Arc& arc : family.arcs) {
-    const std::uint32_t first = plan_.blocks[arc.place.block].first_pool;
-    const bool own = family.per != none && &arc == &family.arcs[family.per];
-    if (first != none && (own || arc.change[instance.row] < 0))
-      return first + arc.place[instance.row] - net_.blocks[arc.place.block].first;
-  }
-  return none;
+  for (const Arc& arc : family.arcs)
+    if (plan_.blocks[arc.place.block].first_pool && (family.owns_clocks(arc) || arc.change[instance.row] < 0))
+      return r_.pool_of(arc.place.block, arc.place[instance.row]);
+  return {};
 }
 
-bool LogFollower::is_named_later(std::uint32_t token) {
+// None if the pool has no such token.
+TokenId LogFollower::numbered_token(PoolId pool, std::int64_t number) {
+  const TokenColumns& tokens = world_.tokens;
+  std::vector<TokenId>& numbered = numbered_[pool];
+  const std::size_t known = numbered.size();
+  numbered.resize(tokens.pools[pool].arrived);
+  for (TokenId token = tokens.pools[pool].newest; token && tokens[token].number >= known; token = tokens[token].older)
+    numbered[tokens[token].number] = token;
+  const TokenId token = std::cmp_less(number, numbered.size()) ? numbered[number] : TokenId();
+  return token && tokens[token].pool == pool && tokens[token].number == number ? token : TokenId();
+}
+
+bool LogFollower::is_named_later(TokenId token) {
   if (!last_mentions_) {
     last_mentions_.emplace();
     for (std::size_t k = 0; k < log_->token.size(); ++k)
       if (log_->token[k] >= 0)
         (*last_mentions_)[{pool_named_by({log_->transition[k], log_->instance_of(k)}), log_->token[k]}] = k;
   }
-  const PlacedToken& placed = r_.delays_.token(token);
+  const PlacedToken& placed = world_.tokens[token];
   const auto mention = last_mentions_->find({placed.pool, placed.number});
   return mention != last_mentions_->end() && mention->second >= next_;
 }
 
 // Whether two tokens of a pool have the same future, but for their order.
-bool LogFollower::are_alike(std::uint32_t block, std::uint32_t one, std::uint32_t other) const {
-  const Delays& delays = r_.delays_;
-  if (places_[block].arrival_matters && delays.token(one).since != delays.token(other).since) return false;
-  const std::uint32_t pool = delays.token(one).pool;
-  for (std::uint32_t delay = plan_.delays.first_delay[pool]; delay < plan_.delays.first_delay[pool + 1]; ++delay) {
-    const std::uint32_t x = delays.clock_of(r_.world_, one, delay), y = delays.clock_of(r_.world_, other, delay);
-    if (!delays.same_activity(x, y) || (delays.has_started(x) && !delays.functional().alike(x, y))) return false;
+bool LogFollower::are_alike(std::uint32_t block, TokenId one, TokenId other) const {
+  if (places_[block].arrival_matters && world_.tokens[one].since != world_.tokens[other].since) return false;
+  for (const DelayId delay : plan_.delays.delays_of(world_.tokens[one].pool)) {
+    const ClockId x = world_.clock_of(one, delay), y = world_.clock_of(other, delay);
+    if (world_.clocks.activity(x) != world_.clocks.activity(y)) return false;
+    const Family& family = world_.family_of(world_.delay(delay).instance);
+    const bool memoryless = family.law.constant && exponential_rate(*family.law.constant) && !family.memory.rewinds();
+    const bool has_started = world_.clocks.activity(x) != Activity::idle;
+    if (has_started && !memoryless && !r_.clocks.likelihood().alike(x.index(), y.index())) return false;
   }
   return true;
 }
 
-std::uint32_t LogFollower::take_named(const SparseReplicate::Taking& taking, std::int64_t number) {
-  const std::uint32_t token = r_.delays_.numbered_token(taking.pool, static_cast<std::uint32_t>(number));
-  if (token == none) throw Impossible{fmt::format("{} takes token {}, which is not there", event_name(), number)};
-  const Take take = net_.families[taking.taker.family].take;
-  if (take == Take::random) {
-    functional() -= std::log(taking.present);
-  } else if (token != r_.delays_.choose_token(r_.world_, taking.pool, none, take, taking.taker)) {
+TokenId LogFollower::take_named(const TokenRequest& taking, std::int64_t number) {
+  const TokenId token = numbered_token(taking.pool, number);
+  if (!token) throw Impossible{fmt::format("{} takes token {}, which is not there", event_name(), number)};
+  if (net_.families[taking.taker.family].take == Take::random) {
+    log_likelihood() -= std::log(taking.present);
+  } else if (token != choose_token(world_, taking.pool, taking.taker)) {
     throw Impossible{
         fmt::format("{} takes token {}, which is not the one that its `take` picks", event_name(), number)};
   }
   return token;
 }
 
-std::uint32_t LogFollower::take_unnamed(const SparseReplicate::Taking& taking) {
+TokenId LogFollower::take_unnamed(const TokenRequest& taking) {
   struct Kind {
-    std::uint32_t token;
+    TokenId token;
     double count;
   };
   std::vector<Kind> kinds;
   bool parted = false;  // from the last kind, by a token that must stay
-  for (std::uint32_t token = r_.delays_.first_token(taking.pool); token != none;
-       token = r_.delays_.token(token).newer) {
+  for (TokenId token = world_.tokens.pools[taking.pool].oldest; token; token = world_.tokens[token].newer) {
     if (is_named_later(token)) {
       parted = places_[taking.block].order_matters;
       continue;
@@ -97,7 +105,7 @@ std::uint32_t LogFollower::take_unnamed(const SparseReplicate::Taking& taking) {
     parted = false;
   }
   const std::string firing = fmt::format("the firing of '{}' at time {}",
-                                         instance_name(net_, taking.taker.family, taking.taker.row), r_.now());
+                                         instance_name(net_, taking.taker.family, taking.taker.row), world_.now());
   const std::string& place = net_.blocks[taking.block].name;
   if (kinds.empty()) throw Impossible{fmt::format("{} takes a token of '{}' that a later event needs", firing, place)};
   const Kind& kind = kinds[choices_.choose(kinds.size())];
@@ -106,16 +114,15 @@ std::uint32_t LogFollower::take_unnamed(const SparseReplicate::Taking& taking) {
         fmt::format("{} leaves open which tokens of '{}' it took, and the events leave too many such ways "
                     "to add up; a `take` of \"oldest\" or \"newest\" leaves none",
                     firing, place));
-  functional() += std::log(kind.count / taking.present);
+  log_likelihood() += std::log(kind.count / taking.present);
   return kind.token;
 }
 
-std::uint32_t LogFollower::take(const SparseReplicate::Taking& taking) {
+TokenId LogFollower::take(const TokenRequest& taking) {
   if (named_token_ >= 0) return take_named(taking, std::exchange(named_token_, -1));
   const Family& family = net_.families[taking.taker.family];
-  if (family.take != Take::random)
-    return r_.delays_.choose_token(r_.world_, taking.pool, none, family.take, taking.taker);
-  if (taking.empties && !family.reads_waited) return r_.delays_.first_token(taking.pool);
+  if (family.take != Take::random) return choose_token(world_, taking.pool, taking.taker);
+  if (taking.empties && !family.reads_waited) return world_.tokens.pools[taking.pool].oldest;
   return take_unnamed(taking);
 }
 

@@ -12,8 +12,7 @@ constexpr std::size_t total_rows = 1'000'000'000;
 constexpr std::size_t operations_in_time = 20'000'000;  // in all the formulas that use t
 constexpr std::size_t sample_times = 10'000'000;
 constexpr std::size_t scenarios = 100'000'000;
-constexpr std::size_t tokens_and_clocks = 200'000'000;  // at one time, in one replicate
-constexpr std::size_t levels = 2000;                    // of splitting
-constexpr double paths = 1e15;                          // scenarios times replicates
+constexpr std::size_t levels = 2000;  // of splitting
+constexpr double paths = 1e15;        // scenarios times replicates
 
 }  // namespace clockrace::limits

@@ -142,6 +142,19 @@ Clock start_clock(const Law& law, Pace pace, double now, double age, double expo
   return clock;
 }
 
+// A plain draw that passes the age has the law given the age, and costs far less than an inversion under most laws.
+Clock start_aged_clock(const Law& law, double speed, double now, double age, Variates& variates) {
+  constexpr int tries = 4;
+  for (int k = 0; k < tries; ++k) {
+    const double duration = draw(law, variates);
+    if (duration <= age) continue;
+    Clock clock = duration < never_time ? drawn_clock(duration, now, speed) : endless_clock(law, now, speed, variates);
+    set_age(clock, age, now);
+    return clock;
+  }
+  return start_clock(law, {speed, 1}, now, age, variates.exponential());
+}
+
 double hazard_left(const Clock& clock, const Law& law, double now) {
   return survival_left(clock, law, spent_age(clock, now)).log();
 }
@@ -160,10 +173,10 @@ void change_speed(Clock& clock, double speed, double now) {
   schedule(clock);
 }
 
-void repeat(Clock& clock, double now, double speed) {
-  clock.enabling_time = clock.update_time = now;
-  clock.age = 0;
-  clock.pace.speed = speed;
+void set_age(Clock& clock, double age, double now) {
+  clock.enabling_time = now - age;
+  clock.update_time = now;
+  clock.age = age;
   schedule(clock);
 }
 

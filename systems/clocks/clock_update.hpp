@@ -35,10 +35,13 @@ Clock endless_clock(const Law& law, double now, double speed, Variates& variates
 // integrated hazard. A larger variate never fires sooner, under any law.
 Clock start_clock(const Law& law, Pace pace, double now, double age, double exponential);
 
+// The same for a hazard ratio of 1 and a law without atoms.
+Clock start_aged_clock(const Law& law, double speed, double now, double age, Variates& variates);
+
 // The same by the fastest exact method.
 inline Clock start_clock(const Law& law, Pace pace, double now, double age, Variates& variates) {
-  if (age > 0 || pace.hazard_ratio != 1 || has_atoms(law))
-    return start_clock(law, pace, now, age, variates.exponential());
+  if (pace.hazard_ratio != 1 || has_atoms(law)) return start_clock(law, pace, now, age, variates.exponential());
+  if (age > 0) return start_aged_clock(law, pace.speed, now, age, variates);
   const double duration = draw(law, variates);
   if (duration == never_time) [[unlikely]]
     return endless_clock(law, now - age, pace.speed, variates);
@@ -55,11 +58,8 @@ void carry(Clock& clock, const Law& old_law, const Law& law, Pace pace, double n
 // The same for a change of speed alone, which needs no law.
 void change_speed(Clock& clock, double speed, double now);
 
-inline void suspend(Clock& clock, double now) { change_speed(clock, 0, now); }
-inline void resume(Clock& clock, double now, double speed = 1) { change_speed(clock, speed, now); }
-
-// Starts the same duration again from age 0.
-void repeat(Clock& clock, double now, double speed = 1);
+// Keeps the duration, and goes on from an age that is not past it.
+void set_age(Clock& clock, double age, double now);
 
 // Forgets the draw and makes another, given the age. A clock that is tied for this instant stays due.
 void redraw(Clock& clock, const Law& law, Pace pace, double now, double exponential);

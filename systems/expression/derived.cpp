@@ -27,6 +27,12 @@ std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<cons
   return ids;
 }
 
+std::vector<std::uint32_t> derived_recorded(const Net& net) {
+  std::vector<const Formula*> formulas;
+  for (const Recorded& recorded : net.recorded) formulas.push_back(&recorded.value);
+  return derived_needed(net, formulas);
+}
+
 std::vector<std::uint32_t> derived_parameters(const Net& net, Uses changed) {
   std::vector<std::uint32_t> ids;
   for (std::uint32_t id = 0; id < net.derived.size(); ++id) {

@@ -13,6 +13,9 @@ namespace clockrace {
 std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<const Formula*>& formulas,
                                           const std::function<bool(std::uint32_t block)>& wanted = {});
 
+// Those that the recorded values read.
+std::vector<std::uint32_t> derived_recorded(const Net& net);
+
 inline bool of_parameters(Uses used) { return !(used & ~(uses::parameters | uses::row)); }
 
 // The derived values that depend on parameters alone, and on one of `changed` or on none at all.

@@ -1,7 +1,5 @@
 #include <clockrace/systems/firing/firing.hpp>
 
-#include <clockrace/systems/time/decimal_time.hpp>
-
 namespace clockrace {
 
 bool can_fire(const Net& net, Instance instance, State state) {
@@ -40,17 +38,6 @@ TieRank tie_rank(const Net& net, Instance instance, State state) {
   if (!(rank.weight >= 0 && rank.weight < infinity))
     fail_value(net, instance, "weight", rank.weight, "finite and not negative");
   return rank;
-}
-
-double scheduled_time(const Net& net, Instance instance, std::size_t k, double fired, State state) {
-  const Family& family = net.families[instance.family];
-  const double first = evaluate(family.at[k], state, instance.row);
-  if (!(first >= 0)) fail_value(net, instance, "at", first, "at least 0");
-  if (fired == 0) return decimal_time(first);
-  const double repeat = evaluate_or(infinity, family.repeat, state, instance.row);
-  if (!(repeat >= 1e-13 * net.until()))
-    fail_value(net, instance, "repeat", repeat, "positive, and at least 1e-13 of the horizon");
-  return decimal_time(first + fired * repeat);
 }
 
 void require_room_to_fire(const Net& net, Instance instance, State state) {

@@ -29,7 +29,7 @@ inline bool keeps_token(const Family& delay, std::size_t row) {
 
 // Whether its clocks fall silent at the law's end, where others fire.
 inline bool can_outlive_law(const Family& delay, std::size_t row) {
-  return delay.memory == Memory::continued && keeps_token(delay, row);
+  return delay.memory.has_token_age && keeps_token(delay, row);
 }
 
 // The hazard as written, which may be negative or NaN; 0 while the instance is not enabled.
@@ -44,9 +44,6 @@ struct TieRank {
 
 // Throws PathFailure unless both are valid.
 TieRank tie_rank(const Net& net, Instance instance, State state);
-
-// The firing after `fired` earlier ones of entry k of `at`; infinity if there is none. Throws PathFailure.
-double scheduled_time(const Net& net, Instance instance, std::size_t k, double fired, State state);
 
 // Throws PathFailure if firing would overflow a count.
 void require_room_to_fire(const Net& net, Instance instance, State state);

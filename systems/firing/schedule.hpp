@@ -1,51 +1,57 @@
 // The firings that `at` schedules.
 #pragma once
 
-#include <clockrace/systems/messages/failure.hpp>
+#include <clockrace/components/net.hpp>
 #include <clockrace/systems/queues/tie_break.hpp>
 
 namespace clockrace {
 
-// An entry of `at`.
-struct Appointment {
-  Instance instance;
-  std::uint32_t entry = 0;
-};
+inline bool has_schedule(const Net& net) {
+  return std::ranges::any_of(net.families, [](const Family& family) { return !family.at.empty() && family.rows > 0; });
+}
 
-std::vector<Appointment> list_appointments(const Net& net);
-
-// When each appointment of one replicate is next due. Every function may throw PathFailure.
+// When each entry of `at` is next due, in one replicate. A firing stays due throughout its instant. Every function may
+// throw PathFailure.
 class Schedule {
  public:
-  Schedule(const Net& net, const std::vector<Appointment>& appointments)
-      : net_(net), appointments_(appointments), due_(appointments.size()) {}
+  explicit Schedule(const Net& net) : net_(&net) {}
 
   void start(State state);
+  // With the times that come after the state's instant, and these that are due within it.
+  void resume(State state, const std::vector<Instance>& due = {});
+  // Appends those of this instant that have not had their turn.
+  void save(double now, std::vector<Instance>& due) const;
 
   // The time of the earliest; infinity if there is none.
-  double next() const { return next_; }
+  double next() const { return !due_.empty() ? due_time_ : heap_.empty() ? infinity : heap_.front().time; }
 
-  // Chooses one of those that are due at the state's time and enabled, for the caller to fire. When none is, the rest
-  // have missed their turn. Derived values must be up to date.
-  std::optional<Instance> take(State state, TieBreak& ties, Variates& variates);
+  // Takes one that comes within the state's instant, if there is any, for a caller that keeps its own list of the due.
+  std::optional<Instance> pop(State state);
 
-  // The same in parts, for a race that others join. Those entered have their places in the list as ids.
-  void enter(State state, TieBreak& ties, Variates& variates) const;
-  Instance keep(std::uint32_t id, State state);
-  void pass(State state);
+  // Enters those that are due and enabled into the tie, with ids from `first_id`. Derived values must be up to date.
+  void enter(State state, TieBreak& ties, std::uint32_t first_id, Variates& variates);
+  // The one that was entered as first_id + k is about to fire.
+  Instance take(std::uint32_t k);
+  // None is enabled, so the rest have missed their turn.
+  void end_instant() { due_.clear(); }
 
  private:
-  struct Due {
-    double time, fired;
+  struct Entry {
+    double time;
+    Instance instance;
+    std::uint32_t entry;
+    double fired;  // how many of its times came before this one
+
+    auto operator<=>(const Entry&) const = default;
   };
 
-  void schedule(std::size_t k, double fired, State state);
-  void find_next();
+  void fill(State state, double after);
+  double time_of(const Entry& entry, State state) const;
 
-  const Net& net_;
-  const std::vector<Appointment>& appointments_;
-  std::vector<Due> due_;
-  double next_ = infinity;
+  const Net* net_;
+  std::vector<Entry> heap_;
+  std::vector<Instance> due_;
+  double due_time_ = 0;
 };
 
 }  // namespace clockrace

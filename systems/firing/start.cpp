@@ -1,6 +1,7 @@
 #include <clockrace/systems/firing/start.hpp>
 
 #include <clockrace/components/interruption.hpp>
+#include <clockrace/systems/expression/observables.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/random.hpp>
 
@@ -68,7 +69,9 @@ Starter::Starter(const Net& net)
     : net_(net),
       values_(net.initial),
       derived_parameters_(derived_parameters(net, uses::parameters)),
-      random_(std::any_of(net.setups.begin(), net.setups.end(), draws)) {}
+      random_(std::any_of(net.setups.begin(), net.setups.end(), draws)) {
+  if (std::ranges::count(net.derived, Derived::Kind::change, &Derived::kind) > 0) observed_ = derived_recorded(net);
+}
 
 bool Starter::start(std::uint64_t seed, std::uint64_t path) {
   const std::uint64_t scenario = path / net_.layout.replicates;
@@ -92,6 +95,12 @@ bool Starter::start(std::uint64_t seed, std::uint64_t path) {
     }
   }
   refresh(net_, derived_parameters_, state);
+  for (const Lag& lag : net_.lags) {
+    const Block& block = net_.blocks[lag.block];
+    refresh(net_, derived_needed(net_, {&lag.body}), state);
+    for (std::uint32_t k = 0; k < block.size; ++k) state[block.first + k] = evaluate(lag.body, state, k);
+  }
+  set_change_origins(net_, observed_, state);
   scenario_ = scenario;
   return true;
 }

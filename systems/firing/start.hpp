@@ -26,7 +26,8 @@ class Starter {
   bool random() const { return random_; }
 
   // Brings values() to the start of this path, and says whether they may have changed. Values that are derived from the
-  // marking are left to the driver. Throws PathFailure.
+  // marking are left to the driver. Lags have their initial values, from which changes are measured too. Throws
+  // PathFailure.
   bool start(std::uint64_t seed, std::uint64_t path);
   const std::vector<double>& values() const { return values_; }
 
@@ -37,6 +38,7 @@ class Starter {
   const Net& net_;
   std::vector<double> values_;
   std::vector<std::uint32_t> derived_parameters_;
+  std::vector<std::uint32_t> observed_;  // the derived values that are recorded, if any is a change
   bool random_ = false;
   std::optional<std::uint64_t> scenario_;
   Variates variates_;

@@ -52,6 +52,8 @@ std::vector<bool> assigned_blocks(const Net& net) {
 std::vector<bool> predictable_blocks(const Net& net) {
   std::vector<bool> predictable = assigned_blocks(net);
   predictable.flip();
+  for (std::size_t id = 0; id < net.blocks.size(); ++id)
+    if (net.blocks[id].settable) predictable[id] = false;
   for (const Setup& setup : net.setups) predictable[setup.steps.back().target.block] = false;
   return predictable;
 }

@@ -4,117 +4,125 @@
 
 namespace clockrace {
 
-void Gates::reset(World& world) {
-  const SparsePlan& plan = *world.plan;
-  if (states_.empty())
-    for (const Instance gate : plan.gates)
-      states_.push_back({.scheduled = world.net->families[gate.family].timing == Timing::at});
+Untimed::Untimed(const Net& net, const SparsePlan& plan) : schedule_(net) {
+  for (const Instance instance : plan.untimed)
+    statuses_.push_back({.scheduled = net.families[instance.family].timing == Timing::at});
+}
+
+void Untimed::clear(World& world, bool same_marking) {
   end_instant();
-  for (std::vector<std::uint32_t>* marked : {&marked_immediate_, &marked_scheduled_}) {
-    for (const std::uint32_t gate : *marked) states_[gate].marked = false;
-    marked->clear();
+  for (std::vector<UntimedId>* list : {&immediates_to_review_, &scheduled_to_review_}) {
+    for (const UntimedId id : *list) statuses_[id].awaits_review = false;
+    list->clear();
   }
   immediates_.clear();
-  next_.resize(plan.appointments.size());
-  for (std::uint32_t k = 0; k < next_.size(); ++k) schedule(world, k, 0);
-}
-
-void Gates::mark_immediates(World& world, bool all) {
-  if (all) {
+  if (!same_marking) {
     enabled_at_start_.clear();
-    for (std::uint32_t gate = 0; gate < states_.size(); ++gate) {
-      const Instance x = world.plan->gates[gate];
-      if (!states_[gate].scheduled && is_enabled(world.net->families[x.family], world.state(), x.row))
-        enabled_at_start_.push_back(gate);
+    for (const UntimedId id : statuses_.ids()) {
+      const Instance x = world.plan->untimed[id];
+      if (!statuses_[id].scheduled && is_enabled(world.family_of(x), world.state(), x.row))
+        enabled_at_start_.push_back(id);
     }
   }
-  for (const std::uint32_t gate : enabled_at_start_) mark(gate);
+  for (const UntimedId id : enabled_at_start_) request_review(id);
 }
 
-// A race has no memory, so a gate may simply enter again, with a new ticket, whenever anything it reads has changed.
-void Gates::enter(World& world, std::uint32_t gate, TieBreak& race, std::uint32_t first_id) {
-  GateState& state = states_[gate];
-  const Instance x = world.plan->gates[gate];
-  state.marked = false;
-  ++state.ticket;
-  if ((state.scheduled && state.due == 0) || !is_enabled(world.net->families[x.family], world.state(), x.row)) return;
-  const TieRank rank = tie_rank(*world.net, x, world.state());
-  if (rank.weight == 0 && !state.scheduled) return;
-  race.push(first_id + gate, rank.priority, rank.weight, world.exponential_for(x) / std::max(1U, state.due),
-            state.ticket);
+void Untimed::start(World& world, bool same_marking) {
+  if (statuses_.empty()) return;
+  clear(world, same_marking);
+  schedule_.start(world.state());
+  queue_schedule(world);
 }
 
-// With one gate to look at there is no race to run. It stays marked as long as it is enabled.
-std::uint32_t Gates::lone_immediate(World& world) {
-  const std::uint32_t gate = marked_immediate_.back();
-  const Instance x = world.plan->gates[gate];
-  const Family& family = world.net->families[x.family];
+void Untimed::resume(World& world, const std::vector<Instance>& due) {
+  clear(world, false);
+  schedule_.resume(world.state());
+  queue_schedule(world);
+  for (const Instance instance : due) make_due(world, instance);
+}
+
+void Untimed::save(World& world, std::vector<Instance>& due) const {
+  for (const UntimedId id : due_) due.insert(due.end(), statuses_[id].due, world.plan->untimed[id]);
+  schedule_.save(world.now(), due);
+}
+
+// A tie has no memory, so an instance may simply enter again, with a new ticket, whenever what it reads has changed.
+void Untimed::enter(World& world, std::vector<UntimedId>& ids, TieBreak& ties, std::uint32_t first_id) {
+  for (const UntimedId id : ids) {
+    Status& status = statuses_[id];
+    const Instance x = world.plan->untimed[id];
+    status.awaits_review = false;
+    ++status.ticket;
+    if ((status.scheduled && status.due == 0) || !is_enabled(world.family_of(x), world.state(), x.row)) continue;
+    const TieRank rank = tie_rank(*world.net, x, world.state());
+    if (rank.weight == 0 && !status.scheduled) continue;
+    const double least_of_its_draws = world.exponential_for(x) / std::max(1U, status.due);
+    ties.push(first_id + id.index(), rank.priority, rank.weight, least_of_its_draws, status.ticket);
+  }
+  ids.clear();
+}
+
+// With one instance to look at there is no tie to break. It awaits review as long as it is enabled.
+UntimedId Untimed::lone_immediate(World& world) {
+  const UntimedId id = immediates_to_review_.back();
+  const Instance x = world.plan->untimed[id];
+  const Family& family = world.family_of(x);
   const bool unranked = family.priority.empty() && family.weight.empty();
   if (is_enabled(family, world.state(), x.row) && (unranked || tie_rank(*world.net, x, world.state()).weight > 0))
-    return gate;
-  states_[gate].marked = false;
-  marked_immediate_.clear();
-  return none;
+    return id;
+  statuses_[id].awaits_review = false;
+  immediates_to_review_.clear();
+  return {};
 }
 
-std::uint32_t Gates::draw_immediate(World& world) {
-  if (alone()) return lone_immediate(world);
-  for (const std::uint32_t gate : marked_immediate_) enter(world, gate, immediates_, 0);
-  marked_immediate_.clear();
-  const auto stale = [&](const TieBreak::Entry& entry) { return !holds(entry.id, entry.stamp); };
-  if (immediates_.size() > 2 * states_.size() + 64) immediates_.erase_if(stale);
-  while (!immediates_.empty()) {
-    const bool valid = !stale(immediates_.top());
-    const std::uint32_t gate = immediates_.pop();
-    if (!valid) continue;
-    mark(gate);
-    return gate;
-  }
-  return none;
+UntimedId Untimed::draw_immediate(World& world) {
+  if (is_alone()) return lone_immediate(world);
+  enter(world, immediates_to_review_, immediates_, 0);
+  if (immediates_.size() > 2 * statuses_.size() + 64)
+    immediates_.erase_if([&](const TieBreak::Entry& entry) { return is_stale(entry); });
+  while (!immediates_.empty() && is_stale(immediates_.top())) immediates_.pop();
+  if (immediates_.empty()) return {};
+  const UntimedId id(immediates_.pop());
+  request_review(id);
+  return id;
 }
 
-const std::vector<std::uint32_t>& Gates::rivals(World& world) {
+const std::vector<UntimedId>& Untimed::rivals(World& world) {
   rivals_.clear();
-  if (alone()) {
-    if (const std::uint32_t gate = lone_immediate(world); gate != none) rivals_.push_back(gate);
+  if (is_alone()) {
+    if (const UntimedId id = lone_immediate(world)) rivals_.push_back(id);
     return rivals_;
   }
-  for (const std::uint32_t gate : marked_immediate_) enter(world, gate, immediates_, 0);
-  marked_immediate_.clear();
-  while (!immediates_.empty() && !holds(immediates_.top().id, immediates_.top().stamp)) immediates_.pop();
+  enter(world, immediates_to_review_, immediates_, 0);
+  while (!immediates_.empty() && is_stale(immediates_.top())) immediates_.pop();
   for (const TieBreak::Entry& entry : immediates_.entries())
-    if (holds(entry.id, entry.stamp) && entry.priority == immediates_.top().priority) rivals_.push_back(entry.id);
-  std::sort(rivals_.begin(), rivals_.end());
+    if (!is_stale(entry) && entry.priority == immediates_.top().priority) rivals_.emplace_back(entry.id);
+  std::ranges::sort(rivals_);
   return rivals_;
 }
 
-void Gates::schedule(World& world, std::uint32_t k, double fired) {
-  const SparsePlan::Appointment& appointment = world.plan->appointments[k];
-  next_[k] = {scheduled_time(*world.net, world.plan->gates[appointment.gate], appointment.entry, fired, world.state()),
-              fired};
-  world.enqueue(next_[k].time, Entrant::appointment, k);
+void Untimed::make_due(const World& world, Instance instance) {
+  const UntimedId id = world.plan_of(instance).first_untimed + instance.row;
+  ++statuses_[id].due;
+  if (!std::exchange(statuses_[id].listed, true)) due_.push_back(id);
+  request_review(id);
 }
 
-void Gates::make_due(World& world, std::uint32_t appointment) {
-  const std::uint32_t gate = world.plan->appointments[appointment].gate;
-  ++states_[gate].due;
-  due_.push_back(gate);
-  mark(gate);
-  schedule(world, appointment, next_[appointment].fired + 1);
+void Untimed::reach_schedule(World& world) {
+  while (const std::optional<Instance> instance = schedule_.pop(world.state())) make_due(world, *instance);
+  queue_schedule(world);
 }
 
-void Gates::review_scheduled(World& world, TieBreak& ties, std::uint32_t first_id) {
-  for (const std::uint32_t gate : marked_scheduled_) enter(world, gate, ties, first_id);
-  marked_scheduled_.clear();
+void Untimed::enter_due(World& world, TieBreak& ties, std::uint32_t first_id) {
+  enter(world, scheduled_to_review_, ties, first_id);
 }
 
-void Gates::end_instant() {
-  for (const std::uint32_t gate : due_) states_[gate].due = 0;
+void Untimed::end_instant() {
+  for (const UntimedId id : due_) {
+    statuses_[id].due = 0;
+    statuses_[id].listed = false;
+  }
   due_.clear();
-}
-
-void Gates::requeue(World& world) const {
-  for (std::uint32_t k = 0; k < next_.size(); ++k) world.enqueue(next_[k].time, Entrant::appointment, k);
 }
 
 }  // namespace clockrace

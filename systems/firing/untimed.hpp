@@ -1,66 +1,69 @@
-// The instances of a sparse replicate that fire at once, or on schedule, if they are enabled.
+// The instances of a sparse replicate that have neither hazard nor clock: they fire at once, or on schedule, if they
+// are enabled.
 #pragma once
 
+#include <clockrace/systems/firing/schedule.hpp>
 #include <clockrace/systems/firing/world.hpp>
-#include <clockrace/systems/queues/tie_break.hpp>
 
 namespace clockrace {
 
-class Gates {
+// Every function that takes the world may throw PathFailure.
+class Untimed {
  public:
-  // Schedules the appointments. Throws PathFailure.
-  void reset(World& world);
+  Untimed(const Net& net, const SparsePlan& plan);
 
-  void mark(std::uint32_t gate) {
-    GateState& state = states_[gate];
-    if (state.marked || (state.scheduled && state.due == 0)) return;
-    state.marked = true;
-    (state.scheduled ? marked_scheduled_ : marked_immediate_).push_back(gate);
-  }
-  // Marks every immediate, or only those that the last such call found enabled.
-  void mark_immediates(World& world, bool all);
+  // `same_marking` says that it is that of the last start.
+  void start(World& world, bool same_marking);
+  void resume(World& world, const std::vector<Instance>& due);
+  void save(World& world, std::vector<Instance>& due) const;
 
-  // Draws one of the enabled immediates, if there is any. Throws PathFailure.
-  std::uint32_t next_immediate(World& world) {
-    return marked_immediate_.empty() && immediates_.empty() ? none : draw_immediate(world);
+  // Something that it reads has changed.
+  void request_review(UntimedId id) {
+    Status& status = statuses_[id];
+    if (status.awaits_review || (status.scheduled && status.due == 0)) return;
+    status.awaits_review = true;
+    (status.scheduled ? scheduled_to_review_ : immediates_to_review_).push_back(id);
   }
 
+  // Draws one of the enabled immediates, if there is any.
+  UntimedId next_immediate(World& world) {
+    return immediates_to_review_.empty() && immediates_.empty() ? UntimedId() : draw_immediate(world);
+  }
   // The enabled immediates of the highest priority.
-  const std::vector<std::uint32_t>& rivals(World& world);
-  std::uint32_t due(std::uint32_t gate) const { return states_[gate].due; }
+  const std::vector<UntimedId>& rivals(World& world);
 
-  // The appointment's time has come. It stays due for this instant, enabled or not.
-  void make_due(World& world, std::uint32_t appointment);
-  // Enters the marked gates that are due and enabled into the tie, with ids from `first_id`.
-  void review_scheduled(World& world, TieBreak& ties, std::uint32_t first_id);
-  bool holds(std::uint32_t gate, std::uint32_t ticket) const { return states_[gate].ticket == ticket; }
-  void keep(std::uint32_t gate) {
-    --states_[gate].due;
-    mark(gate);
+  // The schedule's entry in the queue has come up. Its firings stay due for this instant, enabled or not.
+  void reach_schedule(World& world);
+  void queue_schedule(World& world) const { world.enqueue(schedule_.next(), Entrant::schedule, 0); }
+  const std::vector<UntimedId>& due() const { return due_; }
+  bool is_due(UntimedId id) const { return statuses_[id].due > 0; }
+  // Enters those that are due and enabled into the tie, with ids from `first_id`, unless they are there already.
+  void enter_due(World& world, TieBreak& ties, std::uint32_t first_id);
+  bool holds(UntimedId id, std::uint32_t ticket) const { return statuses_[id].ticket == ticket; }
+  void take_due(UntimedId id) {
+    --statuses_[id].due;
+    request_review(id);
   }
-  bool any_due() const { return !due_.empty(); }
   void end_instant();
 
-  void requeue(World& world) const;
-
  private:
-  struct GateState {
+  struct Status {
     std::uint32_t ticket = 0, due = 0;
-    bool marked = false, scheduled = false;
-  };
-  struct Next {
-    double time, fired;
+    bool awaits_review = false, scheduled = false;
+    bool listed = false;  // in due_
   };
 
-  bool alone() const { return immediates_.empty() && marked_immediate_.size() == 1; }
-  std::uint32_t lone_immediate(World& world);
-  std::uint32_t draw_immediate(World& world);
-  void enter(World& world, std::uint32_t gate, TieBreak& race, std::uint32_t first_id);
-  void schedule(World& world, std::uint32_t appointment, double fired);
+  void clear(World& world, bool same_marking);
+  void make_due(const World& world, Instance instance);
+  bool is_alone() const { return immediates_.empty() && immediates_to_review_.size() == 1; }
+  UntimedId lone_immediate(World& world);
+  UntimedId draw_immediate(World& world);
+  void enter(World& world, std::vector<UntimedId>& ids, TieBreak& ties, std::uint32_t first_id);
+  bool is_stale(const TieBreak::Entry& entry) const { return !holds(UntimedId(entry.id), entry.stamp); }
 
-  std::vector<GateState> states_;
-  std::vector<Next> next_;
-  std::vector<std::uint32_t> marked_immediate_, marked_scheduled_, due_, enabled_at_start_, rivals_;
+  Schedule schedule_;
+  ColumnBy<UntimedId, Status> statuses_;
+  std::vector<UntimedId> immediates_to_review_, scheduled_to_review_, due_, enabled_at_start_, rivals_;
   TieBreak immediates_;
 };
 

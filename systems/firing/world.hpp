@@ -1,7 +1,9 @@
-// What the parts of a sparse replicate share: its slots, its random numbers and its queue of known firing times.
+// What the systems of a sparse replicate share: its slots, tokens and clocks, its random numbers, and its queue of
+// known firing times.
 #pragma once
 
 #include <clockrace/components/sparse_plan.hpp>
+#include <clockrace/components/tokens.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/messages/failure.hpp>
 #include <clockrace/systems/queues/clock_queue.hpp>
@@ -19,8 +21,8 @@ namespace clockrace {
 enum class Entrant : std::uint32_t {
   clock,  // the detail is a slot, which makes the entry void by being 0
   channel,
-  appointment,
-  anonymous,  // the id is the token's number, and the detail is the delay
+  schedule,   // the next `at` time
+  anonymous,  // the id stands for the token, and the detail is the delay
 };
 
 inline Entrant kind_of(const ClockQueue::Entry& entry) { return static_cast<Entrant>(entry.stamp & 3); }
@@ -59,6 +61,8 @@ struct World {
   const SparsePlan* plan = nullptr;
   double until = 0, clocks_until = 0;  // later times are not queued; nor any clock's, when following a log
   LargeColumn<double> values;
+  TokenColumns tokens;
+  DelayClocks clocks;
   Variates variates{Stream{}};
   ClockQueue queue;  // an entry is stale once its owner has another time
   ImminentQueue imminent;
@@ -70,6 +74,16 @@ struct World {
   State state() { return {values.data()}; }
   double& now() { return values[slot::time]; }
 
+  const Family& family_of(Instance instance) const { return net->families[instance.family]; }
+  const FamilyPlan& plan_of(Instance instance) const { return plan->families[instance.family]; }
+  const DelayPlan::Delay& delay(DelayId id) const { return plan->delays.delays[id]; }
+  Instance instance_of(ClockId clock) const { return delay(clocks.delay(clock)).instance; }
+  ClockId clock_of(TokenId token, DelayId id) const {
+    return tokens[token].first_clock + (id - plan->delays.first_delay[tokens[token].pool]);
+  }
+  // Whether the delay's other input has gone.
+  bool has_lapsed(DelayId id) const { return values[delay(id).other] == 0; }
+
   FineTime present() const { return reached.time == values[slot::time] ? reached : FineTime{values[slot::time]}; }
   void reach(const FineTime& time) {
     if (time.time < now()) return;
@@ -78,7 +92,7 @@ struct World {
   }
 
   void enqueue(double time, Entrant kind, std::uint32_t id, std::uint32_t detail = 0) {
-    if (time <= (kind == Entrant::appointment ? until : clocks_until))
+    if (time <= (kind == Entrant::schedule ? until : clocks_until))
       queue.push(time, id, detail << 2 | static_cast<std::uint32_t>(kind));
   }
 
@@ -87,13 +101,6 @@ struct World {
     if (is_brief(due.time - now(), now()) && due.time <= clocks_until) [[unlikely]]
       return imminent.push({due, id, detail << 2 | static_cast<std::uint32_t>(kind)});
     enqueue(due.time, kind, id, detail);
-  }
-
-  // That of a family whose rate runs as a delay. Throws PathFailure.
-  double memoryless_rate(Instance instance) {
-    const double rate = evaluate(net->families[instance.family].unchecked_rate, state(), instance.row);
-    if (!(rate >= 0 && rate < infinity)) fail_hazard(*net, instance, rate);
-    return rate + 0.0;  // never -0
   }
 
   // With common random numbers, an instance's nth draw is the same in every scenario, whatever else has happened.

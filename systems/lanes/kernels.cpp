@@ -94,7 +94,7 @@ struct Passes : Rows<D, K> {
     const V max_hazard = hn::Set(d, at.max_hazard);
     hn::Mask<D> calm[K], all_calm = hn::Eq(hn::Zero(d), hn::Zero(d));
     CLOCKRACE_VECTORS {
-      attention.sampling |= bits(hn::Gt(get(rows, slot::time, k), get(rows, at.next_sample, k)), k);
+      attention.passed |= bits(hn::Gt(get(rows, slot::time, k), get(rows, at.target, k)), k);
       calm[k] = hn::And(hn::Le(get(rows, at.total, k), max_hazard),
                         hn::Lt(get(rows, at.events, k), get(rows, at.review_at, k)));
       if (at.flag) calm[k] = hn::And(calm[k], hn::Eq(get(rows, at.flag, k), hn::Zero(d)));

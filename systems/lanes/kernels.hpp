@@ -17,7 +17,7 @@ struct DrawRows {
 };
 
 struct WatchRows {
-  Row next_sample = 0, total = 0, events = 0, review_at = 0;
+  Row target = 0, total = 0, events = 0, review_at = 0;
   Row flag = 0;  // if not 0
   double max_hazard = 0;
 };
@@ -29,8 +29,8 @@ struct EarliestRows {
 };
 
 struct Attention {
-  LaneMask sampling = 0;  // the time has passed the next sample
-  LaneMask trouble = 0;   // the total is bad, a review is due or the flag is up
+  LaneMask passed = 0;   // the time has passed the target
+  LaneMask trouble = 0;  // the total is bad, a review is due or the flag is up
 };
 
 struct LaneKernels {

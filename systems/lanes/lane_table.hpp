@@ -15,7 +15,7 @@ struct RowLayout {
 // The memory of up to 64 replicates side by side, and the kernels of its present width.
 class LaneTable {
  public:
-  explicit LaneTable(const RowLayout& layout) : layout_(layout) {}
+  explicit LaneTable(RowLayout layout) : layout_(std::move(layout)) {}
 
   // Makes room for `lanes`, or as many as the instruction set takes. All rows but the constants are then 0.
   void reset(std::size_t lanes);
@@ -39,7 +39,7 @@ class LaneTable {
     double values[8];
   };
 
-  const RowLayout& layout_;
+  RowLayout layout_;
   const LaneKernels* kernels_ = nullptr;
   std::size_t width_ = 0;
   std::vector<Line> memory_, spare_;
@@ -50,6 +50,8 @@ template <class Visit>
 void for_each_lane(LaneMask lanes, Visit visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<std::size_t>(std::countr_zero(lanes)));
 }
+
+inline LaneMask lane_bit(std::size_t lane) { return LaneMask{1} << lane; }
 
 inline LaneMask first_lanes(std::size_t count) {
   return count >= most_lanes ? ~LaneMask{0} : (LaneMask{1} << count) - 1;

@@ -199,7 +199,7 @@ void ClockLikelihood::resume(Instance instance, std::uint32_t clock, State state
   for (std::size_t view = 0; view < family.views.size(); ++view) {
     Position& position = positions_[clock * most_views_ + view];
     position.since = state[slot::time];
-    if (family.memory == Memory::repeat) position = {position.since, 0, 0, std::max(position.seen, position.age)};
+    if (family.memory.rewinds()) position = {position.since, 0, 0, std::max(position.seen, position.age)};
   }
 }
 

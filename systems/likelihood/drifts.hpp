@@ -1,4 +1,4 @@
-// Adds the jumps and drifts of a sparse replicate's hazards to its functionals. A drift is booked only when it changes.
+// Adds the jumps and drifts of a sparse replicate's hazards to its functionals. A drift is added only when it changes.
 #pragma once
 
 #include <clockrace/systems/firing/world.hpp>
@@ -9,15 +9,16 @@ class Drifts {
  public:
   void reset(World& world, bool same_parameters);
 
+  bool empty() const { return spells_.empty(); }
   bool few() const { return few_; }
-  void mark(const World& world, std::uint32_t slot) {
+  void request_review(const World& world, std::uint32_t slot) {
     if (few_) return;
-    for (const std::uint32_t k : world.plan->drifts.readers[slot]) mark(k);
+    for (const std::uint32_t k : world.plan->drifts.readers[slot]) request_review(k);
   }
 
   void review(World& world) {
     double* values = world.values.data();
-    for (const std::uint32_t k : marked_) {
+    for (const std::uint32_t k : to_review_) {
       const DriftPlan::Drift& drift = world.plan->drifts.drifts[k];
       Spell& spell = spells_[k];
       const double now = values[slot::time];
@@ -25,13 +26,15 @@ class Drifts {
       spell.since = now;
       spell.drift = drift.coefficient ? spell.coefficient * (values[drift.a] * values[drift.b])
                                       : evaluate(drift.term->drift, world.state(), drift.row);
-      spell.marked = false;
+      spell.awaits_review = false;
     }
-    if (!few_) marked_.clear();
+    if (!few_) to_review_.clear();
   }
 
   // These come before the state changes.
   static void add_jump(World& world, Instance instance);
+  // Of the immediate that is chosen among these rivals.
+  static void add_branch(World& world, UntimedId chosen, const std::vector<UntimedId>& rivals);
   void add_channel_jump(World& world, std::uint32_t channel) const {
     if (jumps_.empty()) return add_jump(world, world.plan->channels.instances[channel]);
     const std::size_t functionals = world.net->functionals;
@@ -49,18 +52,18 @@ class Drifts {
   struct Spell {
     double since = 0, drift = 0, coefficient = 0;
     std::uint32_t functional = 0;  // its slot
-    bool marked = false;
+    bool awaits_review = false;
   };
 
-  void mark(std::uint32_t k) {
-    if (!std::exchange(spells_[k].marked, true)) marked_.push_back(k);
+  void request_review(std::uint32_t k) {
+    if (!std::exchange(spells_[k].awaits_review, true)) to_review_.push_back(k);
   }
   void accrue(World& world, std::uint32_t k);
   void tabulate_jumps(World& world);
 
   std::vector<Spell> spells_;
-  std::vector<std::uint32_t> marked_;
-  bool few_ = false;           // then they all stay marked: that is faster than finding which have changed
+  std::vector<std::uint32_t> to_review_;
+  bool few_ = false;           // then they are all reviewed every time: that is faster than finding which have changed
   std::vector<double> jumps_;  // [channel][functional], which spares a branch on whether a channel has any
 };
 

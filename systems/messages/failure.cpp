@@ -77,21 +77,10 @@ bool InstantWatch::endless(const Net& net, State state, double time, double even
   return false;
 }
 
-void record_failure(const Net& net, ResultBlock& block, std::size_t path, const PathFailure& failure, double time,
-                    std::size_t next_sample) {
-  const ResultLayout& layout = net.layout;
-  const std::uint64_t number = block.first + path;
-  std::string who = fmt::format("replicate {}", number % layout.replicates);
-  if (layout.scenarios > 1) who += fmt::format(" of scenario {}", number / layout.replicates);
-  block.failures.push_back({number, fmt::format("{}, at time {} in {}", failure.what(), time, who), next_sample});
-  block.status[path] = failure.status;
-  for (std::size_t v = net.drawn_blocks.size(); v < layout.extras.size(); ++v)
-    std::fill_n(&block.extras[v][path * layout.extras[v].elements], layout.extras[v].elements, NAN);
-  for (std::size_t v = 0; !block.in_runs && v < layout.paths.size(); ++v) {
-    const std::size_t elements = layout.paths[v].elements, times = layout.times.size();
-    double* samples = block.paths[v].data() + path * times * elements;
-    std::fill(samples + next_sample * elements, samples + times * elements, NAN);
-  }
+std::string failure_text(const Net& net, const PathFailure& failure, std::uint64_t path, double time) {
+  std::string who = fmt::format("replicate {}", path % net.layout.replicates);
+  if (net.layout.scenarios > 1) who += fmt::format(" of scenario {}", path / net.layout.replicates);
+  return fmt::format("{}, at time {} in {}", failure.what(), time, who);
 }
 
 }  // namespace clockrace

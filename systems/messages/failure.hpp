@@ -50,8 +50,7 @@ class InstantWatch {
   double time_ = -1, limit_ = 0;
 };
 
-// Records the failure in the block, with the time and the replicate, and blanks the samples from `next_sample` on.
-void record_failure(const Net& net, ResultBlock& block, std::size_t path, const PathFailure& failure, double time,
-                    std::size_t next_sample);
+// With the time, and the replicate that this path is.
+std::string failure_text(const Net& net, const PathFailure& failure, std::uint64_t path, double time);
 
 }  // namespace clockrace

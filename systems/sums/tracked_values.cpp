@@ -48,9 +48,16 @@ void TrackedValues::rebuild(World& world, bool same_parameters) {
   terms_.resize(plan.terms.size());
   weights_.resize(plan.shares.size());
   partial_sums_.resize(plan.partial_sums);
-  for (const std::uint32_t id : plan.tracked)
-    plan.first_term[id] == none ? refresh(*world.net, {&id, 1}, world.state())
-                                : rebuild_terms(world, id, same_parameters);
+  for (const std::uint32_t id : plan.tracked) {
+    const Derived& derived = world.net->derived[id];
+    for (std::uint32_t k = 0; derived.kind == Derived::Kind::integral && k < derived.count; ++k)
+      accounts_[plan.first_account[id] + k] = {.since = world.now(), .total = world.values[derived.first + k]};
+    if (plan.first_term[id] == none) {
+      refresh(*world.net, {&id, 1}, world.state());
+    } else {
+      rebuild_terms(world, id, same_parameters);
+    }
+  }
 }
 
 void TrackedValues::restore(World& world) {
@@ -59,7 +66,7 @@ void TrackedValues::restore(World& world) {
                 world.net->derived[in_time.derived].count, Account{});
 }
 
-std::uint32_t TrackedValues::take_marked() {
+std::uint32_t TrackedValues::take_requested() {
   const std::uint32_t term = dirty_.front();
   do {
     std::pop_heap(dirty_.begin(), dirty_.end(), std::greater<>());

@@ -13,23 +13,24 @@ namespace clockrace {
 
 class TrackedValues {
  public:
-  // From the world's values, at time 0.
+  // From the world's values, where the integrals have their totals so far.
   void rebuild(World& world, bool same_parameters);
-  // The same, when only the marked terms can differ from the last rebuild's.
+  // The same, when only the terms that await review can differ from the last rebuild's.
   void restore(World& world);
 
-  void mark(std::uint32_t term) {
+  void request_review(std::uint32_t term) {
     dirty_.push_back(term);
     std::push_heap(dirty_.begin(), dirty_.end(), std::greater<>());
   }
   bool settled() const { return dirty_.empty(); }
 
-  // Computes the marked terms again. store(block, slot, value) changes a slot, which may mark later terms.
+  // Computes the terms that await review again. store(block, slot, value) changes a slot, which may request later
+  // terms.
   template <class Store>
   void settle(World& world, const Store& store) {
     const DerivedPlan& plan = world.plan->derived;
     while (!settled()) {
-      const std::uint32_t term = take_marked(), id = plan.terms[term].derived;
+      const std::uint32_t term = take_requested(), id = plan.terms[term].derived;
       if (plan.is_weighted(id)) {
         share_out(world, term, store);
       } else if (const Update update = next(world, term); update.block != none) {
@@ -133,7 +134,7 @@ class TrackedValues {
     }
   }
 
-  std::uint32_t take_marked();
+  std::uint32_t take_requested();
   Update next(World& world, std::uint32_t which);
 
   void rebuild_terms(World& world, std::uint32_t id, bool same_parameters);

@@ -79,11 +79,11 @@ TEST_CASE("a clock past its new law's end fires now, and one that is due can sti
 TEST_CASE("a fixed delay ends on a decimal after many suspensions") {
   Clock clock = start_clock(laws::fixed(10.1), {}, 0, 0, 1.0);
   for (int i = 0; i < 100; ++i) {
-    suspend(clock, (3 * i + 1) / 10.0);
-    resume(clock, (3 * i + 3) / 10.0);
+    change_speed(clock, 0, (3 * i + 1) / 10.0);
+    change_speed(clock, 1, (3 * i + 3) / 10.0);
   }
   CHECK(clock.firing_time == 30.1);
-  repeat(clock, 30.1);
+  set_age(clock, 0, 30.1);
   CHECK(clock.firing_time == 40.2);
 }
 

@@ -13,22 +13,16 @@
 namespace clockrace {
 namespace {
 
-bool needs_more_than_its_token(const Family& family, std::uint32_t row) {
-  const auto limits = [&](const Arc& arc) { return arc.need[row] > (&arc == family.arcs.data() ? 1 : 0); };
-  return std::any_of(family.arcs.begin(), family.arcs.end(), limits);
-}
-
 // Why a token's stage would not say all that there is to know about its clock; "" if it does.
 std::string_view obstacle_to_stages(const Family& family, std::uint32_t row) {
   const bool keeps_token = family.per == none || family.arcs[family.per].change[row] >= 0;
   if (family.law.uses & uses::changing) return "a law whose numbers change during the run";
-  if (needs_more_than_its_token(family, row)) return "more than one input token";
+  if (family.needs_other_tokens()) return "more than one input token";
   if (family.servers.uses() & uses::changing) return "`servers` that change during the run";
   if (!family.hazard_ratio.empty()) return "`hazard_ratio`";
   if (!family.age.empty()) return "`age`";
-  if (family.memory == Memory::continued && (keeps_token || !family.servers.empty())) return "memory = \"continue\"";
-  if ((family.guard.uses() & uses::changing) && family.memory != Memory::resume)
-    return "a guard, unless memory = \"resume\"";
+  if (family.memory.has_token_age && (keeps_token || !family.servers.empty())) return "memory = \"continue\"";
+  if ((family.guard.uses() & uses::changing) && !family.memory.keeps_age) return "a guard, unless memory = \"resume\"";
   return "";
 }
 
@@ -153,25 +147,16 @@ void FlowNet::add_hazard(Instance instance) {
 void FlowNet::add_exponential(Instance instance, NodeId rate) {
   const Family& family = net_.families[instance.family];
   const std::uint32_t row = instance.row;
-  const bool rationed = !family.servers.empty() || needs_more_than_its_token(family, row);
-  if (family.memory == Memory::repeat && (rationed || (family.guard.uses() & uses::changing)))
+  const bool rationed = !family.servers.empty() || family.needs_other_tokens();
+  if (family.memory.rewinds() && (rationed || (family.guard.uses() & uses::changing)))
     refuse(net_, instance, "memory = \"repeat\"");
   if (rationed && family.per != none && family.arcs[0].change[row] < 0 && stages_of(family.arcs[0].place[row]))
     refuse(net_, instance, "a delay that serves the oldest tokens of a place with a delay of several stages");
-  const auto whole = [&](NodeId x) { return net_.whole_counts() ? g_.make(Op::floor, x) : x; };
-  std::optional<NodeId> clocks;
-  const auto at_most = [&](NodeId limit) { clocks = clocks ? g_.make(Op::min, *clocks, limit) : limit; };
-  if (family.per == none) at_most(g_.constant(1));
-  if (!family.servers.empty()) at_most(whole(g_.make(Op::max, g_.instance(family.servers, row), g_.constant(0))));
-  for (const Arc& arc : family.arcs) {
-    if (arc.need[row] == 0) continue;
-    const NodeId tokens = g_.tokens(arc, row);
-    at_most(arc.need[row] == 1 ? tokens : whole(g_.make(Op::divide, tokens, g_.constant(arc.need[row]))));
-  }
+  const NodeId clocks = g_.clocks_to_run(instance);
   for (const Formula* factor : {&family.speed, &family.hazard_ratio})
     rate = g_.make(Op::multiply, rate, g_.make(Op::checked, g_.instance_or(1, *factor, row)));
-  NodeId hazard = g_.make(Op::multiply, rate, *clocks);
-  if (g_[rate].uses & uses::changing) hazard = g_.make(Op::select, *clocks, hazard, g_.constant(0));
+  NodeId hazard = g_.make(Op::multiply, rate, clocks);
+  if (g_[rate].uses & uses::changing) hazard = g_.make(Op::select, clocks, hazard, g_.constant(0));
   add(instance, guarded(instance, hazard));
 }
 

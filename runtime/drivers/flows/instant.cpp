@@ -31,8 +31,7 @@ Row sole_source(const Family& family, std::uint32_t row) {
   return source;
 }
 
-InstantPlan::InstantPlan(const Net& net)
-    : appointments(list_appointments(net)), reassigned(derived_parameters(net, uses::assigned)) {
+InstantPlan::InstantPlan(const Net& net) : reassigned(derived_parameters(net, uses::assigned)) {
   std::vector<const Formula*> read{&net.stop};
   for (std::uint32_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
@@ -63,6 +62,17 @@ void Instant::start(State state, InstantSeat& seat) {
     state[stages.first] = stages.place == none ? 1 : state[stages.place];
   }
   seat.schedule.start(state);
+  start_time_ = 0;
+}
+
+void Instant::resume(State state, InstantSeat& seat, const std::vector<double>& stages) {
+  auto saved = stages.begin();
+  for (const Stages& own : plan_.stages) {
+    for (Row k = 0; k < own.count; ++k) state[own.first + k] = *saved++;
+    if (own.place != none) restage(own, state, seat.variates);
+  }
+  seat.schedule.resume(state);
+  start_time_ = state[slot::time];
 }
 
 bool Instant::settle(State state, InstantSeat& seat) {
@@ -78,8 +88,14 @@ bool Instant::settle(State state, InstantSeat& seat) {
       return true;
     } else if (seat.schedule.next() > state[slot::time]) {
       return false;
-    } else if (const std::optional<Instance> due = seat.schedule.take(state, ties_, seat.variates)) {
-      fire_once(*due, state, seat.variates);
+    } else {
+      ties_.clear();
+      seat.schedule.enter(state, ties_, 0, seat.variates);
+      if (ties_.empty()) {
+        seat.schedule.end_instant();
+      } else {
+        fire_once(seat.schedule.take(ties_.top().id), state, seat.variates);
+      }
     }
   }
 }
@@ -88,7 +104,7 @@ bool Instant::settle(State state, InstantSeat& seat) {
 void Instant::list_ready(State state) {
   ready_.clear();
   double highest = -infinity;
-  const bool stirred = last_fired_.family != none || state[slot::time] == 0;
+  const bool stirred = last_fired_.family != none || state[slot::time] == start_time_;
   for (std::size_t k = 0; k < plan_.immediates.size(); ++k) {
     const Instance instance = plan_.immediates[k];
     const Family& family = net_.families[instance.family];

@@ -4,13 +4,13 @@
 #include <clockrace/runtime/drivers/flows/crossings.hpp>
 #include <clockrace/runtime/drivers/flows/flows.hpp>
 #include <clockrace/systems/firing/schedule.hpp>
+#include <clockrace/systems/messages/failure.hpp>
 
 namespace clockrace {
 
 struct InstantPlan {
   explicit InstantPlan(const Net& net);
 
-  std::vector<Appointment> appointments;
   std::vector<Instance> immediates;
   std::vector<bool> fluid;                // beside them: under `ode`, it is also a flow
   std::vector<bool> plain;                // for each family: its firings neither run a `do` nor change its own terms
@@ -28,7 +28,7 @@ NodeId is_ready(const Net& net, LaneGraph& graph, Instance immediate);
 
 // One replicate's part.
 struct InstantSeat {
-  InstantSeat(const Net& net, const InstantPlan& plan) : schedule(net, plan.appointments) {}
+  explicit InstantSeat(const Net& net) : schedule(net) {}
 
   Schedule schedule;
   Variates variates;
@@ -43,6 +43,8 @@ class Instant {
   void follow(const Crossings& crossings) { crossings_ = &crossings; }
 
   void start(State state, InstantSeat& seat);
+  // The places may have been set since the stages were saved.
+  void resume(State state, InstantSeat& seat, const std::vector<double>& stages);
 
   // Fires all that is due at the state's time. Returns whether the path has stopped.
   bool settle(State state, InstantSeat& seat);
@@ -78,6 +80,7 @@ class Instant {
   std::vector<std::uint32_t> users_;  // for each slot, how many of the ready need it
   TieBreak ties_;
   Instance last_fired_;  // at this instant
+  double start_time_ = 0;
 };
 
 }  // namespace clockrace

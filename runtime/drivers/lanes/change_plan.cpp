@@ -112,8 +112,10 @@ void plan_changes(const Net& net, LaneGraph& g, LanePlan& plan) {
 
 void plan_lone_steps(const Net& net, LanePlan& plan) {
   LonePlan& lone = plan.lone;
-  lone.recalls = !plan.integrates_in_time && plan.thinned.empty() && plan.jumps.empty();
-  lone.forecasts = !plan.integrates_in_time && !plan.hazards.empty() && plan.delays.empty();
+  lone.recalls = net.shortcuts.has(Shortcut::marking_cache) && !plan.integrates_in_time && plan.thinned.empty() &&
+                 plan.jumps.empty();
+  lone.forecasts =
+      net.shortcuts.has(Shortcut::forecast) && !plan.integrates_in_time && !plan.hazards.empty() && plan.delays.empty();
   lone.inputs = slots_read(net, plan);
   lone.words = pack_changes(count_changes(net, plan), most_lanes);
 }

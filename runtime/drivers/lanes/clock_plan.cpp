@@ -13,9 +13,8 @@ void describe(const Family& family, LaneDelay& delay, std::vector<ClockedPlace>&
   const std::uint32_t row = delay.instance.row;
   delay.can_tie = family.law.form->can_tie();
   delay.keeps_token = keeps_token(family, row);
-  delay.can_suspend = !family.guard.empty() || (family.servers.uses() & uses::changing);
-  for (std::uint32_t a = 0; a < family.arcs.size(); ++a)
-    delay.can_suspend |= family.arcs[a].need[row] > (a == family.per ? 1 : 0);
+  delay.can_suspend = !family.guard.empty() || (family.servers.uses() & uses::changing) || family.needs_other_tokens();
+  delay.has_likelihood = !family.views.empty();
   if (delay.can_suspend) delay.memory = family.memory;
   if (family.per == none) return;
   const std::uint32_t slot = family.arcs[family.per].place[row];
@@ -25,19 +24,9 @@ void describe(const Family& family, LaneDelay& delay, std::vector<ClockedPlace>&
   clocked[delay.place].delays.push_back(delay.number);
 }
 
-NodeId wanted_clocks(const Family& family, std::uint32_t row, LaneGraph& g) {
-  NodeId wanted = g.instance_or(infinity, family.servers, row);
-  if (!g.value_of(wanted)) wanted = g.make(Op::floor, g.make(Op::max, wanted, g.constant(0)));
-  const auto at_most = [&](NodeId limit) {
-    wanted = g.value_of(wanted) == infinity ? limit : g.make(Op::min, wanted, limit);
-  };
-  if (family.per == none) at_most(g.constant(1));
-  for (const Arc& arc : family.arcs) {
-    if (arc.need[row] == 0) continue;
-    const NodeId times = g.make(Op::divide, g.tokens(arc, row), g.constant(arc.need[row]));
-    at_most(arc.need[row] == 1 ? times : g.make(Op::floor, times));
-  }
-  return g.make(Op::select, g.instance_or(1, family.guard, row), wanted, g.constant(0));
+NodeId wanted_clocks(const Net& net, Instance delay, LaneGraph& g) {
+  const NodeId guard = g.instance_or(1, net.families[delay.family].guard, delay.row);
+  return g.make(Op::select, guard, g.clocks_to_run(delay), g.constant(0));
 }
 
 // A number that belongs to the delay with the earliest clock.
@@ -67,7 +56,7 @@ void add_clock_rows(const Net& net, LaneGraph& g, LanePlan& plan) {
   plan.clocks.first = g.layout.count;
   for (LaneDelay& delay : plan.delays) {
     const Family& family = net.families[delay.instance.family];
-    const auto count = static_cast<Row>(std::max(1.0, most_clocks(net, family, delay.instance.row)));
+    const auto count = static_cast<Row>(std::max(1.0, most_clocks(net, delay.instance)));
     delay.running = {g.add_rows(count), count};
     describe(family, delay, plan.clocked);
   }
@@ -78,18 +67,18 @@ void add_clock_rows(const Net& net, LaneGraph& g, LanePlan& plan) {
   plan.changes.forced = g.add_rows();
   for (LaneDelay& delay : plan.delays) {
     const Row count = delay.running.count;
-    const bool booked = !net.families[delay.instance.family].views.empty();
+    const bool keeps_ages = delay.has_likelihood || net.pauses;
     delay.running.used = g.add_rows();
-    if (booked) delay.running.beside = g.add_rows(count);
-    if (delay.memory != Memory::restart)
-      delay.memories = {g.add_rows(count), count, g.add_rows(), booked ? g.add_rows(count) : 0};
+    if (keeps_ages) delay.running.beside = g.add_rows(count);
+    if (delay.memory.keeps_duration)
+      delay.memories = {g.add_rows(count), count, g.add_rows(), keeps_ages ? g.add_rows(count) : 0};
     if (delay.can_tie && !plan.clocks.second) plan.clocks.second = g.add_rows();
   }
 }
 
 void plan_wanted_clocks(const Net& net, LaneGraph& g, LanePlan& plan, NodeId instant) {
   for (LaneDelay& delay : plan.delays) {
-    const NodeId wanted = wanted_clocks(net.families[delay.instance.family], delay.instance.row, g);
+    const NodeId wanted = wanted_clocks(net, delay.instance, g);
     delay.wanted = g.output(g.make(Op::select, instant, g.row(delay.running.used), wanted));
   }
 }

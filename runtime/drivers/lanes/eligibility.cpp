@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/drivers/rows/lane_graph.hpp>
 #include <clockrace/runtime/drivers/sharp_laws.hpp>
+#include <clockrace/systems/clocks/clock_count.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
@@ -29,8 +30,7 @@ std::string obstacle_in(const Family& family) {
   if (may_be_nan(family.servers)) return "has `servers` that must be checked";
 
   if (family.law.uses & uses::changing) return "has a law that changes";
-  if (!family.speed.empty() || !family.hazard_ratio.empty() || !family.age.empty() ||
-      family.memory == Memory::continued)
+  if (!family.speed.empty() || !family.hazard_ratio.empty() || !family.age.empty() || family.memory.has_token_age)
     return "has `speed`, `hazard_ratio`, `age` or `memory = \"continue\"`";
   if (family.law.form->carries_phase() && (family.per != none || !family.guard.empty() || !family.servers.empty()))
     return "has an arrival process that can be suspended";
@@ -132,18 +132,18 @@ double cost_of_firing(const Family& family, std::uint32_t row, const LaneProgram
 
 std::string obstacle_to_lanes(const Net& net) {
   if (!net.shortcuts.has(Shortcut::lanes)) return "the lanes are switched off";
-  if (!net.splitting.levels.empty()) return "splitting copies replicates";
   double instances = 0;
   for (const Family& family : net.families) instances += family.timing == Timing::at ? 0 : family.rows;
   if (instances > most_instances || !LaneGraph::fits(net)) return "the net is large";
   if (std::string obstacle = obstacle_to_lane_clocks(net); !obstacle.empty()) return obstacle;
-  for (const Family& family : net.families) {
+  for (std::uint32_t f = 0; f < net.families.size(); ++f) {
+    const Family& family = net.families[f];
     if (family.timing == Timing::immediate && (family.priority.uses() & ~uses::row))
       return "the priority of '" + family.name + "' varies";
     for (std::uint32_t row = 0; row < family.rows && family.timing != Timing::at; ++row) {
       for (const Arc& arc : family.arcs)
         if (std::abs(arc.change[row]) > 0x1p31) return "'" + family.name + "' moves very many tokens";
-      if (family.timing == Timing::delay && (instances += most_clocks(net, family, row)) > most_instances)
+      if (family.timing == Timing::delay && (instances += most_clocks(net, {f, row})) > most_instances)
         return "'" + family.name + "' may run many clocks";
     }
   }
@@ -162,14 +162,12 @@ bool is_cheaper_sparse(const Net& net, const LanePlan& plan, Row rows) {
   return sparse < excess * instances;
 }
 
-double most_clocks(const Net& net, const Family& delay, std::uint32_t row) {
-  double most = delay.per == none ? 1 : infinity;
-  if (!delay.servers.empty() && !(delay.servers.uses() & ~uses::row))
-    most = std::min(most, evaluate(delay.servers, {}, row));
-  for (const Arc& arc : delay.arcs)
-    if (most > 1 && arc.need[row] > 0)
-      most = std::min(most, std::floor(most_tokens(net, arc.place.block, arc.place[row]) / arc.need[row]));
-  return most;
+double most_clocks(const Net& net, Instance delay) {
+  const Formula& limit = net.families[delay.family].servers;
+  std::optional<double> servers;
+  if (!limit.empty() && !(limit.uses() & ~uses::row)) servers = evaluate(limit, {}, delay.row);
+  return clocks_to_run(net, delay, 1.0, servers,
+                       [&](const Arc& arc) { return most_tokens(net, arc.place.block, arc.place[delay.row]); });
 }
 
 }  // namespace clockrace

@@ -13,6 +13,6 @@ std::string obstacle_to_lanes(const Net& net);
 bool is_cheaper_sparse(const Net& net, const LanePlan& plan, Row rows);
 
 // The most clocks that an instance of a delay can ever run, or infinity.
-double most_clocks(const Net& net, const Family& delay, std::uint32_t row);
+double most_clocks(const Net& net, Instance delay);
 
 }  // namespace clockrace

@@ -11,7 +11,7 @@ bool is_ordinary_count(double value) {
 
 }  // namespace
 
-void LaneWorker::act_all(LaneMask lanes) {
+void LaneDriver::act_all(LaneMask lanes) {
   while ((lanes &= live_)) {
     const double outcome = at(plan_.outcome, std::countr_zero(lanes));
     const LaneMask same = lanes & table_.kernels().equal(plan_.outcome, outcome, table_.rows());
@@ -20,7 +20,7 @@ void LaneWorker::act_all(LaneMask lanes) {
   }
 }
 
-void LaneWorker::act_alike(LaneMask lanes, std::size_t outcome) {
+void LaneDriver::act_alike(LaneMask lanes, std::size_t outcome) {
   const Instance instance = plan_.outcomes[outcome];
   const LaneAction& action = plan_.actions[outcome];
   if (action.statements.empty()) return for_each_live(lanes, [&](std::size_t lane) { act(lane, instance); });
@@ -38,16 +38,16 @@ void LaneWorker::act_alike(LaneMask lanes, std::size_t outcome) {
     for_each_live(lanes, [&](std::size_t lane) { refresh(net_, plan_.reassigned, table_.state(lane)); });
 }
 
-[[gnu::always_inline]] inline void LaneWorker::store(const LaneStatement& statement, std::size_t lane) {
+[[gnu::always_inline]] inline void LaneDriver::store(const LaneStatement& statement, std::size_t lane) {
   const Step& step = *statement.step;
   const State state = table_.state(lane);
   const std::uint32_t slot = step.target[statement.row];
   double value = state[statement.value];
   if (const std::vector<double>& sums = statement.poisson; !sums.empty() && value != 0) {
-    value = static_cast<int>(first_over(seat(lane).variates.uniform() * sums.back(), sums.data(), sums.size()));
+    value = static_cast<int>(first_over(own(lane).variates.uniform() * sums.back(), sums.data(), sums.size()));
   } else if (step.kind != Step::Kind::assign && value != 0) {
     refresh(net_, step.needs, state);
-    value = draw_for(net_, step, state, statement.row, seat(lane).variates);
+    value = draw_for(net_, step, state, statement.row, own(lane).variates);
   }
   if (net_.blocks[step.target.block].kind != Block::Kind::place) {
     state[slot] = value;
@@ -59,9 +59,9 @@ void LaneWorker::act_alike(LaneMask lanes, std::size_t outcome) {
   }
 }
 
-void LaneWorker::act(std::size_t lane, Instance instance) {
+void LaneDriver::act(std::size_t lane, Instance instance) {
   const State state = table_.state(lane);
-  if (run_actions(net_, instance, state, seat(lane).variates)) refresh(net_, plan_.reassigned, state);
+  if (run_actions(net_, instance, state, own(lane).variates)) refresh(net_, plan_.reassigned, state);
   bring_review_forward(lane);
 }
 

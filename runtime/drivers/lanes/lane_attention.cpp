@@ -4,27 +4,23 @@
 
 namespace clockrace {
 
-void LaneWorker::attend(std::size_t lane) {
+void LaneDriver::attend(std::size_t lane) {
   const State state = table_.state(lane);
-  if (plan_.stop && state[plan_.stop] != 0) {
-    const double time = state[plan_.draw.previous_time];
-    sample_as_of(lane, time, lanes_[lane].sample, times_.size() - 1);
-    return finish(lane, Status::stopped, time);
-  }
+  if (plan_.stop && state[plan_.stop] != 0) job_->stop(lane, state[plan_.draw.previous_time]);
+  if (!is_live(lane)) return;
   refresh(net_, plan_.scalar_needs, state);
   if (!(state[plan_.watch.total] <= net_.max_hazard) ||
       (plan_.window.width && state[plan_.window.width] < narrowest_window))
     diagnose(lane);
-  const double time = state[slot::time];
-  if (!pass_samples(lane, time)) return;
+  if (!is_live(lane) || !pass_target(lane)) return;
   for (const LaneIntegral& integral : plan_.integrals)
-    if (integral.in_time) state[integral.slot] += area(lane, integral, time);
+    if (integral.in_time) state[integral.slot] += area(lane, integral, state[slot::time]);
   if (plan_.contested && state[plan_.contested] != 0 && !settle_contest(lane)) return;
   if (state[plan_.watch.events] >= state[plan_.watch.review_at]) review(lane, pending_outcome(lane));
 }
 
 // Throws for a bad weight or hazard, unless the fault lies after the horizon.
-void LaneWorker::diagnose(std::size_t lane) {
+void LaneDriver::diagnose(std::size_t lane) {
   const State state = table_.state(lane);
   const double from = state[plan_.draw.previous_time], step_end = std::exchange(state[slot::time], from);
   if (plan_.instant && state[plan_.instant] != 0) {
@@ -35,8 +31,8 @@ void LaneWorker::diagnose(std::size_t lane) {
   } else {
     check_hazards(state, std::isnan(step_end));
     if (const double time = std::min(step_end, net_.until()); plan_.window.width && time > from) {
-      pass_samples(lane, time);
       state[slot::time] = time;
+      if (!pass_target(lane)) return;
       check_hazards(state, false);
     }
   }
@@ -44,7 +40,7 @@ void LaneWorker::diagnose(std::size_t lane) {
 }
 
 // The weights are valid, so it is their sum that has overflowed. Only their ratios matter.
-void LaneWorker::shrink_weights(State state) const {
+void LaneDriver::shrink_weights(State state) const {
   const Selection& selection = plan_.immediate_selection;
   for (std::uint32_t j = 0; j < selection.count; ++j) {
     const Channel& way = plan_.immediates[j];
@@ -54,7 +50,7 @@ void LaneWorker::shrink_weights(State state) const {
   state[selection.target] = state[plan_.draw.uniform] * state[selection.total()];
 }
 
-void LaneWorker::check_hazards(State state, bool lost_time) {
+void LaneDriver::check_hazards(State state, bool lost_time) {
   HazardTally tally;
   for (const Instance instance : std::span(plan_.outcomes).subspan(1, plan_.hazards.size())) {
     const double hazard = written_hazard(net_.families[instance.family], state, instance.row);
@@ -70,34 +66,37 @@ void LaneWorker::check_hazards(State state, bool lost_time) {
 
 // Draws one of the `at` firings and clocks that are due. A clock is left for the kernels to fire; returns whether it is
 // one.
-bool LaneWorker::settle_contest(std::size_t lane) {
+bool LaneDriver::settle_contest(std::size_t lane) {
   const State state = table_.state(lane);
-  Seat& own = seat(lane);
-  const auto first_delay = static_cast<std::uint32_t>(plan_.appointments.size());
+  Seat& seat = own(lane);
+  const auto first_scheduled = static_cast<std::uint32_t>(plan_.delays.size());
   ties_.clear();
-  own.schedule.enter(state, ties_, own.variates);
-  if (plan_.clocks.second) own.clocks.enter_tie(state, ties_, first_delay, own.variates);
-  if (!ties_.empty() && ties_.top().id >= first_delay) {
-    own.clocks.win_tie(plan_.delays[ties_.top().id - first_delay], state, own.variates);
-    return true;
+  seat.schedule.enter(state, ties_, first_scheduled, seat.variates);
+  if (plan_.clocks.second) seat.clocks.enter_tie(state, ties_, seat.variates);
+  const bool is_clock = !ties_.empty() && ties_.top().id < first_scheduled;
+  if (is_clock) {
+    seat.clocks.win_tie(plan_.delays[ties_.top().id], state, seat.variates);
+  } else if (ties_.empty()) {
+    seat.schedule.end_instant();
+  } else {
+    fire_scheduled(lane, seat.schedule.take(ties_.top().id - first_scheduled));
   }
-  if (plan_.changes.forced) state[plan_.changes.forced] = 0;
-  ties_.empty() ? own.schedule.pass(state) : keep_appointment(lane, own.schedule.keep(ties_.top().id, state));
-  state[plan_.next_at] = own.schedule.next();
-  return false;
+  if (plan_.changes.forced && !is_clock) state[plan_.changes.forced] = 0;
+  if (plan_.next_at) state[plan_.next_at] = seat.schedule.next();
+  return is_clock;
 }
 
-void LaneWorker::keep_appointment(std::size_t lane, Instance instance) {
+void LaneDriver::fire_scheduled(std::size_t lane, Instance instance) {
   const State state = table_.state(lane);
   require_room_to_fire(net_, instance, state);
   if (state[plan_.watch.events] >= state[plan_.watch.review_at]) review(lane, instance);
   for (const Arc& arc : net_.families[instance.family].arcs) state[arc.place[instance.row]] += arc.change[instance.row];
   ++state[plan_.watch.events];
-  if (!block_->logs.empty()) observer_.log().of(lanes_[lane]).add(state[slot::time], instance.family, instance.row, -1);
+  if (EventLog* log = log_.of(lane)) log->add(state[slot::time], instance.family, instance.row, -1);
   act(lane, instance);
 }
 
-Instance LaneWorker::pending_outcome(std::size_t lane) {
+Instance LaneDriver::pending_outcome(std::size_t lane) {
   for (const Selection& selection : plan_.changes.selections)
     for (std::uint32_t j = 0; j < selection.count; ++j)
       if (at(selection.target, lane) < at(selection.sums + 1 + j, lane)) return plan_.outcomes[selection.first + j];
@@ -105,22 +104,22 @@ Instance LaneWorker::pending_outcome(std::size_t lane) {
 }
 
 // The kernels check no limit. A review comes before the first firing that could pass one.
-void LaneWorker::review(std::size_t lane, Instance next) {
+void LaneDriver::review(std::size_t lane, Instance next) {
   if (next.family == none) return;
   const State state = table_.state(lane);
   if (state[plan_.watch.events] >= net_.max_events) fail_max_events(net_, next);
   require_room_to_fire(net_, next, state);
-  if (seat(lane).instant.endless(net_, state, state[slot::time], state[plan_.watch.events]))
+  if (own(lane).instant.endless(net_, state, state[slot::time], state[plan_.watch.events]))
     fail_endless_instant(net_, next);
   plan_review(lane);
 }
 
-void LaneWorker::plan_review(std::size_t lane) {
+void LaneDriver::plan_review(std::size_t lane) {
   at(plan_.watch.review_at, lane) = infinity;
   bring_review_forward(lane);
 }
 
-void LaneWorker::bring_review_forward(std::size_t lane) {
+void LaneDriver::bring_review_forward(std::size_t lane) {
   double most = 0;
   for (const std::uint32_t slot : plan_.growing) most = std::max(most, at(slot, lane));
   const double safe = std::min(InstantWatch::interval, std::floor((largest_count - most) / plan_.largest_gain));

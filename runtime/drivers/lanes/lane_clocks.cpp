@@ -5,8 +5,8 @@
 namespace clockrace {
 namespace {
 
-double spell_so_far(const LaneDelay& delay, Row rank, State state) {
-  return rank < state[delay.running.used] ? state[slot::time] - state[delay.running.beside + rank] : 0;
+double spell_so_far(const LaneDelay& delay, Row rank, State state, double now) {
+  return rank < state[delay.running.used] ? now - state[delay.running.beside + rank] : 0;
 }
 
 double clocks_due(const LaneDelay& delay, State state) {
@@ -24,26 +24,27 @@ double clocks_due(const LaneDelay& delay, State state) {
 }  // namespace
 
 // The greatest age that a token's clock is known to have reached.
-double LaneClocks::age_reached(const LaneDelay& delay, Row rank, State state) {
+double LaneClocks::age_reached(const LaneDelay& delay, Row rank, State state, double now) {
   const double before = delay.memories.beside ? state[delay.memories.beside + rank] : 0;
-  const double spell = spell_so_far(delay, rank, state);
-  return delay.memory == Memory::repeat ? std::max(before, spell) : before + spell;
+  const double spell = spell_so_far(delay, rank, state, now);
+  return delay.memory.rewinds() ? std::max(before, spell) : before + spell;
 }
 
 void LaneClocks::reset(State state, bool logged) {
-  for (DrawBuffer& supply : supplies_) supply.reset();
+  for (DrawBuffer& buffer : buffers_) buffer.reset();
   for (Row r = 0; r < plan_.clocks.count; ++r) state[plan_.clocks.first + r] = infinity;
   for (const LaneDelay& delay : plan_.delays) {
     state[delay.running.used] = 0;
-    if (delay.memory != Memory::restart) state[delay.memories.used] = 0;
+    if (delay.memory.keeps_duration) state[delay.memories.used] = 0;
   }
   if (logged) tokens_.reset(plan_.clocked.size());
-  if (net_.functionals > 0) functional().reset(net_);
+  if (net_.functionals > 0) likelihood().reset(net_);
 }
 
-void LaneClocks::restock(std::size_t d, State state, Variates& variates) {
-  if (supplies_[d].started()) return supplies_[d].refill(variates);
-  supplies_[d].start(shared_.laws[d].of(net_, plan_.delays[d].instance, state), variates);
+DrawBuffer& LaneClocks::buffer_with_law(const LaneDelay& delay, State state) {
+  DrawBuffer& buffer = buffers_[delay.number];
+  if (!buffer.has_law()) buffer.set_law(shared_.laws[delay.number].of(net_, delay.instance, state));
+  return buffer;
 }
 
 void LaneClocks::suspend(const LaneDelay& delay, double wanted, State state) {
@@ -51,33 +52,84 @@ void LaneClocks::suspend(const LaneDelay& delay, double wanted, State state) {
   for (double& running = state[delay.running.used]; running > wanted; --running) {
     const auto rank = static_cast<Row>(running - 1);
     const double time = std::exchange(state[delay.running.first + rank], infinity);
-    if (delay.memory == Memory::resume)
+    if (delay.memory.keeps_age)
       state[delay.memories.first + rank] = delay.can_tie ? decimal_difference(time, now) : time - now;
     if (delay.memories.beside) {
-      state[delay.memories.beside + rank] = age_reached(delay, rank, state);
-    } else if (delay.running.beside) {
-      book(delay, rank, state, ClockLikelihood::cancelled);
+      state[delay.memories.beside + rank] = age_reached(delay, rank, state, now);
+    } else if (delay.has_likelihood) {
+      end_spell(delay, rank, state, ClockLikelihood::cancelled);
     }
   }
 }
 
-void LaneClocks::book_survivors(State state, ClockLikelihood::Ending ending) {
+void LaneClocks::end_spells(State state, ClockLikelihood::Ending ending) {
+  const double now = state[slot::time];
   for (const LaneDelay& delay : plan_.delays) {
-    for (Row rank = 0; delay.running.beside && rank < delay.running.count; ++rank) {
-      const bool ageing =
-          rank < state[delay.running.used] &&
-          (delay.memory != Memory::repeat || spell_so_far(delay, rank, state) >= age_reached(delay, rank, state));
-      ageing ? book(delay, rank, state, ending) : book_taken(delay, rank, state);
+    for (Row rank = 0; delay.has_likelihood && rank < delay.running.count; ++rank) {
+      const bool runs = rank < state[delay.running.used];
+      const bool catches_up = runs && delay.memory.rewinds() &&
+                              spell_so_far(delay, rank, state, now) < age_reached(delay, rank, state, now);
+      if (runs && !catches_up) {
+        end_spell(delay, rank, state, ending);
+      } else {
+        end_taken(delay, rank, state);
+      }
     }
   }
 }
 
-void LaneClocks::enter_tie(State state, TieBreak& ties, std::uint32_t first_id, Variates& variates) {
+void LaneClocks::save(State state, double now, ReplicateState& saved) const {
+  for (const LaneDelay& delay : plan_.delays) {
+    SavedDelay own;
+    const double running = state[delay.running.used];
+    const double started = delay.memory.keeps_duration ? state[delay.memories.used] : running;
+    for (Row rank = 0; rank < started; ++rank) {
+      const bool runs = rank < running;
+      const double greatest_age = age_reached(delay, rank, state, now);
+      Clock clock =
+          undrawn_clock({}, now, delay.memory.rewinds() ? spell_so_far(delay, rank, state, now) : greatest_age);
+      clock.firing_age =
+          clock.age + (runs ? state[delay.running.first + rank] - now : state[delay.memories.first + rank]);
+      clock.can_tie = delay.can_tie;
+      const auto activity = runs ? SavedClock::Activity::running : SavedClock::Activity::suspended;
+      own.clocks.push_back(saved_clock(activity, clock, now, greatest_age));
+    }
+    own.phase = buffers_[delay.number].phase(running > 0);
+    if (!own.clocks.empty() || !own.phase.empty()) saved.delays.emplace(delay.instance, std::move(own));
+  }
+}
+
+void LaneClocks::restore(const ReplicateState& saved, State state, Variates& variates) {
+  const double now = state[slot::time];
+  for (const LaneDelay& delay : plan_.delays) {
+    const auto found = saved.delays.find(delay.instance);
+    if (found == saved.delays.end()) continue;
+    DrawBuffer& buffer = buffers_[delay.number];
+    buffer.set_law(shared_.laws[delay.number].of(net_, delay.instance, state), found->second.phase);
+    Row rank = 0;
+    for (const SavedClock& known : found->second.clocks) {
+      const Clock clock = buffer.revive(known, now, variates);
+      if (known.activity == SavedClock::Activity::running) {
+        state[delay.running.first + rank] = clock.firing_time;
+        state[delay.running.beside + rank] = delay.memory.keeps_age ? now : clock.enabling_time;
+        ++state[delay.running.used];
+      }
+      if (delay.memory.keeps_duration) {
+        state[delay.memories.first + rank] = delay.memory.rewinds() ? clock.firing_age : clock.firing_age - clock.age;
+        state[delay.memories.beside + rank] = known.survived;
+        ++state[delay.memories.used];
+      }
+      ++rank;
+    }
+  }
+}
+
+void LaneClocks::enter_tie(State state, TieBreak& ties, Variates& variates) {
   for (std::uint32_t d = 0; d < plan_.delays.size(); ++d) {
     const double due = clocks_due(plan_.delays[d], state);
     if (due == 0) continue;
     const TieRank rank = tie_rank(net_, plan_.delays[d].instance, state);
-    ties.push(first_id + d, rank.priority, rank.weight, variates.exponential() / due);
+    ties.push(d, rank.priority, rank.weight, variates.exponential() / due);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <clockrace/systems/clocks/draw_buffer.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/likelihood/clock_likelihood.hpp>
+#include <clockrace/systems/queues/tie_break.hpp>
 #include <clockrace/systems/time/decimal_time.hpp>
 
 namespace clockrace {
@@ -21,22 +22,22 @@ class LaneClocks {
   // What the lanes of one worker have in common.
   struct Shared {
     Shared(const Net& net, const LanePlan& plan)
-        : laws(plan.delays.size()), one_ledger(ClockLikelihood::is_timeless(net)) {}
+        : laws(plan.delays.size()), one_likelihood(ClockLikelihood::is_timeless(net)) {}
 
     std::vector<LawCache> laws;
-    bool one_ledger;
-    ClockLikelihood functional;
+    bool one_likelihood;
+    ClockLikelihood likelihood;
   };
 
   LaneClocks(const Net& net, const LanePlan& plan, Shared& shared)
-      : supplies_(plan.delays.size()), shared_(shared), net_(net), plan_(plan) {}
+      : buffers_(plan.delays.size()), shared_(shared), net_(net), plan_(plan) {}
 
   void reset(State state, bool logged);
 
   // Runs the clock of the oldest token that has none running.
   [[gnu::always_inline]] void run_next(const LaneDelay& delay, double now, State state, Variates& variates) {
     const std::ptrdiff_t rank = static_cast<int>(state[delay.running.used]++);
-    if (delay.memory != Memory::restart) {
+    if (delay.memory.keeps_duration) {
       if (static_cast<double>(rank) < state[delay.memories.used])
         return run(delay, rank, now, state[delay.memories.first + rank], state);
       ++state[delay.memories.used];
@@ -47,11 +48,11 @@ class LaneClocks {
   // Gives a token a new clock.
   [[gnu::always_inline]] void start(const LaneDelay& delay, std::size_t rank, double now, State state,
                                     Variates& variates) {
-    DrawBuffer& supply = supplies_[delay.number];
-    if (supply.empty()) [[unlikely]]
-      restock(delay.number, state, variates);
-    const double duration = supply.take();
-    if (delay.memory != Memory::restart) {
+    DrawBuffer& buffer = buffers_[delay.number];
+    if (buffer.empty()) [[unlikely]]
+      buffer_with_law(delay, state).refill(variates);
+    const double duration = buffer.take();
+    if (delay.memory.keeps_duration) {
       state[delay.memories.first + rank] = duration;
       if (delay.memories.beside) state[delay.memories.beside + rank] = 0;
     }
@@ -59,28 +60,32 @@ class LaneClocks {
   }
 
   // For a delay whose firing time is just the time plus a draw, and nothing more is kept.
-  DrawBuffer& supply(std::uint32_t number) { return supplies_[number]; }
+  DrawBuffer& buffer(std::uint32_t number) { return buffers_[number]; }
 
   // Stops the clocks past the wanted number.
   void suspend(const LaneDelay& delay, double wanted, State state);
 
   // For a delay that goes in a functional: the clock of this rank, which has started, is about to go.
-  void book(const LaneDelay& delay, Row rank, State state, ClockLikelihood::Ending ending) {
-    const double age = delay.memory == Memory::restart ? state[slot::time] - state[delay.running.beside + rank]
-                                                       : age_reached(delay, rank, state);
-    functional().add_whole_spell(delay.instance, state, age, ending);
+  void end_spell(const LaneDelay& delay, Row rank, State state, ClockLikelihood::Ending ending) {
+    const double age = delay.memory.keeps_duration ? age_reached(delay, rank, state, state[slot::time])
+                                                   : state[slot::time] - state[delay.running.beside + rank];
+    likelihood().add_whole_spell(delay.instance, state, age, ending);
   }
   // The same for a token that another transition takes, which may have no clock.
-  void book_taken(const LaneDelay& delay, double rank, State state) {
-    if (rank < state[delay.memory == Memory::restart ? delay.running.used : delay.memories.used])
-      book(delay, static_cast<Row>(rank), state, ClockLikelihood::cancelled);
+  void end_taken(const LaneDelay& delay, double rank, State state) {
+    if (rank < state[delay.memory.keeps_duration ? delay.memories.used : delay.running.used])
+      end_spell(delay, static_cast<Row>(rank), state, ClockLikelihood::cancelled);
   }
-  void book_survivors(State state, ClockLikelihood::Ending ending);
+  void end_spells(State state, ClockLikelihood::Ending ending);
 
-  // Enters each delay that has clocks due at the state's time, with the id `first_id` plus its number.
-  void enter_tie(State state, TieBreak& ties, std::uint32_t first_id, Variates& variates);
+  // Enters each delay that has clocks due at the state's time, with its number as the id.
+  void enter_tie(State state, TieBreak& ties, Variates& variates);
   // Makes one of the delay's due clocks the earliest, and so the step's outcome.
   void win_tie(const LaneDelay& delay, State state, Variates& variates);
+
+  void save(State state, double now, ReplicateState& saved) const;
+  // After reset().
+  void restore(const ReplicateState& saved, State state, Variates& variates);
 
   // For the log, after a firing: the number of the token whose clock it was, or else of one that it took, or -1.
   std::int64_t token_fired(std::size_t outcome, State state);
@@ -91,16 +96,16 @@ class LaneClocks {
     state[delay.running.first + rank] = delay.can_tie ? std::max(now, decimal_time(now + duration)) : now + duration;
     if (delay.running.beside) state[delay.running.beside + rank] = now;
   }
-  void restock(std::size_t d, State state, Variates& variates);
+  DrawBuffer& buffer_with_law(const LaneDelay& delay, State state);
   std::uint32_t slot_named_in_log(Instance instance) const;
-  static double age_reached(const LaneDelay& delay, Row rank, State state);
-  ClockLikelihood& functional() { return shared_.one_ledger ? shared_.functional : own_ledger_; }
+  static double age_reached(const LaneDelay& delay, Row rank, State state, double now);
+  ClockLikelihood& likelihood() { return shared_.one_likelihood ? shared_.likelihood : own_likelihood_; }
 
-  std::vector<DrawBuffer> supplies_;
+  std::vector<DrawBuffer> buffers_;
   Shared& shared_;
   const Net& net_;
   const LanePlan& plan_;
-  ClockLikelihood own_ledger_;
+  ClockLikelihood own_likelihood_;
   TokenNumbers tokens_;
 };
 

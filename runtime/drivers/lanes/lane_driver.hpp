@@ -1,21 +1,25 @@
-// The worker of the exact method on lanes.
+// The driver of the direct method on SIMD lanes.
 #pragma once
 
 #include <clockrace/runtime/drivers/lanes/forecast.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_clocks.hpp>
+#include <clockrace/runtime/drivers/lanes/lane_log.hpp>
 #include <clockrace/runtime/drivers/lanes/lone_choice.hpp>
 #include <clockrace/runtime/drivers/lanes/marking_cache.hpp>
-#include <clockrace/runtime/drivers/rows/lane_runner.hpp>
+#include <clockrace/runtime/drivers/rows/row_driver.hpp>
+#include <clockrace/systems/firing/schedule.hpp>
 
 namespace clockrace {
 
-class LaneWorker final : public LaneRunner<LaneWorker> {
+class LaneDriver final : public RowDriver {
  public:
-  LaneWorker(const Net& net, const LanePlan& plan);
+  LaneDriver(const Net& net, const LanePlan& plan);
+
+  void start(std::size_t lane, const PathStart& start) override;
+  void read_integrals(std::size_t lane, double time) override;
+  void close(std::size_t lane, double time, Status status) override;
 
  private:
-  friend LaneRunner;
-
   // What a replicate keeps outside the rows. It stays put when its lane moves.
   struct Seat {
     LaneClocks clocks;
@@ -24,15 +28,17 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
     Variates variates;
   };
 
-  Seat& seat(std::size_t lane) { return seats_[lanes_[lane].seat]; }
+  Seat& own(std::size_t lane) { return own_[seats_[lane]]; }
   Instance outcome_in(Row row, std::size_t lane) { return plan_.outcomes[static_cast<std::size_t>(at(row, lane))]; }
 
-  // In lane_worker.cpp: a path from its start to its end.
-  void add_seats(std::size_t count);
-  void park(std::size_t lane);
-  void start(std::size_t lane, const StreamAddress& address);
-  void finish(std::size_t lane, Status status, double time);
-  void step();
+  // In lane_driver.cpp: a path from its start to its end.
+  void open(std::size_t replicates) override;
+  void retire(LaneMask lanes) override;
+  void park(std::size_t lane) override;
+  void begin(std::size_t lane, const PathStart& start, double events);
+  void restore(std::size_t lane, const PathStart& start, const ReplicateState& saved) override;
+  void save_own(std::size_t lane, double time, ReplicateState& saved) override;
+  void advance() override;
   void step_all();
   void draw();
   void scatter();
@@ -43,9 +49,8 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   void move_clocks();
   void log_outcome(std::size_t lane, std::size_t outcome);
 
-  // Stores the samples before `time`, and ends the path if that is all of them. Returns whether it goes on.
-  bool pass_samples(std::size_t lane, double time);
-  void sample_as_of(std::size_t lane, double time, std::size_t first, std::size_t last);
+  // Tells the job if the lane's time has passed its target. Returns whether it goes on.
+  bool pass_target(std::size_t lane);
   double area(std::size_t lane, const LaneIntegral& integral, double to);
 
   // In lane_actions.cpp: `do`, after the firing.
@@ -60,7 +65,7 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   void shrink_weights(State state) const;
   void check_hazards(State state, bool lost_time);
   bool settle_contest(std::size_t lane);
-  void keep_appointment(std::size_t lane, Instance instance);
+  void fire_scheduled(std::size_t lane, Instance instance);
   Instance pending_outcome(std::size_t lane);
   void review(std::size_t lane, Instance next);
   void plan_review(std::size_t lane);
@@ -76,8 +81,8 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
 
   const LanePlan& plan_;
   LaneClocks::Shared shared_clocks_;
-  std::vector<Seat> seats_;
-  std::vector<double> totals_;
+  std::vector<Seat> own_;
+  LaneLog log_;
   TieBreak ties_;
   bool window_is_new_ = false;  // in some lane, since plan.on_window last ran
 
@@ -86,5 +91,8 @@ class LaneWorker final : public LaneRunner<LaneWorker> {
   Forecast forecast_;
   MarkingCache markings_;
 };
+
+// Nothing if the net is too large for lanes to pay, or has something that they cannot do; `why_not` then says which.
+std::unique_ptr<DriverPlan> plan_lane_driver(const Net& net, std::string& why_not);
 
 }  // namespace clockrace

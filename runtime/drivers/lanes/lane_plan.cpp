@@ -8,6 +8,7 @@
 #include <clockrace/systems/expression/bounds.hpp>
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/firing/firing.hpp>
+#include <clockrace/systems/firing/schedule.hpp>
 #include <clockrace/systems/time/decimal_time.hpp>
 
 #include <algorithm>
@@ -78,7 +79,6 @@ class Planner {
   }
 
   void list_instances() {
-    plan_.appointments = list_appointments(net_);
     for (std::uint32_t f = 0; f < net_.families.size(); ++f) {
       const Family& family = net_.families[f];
       plan_.draws_variates |= !family.actions.empty() || family.timing == Timing::delay || family.timing == Timing::at;
@@ -115,7 +115,7 @@ class Planner {
                   g_.add_rows(),  g_.add_rows()};
     plan_.watch = {g_.add_rows(), plan_.draw.total, g_.add_rows(), g_.add_rows(), 0, net_.max_hazard};
     plan_.outcome = g_.add_rows();
-    if (!plan_.appointments.empty()) plan_.next_at = g_.add_rows();
+    if (has_schedule(net_)) plan_.next_at = g_.add_rows();
     if (thins()) plan_.window = {g_.add_rows(), g_.add_rows(), g_.add_rows()};
     if (!plan_.delays.empty()) add_clock_rows(net_, g_, plan_);
   }
@@ -171,8 +171,9 @@ class Planner {
   }
 
   void plan_integrals() {
-    for (const std::uint32_t id : plan_.observer.integrals) {
+    for (const std::uint32_t id : derived_recorded(net_)) {
       const Derived& derived = net_.derived[id];
+      if (derived.kind != Derived::Kind::integral) continue;
       const auto in_time =
           derived.body.uses() & uses::time ? std::make_shared<const TimeIntegral>(derived.body) : nullptr;
       plan_.integrates_in_time |= in_time != nullptr;
@@ -193,6 +194,7 @@ class Planner {
   // Apart, or a part shared with a hazard would make that exact, and a path would depend on what is recorded.
   void plan_records() {
     plan_integrals();
+    plan_.recorded_integrals = plan_.integrals.size();
     known_jumps_ = plan_drifts(net_, g_, plan_);
     for (const LaneInstruction& instruction : g_.program()) plan_.before.push_back(instruction);
   }
@@ -308,7 +310,7 @@ class Planner {
 std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
   why_not = obstacle_to_lanes(net);
   if (!why_not.empty()) return nullptr;
-  auto plan = std::make_unique<LanePlan>(net);
+  auto plan = std::make_unique<LanePlan>();
   if (!Planner(net, *plan).build()) {
     why_not = "a firing changes few of its many clocks or expressions";
     return nullptr;
@@ -317,7 +319,8 @@ std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
   for (const Family& family : net.families)
     for (const auto& formulas : {timing_formulas(family), functional_formulas(family)})
       read.insert(read.end(), formulas.begin(), formulas.end());
-  for (const std::uint32_t id : plan->observer.integrals) read.push_back(&net.derived[id].body);
+  for (const std::uint32_t id : derived_recorded(net))
+    if (net.derived[id].kind == Derived::Kind::integral) read.push_back(&net.derived[id].body);
   plan->scalar_needs = derived_needed(net, read);
   std::erase_if(plan->scalar_needs,
                 [&](std::uint32_t id) { return of_parameters(net.blocks[net.derived[id].block].uses); });

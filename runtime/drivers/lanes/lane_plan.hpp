@@ -5,22 +5,21 @@
 #pragma once
 
 #include <clockrace/runtime/drivers/lanes/action_plan.hpp>
-#include <clockrace/runtime/drivers/rows/lane_observer.hpp>
 #include <clockrace/systems/expression/time_integral.hpp>
-#include <clockrace/systems/firing/schedule.hpp>
 
 namespace clockrace {
 
-// A delay whose clocks have rows. If they go in a functional, beside each firing time is when its clock was last
-// started, and beside each memory the age that its clock had reached before that.
+// A delay whose clocks have rows. If a functional or a pause needs their ages, beside each firing time is when its
+// clock was last started, and beside each memory the greatest age that its clock had reached before that.
 struct LaneDelay {
   Instance instance;
   std::uint32_t number = 0, outcome = 0;  // among the delays, and among the outcomes
   ClockRows running;                      // their firing times
-  ClockRows memories;  // of all that have started: the time left under `resume`, and the duration under `repeat`
-  Row wanted = 0;      // how many should run
+  ClockRows memories;          // of all that have started, if they keep their durations: the wait when they next start
+  Row wanted = 0;              // how many should run
   std::uint32_t place = none;  // in LanePlan::clocked
-  Memory memory = Memory::restart;
+  Memory memory;
+  bool has_likelihood = false;
   bool can_suspend = false;
   bool keeps_token = false;
   bool can_tie = false;
@@ -77,10 +76,7 @@ struct LonePlan {
 };
 
 struct LanePlan {
-  explicit LanePlan(const Net& net) : observer(net) {}
-
   RowLayout layout;
-  ObserverPlan observer;
   std::size_t lanes = most_lanes;  // fewer, if more would overflow the first-level cache
 
   LaneProgram on_window;
@@ -112,8 +108,8 @@ struct LanePlan {
 
   std::vector<LaneDelay> delays;
   std::vector<ClockedPlace> clocked;
-  std::vector<Appointment> appointments;
-  std::vector<LaneIntegral> integrals;
+  std::vector<LaneIntegral> integrals;  // those that are recorded, and then those of functionals
+  std::size_t recorded_integrals = 0;
   std::vector<std::pair<std::uint32_t, Row>> jumps;  // a functional's slot, and what the firing adds to it
   bool integrates_in_time = false;
   bool draws_variates = false;

@@ -10,7 +10,8 @@ void LoneChoice::review() {
   if (!forecasts_) {
     // A cache yields more as it fills, so it gets the benefit of the doubt.
     forecasts_ = plan_.lone.forecasts && yield < std::max(1.5, forecast_yield_ / 2);
-    if (forecasts_) reviews_to_wait_ = patience_ *= 2;
+    if (forecasts_) patience_ *= 2;
+    reviews_to_wait_ = patience_;
     return;
   }
   forecast_yield_ = yield / (1 + rehearsals_);
@@ -19,8 +20,10 @@ void LoneChoice::review() {
     rehearsals_ = 0;
   } else if (share > 0.7 && rehearsals_ == 0 && lanes_ < plan_.lanes) {
     lanes_ *= 2;
+  } else if (share < 0.4 && lanes_ > 8) {
+    lanes_ /= 2;
   } else if (share < 0.4) {
-    lanes_ > 8 ? void(lanes_ /= 2) : void(rehearsals_ = 1);
+    rehearsals_ = 1;
   }
   if (reviews_to_wait_ > 0) --reviews_to_wait_;
   forecasts_ = !plan_.lone.recalls || reviews_to_wait_ > 0 || forecast_yield_ > 6;

@@ -43,7 +43,7 @@ class LoneClocks {
     const LaneDelay* fired =
         outcome >= plan_.changes.first_forced ? &delays_[outcome - plan_.changes.first_forced] : nullptr;
     const Row own = fired ? row_ - fired->running.first : 0;
-    if (fired && fired->running.beside) clocks_.book(*fired, own, {rows_}, ClockLikelihood::fired);
+    if (fired && fired->has_likelihood) clocks_.end_spell(*fired, own, {rows_}, ClockLikelihood::fired);
     if (plan_.token_stream) draw_token_uniforms(plan_, kernels_, rows_);
     for (const ClockedPlace& place : plan_.clocked) {
       if (place.takings[outcome] == Taking::nothing) continue;
@@ -84,9 +84,9 @@ class LoneClocks {
   [[gnu::always_inline]] void remove_token(const ClockedPlace& place, double rank, const LaneDelay* fired) {
     for (const std::uint32_t number : place.delays) {
       const LaneDelay& delay = delays_[number];
-      if (delay.running.beside && &delay != fired) clocks_.book_taken(delay, rank, {rows_});
+      if (delay.has_likelihood && &delay != fired) clocks_.end_taken(delay, rank, {rows_});
       remove_alone(delay.running, rank, rows_);
-      if (delay.memory != Memory::restart) remove_alone(delay.memories, rank, rows_);
+      if (delay.memory.keeps_duration) remove_alone(delay.memories, rank, rows_);
     }
     changed_ = true;
   }

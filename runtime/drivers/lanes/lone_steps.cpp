@@ -4,7 +4,7 @@
 
 namespace clockrace {
 
-bool LaneWorker::forecast_steps() {
+bool LaneDriver::forecast_steps() {
   double* rows = table_.rows();
   if (forecast_.width() != lane_kernels(choice_.lanes()).width) forecast_.resize(choice_.lanes());
   bound_window();
@@ -19,14 +19,14 @@ bool LaneWorker::forecast_steps() {
 }
 
 // Returns whether the path goes on, and only reactions have changed it.
-bool LaneWorker::take_forecast(std::size_t count) {
+bool LaneDriver::take_forecast(std::size_t count) {
   double* rows = table_.rows();
-  const double *times = forecast_.row(slot::time), &next_sample = rows[plan_.watch.next_sample];
-  const bool logs = !block_->logs.empty(), busy = logs || !plan_.integrals.empty() || !plan_.jumps.empty();
-  for (std::size_t lane = 0; lane < count && (busy || times[count - 1] > next_sample); ++lane) {
-    if (times[lane] > next_sample) {
+  const double *times = forecast_.row(slot::time), &target = rows[plan_.watch.target];
+  const bool logs = log_.is_used(), busy = logs || !plan_.integrals.empty() || !plan_.jumps.empty();
+  for (std::size_t lane = 0; lane < count && (busy || times[count - 1] > target); ++lane) {
+    if (times[lane] > target) {
       forecast_.adopt(lane, rows);
-      if (!pass_samples(0, times[lane])) return false;
+      if (!pass_target(0)) return false;
     }
     if (!busy) continue;
     const double elapsed = times[lane] - forecast_.row(plan_.draw.previous_time)[lane];
@@ -44,9 +44,9 @@ bool LaneWorker::take_forecast(std::size_t count) {
   return outcome != 0 && !plan_.moves.acts[outcome];
 }
 
-bool LaneWorker::recall_steps() {
+bool LaneDriver::recall_steps() {
   constexpr std::size_t most = 128;
-  const bool clocked = !plan_.delays.empty(), busy = !block_->logs.empty() || !plan_.integrals.empty() || plan_.acts;
+  const bool clocked = !plan_.delays.empty(), busy = log_.is_used() || !plan_.integrals.empty() || plan_.acts;
   const std::size_t evaluations = markings_.evaluations();
   const std::size_t steps = clocked ? busy ? recall<true, true>(most) : recall<true, false>(most)
                             : busy ? recall<false, true>(most)
@@ -57,14 +57,14 @@ bool LaneWorker::recall_steps() {
 
 // Returns how many steps it has taken. A `busy` net has a log, integrals or `do`.
 template <bool clocked, bool busy>
-std::size_t LaneWorker::recall(std::size_t most) {
+std::size_t LaneDriver::recall(std::size_t most) {
   double* const rows = table_.rows();
   const bool draws = plan_.draws();
   const std::size_t runners = markings_.runners(), wanted = markings_.wanted();
   const double next_at = plan_.next_at ? rows[plan_.next_at] : infinity;
   const double *events = rows + plan_.watch.events, *review_at = rows + plan_.watch.review_at;
   const double* marking = markings_.find(table_);
-  LoneClocks clocks(plan_, table_, seat(0).clocks, seat(0).variates);
+  LoneClocks clocks(plan_, table_, own(0).clocks, own(0).variates);
   double time = rows[slot::time];
   for (std::size_t steps = 0; steps < most; ++steps) {
     const double hazard = marking[MarkingCache::hazard], from = time;
@@ -91,13 +91,13 @@ std::size_t LaneWorker::recall(std::size_t most) {
     for (std::size_t k = 0; busy && k < plan_.integrals.size(); ++k)
       rows[plan_.integrals[k].integrand] = marking[markings_.integrands() + k];
     rows[plan_.draw.previous_time] = from;
-    if (time > rows[plan_.watch.next_sample] && !pass_samples(0, time)) return steps;
+    if (time > rows[plan_.watch.target] && !pass_target(0)) return steps;
 
     plan_.moves.make(outcome, {rows});
     if (busy)
       for (const LaneIntegral& integral : plan_.integrals) rows[integral.slot] += area(0, integral, time);
     if (clocked) clocks.follow_firing(outcome, time);
-    if (busy && !block_->logs.empty()) log_outcome(0, outcome);
+    if (busy && log_.is_used()) log_outcome(0, outcome);
     if (busy && plan_.moves.acts[outcome]) {
       act_alike(1, outcome);
       if (!live_) return steps;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <clockrace/runtime/drivers/flows/crossings.hpp>
-#include <clockrace/runtime/drivers/flows/stepped_runner.hpp>
+#include <clockrace/runtime/drivers/flows/stepped_driver.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_plan.hpp>
 #include <clockrace/runtime/drivers/leaping/capped_step.hpp>
 #include <clockrace/runtime/drivers/leaping/forks.hpp>

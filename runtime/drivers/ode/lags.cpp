@@ -73,18 +73,17 @@ void LagExpansion::plan_stages() {
   }
 }
 
-void History::start() {
-  initial_.clear();
-  for (const Row slot : plan_.tracked) initial_.push_back(row(slot));
-  pieces_.clear();
-  jumps_.clear();
+void History::start(const LagHistory* saved) {
+  past_ = saved ? *saved : LagHistory();
+  if (!saved)
+    for (const Row slot : plan_.tracked) past_.initial.push_back(row(slot));
   restart(true);
 }
 
 void History::restart(bool jumped) {
   if (empty()) return;
   const double now = row(slot::time);
-  if (jumped) jumps_.push_back(now);
+  if (jumped) past_.jumps.push_back(now);
   add_step(now, now, [](double) {});
 }
 
@@ -94,20 +93,21 @@ void History::store(Piece& piece, std::size_t point) {
 }
 
 void History::add(Piece piece) {
-  while (!pieces_.empty() && pieces_.back().from >= piece.from) pieces_.pop_back();
-  pieces_.push_back(std::move(piece));
+  while (!past_.pieces.empty() && past_.pieces.back().from >= piece.from) past_.pieces.pop_back();
+  past_.pieces.push_back(std::move(piece));
 }
 
 std::size_t History::pieces_begun_by(double when) const {
-  return static_cast<std::size_t>(std::ranges::upper_bound(pieces_, when, {}, &Piece::from) - pieces_.begin());
+  return static_cast<std::size_t>(std::ranges::upper_bound(past_.pieces, when, {}, &Piece::from) -
+                                  past_.pieces.begin());
 }
 
 double History::value_at(std::size_t column, double when) {
   const double now = row(slot::time), present = row(plan_.tracked[column]);
   if (!(when < now)) return present;
   const std::size_t begun = pieces_begun_by(when);
-  if (begun == 0) return initial_[column];
-  const Piece& piece = pieces_[begun - 1];
+  if (begun == 0) return past_.initial[column];
+  const Piece& piece = past_.pieces[begun - 1];
   const double* values = piece.values.data() + column * points;
   // Within the step that is being tried.
   if (when >= piece.to) return std::lerp(values[points - 1], present, (when - piece.to) / (now - piece.to));
@@ -127,7 +127,7 @@ void History::look_up() {
     for (const LagPlan::Lookup& lookup : stage.lookups) row(lookup.value) = value_at(lookup.column, row(lookup.when));
   }
   for (const LagPlan::Past& past : plan_.pasts)
-    row(past.jumps) = static_cast<double>(std::ranges::upper_bound(jumps_, row(past.when)) - jumps_.begin());
+    row(past.jumps) = static_cast<double>(std::ranges::upper_bound(past_.jumps, row(past.when)) - past_.jumps.begin());
   table_.run(plan_.fill_slots);
 }
 
@@ -136,15 +136,16 @@ double History::longest_step(double horizon) {
   constexpr double negligible_delay = 1e-5;  // of the horizon
   const double now = row(slot::time);
   double longest = infinity;
-  std::size_t oldest_needed = pieces_.size();
+  std::size_t oldest_needed = past_.pieces.size();
   for (const LagPlan::Past& past : plan_.pasts) {
     const double when = row(past.when);
     const std::size_t begun = pieces_begun_by(when);
     oldest_needed = std::min(oldest_needed, begun);
     if (when < now) longest = std::min(longest, std::max(now - when, negligible_delay * horizon));
-    if (begun + most_pieces < pieces_.size()) longest = std::min(longest, pieces_[begun + most_pieces].from - when);
+    if (begun + most_pieces < past_.pieces.size())
+      longest = std::min(longest, past_.pieces[begun + most_pieces].from - when);
   }
-  for (; plan_.constant_delays && oldest_needed > 1; --oldest_needed) pieces_.pop_front();
+  for (; plan_.constant_delays && oldest_needed > 1; --oldest_needed) past_.pieces.pop_front();
   return longest;
 }
 

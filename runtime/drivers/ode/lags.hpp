@@ -1,10 +1,10 @@
 // lag(x, d) under `ode`. It is x with each of its variables as it was at t - d, so only those need a history.
 #pragma once
 
+#include <clockrace/components/replicate_state.hpp>
 #include <clockrace/runtime/drivers/rows/lane_graph.hpp>
 
 #include <array>
-#include <deque>
 
 namespace clockrace {
 
@@ -64,9 +64,10 @@ class History {
   History(const LagPlan& plan, LaneTable& table) : plan_(plan), table_(table) {}
 
   bool empty() const { return plan_.fill_slots.empty(); }
+  const LagHistory& past() const { return past_; }
 
   // Each of these takes the time and the values from the table.
-  void start();
+  void start(const LagHistory* saved);
   // Forgets what came after the time. If the values have `jumped`, lookups will say when they pass this time.
   void restart(bool jumped);
   // `load(time)` must put the values at a time from `from` to `to` in the table.
@@ -89,10 +90,7 @@ class History {
   bool reads_the_future();
 
  private:
-  struct Piece {
-    double from, to;
-    std::vector<double> values;  // by column, then point
-  };
+  using Piece = LagHistory::Piece;
 
   double& row(Row which) { return table_.rows()[which]; }
   void store(Piece& piece, std::size_t point);
@@ -102,9 +100,7 @@ class History {
 
   const LagPlan& plan_;
   LaneTable& table_;
-  std::vector<double> initial_;
-  std::deque<Piece> pieces_;
-  std::vector<double> jumps_;
+  LagHistory past_;
 };
 
 }  // namespace clockrace

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <clockrace/runtime/drivers/flows/crossings.hpp>
-#include <clockrace/runtime/drivers/flows/stepped_runner.hpp>
+#include <clockrace/runtime/drivers/flows/stepped_driver.hpp>
 #include <clockrace/runtime/drivers/ode/forcing.hpp>
 #include <clockrace/runtime/drivers/ode/switches.hpp>
 #include <clockrace/runtime/drivers/ode/triggered_events.hpp>

@@ -37,11 +37,10 @@ TriggerPlan::TriggerPlan(const Net& net, LaneGraph& g, LagExpansion& lags) {
   program = g.program();
 }
 
-void TriggeredEvents::start() {
-  pending_.clear();
-  holds_.clear();
-  for (std::size_t event = 0; event < plan_.events.size(); ++event)
-    holds_.push_back(family(event).trigger->holds_before_start);
+void TriggeredEvents::start(const Triggers* saved) {
+  triggers_ = saved ? *saved : Triggers();
+  for (std::size_t event = triggers_.hold.size(); event < plan_.events.size(); ++event)
+    triggers_.hold.push_back(family(event).trigger->holds_before_start);
   executions_ = 0;
 }
 
@@ -50,7 +49,7 @@ void TriggeredEvents::settle(Variates& variates) {
   const double now = row(slot::time);
   if (std::exchange(instant_time_, now) != now) executions_ = 0;
   for (review(variates); next() <= now; review(variates)) {
-    const Queue::node_type chosen = pending_.extract(choose(variates));
+    const Queue::node_type chosen = triggers_.pending.extract(choose(variates));
     poll_interrupt(++executions_);
     if (executions_ > most_at_one_instant) fail_endless_instant(net_, {plan_.events[chosen.mapped().event].family});
     execute(chosen.mapped(), variates);
@@ -60,14 +59,14 @@ void TriggeredEvents::settle(Variates& variates) {
 void TriggeredEvents::review(Variates& variates) {
   history_.look_up();
   table_.run(plan_.program);
-  for (std::size_t event = 0; event < holds_.size(); ++event) {
+  for (std::size_t event = 0; event < triggers_.hold.size(); ++event) {
     const bool holds = row(plan_.events[event].condition) != 0;
-    if (holds == holds_[event]) continue;
-    holds_[event] = holds;
+    if (holds == triggers_.hold[event]) continue;
+    triggers_.hold[event] = holds;
     if (holds) {
       trigger(event, variates);
     } else if (!family(event).trigger->persistent) {
-      std::erase_if(pending_, [&](const auto& entry) { return entry.second.event == event; });
+      std::erase_if(triggers_.pending, [&](const auto& entry) { return entry.second.event == event; });
     }
   }
 }
@@ -80,14 +79,15 @@ void TriggeredEvents::trigger(std::size_t event, Variates& variates) {
   run_steps(net_, steps, 0, effects.state, variates, effects);
   Pending pending{event};
   for (const Step& step : steps) pending.values.push_back(row(step.target[0]));
-  pending_.emplace(due_time(row(slot::time), delay), std::move(pending));
+  triggers_.pending.emplace(due_time(row(slot::time), delay), std::move(pending));
 }
 
 // Equal priorities are drawn at random. Events with none go last, in the order in which they were triggered.
 TriggeredEvents::Queue::iterator TriggeredEvents::choose(Variates& variates) {
-  auto chosen = pending_.begin();
+  auto chosen = triggers_.pending.begin();
   double highest = -infinity, equals = 0;
-  for (auto entry = pending_.begin(); entry != pending_.end() && entry->first <= row(slot::time); ++entry) {
+  for (auto entry = triggers_.pending.begin(); entry != triggers_.pending.end() && entry->first <= row(slot::time);
+       ++entry) {
     const TriggerPlan::Event& event = plan_.events[entry->second.event];
     if (net_.families[event.family].priority.empty()) continue;
     const double priority = row(event.priority);

@@ -28,17 +28,15 @@ class TriggeredEvents {
   TriggeredEvents(const Net& net, const TriggerPlan& plan, LaneTable& table, History& history, Instant& instant)
       : net_(net), plan_(plan), table_(table), history_(history), instant_(instant) {}
 
-  void start();
+  void start(const Triggers* saved);
+  const Triggers& triggers() const { return triggers_; }
   // Triggers and executes all that is due at the table's time.
   void settle(Variates& variates);
   // The time of the next execution; infinity if none is pending.
-  double next() const { return pending_.empty() ? infinity : pending_.begin()->first; }
+  double next() const { return triggers_.pending.empty() ? infinity : triggers_.pending.begin()->first; }
 
  private:
-  struct Pending {
-    std::size_t event;
-    std::vector<double> values;  // of its early steps
-  };
+  using Pending = Triggers::Pending;
   using Queue = std::multimap<double, Pending>;
 
   double& row(Row which) { return table_.rows()[which]; }
@@ -53,8 +51,7 @@ class TriggeredEvents {
   LaneTable& table_;
   History& history_;
   Instant& instant_;
-  std::vector<bool> holds_;
-  Queue pending_;
+  Triggers triggers_;
   double instant_time_ = 0;
   std::size_t executions_ = 0;  // at that time
 };

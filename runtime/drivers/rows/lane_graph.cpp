@@ -1,6 +1,7 @@
 #include <clockrace/runtime/drivers/rows/lane_graph.hpp>
 
 #include <clockrace/components/interruption.hpp>
+#include <clockrace/systems/clocks/clock_count.hpp>
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/expression/partial_sums.hpp>
@@ -92,6 +93,14 @@ NodeId LaneGraph::slot(std::uint32_t block, std::uint32_t slot) {
 }
 
 // C(tokens, need) is tokens * (tokens - 1) / 2 * ... With real counts it is tokens^need / need!.
+NodeId LaneGraph::clocks_to_run(Instance delay) {
+  const Formula& limit = net_.families[delay.family].servers;
+  std::optional<Value> servers;
+  if (!limit.empty()) servers = Value{this, instance(limit, delay.row)};
+  const auto count = [&](const Arc& arc) { return Value{this, tokens(arc, delay.row)}; };
+  return clockrace::clocks_to_run(net_, delay, Value{this, constant(1)}, servers, count).id;
+}
+
 std::vector<NodeId> LaneGraph::input_factors(const Family& family, std::uint32_t row, bool mass_action) {
   const bool whole = net_.whole_counts();
   std::vector<NodeId> factors;

@@ -36,6 +36,8 @@ class LaneGraph : public Graph {
   // Under mass action their product is the number of ways to take the inputs. Otherwise each is 1 if its input is
   // present.
   std::vector<NodeId> input_factors(const Family& family, std::uint32_t row, bool mass_action);
+  // Of a delay, while its guard holds.
+  NodeId clocks_to_run(Instance delay);
   NodeId time() { return load(0, slot::time, uses::time); }
 
   NodeId no(NodeId condition) { return make(Op::equal, condition, constant(0)); }

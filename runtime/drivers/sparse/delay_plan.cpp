@@ -11,9 +11,11 @@
 namespace clockrace {
 namespace {
 
-// Whether running clocks are ever drawn again, given their ages.
+constexpr std::size_t most_buffers = 256;  // of one family
+
+// Whether running clocks are drawn again after each firing, or never drawn at all.
 bool redraws_clocks(const Net& net, const SparsePlan& plan) {
-  return plan.method == Method::first_reaction || !net.splitting.levels.empty() || net.follows_log;
+  return plan.method == Method::first_reaction || net.follows_log;
 }
 
 // How many clocks it runs.
@@ -24,38 +26,53 @@ void classify_count(const Family& family, FamilyPlan& own) {
   if (own.simple) own.servers = evaluate_or(infinity, family.servers, {});
 }
 
+// Whether a clock's whole duration can be drawn with those of others, whatever its age, pace or key.
+bool can_draw_ahead(const Net& net, const SparsePlan& plan, const Family& family, bool uninterrupted) {
+  const bool redraws = redraws_clocks(net, plan);
+  const LawForm& form = *family.law.form;
+  if (plan.sharp || net.common_random || !family.age.empty() || (form.can_tie() && redraws)) return false;
+  if (!family.memory.forgets() && (!uninterrupted || redraws)) return false;
+  // The gaps of an arrival process can be if every one of them runs to its end, unseen.
+  return !form.carries_phase() || (family.per == none && family.guard.empty() && family.servers.empty() &&
+                                   !family.reads_mark && !redraws && family.rows <= most_buffers);
+}
+
+void give_buffers(const Family& family, bool by_row, FamilyPlan& own, DelayPlan& delays) {
+  if (own.first_buffer != none || (by_row && family.rows > most_buffers)) return;
+  own.first_buffer = delays.buffers;
+  own.buffer_stride = by_row ? 1 : 0;
+  delays.buffers += by_row ? family.rows : 1;
+}
+
 // What it takes to draw and keep one of its clocks.
 void classify_clocks(const Net& net, const Family& family, FamilyPlan& own, SparsePlan& plan) {
-  constexpr std::size_t most_supplies = 256;
-  const bool redraws = redraws_clocks(net, plan);
   DelayPlan& delays = plan.delays;
   const LawForm& form = *family.law.form;
-  const bool paced = !family.speed.empty() || !family.hazard_ratio.empty(), by_row = family.law.uses & uses::row;
+  const bool by_row = family.law.uses & uses::row, law_changes = family.law.uses & uses::changing;
   own.ties = form.can_tie();
-  own.retunes = (family.law.uses | family.speed.uses() | family.hazard_ratio.uses() | family.priority.uses() |
-                 family.weight.uses()) &
-                uses::changing;
+  own.changes = law_changes ||
+                ((family.speed.uses() | family.hazard_ratio.uses() | family.priority.uses() | family.weight.uses()) &
+                 uses::changing);
   const bool uninterrupted =
       own.simple && own.inputs.size() == 1 && family.servers.empty() && own.inputs[0].change.is(-1);
-  // The gaps of an arrival process can be drawn ahead if every one of them runs to its end, unseen.
-  const bool steady_phase =
-      family.per == none && family.guard.empty() && family.servers.empty() && !family.reads_mark && !redraws;
-  const bool drawn_ahead = !plan.sharp && !(own.ties && redraws) && (!form.carries_phase() || steady_phase) &&
-                           (family.memory == Memory::restart || (uninterrupted && !redraws)) && family.age.empty() &&
-                           !net.common_random && (!form.carries_phase() || family.rows <= most_supplies);
-  own.plain = drawn_ahead && !paced && !own.retunes;
-  own.certain = own.plain && uninterrupted;
-  if (drawn_ahead && !redraws && (family.speed.uses() & uses::changing) && !(family.law.uses & uses::changing) &&
-      family.hazard_ratio.empty() && !form.carries_phase() && !own.ties)
-    own.first_dial = std::exchange(delays.dials, delays.dials + family.rows);
-  delays.keeps_ages |= redraws || !own.plain;
-  if ((own.plain || own.first_dial != none) && (!by_row || family.rows <= most_supplies)) {
-    own.supply_stride = by_row || form.carries_phase();
-    own.first_supply = std::exchange(delays.supplies, delays.supplies + (own.supply_stride ? family.rows : 1));
+  if (can_draw_ahead(net, plan, family, uninterrupted) && !law_changes && family.hazard_ratio.empty()) {
+    if (family.speed.empty() && !own.changes) own.store = ClockStore::plain;
+    if ((family.speed.uses() & uses::changing) && !own.ties && !form.carries_phase() && !redraws_clocks(net, plan) &&
+        net.shortcuts.has(Shortcut::virtual_time))
+      own.store = ClockStore::virtual_time;
   }
-  if ((family.law.uses & uses::changing) || (form.carries_phase() && !own.plain) || (form.has_tables() && by_row))
-    own.first_law = std::exchange(delays.laws, delays.laws + family.rows);
-  own.shares_draws = !paced && !by_row;
+  const bool plain = own.store == ClockStore::plain;
+  own.certain = plain && uninterrupted;
+  delays.keeps_ages |= !plain || net.pauses || redraws_clocks(net, plan);
+  if (own.store != ClockStore::general) give_buffers(family, by_row || form.carries_phase(), own, delays);
+  if (own.store == ClockStore::virtual_time) {
+    own.first_virtual_time = delays.virtual_times;
+    delays.virtual_times += family.rows;
+  }
+  if (law_changes || (form.carries_phase() && !plain) || (form.has_tables() && by_row)) {
+    own.first_law = delays.laws;
+    delays.laws += family.rows;
+  }
 }
 
 // In an epidemic on a network, a steady rate is better run as an exponential clock on each token. This marks the rates
@@ -66,8 +83,8 @@ void find_memoryless(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) 
              return arc.change.is(-1) && kinds.dwindles[arc.place.block];
            });
   };
-  if (plan.method != Method::rssa || redraws_clocks(net, plan) || net.limits_hazard() ||
-      std::none_of(net.families.begin(), net.families.end(), is_edges))
+  if (plan.method != Method::rssa || net.follows_log || net.limits_hazard() ||
+      !net.shortcuts.has(Shortcut::rates_as_clocks) || std::none_of(net.families.begin(), net.families.end(), is_edges))
     return;
   if (plan.sharp || find_sharp_law(net, [](const Family& family) { return family.timing == Timing::hazard; })) return;
   std::vector<bool> has_delays(net.blocks.size());
@@ -85,15 +102,16 @@ void find_memoryless(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) 
     own.memoryless = own.per_token = kinds.personal[own.inputs[0].place.block];
     own.certain = own.memoryless && leaves;
     own.names_token = leaves && has_delays[own.inputs[0].place.block];
-    own.shares_draws = !(family.rate.uses() & uses::row);
   }
 }
 
 // It is a contact if its own tokens turn out to be anonymous.
 bool may_be_contact(const Net& net, const Family& family, const FamilyPlan& own, const std::vector<bool>& dwindles) {
+  if (!net.shortcuts.has(Shortcut::contacts)) return false;
   if (own.memoryless) return !own.certain;
+  if (net.pauses && !family.speed.empty()) return false;  // a saved contact's age is taken for a time
   return own.simple && own.inputs.size() == 2 && own.servers >= 1 && own.inputs[0].change.is(0) &&
-         own.inputs[1].change.is(-1) && dwindles[own.inputs[1].place.block] && !own.retunes && !own.ties &&
+         own.inputs[1].change.is(-1) && dwindles[own.inputs[1].place.block] && !own.changes && !own.ties &&
          !family.law.form->carries_phase() && family.age.empty() && !family.reads_waited && !net.common_random;
 }
 
@@ -111,23 +129,29 @@ void plan_tokens(const Net& net, SparsePlan& plan) {
     if (family.take == Take::random)
       for_each_step(family.actions, [&](const Step& step) { at_random[step.target.block] = true; });
   }
-  for (std::size_t b = 0; b < net.blocks.size(); ++b) {
-    if (!entities[b]) continue;
-    plan.blocks[b].first_pool = std::exchange(plan.delays.place_pools, plan.delays.place_pools + net.blocks[b].size);
-    if (at_random[b] && !plan.blocks[b].anonymous)
-      plan.blocks[b].first_bag = std::exchange(plan.delays.bags, plan.delays.bags + net.blocks[b].size);
+  DelayPlan& delays = plan.delays;
+  for (const bool with_bags : {true, false}) {
+    for (std::size_t b = 0; b < net.blocks.size(); ++b) {
+      BlockPlan& block = plan.blocks[b];
+      if (!entities[b] || with_bags != (at_random[b] && !block.anonymous)) continue;
+      block.first_pool = PoolId(delays.place_pools);
+      delays.place_pools += net.blocks[b].size;
+      (block.anonymous ? delays.has_anonymous : delays.has_tokens) = true;
+    }
+    if (with_bags) delays.pools_with_bags = delays.place_pools;
   }
   for (FamilyPlan& own : plan.families) {
     if (!own.per_token) continue;
     const std::uint32_t block = own.inputs[0].place.block;
-    own.pool_to_slot = net.blocks[block].first - plan.blocks[block].first_pool;
+    own.pool_to_slot = net.blocks[block].first - plan.blocks[block].first_pool.index();
   }
 }
 
 void find_anonymous(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) {
-  if (redraws_clocks(net, plan) || plan.sharp) return;
+  const bool allowed = !redraws_clocks(net, plan) && !plan.sharp && net.shortcuts.has(Shortcut::anonymous_tokens);
   for (const FamilyPlan& own : plan.families)
-    if (own.per_token) plan.blocks[own.inputs[0].place.block].anonymous = !kinds.assigned[own.inputs[0].place.block];
+    if (own.per_token && allowed)
+      plan.blocks[own.inputs[0].place.block].anonymous = !kinds.assigned[own.inputs[0].place.block];
   std::vector<bool> may_tie(plan.slots);  // an anonymous token cannot break a tie among its own clocks
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
@@ -143,34 +167,44 @@ void find_anonymous(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) {
     for (const Move& move : own.moves)
       if (move.change.numbers || move.change.constant < 0) plan.blocks[move.place.block].anonymous = false;
   }
-  for (FamilyPlan& own : plan.families) {
-    const bool anonymous = own.per_token && plan.blocks[own.inputs[0].place.block].anonymous;
-    if (own.memoryless && !anonymous) own.memoryless = own.per_token = own.certain = false;
-    if (!anonymous || own.certain) continue;
-    own.contact = plan.delays.contact_families++;
-    own.lapses = true;
+  for (std::size_t f = 0; f < net.families.size(); ++f) {
+    const Family& family = net.families[f];
+    FamilyPlan& own = plan.families[f];
+    if (!own.per_token || !plan.blocks[own.inputs[0].place.block].anonymous) {
+      if (own.memoryless) own.memoryless = own.per_token = own.certain = false;
+      continue;
+    }
+    own.contact = own.lapses = !own.certain;
+    plan.delays.has_contacts |= own.contact;
+    if (family.speed.empty() && family.hazard_ratio.empty() && !((family.law.uses | family.rate.uses()) & uses::row))
+      give_buffers(family, false, own, plan.delays);
   }
 }
 
 // Appends the delays of some families, pool by pool, and returns where those of each pool begin.
-LargeColumn<std::uint32_t> list_delays(const Net& net, const std::vector<std::uint32_t>& families, std::uint32_t pools,
-                                       SparsePlan& plan) {
+ColumnBy<PoolId, DelayId> list_delays(const Net& net, const std::vector<std::uint32_t>& families, std::uint32_t pools,
+                                      SparsePlan& plan) {
   const auto for_each_delay = [&](const auto& visit) {
     for (const std::uint32_t f : families) {
       const FamilyPlan& own = plan.families[f];
-      for (std::uint32_t row = 0; row < net.families[f].rows; ++row)
-        visit(DelayPlan::Delay{
-            {f, row},
-            !own.per_token ? own.first_lasting_pool + row : own.inputs[0].place[row] - own.pool_to_slot,
-            (own.simple || own.memoryless) && own.inputs.size() == 2 ? own.inputs[1].place[row] : plan.unlimited});
+      const bool has_other = (own.simple || own.memoryless) && own.inputs.size() == 2;
+      for (std::uint32_t row = 0; row < net.families[f].rows; ++row) {
+        const PoolId pool =
+            own.per_token ? PoolId(own.inputs[0].place[row] - own.pool_to_slot) : own.first_lasting_pool + row;
+        visit(DelayPlan::Delay{{f, row}, pool, has_other ? own.inputs[1].place[row] : plan.unlimited});
+      }
     }
   };
-  LargeColumn<std::uint32_t> first(pools + 2);
-  first[0] = static_cast<std::uint32_t>(plan.delays.delays.size());
+  // Entry p + 1 is first the start of pool p, and moves on to its end as the pool is filled.
+  ColumnBy<PoolId, DelayId> first(pools + 2, DelayId(0));
   for_each_delay([&](const DelayPlan::Delay& delay) { ++first[delay.pool + 2]; });
-  std::partial_sum(first.begin(), first.end(), first.begin());
-  plan.delays.delays.resize(first.back());
-  for_each_delay([&](const DelayPlan::Delay& delay) { plan.delays.delays[first[delay.pool + 1]++] = delay; });
+  first.front() = DelayId(plan.delays.delays.size());
+  std::partial_sum(first.begin(), first.end(), first.begin(), [](DelayId x, DelayId y) { return x + y.index(); });
+  plan.delays.delays.resize(first.back().index());
+  for_each_delay([&](const DelayPlan::Delay& delay) {
+    plan.delays.delays[first[delay.pool + 1]] = delay;
+    ++first[delay.pool + 1];
+  });
   first.pop_back();
   return first;
 }
@@ -180,36 +214,37 @@ void list_all_delays(const Net& net, SparsePlan& plan) {
   std::vector<std::uint32_t> with_clocks, contacts;
   std::uint32_t pools = delays.place_pools;
   for (std::uint32_t f = 0; f < net.families.size(); ++f) {
-    if (net.families[f].timing != Timing::delay && !plan.families[f].memoryless) continue;
-    if (!plan.families[f].per_token)
-      plan.families[f].first_lasting_pool = std::exchange(pools, pools + net.families[f].rows);
-    (plan.families[f].contact == none ? with_clocks : contacts).push_back(f);
+    FamilyPlan& own = plan.families[f];
+    if (net.families[f].timing != Timing::delay && !own.memoryless) continue;
+    (own.contact ? contacts : with_clocks).push_back(f);
+    if (own.per_token) continue;
+    own.first_lasting_pool = PoolId(pools);
+    pools += net.families[f].rows;
+    delays.has_tokens = true;
   }
   std::stable_partition(with_clocks.begin(), with_clocks.end(), [&](auto f) { return plan.families[f].certain; });
   delays.first_delay = list_delays(net, with_clocks, pools, plan);
   for (const DelayPlan::Delay& delay : delays.delays) {
     const FamilyPlan& own = plan.families[delay.instance.family];
-    delays.ready_supplies.push_back(own.plain && !own.ties && own.first_supply != none
-                                        ? own.first_supply + own.supply_stride * delay.instance.row
-                                        : none);
+    delays.ready_buffers.push_back(own.first_buffer != none && !own.ties ? own.buffer(delay.instance.row) : none);
   }
-  if (!contacts.empty()) delays.first_contact = list_delays(net, contacts, pools, plan);
-  for (std::uint32_t pool = 0; pool < pools; ++pool)
-    delays.most_clocks = std::max(delays.most_clocks, delays.first_delay[pool + 1] - delays.first_delay[pool]);
+  if (delays.has_contacts) delays.first_contact = list_delays(net, contacts, pools, plan);
+  for (PoolId pool(0); pool.index() < pools; ++pool)
+    delays.most_clocks = std::max(delays.most_clocks, delays.delays_of(pool).size());
 }
 
 }  // namespace
 
 void plan_delays(const Net& net, SparsePlan& plan) {
   const PlaceKinds kinds(net);
-  plan.sharp = !net.follows_log && find_sharp_delay(net);
+  plan.sharp = !net.follows_log && (!net.shortcuts.has(Shortcut::plain_clocks) || find_sharp_delay(net));
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     if (family.timing != Timing::delay) continue;
     FamilyPlan& own = plan.families[f];
     classify_count(family, own);
     classify_clocks(net, family, own, plan);
-    own.lapses = own.simple && own.plain && family.views.empty() && own.inputs.size() == 2 &&
+    own.lapses = own.simple && own.store == ClockStore::plain && family.views.empty() && own.inputs.size() == 2 &&
                  kinds.dwindles[own.inputs[1].place.block];
   }
   find_memoryless(net, kinds, plan);

@@ -18,7 +18,7 @@ namespace clockrace {
 namespace {
 
 std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<std::uint32_t>& recorded) {
-  std::vector<const Formula*> read{&net.stop, &net.splitting.importance};
+  std::vector<const Formula*> read{&net.stop};
   for (const Family& family : net.families) {
     for (const Formula* formula : timing_formulas(family)) read.push_back(formula);
     for (const Formula* formula : functional_formulas(family)) read.push_back(formula);
@@ -34,6 +34,7 @@ std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<st
     if (net.derived[id].kind == Derived::Kind::integral || net.derived[id].total_of != none) ids.push_back(id);
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  std::erase_if(ids, [&](std::uint32_t id) { return !(net.blocks[net.derived[id].block].uses & uses::changing); });
   return ids;
 }
 
@@ -84,7 +85,7 @@ std::vector<bool> decisive_blocks(const Net& net) {
     for (const Node& node : formula.nodes)
       if (all && node.op == Op::load) decisive[node.a] = true;
   };
-  std::vector<const Formula*> read{&net.stop, &net.splitting.importance};
+  std::vector<const Formula*> read{&net.stop};
   for (const Family& family : net.families)
     for (const Formula* formula : compared_formulas(family)) read.push_back(formula);
   const std::size_t always = read.size();
@@ -150,25 +151,14 @@ void plan_shares(const Net& net, std::uint32_t id, const SlotProduct& body, Deri
 
 void plan_derived(const Net& net, SparsePlan& plan) {
   DerivedPlan& derived = plan.derived;
-  std::vector<const Formula*> formulas;
-  for (const Recorded& recorded : net.recorded) formulas.push_back(&recorded.value);
-  derived.at_samples = derived_needed(net, formulas);
-  derived.tracked = derived_to_track(net, derived.at_samples);
-  const auto steady = [&](std::uint32_t id) { return !(net.blocks[net.derived[id].block].uses & uses::changing); };
-  std::erase_if(derived.tracked, steady);
-  const auto is_tracked = [&](std::uint32_t id) {
-    return std::binary_search(derived.tracked.begin(), derived.tracked.end(), id);
-  };
-  std::erase_if(derived.at_samples,
-                [&](std::uint32_t id) { return steady(id) || (net.derived[id].total_of != none && is_tracked(id)); });
-  for (const std::uint32_t id : derived.at_samples)
-    if (net.derived[id].kind != Derived::Kind::integral && is_tracked(id)) derived.borrowed.push_back(id);
+  derived.tracked = derived_to_track(net, derived_recorded(net));
   derived.decisive = decisive_blocks(net);
   derived.first_term.resize(net.derived.size(), none);
   derived.first_account.resize(net.derived.size(), none);
   derived.weighted.resize(net.derived.size());
   for (const std::uint32_t id : derived.tracked) {
     const Derived& value = net.derived[id];
+    if (value.kind == Derived::Kind::integral) derived.integrals.push_back(id);
     if (value.total_of != none && plan.blocks[value.total_of].total == none) {
       plan.blocks[value.total_of].total = value.block;
       continue;
@@ -180,9 +170,9 @@ void plan_derived(const Net& net, SparsePlan& plan) {
       continue;
     }
     derived.first_term[id] = static_cast<std::uint32_t>(derived.terms.size());
-    if (const auto body = value.kind == Derived::Kind::sum && !derived.decisive[value.block] ? as_product(value.body, 1)
-                                                                                             : std::nullopt;
-        body && !body->loads.empty()) {
+    const bool may_share = value.kind == Derived::Kind::sum && !derived.decisive[value.block] &&
+                           net.shortcuts.has(Shortcut::weighted_sums);
+    if (const auto body = may_share ? as_product(value.body, 1) : std::nullopt; body && !body->loads.empty()) {
       plan_shares(net, id, *body, derived);
       continue;
     }

@@ -21,15 +21,15 @@ class EffectBuilder {
     if (block.total != none &&
         (plan_.blocks[block.total].has_readers || !add(net_.blocks[block.total].first, 0, change)))
       return false;
-    if (block.first_pool == none || (block.anonymous && change < 0)) return true;
+    if (!block.first_pool || (block.anonymous && change < 0)) return true;
     if (!block.anonymous || change != 1 || std::exchange(adds_token_, true)) return false;
-    made_.base.pool = block.first_pool + slot - net_.blocks[block_id].first;
+    made_.base.pool = block.first_pool + (slot - net_.blocks[block_id].first);
     made_.pool_slides = slides;
     return true;
   }
 
   SlidingEffect finish(std::uint32_t family) {
-    made_.base.possible = net_.families[family].actions.empty();
+    made_.base.possible = net_.families[family].actions.empty() && net_.shortcuts.has(Shortcut::effects);
     return made_;
   }
 

@@ -31,7 +31,7 @@ std::vector<bool> starts_with_at_most_one(const Net& net) {
   std::vector<bool> single;
   for (const Block& block : net.blocks) {
     const auto first = net.initial.begin() + block.first;
-    single.push_back(block.kind == Block::Kind::place &&
+    single.push_back(block.kind == Block::Kind::place && !block.settable &&
                      std::all_of(first, first + block.size, [](double count) { return count <= 1; }));
   }
   for (const Setup& setup : net.setups)

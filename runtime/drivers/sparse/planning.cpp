@@ -17,17 +17,12 @@ void plan_family(const Net& net, const Family& family, SparsePlan& plan) {
   own.first_instance = std::exchange(plan.instances, plan.instances + family.rows);
   for (const Arc& arc : family.arcs) {
     if (!arc.need.is(0)) own.inputs.push_back(arc);
-    if (!arc.change.is(0))
-      own.moves.push_back({arc.place, arc.change, family.per != none && &arc == &family.arcs[family.per]});
+    if (!arc.change.is(0)) own.moves.push_back({arc.place, arc.change, family.owns_clocks(arc)});
   }
+  if (family.timing != Timing::at && family.timing != Timing::immediate) return;
+  own.first_untimed = UntimedId(plan.untimed.size());
   const auto id = static_cast<std::uint32_t>(&family - net.families.data());
-  if (family.timing == Timing::at || family.timing == Timing::immediate) {
-    own.first_gate = static_cast<std::uint32_t>(plan.gates.size());
-    for (std::uint32_t row = 0; row < family.rows; ++row) {
-      for (std::uint32_t k = 0; k < family.at.size(); ++k) plan.appointments.push_back({own.first_gate + row, k});
-      plan.gates.push_back({id, row});
-    }
-  }
+  for (std::uint32_t row = 0; row < family.rows; ++row) plan.untimed.push_back({id, row});
 }
 
 DriftPlan plan_drifts(const Net& net, std::uint32_t one, std::uint32_t slots) {
@@ -59,8 +54,8 @@ DriftPlan plan_drifts(const Net& net, std::uint32_t one, std::uint32_t slots) {
 }
 
 void plan_readers(const Net& net, SparsePlan& plan) {
-  plan.first_gate_reader = static_cast<std::uint32_t>(plan.delays.delays.size());
-  plan.first_term_reader = plan.first_gate_reader + static_cast<std::uint32_t>(plan.gates.size());
+  plan.first_untimed_reader = static_cast<std::uint32_t>(plan.delays.delays.size());
+  plan.first_term_reader = plan.first_untimed_reader + static_cast<std::uint32_t>(plan.untimed.size());
   std::vector<std::vector<const Formula*>> formulas;
   for (const Family& family : net.families) {
     formulas.push_back(timing_formulas(family));
@@ -82,7 +77,7 @@ void plan_readers(const Net& net, SparsePlan& plan) {
       ++reader;
     };
     for (const DelayPlan::Delay& delay : plan.delays.delays) instance_reads(delay.instance);
-    for (const Instance gate : plan.gates) instance_reads(gate);
+    for (const Instance instance : plan.untimed) instance_reads(instance);
     for (const DerivedPlan::Term& term : plan.derived.terms) {
       if (plan.derived.is_weighted(term.derived)) {
         reads(plan.derived.weighted[term.derived].block, term.row);

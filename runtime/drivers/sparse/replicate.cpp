@@ -1,136 +1,206 @@
-// The event loop: finding the next firing.
-#include <clockrace/runtime/drivers/sparse/replicate_queue.hpp>
+#include <clockrace/runtime/drivers/sparse/replicate.hpp>
+
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/time/decimal_time.hpp>
+
+#include <fmt/format.h>
 
 namespace clockrace {
 
-void SparseReplicate::purge() {
-  world_.queue.erase_if([&](const ClockQueue::Entry& entry) { return stale(entry); });
-  if (world_.queue.size() > limits::tokens_and_clocks)
-    throw PathFailure(Status::bad_count, fmt::format("over {} clocks are running", limits::tokens_and_clocks));
-  purge_at_ = std::clamp(4 * world_.queue.size(), least_purge, limits::tokens_and_clocks + world_.queue.size() / 4);
+SparseReplicate::SparseReplicate(const Net& net, const SparsePlan& plan)
+    : world{&net, &plan, net.until(), net.follows_log ? -1 : net.until()},
+      untimed(net, plan),
+      has_channels(!plan.channels.instances.empty()),
+      has_contacts(plan.delays.has_contacts),
+      has_functionals(net.functionals > 0) {
+  for (const Family& family : net.families)
+    adds_branches_ |= family.timing == Timing::immediate && !family.terms.empty();
+  world.values.resize(std::size_t{plan.slots} * (has_channels ? 3 : 1));
+  world.values[plan.one] = 1;
+  world.values[plan.unlimited] = infinity;
 }
 
-// A hazard in t that has turned negative has no candidates, so look at them all once more.
-void SparseReplicate::pass_horizon() {
-  if (!has_channels_ || world_.plan->channels.timed.empty()) return;
-  const double later = std::exchange(world_.now(), world_.until);
-  Channels::check_total(world_);
-  world_.now() = later;
-}
-
-// Draws the time of the next candidate. Before `limit`, it goes straight on past those that are rejected or that only
-// change counts, and stops early if it leaves one to fire or runs out of steps. All that is only a short cut: run()
-// would do the same.
-[[gnu::always_inline]] inline SparseReplicate::Streak SparseReplicate::run_channels(double limit, std::size_t& steps) {
-  const ChannelPlan& plan = world_.plan->channels;
-
-  for (double now = world_.now(); channels_.total() > 0; --steps) {
-    now += world_.variates.exponential() / channels_.total();
-    if (!(now < limit) || steps == 1) return {now};
-    world_.now() = now;
-    const std::uint32_t channel = channels_.try_candidate(world_);
-    if (channel == none) continue;
-    const Effect& effect = channel_effect(*world_.plan, channel, slid_);
-    if (!effect.possible || effect.pool != none) return {now, channel};
-    if (has_functionals_) drifts_.add_channel_jump(world_, channel);
-    const bool left_bracket = change_counts(effect, plan.instances[channel]);
-    if (has_functionals_) drifts_.review(world_);
-    if (left_bracket) review_channels();
-  }
-  return {infinity};
-}
-
-// The same short cut for anonymous tokens, in a net without channels.
-[[gnu::always_inline]] inline void SparseReplicate::run_anonymous(double limit, std::size_t& steps) {
-  const SparsePlan& plan = *world_.plan;
-  for (; steps > 1; --steps) {
-    const std::span<const ClockQueue::Entry> hand = world_.queue.at_hand();
-    if (hand.size() < 2) return;
-    const ClockQueue::Entry entry = hand.back();
-    if (kind_of(entry) != Entrant::anonymous || entry.time > limit ||
-        hand[hand.size() - 2].time <= end_of_instant(entry.time))
-      return;
-    if (has_contacts_ && lapsed(detail_of(entry))) {
-      world_.queue.pop();
-      continue;
+void SparseReplicate::notify_readers(std::uint32_t slot) {
+  const SparsePlan& plan = *world.plan;
+  for (const std::uint32_t reader : plan.readers[slot]) {
+    if (reader < plan.first_untimed_reader) {
+      clocks.request_review(world, DelayId(reader));
+    } else if (reader < plan.first_term_reader) {
+      untimed.request_review(UntimedId(reader - plan.first_untimed_reader));
+    } else {
+      tracked.request_review(reader - plan.first_term_reader);
     }
-    const Effect& effect = anonymous_effect(plan, detail_of(entry), slid_);
-    if (!effect.possible) return;
-    world_.queue.pop();
-    world_.now() = entry.time;
-    change_counts(effect, plan.delays.delays[detail_of(entry)].instance);
-    if (effect.pool != none) delays_.add_anonymous(world_, effect.pool, Marking::settled);
   }
 }
 
-// Moves the time to the next candidate or barrier. There may be nothing to fire there.
-[[gnu::always_inline]] inline SparseReplicate::Pending SparseReplicate::find_next(double time, std::size_t& steps) {
-  if (!ties_.empty() || gates_.any_due()) return continue_tie();
-  if (!world_.imminent.empty()) [[unlikely]]
-    return race_imminent();
-  if (streaks_ && !has_channels_ && !has_functionals_) run_anonymous(std::min(time, prefetched_until_), steps);
-  double queued = first_queued(), barrier = queued, candidate = infinity;
-  if (has_channels_) {
-    if (!world_.plan->clock_for_each_channel()) {
-      const double before = events_;
-      const Streak streak = run_channels(streaks_ ? std::min(queued, time) : 0, steps);
-      if (streak.channel != none) return {Entrant::channel, streak.channel};
-      candidate = streak.time;
-      if (events_ != before) queued = first_queued();  // a target may have gone
+[[gnu::always_inline]] inline void SparseReplicate::announce(std::uint32_t block, std::uint32_t slot) {
+  world.journal.note(slot);
+  if (has_channels && Channels::outside_bracket(world, slot)) channels.rebracket(world, slot);
+  if (world.plan->blocks[block].has_readers) notify_readers(slot);
+  if (has_functionals) notify_functionals(slot);
+}
+
+void SparseReplicate::set_alone(std::uint32_t block, std::uint32_t slot, double value) {
+  world.values[slot] = value;
+  announce(block, slot);
+}
+
+void SparseReplicate::set(std::uint32_t block, std::uint32_t slot, double value) {
+  const double change = value - world.values[slot];
+  set_alone(block, slot, value);
+  if (const std::uint32_t total = world.plan->blocks[block].total; total != none) {
+    const std::uint32_t sum = world.net->blocks[total].first;
+    set_alone(total, sum, world.values[sum] + change);
+  }
+}
+
+void SparseReplicate::settle_terms() {
+  tracked.settle(world, [&](std::uint32_t block, std::uint32_t slot, double value) {
+    world.values[slot] = value;
+    announce(block, slot);
+  });
+}
+
+void SparseReplicate::add_tokens(std::uint32_t block, std::uint32_t slot, double count) {
+  if (count > most_tokens_and_clocks)
+    throw PathFailure(Status::bad_count, fmt::format("'{}' has delays, and cannot hold over {} tokens",
+                                                     world.net->blocks[block].name, most_tokens_and_clocks));
+  const PoolId pool = pool_of(block, slot);
+  for (auto left = static_cast<std::size_t>(count); left > 0; --left) {
+    if (world.plan->blocks[block].anonymous) {
+      anonymous.add(world, pool, Marking::passing);
+    } else {
+      clocks.add_token(world, pool);
     }
-    barrier = std::min(queued, channels_.window_end());
+    if (left == 1) break;
+    poll_interrupt(left);
+    clocks.drop_repeated_requests(world);
   }
-  world_.now() = std::min(candidate, barrier);
-  if (now() > world_.until) {
-    pass_horizon();
-    return {};
-  }
-  if (candidate < barrier) return {Entrant::channel, channels_.try_candidate(world_)};
-  if (barrier < queued) {
-    channels_.pass_window(world_);
-    return {};
-  }
-  const ClockQueue::Entry entry = world_.queue.top();
-  world_.queue.pop();
-  const bool may_tie =
-      kind_of(entry) != Entrant::channel && !world_.queue.empty() && world_.queue.top().time <= end_of_instant(queued);
-  if (!may_tie && kind_of(entry) != Entrant::appointment) return untied(entry);
-  return begin_instant(entry);
 }
 
-SparseReplicate::Progress SparseReplicate::run(double time, std::size_t steps) {
-  const bool was_whole = std::exchange(whole_, false);
-  Pending next = pending_;
-  for (; steps > 0 && !(stopped_ | reached_level_) && now() <= time; --steps) {
-    if (next.id == none) next = find_next(time, steps);
-    if (next.id != none && now() <= time) fire(std::exchange(next, {}));
+void SparseReplicate::take_tokens(std::uint32_t block, std::uint32_t slot, double count, TokenId own) {
+  const PoolId pool = pool_of(block, slot);
+  const double staying = world.values[slot] - count;
+  for (; count > 0; --count) {
+    TokenId token = std::exchange(own, {});
+    if (!token) {
+      token = choose_token ? choose_token({firing_.instance, block, pool, staying + count, staying == 0})
+                           : clockrace::choose_token(world, pool, firing_.instance);
+      note_token(slot, token);
+    }
+    clocks.remove_token(world, token);
+    if (count > 1) clocks.drop_repeated_requests(world);
   }
-  pending_ = next;
-  whole_ = was_whole;
-  return stopped_ || reached_level_ ? Progress::stopped : now() > time ? Progress::passed : Progress::paused;
 }
 
-void SparseReplicate::redraw_all() {
-  world_.queue.clear();
-  world_.imminent.clear();
-  delays_.redraw_all(world_);
-  if (has_channels_) channels_.weights().redraw_all(world_);
-  gates_.requeue(world_);
+void SparseReplicate::note_token(std::uint32_t slot, TokenId token) {
+  if (firing_.token_number < 0) firing_.token_number = world.tokens[token].number;
+  if (firing_.notes_arrivals && (firing_.arrivals.empty() || firing_.arrivals.back().first != slot))
+    firing_.arrivals.emplace_back(slot, world.tokens[token].since);
 }
 
-void SparseReplicate::aim_for(double level) {
-  level_ = level;
-  check_end();
+void SparseReplicate::assign(std::uint32_t block, std::uint32_t slot, double value) {
+  const double change = value - world.values[slot];
+  if (value == world.values[slot]) return;
+  if (world.plan->blocks[block].first_pool && change > 0) add_tokens(block, slot, change);
+  if (world.plan->blocks[block].first_pool && change < 0) take_tokens(block, slot, -change, {});
+  set(block, slot, value);
 }
 
-void SparseReplicate::branch(const Stream& stream) {
-  log_ = nullptr;
-  world_.variates.seed(stream);
-  world_.address.seed = stream[0];
-  delays_.forget_supplies();
-  if (has_channels_) channels_.forget_candidates(world_);
-  redraw_all();
+void SparseReplicate::count_events_from(double events) {
+  events_ = events;
+  check_at_ = std::min(events + InstantWatch::interval, world.net->max_events);
+  instant_ = {};
+}
+
+void SparseReplicate::check_limits(Instance instance) {
+  if (events_ >= world.net->max_events) fail_max_events(*world.net, instance);
+  if (instant_.endless(*world.net, world.state(), world.now(), events_)) fail_endless_instant(*world.net, instance);
+  check_at_ = std::min(events_ + std::max<double>(InstantWatch::interval, world.plan->slots), world.net->max_events);
+}
+
+// As for an effect, all counts change before any is announced, and anonymous tokens come last. What is recorded can
+// decide whether a firing is an effect, and must not change the path.
+inline void SparseReplicate::make_moves(Instance instance, TokenId own) {
+  const std::vector<Move>& moves = world.plan_of(instance).moves;
+  const std::vector<BlockPlan>& blocks = world.plan->blocks;
+  for (const Move& move : moves) {
+    const std::uint32_t slot = move.place[instance.row];
+    const double change = move.change[instance.row], count = world.values[slot] + change;
+    const BlockPlan& block = blocks[move.place.block];
+    if (count > largest_count) fail_count(*world.net, move.place.block, slot, count);
+    if (block.first_pool && !block.anonymous) {
+      if (change > 0) add_tokens(move.place.block, slot, change);
+      if (change < 0) take_tokens(move.place.block, slot, -change, move.own ? own : TokenId());
+    }
+    world.values[slot] = count;
+    if (block.total != none) world.values[world.net->blocks[block.total].first] += change;
+  }
+  for (const Move& move : moves) {
+    if (move.change[instance.row] == 0) continue;
+    announce(move.place.block, move.place[instance.row]);
+    if (const std::uint32_t total = blocks[move.place.block].total; total != none)
+      announce(total, world.net->blocks[total].first);
+  }
+  if (!world.plan->delays.has_anonymous) return;
+  for (const Move& move : moves)
+    if (blocks[move.place.block].anonymous && move.change[instance.row] > 0)
+      add_tokens(move.place.block, move.place[instance.row], move.change[instance.row]);
+}
+
+// A row that takes no token from the place has the wait 0.
+void SparseReplicate::set_waits(Instance instance) {
+  const Family& family = world.family_of(instance);
+  const auto& arrivals = firing_.arrivals;
+  for (const Wait& wait : family.waits) {
+    const auto arrival =
+        std::ranges::find(arrivals, wait.place[instance.row], &std::pair<std::uint32_t, double>::first);
+    double waited = arrival == arrivals.end() ? 0 : decimal_wait(world.now(), arrival->second);
+    if (family.per != none && arrival == arrivals.begin() && world.plan_of(instance).ties)
+      waited = clocks.laws().atom_near(world, instance, waited);
+    set(wait.value.block, wait.value.base, waited);
+  }
+}
+
+void SparseReplicate::fire(Instance instance, TokenId own, std::int64_t number) {
+  const Family& family = world.family_of(instance);
+  count_event(instance);
+  firing_.instance = instance;
+  firing_.token_number = number;
+  firing_.notes_arrivals = family.reads_waited;
+  firing_.arrivals.clear();
+  if (own && family.per != none) note_token(family.arcs[family.per].place[instance.row], own);
+  try {
+    make_moves(instance, own);
+    if (log) log->add(world.now(), instance.family, instance.row, firing_.token_number);
+    if (family.actions.empty()) return;
+    if (family.reads_waited) set_waits(instance);
+    if (family.reads_mark) set(0, slot::mark, world.values[slot::mark]);
+    if (!world.draws.empty()) world.variates.seed(world.keyed_stream(instance));
+    run_steps(*world.net, family.actions, instance.row, world.state(), world.variates, *this);
+  } catch (const PathFailure& failure) {
+    throw blame(*world.net, instance, failure);
+  }
+}
+
+void SparseReplicate::leave_brackets(const Effect& effect, Instance instance) {
+  // Which of the slots it is cannot be predicted, so they are first gathered without a branch.
+  std::uint32_t outside = 0;
+  for (std::size_t k = 0; k < effect.slots.size(); ++k)
+    outside |= std::uint32_t{!has_channels || Channels::outside_bracket(world, effect.slots[k])} << k;
+  for (; outside != 0; outside &= outside - 1) {
+    const std::uint32_t slot = effect.slots[std::countr_zero(outside)];
+    if (world.values[slot] > largest_count) require_room_to_fire(*world.net, instance, world.state());
+    if (has_channels) channels.rebracket(world, slot);
+  }
+}
+
+void SparseReplicate::close_functionals(double time) {
+  world.now() = time;
+  drifts.accrue_all(world);
+  const ClockLikelihood::Ending ending = stopped ? ClockLikelihood::cancelled : ClockLikelihood::outlasted;
+  clocks.end_spells(world, ending);
+  anonymous.end_spells(world, ending);
 }
 
 }  // namespace clockrace

@@ -1,8 +1,10 @@
-// One replicate of the sparse driver, in which an event costs only what it touches. It is a value: a copy goes on
-// alike.
+// One replicate of the sparse driver, in which a firing costs only what it touches: it changes slots, and each change
+// is announced to the systems that read that slot.
 #pragma once
 
-#include <clockrace/runtime/drivers/sparse/delays.hpp>
+#include <clockrace/systems/clocks/anonymous_tokens.hpp>
+#include <clockrace/systems/clocks/token_clocks.hpp>
+#include <clockrace/systems/firing/firing.hpp>
 #include <clockrace/systems/firing/untimed.hpp>
 #include <clockrace/systems/likelihood/drifts.hpp>
 #include <clockrace/systems/samplers/channels.hpp>
@@ -12,157 +14,144 @@
 
 namespace clockrace {
 
-// Whatever changes a replicate may throw PathFailure, after which it must be started again.
+// A token that a firing is about to take, other than its clock's own.
+struct TokenRequest {
+  Instance taker;
+  std::uint32_t block;
+  PoolId pool;
+  double present;
+  bool empties;  // the firing takes all the rest too
+};
+
+// Whatever changes it may throw PathFailure, after which it must be started again.
 class SparseReplicate {
  public:
   SparseReplicate(const Net& net, const SparsePlan& plan);
 
-  // Goes to time 0 and fires the immediates. `same_start` says that the values are those of the last call.
-  void start(const std::vector<double>& values, bool same_start, const StreamAddress& address, EventLog* log);
+  World world;
+  Channels channels;
+  TokenClocks clocks;
+  AnonymousTokens anonymous;
+  Untimed untimed;
+  TrackedValues tracked;
+  Drifts drifts;
+  const bool has_channels, has_contacts, has_functionals;
 
-  static constexpr std::size_t steps_between_polls = 1 << 12;
-  enum class Progress { paused, stopped, passed };
-  // Goes on until `stop` holds, for some steps, or until the next firing is known to lie after `time`. The marking is
-  // then that at `time`, and now() may be later; that firing is the first of the next call.
-  Progress run(double time, std::size_t steps);
+  EventLog* log = nullptr;
+  std::function<TokenId(const TokenRequest&)> choose_token;  // if given, in place of the model's `take`
+  bool stopped = false;
 
-  // Gives a copy draws of its own from here on, keeping its clocks' ages.
-  void branch(const Stream& stream);
-  // From now on run() also stops once the importance has reached this level, if it is not infinite.
-  void aim_for(double level);
-  bool reached_level() const { return reached_level_; }
+  double events() const { return events_; }
+  void count_events_from(double events);
 
-  // Brings the functionals up to the path's end, and moves now() there.
+  // A firing that only changes counts. The caller then reviews the channels, if a count has left its bracket.
+  bool change_counts(const Effect& effect, const Instance& instance);
+  // Any firing. `own` is the token whose clock has fired, and `number` is an anonymous one's, for the log.
+  void fire(Instance instance, TokenId own = {}, std::int64_t number = -1);
+  void fire_immediates();
+  // Once no immediate is enabled, all else looks at the marking.
+  void review(bool in_tie = false);
+  void review_channels();
+  // Brings the functionals up to the path's end, and moves the time there.
   void close_functionals(double time);
 
-  double now() { return world_.now(); }
-  double events() const { return events_; }
-  State state() { return world_.state(); }
-  void read_integrals(std::uint32_t derived, double time) { tracked_.read_integrals(world_, derived, time); }
+  // The block's total, if it is kept, changes with the slot. No token moves.
+  void set(std::uint32_t block, std::uint32_t slot, double value);
+  void set_alone(std::uint32_t block, std::uint32_t slot, double value);
+  void settle_derived() {
+    if (!tracked.settled()) settle_terms();
+  }
+  PoolId pool_of(std::uint32_t block, std::uint32_t slot) const {
+    return world.plan->blocks[block].first_pool + (slot - world.net->blocks[block].first);
+  }
+  // These leave the slot to the caller.
+  void add_tokens(std::uint32_t block, std::uint32_t slot, double count);
+  void take_tokens(std::uint32_t block, std::uint32_t slot, double count, TokenId own);
 
   // For run_steps.
   void prepare(const Step&) { settle_derived(); }
   void assign(std::uint32_t block, std::uint32_t slot, double value);
 
  private:
-  friend class LogFollower;
-
-  static constexpr std::size_t least_purge = 256;
-
-  // What fires next: a clock, a channel, the gate of an appointment, or the delay of an anonymous token.
-  struct Pending {
-    Entrant kind = Entrant::clock;
-    std::uint32_t id = none;
-    std::uint32_t token_number = none;
+  // The firing that is under way.
+  struct Firing {
+    Instance instance;
+    std::int64_t token_number = -1;  // of the first that it took
+    bool notes_arrivals = false;
+    std::vector<std::pair<std::uint32_t, double>> arrivals;  // for `waited`: slots, and when their tokens came
   };
 
-  // A token that a firing is about to take, other than its clock's own.
-  struct Taking {
-    Instance taker;
-    std::uint32_t block, pool;
-    double present;
-    bool empties;  // the firing takes all the rest too
-  };
-
-  struct Arrival {
-    std::uint32_t slot;
-    double time;
-  };
-
-  struct Streak {
-    double time;
-    std::uint32_t channel = none;
-  };
-
-  void restore(const std::vector<double>& values);
-  void rebuild(const std::vector<double>& values, bool same_start);
-
-  bool lapsed(std::uint32_t delay) const;
-  bool stale(const ClockQueue::Entry& entry) const;
-  double first_queued();
-  Streak run_channels(double limit, std::size_t& steps);
-  void run_anonymous(double limit, std::size_t& steps);
-  Pending find_next(double time, std::size_t& steps);
-  Pending untied(const ClockQueue::Entry& entry);
-  void purge();
-  void pass_horizon();
-  void redraw_all();
-
-  // In replicate_ties.cpp.
-  bool is_decimal(const ClockQueue::Entry& entry) const;
-  FineTime fine_time(const ClockQueue::Entry& entry) const;
-  bool stale(const ImminentQueue::Entry& imminent) const;
-  FineTime first_imminent();
-  void take_due(const ClockQueue::Entry& entry);
-  void take_instant(double time);
-  void put_back_due();
-  void enter_tie(const ClockQueue::Entry& entry);
-  Pending win_tie();
-  Pending break_tie();
-  Pending continue_tie();
-  Pending begin_instant(const ClockQueue::Entry& first);
-  Pending pop_imminent();
-  Pending race_imminent();
-
-  void fire(Pending pending);
-  bool change_counts(const Effect& effect, const Instance& instance);
-  void fire_effect(const Effect& effect, const Instance& instance, std::int64_t token_number);
-  void leave_brackets(const Effect& effect, Instance instance);
-  void review_limits(Instance instance);
-  void notify(std::uint32_t slot);
-  void fire_instance(Instance instance, std::uint32_t own_token = none, std::int64_t token_number = -1);
   void count_event(const Instance& instance);
-  void move_tokens(std::uint32_t block, std::uint32_t slot, double change, std::uint32_t own_token);
-  void note_token(std::uint32_t slot, std::uint32_t token);
+  void check_limits(Instance instance);
+  void leave_brackets(const Effect& effect, Instance instance);
+  void make_moves(Instance instance, TokenId own);
+  void note_token(std::uint32_t slot, TokenId token);
   void set_waits(Instance instance);
-  void make_moves(Instance instance, std::uint32_t own_token);
   void announce(std::uint32_t block, std::uint32_t slot);
-  void set_alone(std::uint32_t block, std::uint32_t slot, double value);
-  void set(std::uint32_t block, std::uint32_t slot, double value);
-  void settle_derived();
-  void settle_terms();
-  void fire_immediates();
-  void book_firing(Pending pending);
-
-  void book_change(std::uint32_t slot) {
-    drifts_.mark(world_, slot);
-    delays_.contacts().note_change(world_, slot);
+  void notify_readers(std::uint32_t slot);
+  void notify_functionals(std::uint32_t slot) {
+    drifts.request_review(world, slot);
+    anonymous.contacts().note_change(world, slot);
   }
+  void settle_terms();
 
-  void add_branch(std::uint32_t gate, const std::vector<std::uint32_t>& rivals);
-  void check_end();
-  void review();
-  void review_channels();
-
-  World world_;
-  Channels channels_;
-  Delays delays_;
-  Gates gates_;
-  TrackedValues tracked_;
-  Drifts drifts_;
-  TieBreak ties_;
-  std::vector<ClockQueue::Entry> due_;
-  std::uint32_t tickets_ = 0;
-  bool has_channels_, has_contacts_, has_functionals_, books_branches_ = false;
-  bool streaks_ = false;  // nothing but brackets and drifts look at a firing that only changes counts
-  double level_ = infinity;
-  bool reached_level_ = false;
-
-  Pending pending_;
-  Effect slid_;
-  Instance firing_;
-  std::int64_t token_taken_ = -1;
-  std::vector<Arrival> arrivals_;  // of the tokens that the firing is about, if it reads `waited`
-  bool notes_arrivals_ = false;
-  std::function<std::uint32_t(const Taking&)> choose_token_;  // a log's, in place of the model's
-  double events_ = 0, review_at_ = 0;
-  bool stopped_ = false, whole_ = false;  // `whole_` is false after a failure
-  std::size_t purge_at_ = 0, purge_imminent_at_ = 0;
-  double prefetched_until_ = 0;
+  Firing firing_;
+  double events_ = 0, check_at_ = 0;
   InstantWatch instant_;
-  EventLog* log_ = nullptr;
-  LargeColumn<double> start_values_;  // once a replicate has been undone, if no slot has a reader to tell
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> occupied_at_start_;  // blocks and slots
+  bool adds_branches_ = false;
 };
+
+inline void SparseReplicate::count_event(const Instance& instance) {
+  if (events_ >= check_at_) [[unlikely]]
+    check_limits(instance);
+  ++events_;
+}
+
+// No branch but that on the brackets depends on which instance it is.
+[[gnu::always_inline]] inline bool SparseReplicate::change_counts(const Effect& effect, const Instance& instance) {
+  count_event(instance);
+  double* values = world.values.data();
+  const double *low = values + world.plan->slots, *high = low + world.plan->slots;
+  double room = 0;
+#pragma GCC unroll 4
+  for (std::size_t k = 0; k < effect.slots.size(); ++k) {
+    const std::uint32_t slot = effect.slots[k];
+    const double count = values[slot] += effect.changes[k];
+    room = std::min(room, has_channels ? std::min(count - low[slot], high[slot] - count) : largest_count - count);
+  }
+  if (world.journal.complete())
+    for (const std::uint32_t slot : effect.slots) world.journal.note(slot);
+  if (room < 0) leave_brackets(effect, instance);
+  if (has_functionals && (has_contacts || !drifts.few()))
+    for (const std::uint32_t slot : effect.slots) notify_functionals(slot);
+  return room < 0;
+}
+
+inline void SparseReplicate::fire_immediates() {
+  settle_derived();
+  for (;;) {
+    const std::vector<UntimedId>* rivals = adds_branches_ ? &untimed.rivals(world) : nullptr;
+    const UntimedId chosen = untimed.next_immediate(world);
+    if (!chosen) return;
+    if (rivals) Drifts::add_branch(world, chosen, *rivals);
+    fire(world.plan->untimed[chosen]);
+    settle_derived();
+    clocks.drop_repeated_requests(world);
+  }
+}
+
+[[gnu::always_inline]] inline void SparseReplicate::review_channels() {
+  channels.review(world);
+  if (channels.total() > world.net->max_hazard) Channels::check_total(world);
+}
+
+[[gnu::always_inline]] inline void SparseReplicate::review(bool in_tie) {
+  stopped = !world.net->stop.empty() && evaluate(world.net->stop, world.state()) != 0;
+  if (has_functionals) drifts.review(world);
+  if (stopped) return;
+  clocks.review(world, in_tie);
+  anonymous.contacts().review(world);
+  if (has_channels) review_channels();
+}
 
 }  // namespace clockrace

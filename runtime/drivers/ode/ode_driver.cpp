@@ -1,0 +1,234 @@
+#include <clockrace/runtime/drivers/ode/ode_driver.hpp>
+
+#include <clockrace/runtime/drivers/ode/solution_checks.hpp>
+#include <clockrace/systems/ode/solver.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace clockrace {
+namespace {
+
+OdeSolver::Settings settings_of(const Net& net) {
+  const std::vector<double>& times = net.layout.times;
+  return {net.tolerance, times.size() > 1 && times[0] == 0 ? times[1] : times[0], net.until()};
+}
+
+// The solver runs ahead, and the replicate follows through the values within its last step. The replicate stops at each
+// sample and wherever something may fire. If something does, the solver starts again from there.
+//
+// The table has one lane, so its rows are consecutive numbers.
+class OdeDriver final : public SteppedDriver, OdeFluxes {
+ public:
+  OdeDriver(const Net& net, const OdePlan& plan)
+      : SteppedDriver(net, plan),
+        plan_(plan),
+        solver_(plan.shape, *this, settings_of(net)),
+        history_(plan.lags, table_),
+        events_(net, plan.triggers, table_, history_, instant_),
+        conditions_(plan.conditions, table_),
+        windows_(plan.windows, table_),
+        forcing_(plan.forcing, table_, net.until()),
+        checks_(net, plan, table_),
+        y_(plan.variables.size()) {}
+
+  void start(std::size_t, const PathStart& start) override { launch(start, nullptr); }
+
+ private:
+  double& row(Row which) { return table_.rows()[which]; }
+  double firings() { return row(plan_.instant.events); }
+
+  void scatter(double time, const double* y) {
+    row(slot::time) = time;
+    for (const Row variable : plan_.variables) row(variable) = *y++;
+  }
+
+  const std::vector<double>& gathered() {
+    std::ranges::transform(plan_.variables, y_.begin(), [&](Row variable) { return row(variable); });
+    return y_;
+  }
+
+  void put(double time, const double* y) {
+    scatter(time, y);
+    if (!history_.empty()) history_.look_up();
+  }
+
+  void load(double time) { put(time, solver_.values_at(time).data()); }
+
+  const double* fluxes(double time, const double* y) override {
+    put(time, y);
+    plan_.find_fluxes.run(table_.rows());
+    return table_.rows() + plan_.fluxes;
+  }
+
+  const double* partials(double time, const double* y) override {
+    put(time, y);
+    plan_.find_partials.run(table_.rows());
+    return table_.rows() + plan_.partials;
+  }
+
+  void restore(std::size_t, const PathStart& start, const ReplicateState& saved) override { launch(start, &saved); }
+
+  void save_own(std::size_t lane, double time, ReplicateState& saved) override {
+    SteppedDriver::save_own(lane, time, saved);
+    saved.history = history_.past();
+    saved.triggers = events_.triggers();
+  }
+
+  void launch(const PathStart& start, const ReplicateState* saved) {
+    begin(0, start, saved);
+    for (const OdePlan::Integral& integral : plan_.integrals) row(integral.variable) = row(integral.slot);
+    history_.start(saved ? &saved->history : nullptr);
+    history_.look_up();
+    events_.start(saved ? &saved->triggers : nullptr);
+    forcing_.start();
+    checks_.start();
+    arrive(0);
+    if (!live_) return;
+    solver_.start(gathered());
+    for (const auto& [place, unit] : plan_.units) row(unit) = row(place) == 0 ? solver_.borrowed_scale() : 0;
+    restart(true);
+  }
+
+  void advance() override {
+    guarded(0, [&] { follow_solver(); });
+  }
+
+  bool settle(std::size_t) override {
+    for (;;) {
+      const double before = firings();
+      events_.settle(own(0).variates);
+      const double after_events = firings();
+      if (after_events != before) last_fired_ = instant_.last_fired();
+      const bool stopped = instant_.settle(table_.state(0), own(0));
+      if (firings() == after_events) return stopped;
+      last_fired_ = instant_.last_fired();
+      history_.look_up();
+      if (stopped || plan_.triggers.events.empty()) return stopped;
+    }
+  }
+
+  // From the table's time and values, after they or the equations have changed.
+  void restart(bool jumped) {
+    now_ = row(slot::time);
+    jump_ = forcing_.next_jump(now_);
+    solver_.restart(now_, gathered(), before_jump());
+    history_.restart(jumped);
+    history_.look_up();
+    examine();
+    note_conditions();
+    window_ = infinity;
+  }
+
+  // An equality that holds by its overshoot is noted as true, so the solution's next move is seen to end it.
+  void note_conditions() {
+    conditions_.note();
+    if (!plan_.crossings.empty()) plan_.crossings.begin_step(table_.state(0));
+  }
+
+  double before_jump() const { return jump_ == narrowest_window ? 0 : std::nextafter(jump_, 0.0); }
+
+  // Looks at a point that the solution has reached.
+  void examine() {
+    for (const auto& [place, unit] : plan_.units) row(unit) = std::min(1.0, std::max(row(unit), std::abs(row(place))));
+    if (history_.reads_the_future())
+      throw PathFailure(Status::bad_value, "the delay of a lag() is negative, or not a number");
+    if (!checks_.needs_fluxes() && plan_.integrals.empty()) return;
+    plan_.find_fluxes.run(table_.rows());
+    checks_.check_fluxes();
+    for (const OdePlan::Integral& integral : plan_.integrals) {
+      const double integrand = row(integral.integrand);
+      double& total = row(integral.slot);
+      total = std::isfinite(integrand + total) ? row(integral.variable) : integrand + total;
+    }
+  }
+
+  // The table holds the values at the present time.
+  double end_of_step() {
+    double end = std::min({net_.until(), before_jump(), own(0).schedule.next(), events_.next()});
+    const double longest = std::min(net_.dt > 0 ? net_.dt : infinity, history_.longest_step(net_.until()));
+    end = std::min(end, std::max(now_ + longest, std::nextafter(now_, infinity)));
+    const double wanted = std::min(end, now_ + solver_.next_length()), safe = forcing_.safe_end(now_, wanted);
+    return safe < wanted ? safe : end;
+  }
+
+  void take_step() {
+    windows_.note();
+    if (!solver_.step(end_of_step())) {
+      row(slot::time) = now_;
+      checks_.fail_to_step();
+    }
+    if (!history_.empty() && solver_.time() > now_)
+      history_.add_step(now_, solver_.time(), [&](double time) { scatter(time, solver_.values_at(time).data()); });
+    if (!windows_.empty() && solver_.time() > now_) {
+      load(solver_.time());
+      if (windows_.passed_any()) window_ = find_switch(windows_, solver_.time());
+    }
+    row(slot::time) = now_;
+    checks_.note_step(solver_.time());
+  }
+
+  // The earliest time at which the watch's first switch has been passed, to the last bit if that is within reach.
+  double find_switch(SwitchWatch& watch, double passed) {
+    constexpr int most_halvings = 60;
+    double before = now_;
+    for (int k = 0; k < most_halvings && std::nextafter(before, infinity) < passed; ++k) {
+      const double middle = before + (passed - before) / 2;
+      load(middle);
+      (watch.passed_first() ? passed : before) = middle;
+    }
+    return passed;
+  }
+
+  void follow_solver() {
+    if (now_ >= before_jump()) {
+      row(slot::time) = now_ = jump_;
+      history_.look_up();
+      return stop_here(true);
+    }
+    if (now_ >= solver_.time()) take_step();
+    const double barrier = std::min({row(plan_.barrier), events_.next(), window_});
+    double time = std::min(solver_.time(), barrier);
+    load(time);
+    const bool switched = time > now_ && conditions_.passed_any();
+    if (switched) {
+      time = find_switch(conditions_, time);
+      load(time);
+      plan_.crossings.after_leap(table_.state(0));
+    }
+    now_ = time;
+    examine();
+    if (switched || time >= barrier) return stop_here(time >= window_);
+    note_conditions();
+  }
+
+  // Fires what is due, and tells the job.
+  void stop_here(bool equations_changed) {
+    const double before = firings();
+    arrive(0);
+    if (!live_) return;
+    const bool fired = firings() != before;
+    if (fired) checks_.note_firing(now_, last_fired_);
+    if (fired || equations_changed) return restart(fired);
+    note_conditions();
+  }
+
+  const OdePlan& plan_;
+  OdeSolver solver_;
+  History history_;
+  TriggeredEvents events_;
+  SwitchWatch conditions_, windows_;
+  Forcing forcing_;
+  SolutionChecks checks_;
+  std::vector<double> y_;
+  double now_ = 0;     // the replicate's time; the table's moves about as the solver tries its steps
+  double jump_ = 0;    // the next time at which a formula jumps in the time alone
+  double window_ = 0;  // the time at which the last step entered a window of a rate, if it passed over one
+  Instance last_fired_;
+};
+
+}  // namespace
+
+std::unique_ptr<DriverPlan> plan_ode_driver(Net& net) { return plan_stepped_driver<OdePlan, OdeDriver>(net); }
+
+}  // namespace clockrace

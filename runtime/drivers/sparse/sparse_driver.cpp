@@ -1,0 +1,136 @@
+#include <clockrace/runtime/drivers/sparse/sparse_driver.hpp>
+
+#include <clockrace/runtime/drivers/sparse/event_loop.hpp>
+#include <clockrace/runtime/drivers/sparse/start.hpp>
+
+#include <chrono>
+
+namespace clockrace {
+namespace {
+
+// How many steps a replicate takes before its job is asked whether to go on. A step may take nanoseconds, or in a large
+// net milliseconds, so the number follows the time between pauses. It changes no path.
+class PollPace {
+ public:
+  std::size_t steps() const { return steps_; }
+
+  void note_pause() {
+    using namespace std::chrono_literals;
+    const auto now = std::chrono::steady_clock::now();
+    if (now - paused_ < 10ms) steps_ = std::min(2 * steps_, most_steps);
+    if (now - paused_ > 100ms) steps_ = std::max<std::size_t>(steps_ / 4, 1);
+    paused_ = now;
+  }
+
+ private:
+  static constexpr std::size_t most_steps = 1 << 12;
+
+  std::size_t steps_ = 4;
+  std::chrono::steady_clock::time_point paused_ = std::chrono::steady_clock::now();
+};
+
+class SparseDriver final : public Driver {
+ public:
+  SparseDriver(const Net& net, const SparsePlan& plan) : Driver(net), r_(net, plan), start_(r_), loop_(r_) {}
+
+  void start(std::size_t, const PathStart& start) override {
+    start_.start(start, std::exchange(is_whole_, false) && start.same_slots);
+    begin(start);
+    is_whole_ = true;
+  }
+
+  double events(std::size_t) override { return r_.events(); }
+
+  void read_integrals(std::size_t, double time) override {
+    for (const std::uint32_t id : r_.world.plan->derived.integrals) r_.tracked.read_integrals(r_.world, id, time);
+  }
+
+  void close(std::size_t, double time, Status status) override {
+    r_.world.now() = time;
+    // A hazard in t that has turned negative has no candidates, so look at them all once more.
+    if (status == Status::reached_until && !r_.world.plan->channels.timed.empty()) Channels::check_total(r_.world);
+    if (r_.has_functionals) r_.close_functionals(time);
+  }
+
+ private:
+  void open(std::size_t) override {
+    width_ = 1;
+    slots_ = r_.world.values.data();
+    targets_ = &target_;
+    next_changes_ = &next_change_;
+  }
+
+  void restore(std::size_t, const PathStart& start, const ReplicateState& saved) override {
+    is_whole_ = false;
+    start_.resume(start, saved);
+    begin(start);
+  }
+
+  void begin(const PathStart& start) {
+    target_ = start.target;
+    loop_.reset();
+    r_.fire_immediates();
+    r_.review();
+  }
+
+  void advance() override {
+    const bool was_whole = std::exchange(is_whole_, false);
+    guarded(0, [&] {
+      const std::optional<double> next_change = loop_.run(target_, pace_.steps());
+      if (next_change) {
+        next_change_ = *next_change;
+        job_->reach(1);
+      } else if (r_.stopped) {
+        job_->stop(0, r_.world.now());
+        if (live_) r_.review(loop_.in_tie());
+      } else {
+        pace_.note_pause();
+      }
+      is_whole_ = was_whole;
+    });
+  }
+
+  void save_own(std::size_t lane, double time, ReplicateState& saved) override {
+    r_.world.now() = time;
+    read_integrals(lane, time);
+    for (const std::uint32_t id : r_.world.plan->derived.integrals) {
+      const Derived& integral = net_.derived[id];
+      std::copy_n(slots_ + integral.first, integral.count, &saved.slots[integral.first]);
+    }
+    saved.is_initial = !r_.clocks.has_reviewed();
+    r_.clocks.save(r_.world, saved);
+    r_.anonymous.save(r_.world, saved);
+    r_.untimed.save(r_.world, saved.due);
+  }
+
+  SparseReplicate r_;
+  SparseStart start_;
+  EventLoop loop_;
+  PollPace pace_;
+  double target_ = 0, next_change_ = 0;
+  bool is_whole_ = false;  // it ran from time 0 and did not fail, so that it can be undone
+};
+
+class PlannedSparse final : public DriverPlan {
+ public:
+  PlannedSparse(const Net& net, std::shared_ptr<const SparsePlan> plan) : net_(net), plan_(std::move(plan)) {}
+
+  std::unique_ptr<Driver> make_driver() const override { return std::make_unique<SparseDriver>(net_, *plan_); }
+  std::size_t lanes() const override { return 1; }
+  bool writes_out() const override { return false; }
+  bool tracks(std::uint32_t derived) const override {
+    return std::ranges::binary_search(plan_->derived.tracked, derived);
+  }
+
+ private:
+  const Net& net_;
+  std::shared_ptr<const SparsePlan> plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<DriverPlan> plan_sparse_driver(const Net& net, std::shared_ptr<const SparsePlan> plan) {
+  return std::make_unique<PlannedSparse>(net, std::move(plan));
+}
+
+}  // namespace clockrace

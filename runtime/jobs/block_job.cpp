@@ -1,0 +1,71 @@
+#include <clockrace/runtime/jobs/block_job.hpp>
+
+#include <clockrace/runtime/study/path_probe.hpp>
+
+namespace clockrace {
+
+bool BlockJob::run(const BlockRequest& request, ResultBlock& block) {
+  request_ = &request;
+  block_ = &block;
+  next_path_ = 0;
+  cancelled_ = false;
+  driver_->run(*this, block.count);
+  return !cancelled_;
+}
+
+bool BlockJob::goes_on() {
+  cancelled_ = request_->cancel && request_->cancel->load(std::memory_order_relaxed);
+  if (request_->probe && request_->probe->asked()) answer_probe();
+  return !cancelled_ && !has_failed();
+}
+
+void BlockJob::answer_probe() {
+  std::optional<std::size_t> oldest;
+  for_each_lane(driver_->live(), [&](std::size_t lane) {
+    if (!oldest || path_in(lane) < path_in(*oldest)) oldest = lane;
+  });
+  if (!oldest) return;
+  const State state = driver_->state(*oldest);
+  request_->probe->answer({block_->first + path_in(*oldest), state[slot::time], events(*oldest)},
+                          [&] { return growth_of(net_, state, starter_.values()); });
+}
+
+std::optional<PathStart> BlockJob::next_path(std::size_t lane) {
+  while (next_path_ < block_->count && !has_failed()) {
+    const std::size_t path = next_path_++;
+    paths_[driver_->seat(lane)] = path;
+    try {
+      const bool same_slots = !starter_.start(request_->seed, block_->first + path);
+      starter_.record_draws(*block_, path);
+      EventLog* log = block_->logs.empty() ? nullptr : &block_->logs[path];
+      return PathStart{starter_.values(), address_of(net_, request_->seed, block_->first + path), 0, log, same_slots};
+    } catch (const PathFailure& failure) {
+      fail_path(path, failure, 0, 0);
+    }
+  }
+  return std::nullopt;
+}
+
+void BlockJob::end_path(std::size_t path, Status status, double time, double events) {
+  block_->status[path] = status;
+  block_->end_time[path] = time;
+  block_->events[path] = static_cast<std::int64_t>(std::fmin(events, 0x1p62));
+  request_->count_path();
+}
+
+void BlockJob::fail_path(std::size_t path, const PathFailure& failure, double time, double events,
+                         std::size_t next_sample) {
+  const ResultLayout& layout = net_.layout;
+  ResultBlock& block = *block_;
+  block.failures.push_back({block.first + path, failure_text(net_, failure, block.first + path, time), next_sample});
+  for (std::size_t v = net_.drawn_blocks.size(); v < layout.extras.size(); ++v)
+    std::fill_n(&block.extras[v][path * layout.extras[v].elements], layout.extras[v].elements, NAN);
+  for (std::size_t v = 0; !block.in_runs && v < layout.paths.size(); ++v) {
+    const std::size_t elements = layout.paths[v].elements, times = layout.times.size();
+    double* samples = block.paths[v].data() + path * times * elements;
+    std::fill(samples + next_sample * elements, samples + times * elements, NAN);
+  }
+  end_path(path, failure.status, time, events);
+}
+
+}  // namespace clockrace

@@ -1,0 +1,118 @@
+#include <clockrace/runtime/jobs/sample_writer.hpp>
+
+#include <clockrace/systems/expression/derived.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/expression/observables.hpp>
+
+namespace clockrace {
+namespace {
+
+bool is_copy(const Net& net, const Recorded& recorded) {
+  const Node& node = recorded.value.root();
+  if (node.op != Op::load || net.blocks[node.a].kind != Block::Kind::place) return false;
+  for (std::uint32_t row = 0; row < recorded.rows; ++row)
+    if ((node.indices ? node.indices[row] : 0) != row) return false;
+  return true;
+}
+
+// Writes the samples from `first` up to `last`, which are all alike.
+template <class ValueOf>
+void fill(double* column, std::size_t elements, std::size_t first, std::size_t last, const ValueOf& value_of) {
+  if (elements == 1) return std::fill(column + first, column + last, value_of(0));
+  double* sample = column + first * elements;
+  for (std::uint32_t k = 0; k < elements; ++k) sample[k] = value_of(k);
+  for (std::size_t at = first + 1; at < last; ++at) std::copy_n(sample, elements, column + at * elements);
+}
+
+}  // namespace
+
+SamplePlan::SamplePlan(const Net& net, const DriverPlan& driver) {
+  for (std::uint32_t v = 0; v < net.recorded.size(); ++v) {
+    const Recorded& recorded = net.recorded[v];
+    reads_time |= (recorded.value.uses() & uses::time) != 0;
+    if (is_copy(net, recorded)) {
+      copied.push_back({v, recorded.value.root().b, recorded.rows});
+    } else {
+      computed.push_back(v);
+    }
+  }
+  if (!computed.empty() && driver.writes_out() && net.shortcuts.has(Shortcut::batched_samples))
+    batch.emplace(net, computed);
+  for (const std::uint32_t id : derived_recorded(net)) {
+    const Derived& derived = net.derived[id];
+    const bool is_integral = derived.kind == Derived::Kind::integral;
+    reads_time |= is_integral || (derived.body.uses() & uses::time);
+    if (derived.kind == Derived::Kind::change) ++changes;
+    const bool is_current =
+        !(net.blocks[derived.block].uses & uses::changing) || (derived.total_of != none && driver.tracks(id));
+    if (is_current) continue;
+    to_derive.push_back(id);
+    if (is_integral || driver.tracks(id))
+      for (std::uint32_t k = 0; k < derived.count; ++k) borrowed.push_back(derived.first + k);
+  }
+  if (reads_time) borrowed.push_back(slot::time);
+}
+
+SampleWriter::SampleWriter(const Net& net, const SamplePlan& plan)
+    : net_(net), plan_(plan), columns_(net.recorded.size()), lent_(plan.borrowed.size()) {
+  if (plan.batch) batch_.emplace(*plan.batch, columns_);
+}
+
+void SampleWriter::begin(ResultBlock& block) {
+  block_ = &block;
+  make_room(block.in_runs ? std::min<std::size_t>(64, net_.layout.times.size()) * block.count : 0);
+}
+
+void SampleWriter::make_room(std::size_t runs) {
+  room_ = runs;
+  for (std::size_t v = 0; v < columns_.size(); ++v) {
+    std::vector<double>& values = block_->paths[v];
+    values.resize(std::max(values.size(), runs * net_.recorded[v].rows));
+    columns_[v] = values.data();
+  }
+}
+
+void SampleWriter::start_path(const std::vector<double>& slots, std::size_t seat) {
+  if (batch_ && plan_.changes > 0) batch_->add({const_cast<double*>(slots.data())}, seat, 0, 0);
+}
+
+void SampleWriter::flush() {
+  if (batch_) batch_->flush();
+}
+
+inline void SampleWriter::store(State state, std::size_t seat, std::size_t first, std::size_t last) {
+  if (block_->in_runs) {
+    first = block_->run_ends.size();
+    if (first == room_) make_room(2 * room_);
+    block_->run_ends.push_back(last);
+    last = first + 1;
+  }
+  for (const SamplePlan::Copied& place : plan_.copied)
+    fill(columns_[place.variable], place.elements, first, last,
+         [&](std::uint32_t k) { return state[place.first_slot + k]; });
+  if (batch_) return batch_->add(state, seat, first, last);
+  if (plan_.computed.empty()) return;
+  compute_observables(net_, plan_.to_derive, state);
+  for (const std::uint32_t v : plan_.computed) {
+    const Recorded& recorded = net_.recorded[v];
+    fill(columns_[v], recorded.rows, first, last, [&](std::uint32_t k) { return evaluate(recorded.value, state, k); });
+  }
+}
+
+void SampleWriter::write(Driver& driver, std::size_t lane, double time, std::size_t first, std::size_t last) {
+  const State state = driver.state(lane);
+  for (std::size_t k = 0; k < lent_.size(); ++k) lent_[k] = state[plan_.borrowed[k]];
+  if (plan_.reads_time) {
+    state[slot::time] = time;
+    driver.read_integrals(lane, time);
+  }
+  // Samples of one state are alike, but for the changes that the first few of them show.
+  for (std::size_t apart = 0; first < last; ++apart) {
+    const std::size_t end = apart < plan_.changes ? first + 1 : last;
+    store(state, driver.seat(lane), first, end);
+    first = end;
+  }
+  for (std::size_t k = 0; k < lent_.size(); ++k) state[plan_.borrowed[k]] = lent_[k];
+}
+
+}  // namespace clockrace

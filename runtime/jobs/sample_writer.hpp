@@ -1,0 +1,55 @@
+// Writes the recorded values of a replicate's state into a block of results.
+#pragma once
+
+#include <clockrace/runtime/drivers/driver.hpp>
+#include <clockrace/runtime/jobs/sample_batch.hpp>
+
+namespace clockrace {
+
+struct SamplePlan {
+  SamplePlan(const Net& net, const DriverPlan& driver);
+
+  // A recorded variable that is just consecutive slots, as a place is.
+  struct Copied {
+    std::uint32_t variable, first_slot, elements;
+  };
+
+  std::vector<Copied> copied;
+  std::vector<std::uint32_t> computed;   // the other variables
+  std::optional<BatchPlan> batch;        // for those, unless they are computed one sample at a time
+  std::vector<std::uint32_t> to_derive;  // what they then need
+  std::vector<std::uint32_t> borrowed;   // the driver's slots that a sample overwrites
+  std::size_t changes = 0;               // of the derived values
+  bool reads_time = false;               // or an integral
+};
+
+class SampleWriter {
+ public:
+  SampleWriter(const Net& net, const SamplePlan& plan);
+
+  // Whether a sample changes only when something fires.
+  bool fills_runs() const { return !plan_.reads_time && plan_.changes == 0; }
+  // Of a variable, until the next write. It is by runs if the block is.
+  double* column(std::uint32_t variable) const { return columns_[variable]; }
+
+  void begin(ResultBlock& block);
+  void start_path(const std::vector<double>& slots, std::size_t seat);
+  // Stores the lane as it is at `time`, as the samples from `first` up to `last`, numbered path * times + sample.
+  void write(Driver& driver, std::size_t lane, double time, std::size_t first, std::size_t last);
+  // The block is whole only after this.
+  void flush();
+
+ private:
+  void make_room(std::size_t runs);
+  void store(State state, std::size_t seat, std::size_t first, std::size_t last);
+
+  const Net& net_;
+  const SamplePlan& plan_;
+  ResultBlock* block_ = nullptr;
+  std::size_t room_ = 0;  // for runs
+  std::vector<double*> columns_;
+  std::optional<SampleBatch> batch_;
+  std::vector<double> lent_;  // beside SamplePlan::borrowed
+};
+
+}  // namespace clockrace

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <clockrace/components/sparse_plan.hpp>
+#include <clockrace/runtime/drivers/driver.hpp>
+#include <clockrace/runtime/model/description.hpp>
+
+namespace clockrace {
+
+// A net, and the plan of the one driver that runs it. The model and the method alone choose the driver.
+struct PlannedNet {
+  // Throws InputError on what the method cannot do.
+  PlannedNet(Net lowered, const ModelDescription& description);
+  PlannedNet(const PlannedNet&) = delete;
+
+  Net net;
+  std::unique_ptr<DriverPlan> driver;
+};
+
+}  // namespace clockrace
