@@ -87,15 +87,12 @@ TokenScale::TokenScale(const Text& tokens_per_unit, ImportedNames& names, ModelD
 
 PlaceDescription TokenScale::place(const Text& name, const Text& indices, const std::string& initial_amount) const {
   amounts_.places.push_back(name.text);
-  return {name, indices, {some_tokens(initial_amount), name.source}};
+  return {name, indices, {tokens(initial_amount), name.source}};
 }
 
 std::string TokenScale::tokens(const std::string& amount) const {
-  return *this ? fmt::format("whole(({}) * {})", amount, parameter_) : amount;
-}
-
-std::string TokenScale::some_tokens(const std::string& amount) const {
-  return *this ? fmt::format("if({0} == 0, ({1}) * {2}, {0})", tokens(amount), amount, parameter_) : amount;
+  if (!*this) return amount;
+  return fmt::format("if(whole({0}) == 0, {0}, whole({0}))", fmt::format("({}) * {}", amount, parameter_));
 }
 
 std::string TokenScale::amount(const std::string& tokens) const {

@@ -47,10 +47,8 @@ class TokenScale {
 
   explicit operator bool() const { return !parameter_.empty(); }
   PlaceDescription place(const Text& name, const Text& indices, const std::string& initial_amount) const;
-  // To the nearest token, where counts are whole.
+  // To the nearest token, where counts are whole. An amount of less than half a token is left as it is, to be refused.
   std::string tokens(const std::string& amount) const;
-  // The same, but an amount of less than half a token is left as it is, to be refused.
-  std::string some_tokens(const std::string& amount) const;
   std::string amount(const std::string& tokens) const;
 
   // For a rate constant of the given order in amounts. A whole kinetic law is of order 0.

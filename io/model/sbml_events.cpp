@@ -92,7 +92,7 @@ class EventWriter {
                      }));
     const std::string armed = import_.add_parameter(name_ + "_armed", holds_before_start_ ? "0" : "1", event_);
     const std::string pending = import_.names.fresh(name_ + "_pending");
-    import_.model.places.push_back({text(pending)});
+    import_.model.places.push_back({.name = text(pending), .serves_tokens = true});
     TransitionDescription rise = watcher("_triggered", fmt::format("{} == 1 and {}", armed, condition), armed + " = 0");
     TransitionDescription fall =
         watcher("_rearmed", fmt::format("{} == 0 and not {}", armed, condition), armed + " = 1");
@@ -168,27 +168,32 @@ class EventWriter {
     return values;
   }
 
+  bool may_resize(const std::string& compartment) const {
+    return symbol(compartment).rule ||
+           std::ranges::find(assignments_, compartment, &Assigned::id) != assignments_.end();
+  }
+
   // A change of a compartment keeps the amounts in it. So species are assigned first, in the old sizes, and those that
   // are stored as concentrations are diluted last.
   void store(const std::vector<std::string>& values, std::vector<Text>& actions) const {
     Translator math = import_.translator(event_, Reading::by_name);
     std::vector<Text> species, others, dilutions;
+    std::set<std::string> old_sizes;
     for (std::size_t k = 0; k < values.size(); ++k) {
       const auto& [id, given, source] = assignments_[k];
       const Symbol& target = symbol(id);
       std::string value = values[k];
       if (!target.compartment.empty() && target.stores != Symbol::Stores::concentration)
         value = fmt::format("({}) * {}", value, enclosed(math.value_of(target.compartment)));
-      if (target.stores == Symbol::Stores::tokens)
-        value = given->varies ? import_.scale->tokens(value) : import_.scale->some_tokens(value);
+      if (target.stores == Symbol::Stores::tokens) value = import_.scale->tokens(value);
       (target.is_species ? species : others).emplace_back(target.store + " = " + value, source);
     }
     for (const SBase* element : import_.values) {
       const Symbol& other = symbol(element->getId());
-      if (other.stores != Symbol::Stores::concentration) continue;
+      if (other.stores != Symbol::Stores::concentration || !may_resize(other.compartment)) continue;
       const std::string size = math.value_of(other.compartment)->text,
                         old = import_.names.of_local("old_" + other.compartment);
-      actions.push_back(text(fmt::format("let {} = {}", old, size)));
+      if (old_sizes.insert(old).second) actions.push_back(text(fmt::format("let {} = {}", old, size)));
       dilutions.push_back(text(fmt::format("{} *= {} / {}", other.store, old, size)));
     }
     for (const std::vector<Text>* part : {&species, &others, &dilutions})

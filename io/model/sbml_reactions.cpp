@@ -130,7 +130,7 @@ class ReactionWriter {
         sides.take(sum(taken), x.place);
         sides.give(sum(given), x.place);
       } else {
-        const Formula change = sum({sum(given), negation(sum(taken))});
+        const Formula change = reversed ? negation(x.change()) : x.change();
         sides.take(positive_part(negation(change)), x.place);
         sides.give(positive_part(change), x.place);
       }

@@ -48,7 +48,8 @@ void check_kinetic_laws(const Net& net) {
   std::vector<double> first = first_state(net), later = later_state(net, first, raised);
   const bool by_scenario = net.layout.scenarios > 1;
   for (const Family& family : net.families) {
-    for (const Arc& arc : is_doubtful(family) ? family.arcs : std::vector<Arc>()) {
+    if (!is_doubtful(family)) continue;
+    for (const Arc& arc : family.arcs) {
       const std::uint32_t place = arc.place[0];
       const std::string name = slot_name(net, arc.place.block, place);
       const bool may_differ = by_scenario && std::ranges::find(net.setups, name, &Setup::name) != net.setups.end();

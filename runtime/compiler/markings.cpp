@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/markings.hpp>
 
 #include <clockrace/systems/firing/steps.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 
@@ -29,7 +30,7 @@ Extremes imported_extremes(const Compilation& c, const ImportedAmounts& amounts,
 }
 
 std::string scale_advice(const Compilation& c, const ImportedAmounts& amounts) {
-  constexpr double most_to_simulate = 1e9, wanted_in_least = 100;
+  constexpr double most_to_simulate = 1e9, wanted_in_least = 100, fewest_in_least = 1;
   const Term given = amounts.scale.empty() ? Term{1} : c.symbols.at(amounts.scale).value;
   const auto [least, most] = imported_extremes(c, amounts, given.known() ? given.constant : 1);
   const double molecules = amounts.molecules_per_unit;
@@ -37,6 +38,10 @@ std::string scale_advice(const Compilation& c, const ImportedAmounts& amounts) {
   const double round = std::pow(
       10, std::min(std::ceil(std::log10(wanted_in_least / least)), std::floor(std::log10(largest_count / 100 / most))));
   const double scale = physical ? molecules : round;
+  if (!physical && least * scale < fewest_in_least)
+    return fmt::format(
+        ". Use --method ode: the initial amounts range from {:.3g} to {:.3g}, too widely to be counted in tokens",
+        least, most);
   std::string reason =
       physical ? "That makes a token one molecule, by the model's units"
                : fmt::format("The initial amounts are then {:.3g} to {:.3g} tokens", least * scale, most * scale);
@@ -48,17 +53,23 @@ std::string scale_advice(const Compilation& c, const ImportedAmounts& amounts) {
       std::filesystem::path(amounts.file).filename().string(), scale, reason);
 }
 
-std::string advice(const Compilation& c, const std::string& place, double value) {
+// Why an imported amount is no number of tokens, and what to do; "" for any other fault.
+std::string imported_fault(const Compilation& c, const std::string& place, std::uint32_t block, std::uint32_t slot) {
   const std::optional<ImportedAmounts>& amounts = c.description.amounts;
+  const double value = c.net.initial[slot];
   if (!amounts || std::ranges::find(amounts->places, place) == amounts->places.end() || !std::isfinite(value))
     return "";
-  return value > 0 ? scale_advice(c, *amounts) : ". Only the method ode lets the amount of an SBML species be negative";
+  return fmt::format(
+      "'{}' would hold {} tokens, but a count is a whole number from 0 to 2^53 - 1{}", slot_name(c.net, block, slot),
+      value,
+      value > 0 ? scale_advice(c, *amounts) : ". Only the method ode lets the amount of an SBML species be negative");
 }
 
 }  // namespace
 
 void check_markings(Compilation& c) {
   for (const PlaceDescription& place : c.description.places) {
+    if (!c.symbols.contains(place.name.text)) continue;
     const std::uint32_t id = c.symbols.at(place.name.text).block;
     const Block& block = c.net.blocks[id];
     for (std::uint32_t slot = block.first; slot < block.first + block.size; ++slot) {
@@ -66,7 +77,8 @@ void check_markings(Compilation& c) {
         c.net.initial[slot] = valid_count(c.net, id, slot, c.net.initial[slot]);
       } catch (const PathFailure& fault) {
         const Source& source = place.initial.source.file.empty() ? place.name.source : place.initial.source;
-        throw InputError(source, fault.what() + advice(c, place.name.text, c.net.initial[slot]));
+        const std::string imported = imported_fault(c, place.name.text, id, slot);
+        throw InputError(source, imported.empty() ? fault.what() : imported);
       }
     }
   }

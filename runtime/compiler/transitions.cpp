@@ -150,6 +150,8 @@ Term in_any_scenario(Compilation& c, const Scope& scope, const Term& condition) 
 
 void declare_transitions(Compilation& c) {
   const auto other_form = c.net.method == Method::ode ? ImportedForm::Serves::tokens : ImportedForm::Serves::ode;
+  for (const PlaceDescription& place : c.description.places)
+    if (place.serves_tokens && other_form == ImportedForm::Serves::tokens) c.symbols.erase(place.name.text);
   for (const TransitionDescription& transition : c.description.transitions) {
     if (transition.form.serves == other_form) continue;
     if (!transition.form.refusal.empty()) throw InputError(transition.form.refusal);

@@ -63,7 +63,8 @@ struct PlaceDescription {
   Text initial;
   SharedTable table;
   Text derivative;
-  bool is_amount = false;  // that of an SBML species, which may be negative under `ode`
+  bool is_amount = false;      // that of an SBML species, which may be negative under `ode`
+  bool serves_tokens = false;  // it belongs to an importer's form in tokens, and `ode` leaves it out
 };
 
 // For the message about an imported amount that is no number of tokens.

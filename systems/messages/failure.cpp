@@ -22,7 +22,9 @@ void fail_hazard(const Net& net, Instance instance, double hazard) {
                            : hazard < 0         ? fmt::format("negative ({})", hazard)
                            : std::isinf(hazard) ? "infinite"
                                                 : "unbounded just ahead";
-  throw blame(net, instance, {Status::bad_hazard, "its hazard is " + what});
+  const bool is_flux = hazard < 0 && net.families[instance.family].kinetic_law;
+  const std::string advice = is_flux ? ", which only --method ode allows of a kinetic law" : "";
+  throw blame(net, instance, {Status::bad_hazard, "its hazard is " + what + advice});
 }
 
 void HazardTally::add(Instance instance, double hazard) {
@@ -47,10 +49,14 @@ void fail_value(const Net& net, Instance instance, std::string_view key, double 
 }
 
 void fail_count(const Net& net, std::uint32_t block, std::uint32_t slot, double count) {
+  const std::string_view fraction =
+      net.blocks[block].holds == Block::Holds::amount
+          ? "a count is a whole number (use --method ode, or a `tokens_per_unit` that makes it one or more)"
+          : "a count is a whole number (whole(x) rounds x)";
   const std::string_view why = count < 0               ? "a count cannot be negative"
                                : count > largest_count ? "a count overflows at 2^53"
                                : std::isnan(count)     ? "that is not a number"
-                                                       : "a count is a whole number (whole(x) rounds x)";
+                                                       : fraction;
   throw PathFailure(Status::bad_count,
                     fmt::format("'{}' would hold {} tokens, but {}", slot_name(net, block, slot), count, why));
 }

@@ -161,6 +161,21 @@ TEST_CASE("an amount that is no number of tokens is refused, with a scale that s
   CHECK(of(0.002, 5).run("auto", 1, "tokens_per_unit = 100000").path("A")[0] == near(0.002));
   const Paths dosed = of(1, 1).event({"time >= 1", {{"A", "1e-15"}}}).run("auto", 1, "tokens_per_unit = 10");
   CHECK(dosed.failures.size() == 1);
+  const Paths diluted = of(1, 1).event({"time >= 0.001", {{"B", "A * 0.001"}}}).run("auto", 1, "tokens_per_unit = 100");
+  REQUIRE(diluted.failures.size() == 1);
+  CHECK_THAT(diluted.failures[0].message, ContainsSubstring("--method ode, or a `tokens_per_unit`"));
+  for (const Sbml& too_wide : {of(1e23, 1), of(1e-9, 1e9)})
+    CHECK_THROWS_WITH(too_wide.run("auto"),
+                      ContainsSubstring("Use --method ode: ") && !ContainsSubstring("tokens_per_unit"));
+}
+
+TEST_CASE("the method ode is advised for a negative law, and has no helpers of events", "[sbml]") {
+  const Paths backwards = Sbml().species("A", 1).species("B", 5).reaction("A", "B", "A - B").run("auto");
+  REQUIRE(backwards.failures.size() == 1);
+  CHECK_THAT(backwards.failures[0].message, ContainsSubstring("--method ode"));
+  const Sbml dosed = Sbml().species("A", 1).event({"time >= 1", {{"A", "2"}}});
+  CHECK_THAT(dosed.run("ode").model->explain(), !ContainsSubstring("_pending"));
+  CHECK_THAT(dosed.run("auto").model->explain(), ContainsSubstring("_pending"));
 }
 
 TEST_CASE("submodels are written out, from this file and from others", "[sbml]") {
