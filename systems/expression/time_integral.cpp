@@ -44,9 +44,10 @@ Piece quadrature(double from, double to, const Samples& samples) {
 // One integral, by bisection.
 class Bisection {
  public:
-  Bisection(const TimeSurvey& survey, State state, std::size_t row) : survey_(survey), state_(state), row_(row) {}
+  Bisection(const TimeSurvey& survey, double from, double to, State state, std::size_t row)
+      : survey_(survey), from_(from), to_(to), state_(state), row_(row) {}
 
-  double area(double from, double to) { return refined(measure(from, to), 0, 0); }
+  double area() { return refined(measure(from_, to_), 0, 0); }
 
  private:
   Piece measure(double from, double to) {
@@ -75,6 +76,23 @@ class Bisection {
     return piece.hidden > tolerance_;
   }
 
+  // What a pole adds: 0 if its area is finite. It is infinite if an octave of distances close to the pole holds as much
+  // as one further off. Halving alone would not show that, since the time runs out of digits.
+  double divergence(double pole) {
+    constexpr double close = 1e-11, further = 1e-8, margin = 0.98;
+    double total = 0;
+    for (const double side : {-pole, pole}) {
+      const auto octave = [&](double distance) {
+        const double inner = pole + side * distance, outer = pole + 2 * side * distance;
+        return measure(std::min(inner, outer), std::max(inner, outer)).area;
+      };
+      if (const double reach = pole + 2 * side * further; reach < from_ || reach > to_) continue;
+      const double near = octave(close);
+      if (std::abs(near) > std::max(margin * std::abs(octave(further)), tolerance_)) total += near * infinity;
+    }
+    return total;
+  }
+
   // A real step is cornered between wide pieces. Where rounding alone decides a condition, as in 0.1 * t * 3 > 0.3 * t,
   // the search finds only tiny ones, without end.
   bool chases_rounding(int depth) const {
@@ -85,6 +103,8 @@ class Bisection {
   // `smooth_depth` counts the halvings since a piece last hid area. Each gains 12 bits, so what a few leave is noise.
   double refined(const Piece& piece, int depth, int smooth_depth) {
     constexpr int deepest_smooth = 5;
+    if (piece.hidden == infinity && piece.narrower_than(1e-14))
+      if (const double pole = divergence(piece.to); pole != 0) return pole;
     const double middle = piece.from + (piece.to - piece.from) / 2;
     const bool hides = hides_area(piece, depth);
     const bool rough = piece.error > 100 * tolerance_ && smooth_depth < deepest_smooth;
@@ -106,6 +126,7 @@ class Bisection {
   }
 
   const TimeSurvey& survey_;
+  double from_, to_;
   State state_;
   std::size_t row_;
   double tolerance_ = 0;  // the error allowed to each piece; it grows with the largest sure area
@@ -118,7 +139,7 @@ class Bisection {
 TimeIntegral::TimeIntegral(const Formula& integrand) : survey_(std::make_shared<const TimeSurvey>(integrand)) {}
 
 double TimeIntegral::over(double from, double to, State state, std::size_t row) const {
-  return from < to ? Bisection(*survey_, state, row).area(from, to) : 0;
+  return from < to ? Bisection(*survey_, from, to, state, row).area() : 0;
 }
 
 }  // namespace clockrace

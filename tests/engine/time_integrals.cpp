@@ -90,6 +90,9 @@ TEST_CASE("an integral passes over a single undefined point, but not a stretch o
   CHECK(area_of("sin(t - 1) / (t - 1)", 2) == Approx(2 * 0.946083070367183).epsilon(1e-9));
   CHECK(std::isnan(area_of("sqrt(abs(t - 1.3) - 1e-6)", 2)));
   CHECK(area_of("1 / t", 1) == HUGE_VAL);
+  CHECK(area_of("1 / (t - 0.3)^2", 1) == HUGE_VAL);
+  CHECK(area_of("-1 / abs(t - 0.7)", 1) == -HUGE_VAL);
+  CHECK(std::isnan(area_of("1 / (t - 0.3)", 1)));
 }
 
 TEST_CASE("an integral with a billion features can be interrupted", "[integrals]") {
