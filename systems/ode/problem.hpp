@@ -16,7 +16,8 @@ struct OdeShape {
   // The variables that flux j reads are those from offsets[j] up to offsets[j + 1]. Without any offsets there is no
   // Jacobian.
   std::vector<int> offsets, reads;
-  std::vector<int> counts;  // the variables that cannot be negative
+  std::vector<int> counts;      // the variables that cannot be negative
+  std::vector<bool> regrowing;  // for each variable, whether a mere trace of it can come to matter
   // Operations for one evaluation.
   double flux_cost = 0, partials_cost = 0;
 };

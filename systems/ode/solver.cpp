@@ -5,15 +5,15 @@
 namespace clockrace {
 namespace {
 
-// A step of this share of a time has only a few digits left.
-constexpr double time_resolution = 1e-13;
+using ode::time_resolution;
+
 constexpr double shortest_step = 1e-305;
 
 }  // namespace
 
 OdeSolver::OdeSolver(const OdeShape& shape, OdeFluxes& fluxes, const Settings& settings)
     : settings_(settings),
-      tolerances_(settings.tolerance),
+      tolerances_(settings.tolerance, settings.first_output, shape.regrowing),
       equations_(shape, fluxes, tolerances_),
       explicit_(equations_, tolerances_),
       y_(shape.variables),
@@ -66,11 +66,6 @@ bool OdeSolver::change_stepper() {
   return true;
 }
 
-void OdeSolver::set_tolerances(double length) {
-  tolerances_.relaxed = length <= std::max(time_resolution * time_, 1e-300);
-  tolerances_.distrusts_borrowed = time_ + length > settings_.first_output / 10;
-}
-
 void OdeSolver::advance(double length, double stop, std::span<const double> y) {
   last_length_ = length;
   const bool stopped = length >= stop - equations_.origin - elapsed_;
@@ -89,7 +84,7 @@ bool OdeSolver::explicit_step(double stop) {
       if (!explicit_.start(0, y_)) return false;
     }
     const double length = std::min(length_, std::max(stop - equations_.origin - elapsed_, 0.0));
-    set_tolerances(length);
+    tolerances_.note_step(time_, length);
     const double error = explicit_.attempt(length), growth = ode::ExplicitStepper::growth(error);
     equations_.cost += own_cost + own_cost_by_variable * static_cast<double>(y_.size());
     if (error > 1) {
@@ -109,7 +104,7 @@ bool OdeSolver::explicit_step(double stop) {
 
 bool OdeSolver::stiff_step(double stop) {
   const double cost_before = equations_.cost, length = stiff_->next_length();
-  set_tolerances(length);
+  tolerances_.note_step(time_, length);
   if (length < time_resolution * elapsed_ / 10 || !stiff_->step(stop - equations_.origin)) return false;
   advance(stiff_->elapsed() - elapsed_, stop, stiff_->values());
   elapsed_ = stiff_->elapsed();

@@ -44,7 +44,6 @@ class OdeSolver {
   bool change_stepper();
   bool explicit_step(double stop);
   bool stiff_step(double stop);
-  void set_tolerances(double length);
   void move_origin();
   void advance(double length, double stop, std::span<const double> y);
 

@@ -104,6 +104,125 @@ TEST_CASE("no window or pulse is stepped over", "[ode]") {
   CHECK(final_x("max(0, sin(t) - sin(t))", 100) == 0);
 }
 
+TEST_CASE("nor is one that the state opens", "[ode]") {
+  const std::string clock = "y = { derivative = '1' }";
+  CHECK(final_x("abs(y - 50) < 0.01", 100, 0, clock) == near(0.02, 1e-5));
+  CHECK(final_x("if(y < 49, 1, if(y < 51, 1.1, 1))", 100, 0, clock) == near(100.2));
+  CHECK(final_x("sin(y) > 0.5", 100, 0, clock) == near(16 * 2 * std::numbers::pi / 3, 1e-5));
+  CHECK(final_x("exp(-(y - 50)^2)", 100, 0, clock) == near(std::sqrt(std::numbers::pi)));
+  CHECK(final_x("max(0, 1 - abs(y - 50))", 100, 0, clock) == near(1));
+  CHECK(final_x("1 + 1 / (1 + (1e3 * (y - 50))^2)^2", 100, 0, clock) == near(100 + std::numbers::pi / 2e3, 1e-7));
+  CHECK(final_x("tanh(100 * (y - 70)) - tanh(100 * (y - 71))", 100, 0, clock) == near(2));
+  CHECK(final_x("abs(t - y) < 1", 100, 0, "y = { initial = 50, derivative = '0.001' }") == near(2 / 0.999));
+  // Bounds can never decide the first comparison.
+  CHECK(final_x("(y - y > 0) + (abs(y - 50) < 0.01)", 100, 0, clock) == near(0.02, 1e-5));
+}
+
+TEST_CASE("a condition that holds only within one step is found, whatever the sample times", "[ode]") {
+  const std::string ball = "[continuous]\nh = { derivative = 'v' }\nv = { initial = 20, derivative = '-10' }\n";
+  for (const char* times : {"[4]", "[2, 4]"}) {
+    const std::string run = fmt::format("[run]\ntimes = {}\n", times);
+    CHECK(solve(ball + run + "stop = 'h >= 19.95'").end_time[0] == near(1.9));
+    CHECK(solve(ball + run + "stop = 'abs(v - 5) < 0.01'").end_time[0] == near(1.499));
+    CHECK(solve(ball + run + "stop = 'h > 20.001'").end_time[0] == 4);
+  }
+  const std::string latch = R"toml([places]
+Armed = 1
+Hits = 0
+[transitions]
+hit = { reaction = "Armed -> Hits", immediate = true, guard = "x * sin(y) > 0.5" }
+arm = { reaction = "-> Armed", immediate = true, guard = "Armed == 0 and x * sin(y) < 0.4" }
+[continuous]
+x = { initial = 1, derivative = "-0.001 * x" }
+y = { derivative = "1" }
+[run]
+times = [100])toml";
+  CHECK(solve(latch).last("Hits")[0] == 16);
+}
+
+TEST_CASE("no step passes a pole, but 0 / 0 stops none", "[ode]") {
+  // It falls at a steady rate until it is within 1e-9 of its rest at 1e-9, and has a pole at -1e-9.
+  CHECK(final_x("0.5 - x / (1e-9 + x)", 10, 1) == near(1e-9, 1e-4));
+  // A weak pole holds it off, at 1 + 1e-7.
+  CHECK(final_x("1e-7 / (x - 1) - 1", 10, 2) == near(1));
+  CHECK(final_x("(y - 1.3) / sin(y - 1.3) * cos(y - 1.3) - (y - 1.3) / tan(y - 1.3) + 1", 2, 0,
+                "y = { derivative = '1' }") == near(2));
+}
+
+TEST_CASE("a value grows back from any trough", "[ode]") {
+  CHECK(final_x("(t - 50) / 5 * x", 100, 1000) == near(1000, 1e-4));
+  CHECK(final_x("if(t < 2, 5e-10 * t, if(t < 22, -x, x))", 42, 0, "y = { initial = 1, derivative = '0' }") ==
+        near(1e-9, 1e-5));
+  // A cycle of two, with a fast exchange beside it.
+  const Paths seasons = solve(R"toml([places]
+E = 1
+I = 1
+Away = 1
+[transitions]
+infect = { reaction = "I -> I + E", rate = "t / 5" }
+ripen = { reaction = "E -> E + I", rate = "t / 5" }
+fade = { reaction = "E ->", rate = 4 }
+heal = { reaction = "I ->", rate = 4 }
+go = { reaction = "Away ->", rate = 1e6 }
+[run]
+times = [20, 40])toml");
+  CHECK(seasons.at("I", 0)[0] == near(std::exp(-40), 1e-4));
+  CHECK(seasons.last("I")[0] == near(1, 1e-4));
+}
+
+TEST_CASE("the classic stiff problems keep their small values on long horizons", "[ode]") {
+  const Paths robertson = solve(R"toml([continuous]
+a = { initial = 1, derivative = "-0.04 * a + 1e4 * b * d" }
+b = { derivative = "0.04 * a - 1e4 * b * d - 3e7 * b * b" }
+d = { derivative = "3e7 * b * b" }
+[run]
+times = [40, 1e20])toml");
+  CHECK(robertson.last("a")[0] == near(1 / (3e7 * 4e-6 * 4e-6) / 1e20, 1e-4));
+  const Paths e5 = solve(R"toml([continuous]
+a = { initial = 0.00176, derivative = "-7.89e-10 * a - 1.1e7 * a * d" }
+b = { derivative = "7.89e-10 * a - 1.13e9 * b * d" }
+d = { derivative = "7.89e-10 * a - 1.1e7 * a * d - 1.13e9 * b * d + 1.13e3 * e" }
+e = { derivative = "1.1e7 * a * d - 1.13e3 * e" }
+[run]
+times = [10, 1e9, 1e13])toml");
+  CHECK(e5.at("b", 1)[0] == near(1.4841e-16, 1e-3));
+}
+
+TEST_CASE("a solution slides along a threshold at which its rate jumps", "[ode]") {
+  CHECK(final_x("if(x < 1, 1, 0) - 0.1 * x", 20) == near(1, 1e-5));
+  CHECK(final_x("if(x > 0, -1, 1)", 20, 1) == Approx(0).margin(1e-8));
+  CHECK(final_x("2.5 - floor(x)", 20) == near(3, 1e-5));
+  // It follows a threshold that moves, until that outruns it at t = 5.
+  CHECK(final_x("x - t^2 / 10 - 1 < 0 and t < 100", 10) == near(8.5, 1e-5));
+}
+
+TEST_CASE("an integral in the time alone is as good as under the exact methods", "[ode]") {
+  const auto area = [](const std::string& integrand) {
+    return solve(
+               "places.A = 1\nparameters.k = 1\ntransitions.up = { at = 0.5, do = ['k = 3'] }\n"
+               "run.times = [1]\nobservables.y = 'integral(" +
+               integrand + ")'")
+        .last("y")[0];
+  };
+  CHECK(area("t^(-0.9)") == near(10));
+  CHECK(area("log(t)") == near(-1));
+  CHECK(area("k * t") == near(1.25));
+  CHECK(area("1 / (t - 0.3)^2") == HUGE_VAL);
+}
+
+TEST_CASE("only the ratios of the weights of a fed place matter", "[ode]") {
+  for (const double unit : {1e-300, 1.0, 5e307}) {
+    const Paths paths = solve(fmt::format(R"toml(places = {{ A = 0, B = 0 }}
+transitions.feed = {{ reaction = "-> A", rate = 100 }}
+transitions.keep = {{ reaction = "A -> B", immediate = true, weight = {} }}
+transitions.lose = {{ reaction = "A ->", immediate = true, weight = {} }}
+transitions.shut = {{ reaction = "A ->", immediate = true, weight = 1e308, guard = "B > 1e4" }}
+run.times = [10])toml",
+                                          3 * unit, unit));
+    CHECK(paths.last("B")[0] == near(750));
+  }
+}
+
 TEST_CASE("continuous variables are signed, indexed, read and assigned", "[ode]") {
   const Paths paths = solve(R"toml([sets]
 kind = ["slow", "fast"]

@@ -87,9 +87,9 @@ NodeId FlowNet::share(const Stages& all, Row stage) {
   return g_.make(Op::select, g_.make(Op::less, zero, total), g_.make(Op::divide, count(stage), total), zero);
 }
 
-NodeId FlowNet::unit_of(NodeId comparison) {
+NodeId FlowNet::unit_of(NodeId reader) {
   std::optional<NodeId> largest;
-  for (const NodeId id : g_.reachable({comparison})) {
+  for (const NodeId id : g_.reachable({reader})) {
     const Node leaf = g_[id];
     if (leaf.op != Op::load || !(leaf.uses & uses::marking)) continue;
     const auto [entry, added] = units.try_emplace(leaf.b);
@@ -112,10 +112,12 @@ NodeId FlowNet::truth(NodeId condition, NodeId blur) {
   const Value band =
       smaller(magnitude(a), magnitude(b)) * relative_band + Value{&g_, unit_of(condition)} * absolute_band;
   const Value across = (b - a) / (band + Value{&g_, blur});
+  // An equality holds fully over the middle of its band, so that a count which it halts stays there.
+  const Value apart = magnitude(across) * 2.0 - 1.0;
   const Value ramp = node.op == Op::less         ? across
                      : node.op == Op::less_equal ? across + 1.0
-                     : node.op == Op::equal      ? one - magnitude(across)
-                                                 : magnitude(across);
+                     : node.op == Op::equal      ? one - apart
+                                                 : apart;
   return select(at_most(magnitude(across), 1.0), smaller(larger(ramp, 0.0), 1.0), Value{&g_, condition}).id;
 }
 

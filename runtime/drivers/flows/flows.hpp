@@ -33,7 +33,7 @@ class FlowNet {
 
   std::vector<Flow> flows;
   std::vector<Stages> stages;
-  // For each count that when() compares under `ode`, a row in which the driver keeps its scale, up to one token.
+  // For each count that is compared under `ode`, a row in which the driver keeps its scale, up to one token.
   std::map<Row, Row> units;
 
   // Adds the instance's reaction as a flow, or as one for each stage that it may take a token from.
@@ -48,6 +48,8 @@ class FlowNet {
   // the solution can slide where it would otherwise chatter. `blur` widens that band.
   NodeId when(NodeId condition, NodeId value, std::optional<NodeId> blur = {});
   NodeId guarded(Instance instance, NodeId value, std::optional<NodeId> blur = {});
+  // The largest unit among the counts that a node reads.
+  NodeId unit_of(NodeId reader);
 
  private:
   // Its stage is one digit of a combination's number.
@@ -58,7 +60,6 @@ class FlowNet {
     Row stride;
   };
 
-  NodeId unit_of(NodeId comparison);
   NodeId truth(NodeId condition, NodeId blur);  // from 0 to 1
   StagedDelay lay_out(Instance delay, StageChain chain);
   void add_hazard(Instance instance);

@@ -1,6 +1,6 @@
 #include <clockrace/runtime/drivers/ode/fluid_immediates.hpp>
 
-#include <clockrace/runtime/drivers/ode/mean_effect.hpp>
+#include <clockrace/runtime/drivers/flows/mean_effect.hpp>
 #include <clockrace/systems/expression/value.hpp>
 
 #include <algorithm>
@@ -46,16 +46,21 @@ bool needs(const Family& family, std::uint32_t row, Row place) {
                      [&](const Arc& arc) { return arc.need[row] > 0 && arc.place[row] == place; });
 }
 
-// From 0 to 1: whether `rival` would go before `own`, given that the inputs that they share are present.
-Value goes_first(const Net& net, LaneGraph& g, FlowNet& flows, Instance rival, Instance own, NodeId blur) {
+Value weight_of(const Net& net, LaneGraph& g, Instance instance) {
+  return {&g, g.instance_or(1, net.families[instance.family].weight, instance.row)};
+}
+
+// From 0 to 1: whether `rival` is ready, given that the inputs that it shares with `own` are present, and has a
+// priority that is in this relation to that of `own`.
+Value contends(const Net& net, LaneGraph& g, FlowNet& flows, Instance rival, Instance own, Op relation, NodeId blur) {
   const Family &theirs = net.families[rival.family], &ours = net.families[own.family];
   const Value priority{&g, g.instance_or(0, ours.priority, own.row)};
-  const Value higher = less(priority, Value{&g, g.instance_or(0, theirs.priority, rival.row)});
-  NodeId first = flows.guarded(rival, both(higher, {&g, g.instance_or(1, theirs.weight, rival.row)}).id, blur);
+  const Value ranks = priority.apply(relation, {&g, g.instance_or(0, theirs.priority, rival.row)});
+  NodeId ready = flows.guarded(rival, both(ranks, weight_of(net, g, rival)).id, blur);
   for (const Arc& arc : theirs.arcs)
     if (arc.need[rival.row] > 0 && !needs(ours, own.row, arc.place[rival.row]))
-      first = flows.when(g.make(Op::less, g.constant(0), g.tokens(arc, rival.row)), first, blur);
-  return {&g, first};
+      ready = flows.when(g.make(Op::less, g.constant(0), g.tokens(arc, rival.row)), ready, blur);
+  return {&g, ready};
 }
 
 }  // namespace
@@ -71,7 +76,8 @@ void add_fluid_immediates(const Net& net, LaneGraph& g, FlowNet& flows, InstantP
     if (!instant.fluid[k]) continue;
     const Instance own = instant.immediates[k];
     const Family& family = net.families[own.family];
-    Value hazard = Value{&g, g.instance_or(1, family.weight, own.row)}.apply(Op::checked) * (1 / (trace * net.until()));
+    const Value weight = weight_of(net, g, own);
+    Value hazard = weight.like(1 / (trace * net.until()));
     std::optional<Value> scarcest;
     std::set<std::size_t> rivals;
     for (const Arc& arc : family.arcs) {
@@ -85,9 +91,16 @@ void add_fluid_immediates(const Net& net, LaneGraph& g, FlowNet& flows, InstantP
     }
     // The trace in another place must count as nothing, whatever the size of the flows.
     const NodeId blur = smaller(magnitude(*scarcest) * 10.0, 0.01).id;
-    for (const std::size_t rival : rivals)
-      if (rival != k)
-        hazard = hazard * (hazard.like(1) - goes_first(net, g, flows, instant.immediates[rival], own, blur));
+    // Only the ratios of weights matter, so each is taken as a share of the largest that it competes with.
+    Value heaviest = weight;
+    for (const std::size_t other : rivals) {
+      if (other == k) continue;
+      const Instance rival = instant.immediates[other];
+      hazard = hazard * (hazard.like(1) - contends(net, g, flows, rival, own, Op::less, blur));
+      if (const Value theirs = weight_of(net, g, rival); theirs.id != weight.id)
+        heaviest = larger(heaviest, theirs * contends(net, g, flows, rival, own, Op::equal, blur));
+    }
+    hazard = hazard * select(weight, weight.apply(Op::checked) / heaviest, 0.0);
     flows.add(own, flows.guarded(own, (hazard * *scarcest).id, blur));
   }
 }

@@ -11,10 +11,6 @@
 namespace clockrace {
 namespace {
 
-// Bounds may never decide a window, as where a formula is 0 / 0 or only touches a threshold. Windows narrower than a
-// resolution are then judged by their ends. It starts at this share of the horizon, and grows while the bounds fail.
-constexpr double finest_resolution = 1e-14;
-
 // Whether the node can have a peak in the time where its operands have none.
 bool bends(const Graph& g, const Node& node) {
   if (!(node.uses & uses::time) || arity(node.op) == 0 || has_jumps(node)) return false;
@@ -83,7 +79,7 @@ ForcingPlan::ForcingPlan(LaneGraph& g, const std::vector<NodeId>& conditions, co
 
 void Forcing::start() {
   sizes_.assign(plan_.curves.size(), 0);
-  resolution_ = finest_resolution * horizon_;
+  resolution_ = {};
 }
 
 void Forcing::look(const LaneProgram& program, double from, double to) {
@@ -94,8 +90,8 @@ void Forcing::look(const LaneProgram& program, double from, double to) {
 
 double Forcing::next_jump(double now) {
   if (plan_.find_jumps.empty()) return infinity;
-  const double finest = finest_resolution * horizon_;
-  double width = horizon_ - now, resolution = finest, jumped_by = infinity;
+  SearchResolution resolution;
+  double width = horizon_ - now, jumped_by = infinity;
   for (std::size_t turn = 0; now < horizon_; ++turn) {
     poll_interrupt(turn);
     const double next = std::max(std::nextafter(now, infinity), narrowest_window);
@@ -105,9 +101,8 @@ double Forcing::next_jump(double now) {
     const bool jumped = row(plan_.has_jumped) != 0, doubtful = row(plan_.may_jump) != 0;
     if (jumped && end == next) return end;
     if (jumped) jumped_by = end;
-    if (doubtful && !jumped) resolution *= 1.03;
-    if (!doubtful && width > 100 * resolution) resolution = std::max(finest, resolution / 4);
-    if (jumped || (doubtful && width > resolution)) {
+    if (!doubtful) resolution.note_clear(width / horizon_);
+    if (jumped || (doubtful && resolution.splits(width / horizon_))) {
       width /= 2;
     } else {
       now = end;
@@ -119,28 +114,24 @@ double Forcing::next_jump(double now) {
 
 // A curve that is not finite at an end is switched off there, or else the solver will find it.
 bool Forcing::may_hide_pulse(double from, double to) {
-  constexpr double harmless_share = 0.2;
   look(plan_.measure_curves, from, to);
   bool hides = false;
   for (std::size_t k = 0; k < sizes_.size(); ++k) {
     const double size = row(plan_.curves[k].size);
     if (!std::isfinite(size)) continue;
     sizes_[k] = std::max(sizes_[k], size);
-    hides |= row(plan_.curves[k].overshoot) > harmless_share * sizes_[k];
+    hides |= row(plan_.curves[k].overshoot) > least_pulse * sizes_[k];
   }
   return hides;
 }
 
 double Forcing::safe_end(double now, double wanted) {
   if (sizes_.empty()) return wanted;
-  for (double end = wanted; end - now > resolution_; end = now + (end - now) / 2) {
-    if (may_hide_pulse(now, end)) continue;
-    if (end - now > 100 * resolution_) resolution_ = std::max(finest_resolution * horizon_, resolution_ / 4);
-    if (end < wanted) resolution_ *= 1.03;
-    return end;
-  }
-  if (wanted - now > resolution_) resolution_ *= 2;
-  return std::min(wanted, now + resolution_);
+  double end = wanted;
+  for (; may_hide_pulse(now, end); end = now + (end - now) / 2)
+    if (!resolution_.splits((end - now) / horizon_)) return end;
+  resolution_.note_clear((end - now) / horizon_);
+  return end;
 }
 
 }  // namespace clockrace

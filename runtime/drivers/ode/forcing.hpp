@@ -2,6 +2,7 @@
 // and keep a step from passing over a pulse, however narrow.
 #pragma once
 
+#include <clockrace/runtime/drivers/ode/resolution.hpp>
 #include <clockrace/runtime/drivers/rows/lane_graph.hpp>
 
 namespace clockrace {
@@ -48,8 +49,8 @@ class Forcing {
   const ForcingPlan& plan_;
   LaneTable& table_;
   double horizon_;
-  std::vector<double> sizes_;  // the most that each curve has been
-  double resolution_ = 0;      // the shortest step that safe_end() gives
+  std::vector<double> sizes_;    // the most that each curve has been
+  SearchResolution resolution_;  // of safe_end()
 };
 
 }  // namespace clockrace

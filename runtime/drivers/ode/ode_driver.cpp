@@ -28,6 +28,11 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
         events_(net, plan.triggers, table_, history_, instant_),
         conditions_(plan.conditions, table_),
         windows_(plan.windows, table_),
+        signs_(plan.signs, table_),
+        in_conditions_(excursions(plan.in_conditions)),
+        in_rates_(excursions(plan.in_rates)),
+        in_quotients_(excursions(plan.in_quotients)),
+        sliding_(plan.sliding, table_),
         forcing_(plan.forcing, table_, net.until()),
         checks_(net, plan, table_),
         y_(plan.variables.size()) {}
@@ -36,6 +41,9 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
 
  private:
   double& row(Row which) { return table_.rows()[which]; }
+  Excursions excursions(const ExcursionPlan& plan) {
+    return {plan, table_, net_.tolerance, [this](double time) { load(time); }};
+  }
   double firings() { return row(plan_.instant.events); }
 
   void scatter(double time, const double* y) {
@@ -82,6 +90,9 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
     history_.look_up();
     events_.start(saved ? &saved->triggers : nullptr);
     forcing_.start();
+    for (Excursions* watch : {&in_conditions_, &in_rates_, &in_quotients_}) watch->start();
+    sliding_.start();
+    integrated_to_ = row(slot::time);
     checks_.start();
     arrive(0);
     if (!live_) return;
@@ -117,7 +128,8 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
     history_.look_up();
     examine();
     note_conditions();
-    window_ = infinity;
+    window_ = excursion_ = infinity;
+    switch_ = now_;
   }
 
   // An equality that holds by its overshoot is noted as true, so the solution's next move is seen to end it.
@@ -133,6 +145,9 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
     for (const auto& [place, unit] : plan_.units) row(unit) = std::min(1.0, std::max(row(unit), std::abs(row(place))));
     if (history_.reads_the_future())
       throw PathFailure(Status::bad_value, "the delay of a lag() is negative, or not a number");
+    const double since = std::exchange(integrated_to_, now_);
+    for (const auto& [first, count, integral] : plan_.integrals_in_time)
+      for (Row k = 0; k < count; ++k) row(first + k) += integral.over(since, now_, table_.state(0), k);
     if (!checks_.needs_fluxes() && plan_.integrals.empty()) return;
     plan_.find_fluxes.run(table_.rows());
     checks_.check_fluxes();
@@ -145,31 +160,53 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
 
   // The table holds the values at the present time.
   double end_of_step() {
-    double end = std::min({net_.until(), before_jump(), own(0).schedule.next(), events_.next()});
+    if (now_ >= excursion_) excursion_ = infinity;
+    double end = std::min({net_.until(), before_jump(), excursion_, own(0).schedule.next(), events_.next()});
     const double longest = std::min(net_.dt > 0 ? net_.dt : infinity, history_.longest_step(net_.until()));
     end = std::min(end, std::max(now_ + longest, std::nextafter(now_, infinity)));
     const double wanted = std::min(end, now_ + solver_.next_length()), safe = forcing_.safe_end(now_, wanted);
     return safe < wanted ? safe : end;
   }
 
+  // Takes a step that passes over nothing in the rates.
   void take_step() {
+    if (sliding_.review()) solver_.restart(now_, gathered(), before_jump());
+    if (!in_rates_.empty() || !in_quotients_.empty()) gathered();
     windows_.note();
-    if (!solver_.step(end_of_step())) {
-      row(slot::time) = now_;
-      checks_.fail_to_step();
-    }
-    if (!history_.empty() && solver_.time() > now_)
-      history_.add_step(now_, solver_.time(), [&](double time) { scatter(time, solver_.values_at(time).data()); });
-    if (!windows_.empty() && solver_.time() > now_) {
-      load(solver_.time());
-      if (windows_.passed_any()) window_ = find_switch(windows_, solver_.time());
+    signs_.note();
+    for (try_step(); passes_excursion(); try_step()) {
+      put(now_, y_.data());
+      history_.restart(false);
+      solver_.restart(now_, y_, before_jump());
     }
     row(slot::time) = now_;
-    checks_.note_step(solver_.time());
   }
 
-  // The earliest time at which the watch's first switch has been passed, to the last bit if that is within reach.
-  double find_switch(SwitchWatch& watch, double passed) {
+  void try_step() {
+    const bool stepped = solver_.step(end_of_step());
+    row(slot::time) = now_;
+    if (!stepped) checks_.fail_to_step();
+    checks_.note_step(solver_.time());
+    if (!history_.empty() && solver_.time() > now_)
+      history_.add_step(now_, solver_.time(), [&](double time) { scatter(time, solver_.values_at(time).data()); });
+  }
+
+  // Finds any window that the step has passed over, and looks for an excursion before it.
+  bool passes_excursion() {
+    double end = solver_.time();
+    window_ = infinity;
+    if (end <= now_) return false;
+    if (!windows_.empty() || !signs_.empty()) load(end);
+    const bool flipped = signs_.passed_any();
+    if (windows_.passed_any()) std::tie(end, window_) = find_switch(windows_, end);
+    std::optional<double> found = in_rates_.find(now_, end);
+    if (!found && flipped) found = in_quotients_.find(now_, end);
+    if (found) excursion_ = *found;
+    return found.has_value();
+  }
+
+  // The times just before and just after one of the watch's switches, to the last bit if that is within reach.
+  std::pair<double, double> find_switch(SwitchWatch& watch, double passed) {
     constexpr int most_halvings = 60;
     double before = now_;
     for (int k = 0; k < most_halvings && std::nextafter(before, infinity) < passed; ++k) {
@@ -177,7 +214,21 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
       load(middle);
       (watch.passed_first() ? passed : before) = middle;
     }
-    return passed;
+    return {before, passed};
+  }
+
+  // Bisection finds some change of a condition. An excursion before that shows that there was an earlier one.
+  double first_switch() {
+    double end = solver_.time();
+    while (!conditions_.empty() && end > now_) {
+      double before = end;
+      load(end);
+      if (conditions_.passed_any()) std::tie(before, end) = find_switch(conditions_, end);
+      const std::optional<double> earlier = in_conditions_.find(now_, before);
+      if (!earlier) break;
+      end = *earlier;
+    }
+    return end;
   }
 
   void follow_solver() {
@@ -187,15 +238,11 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
       return stop_here(true);
     }
     if (now_ >= solver_.time()) take_step();
-    const double barrier = std::min({row(plan_.barrier), events_.next(), window_});
-    double time = std::min(solver_.time(), barrier);
+    if (now_ >= switch_) switch_ = first_switch();
+    const double barrier = std::min({row(plan_.barrier), events_.next(), window_}), time = std::min(switch_, barrier);
     load(time);
     const bool switched = time > now_ && conditions_.passed_any();
-    if (switched) {
-      time = find_switch(conditions_, time);
-      load(time);
-      plan_.crossings.after_leap(table_.state(0));
-    }
+    if (switched) plan_.crossings.after_leap(table_.state(0));
     now_ = time;
     examine();
     if (switched || time >= barrier) return stop_here(time >= window_);
@@ -217,13 +264,18 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
   OdeSolver solver_;
   History history_;
   TriggeredEvents events_;
-  SwitchWatch conditions_, windows_;
+  SwitchWatch conditions_, windows_, signs_;
+  Excursions in_conditions_, in_rates_, in_quotients_;
+  Sliding sliding_;
   Forcing forcing_;
   SolutionChecks checks_;
   std::vector<double> y_;
-  double now_ = 0;     // the replicate's time; the table's moves about as the solver tries its steps
-  double jump_ = 0;    // the next time at which a formula jumps in the time alone
-  double window_ = 0;  // the time at which the last step entered a window of a rate, if it passed over one
+  double now_ = 0;        // the replicate's time; the table's moves about as the solver tries its steps
+  double jump_ = 0;       // the next time at which a formula jumps in the time alone
+  double window_ = 0;     // the time at which the last step entered a window of a rate, if it passed over one
+  double excursion_ = 0;  // a time within a pulse of a rate that a step has passed over, at which one must end
+  double switch_ = 0;     // the first time at which a condition changes within the last step, or else the step's end
+  double integrated_to_ = 0;
   Instance last_fired_;
 };
 

@@ -1,10 +1,12 @@
 #include <clockrace/runtime/drivers/ode/ode_plan.hpp>
 
+#include <clockrace/runtime/drivers/flows/mean_effect.hpp>
 #include <clockrace/runtime/drivers/ode/fluid_immediates.hpp>
-#include <clockrace/runtime/drivers/ode/mean_effect.hpp>
 #include <clockrace/runtime/drivers/ode/partials.hpp>
+#include <clockrace/runtime/drivers/ode/regrowth.hpp>
 #include <clockrace/systems/expression/value.hpp>
 
+#include <algorithm>
 #include <set>
 
 namespace clockrace {
@@ -98,9 +100,15 @@ class OdePlanner {
   // All of them, so that the steps do not depend on which are recorded.
   void add_integrals() {
     for (const Derived& derived : net_.derived) {
-      for (std::uint32_t k = 0; derived.kind == Derived::Kind::integral && k < derived.count; ++k) {
+      if (derived.kind != Derived::Kind::integral) continue;
+      if ((derived.body.uses() & (uses::time | uses::marking)) == uses::time) {
+        plan_.integrals_in_time.push_back({derived.first, derived.count, TimeIntegral(derived.body)});
+        continue;
+      }
+      for (std::uint32_t k = 0; k < derived.count; ++k) {
         const Value integrand = value(written_rates_.emplace_back(g_.instance(derived.body, k)));
-        plan_.integrals.push_back({derived.first + k, g_.add_rows(), g_.output(integrand.id, false)});
+        plan_.integrals.push_back({derived.first + k, g_.add_rows()});
+        integrands_.push_back(integrand.id);
         add_flux(select(less(magnitude(integrand), infinity), integrand, 0.0).id,
                  {{plan_.integrals.back().variable, 1}}, {});
       }
@@ -117,24 +125,30 @@ class OdePlanner {
     OdeShape& shape = plan_.shape;
     shape.variables = static_cast<int>(plan_.variables.size());
     shape.fluxes = static_cast<int>(fluxes_.size());
+    fluxes_ = plan_.sliding.add_bands(net_, g_, flows_, fluxes_, written_rates(false));
+    for (std::size_t k = 0; k < integrands_.size(); ++k)
+      plan_.integrals[k].integrand = g_.output(integrands_[k], false);
     plan_.fluxes = output_all(fluxes_);
     plan_.find_fluxes = ScalarProgram(g_.program());
     shape.flux_cost = static_cast<double>(plan_.find_fluxes.operations());
-    plan_.partials = output_all(add_partials(g_, fluxes_, variables_, shape));
+    const std::vector<NodeId> partials = add_partials(g_, fluxes_, variables_, shape);
+    shape.regrowing = find_regrowing(net_, g_, shape, fluxes_, partials);
+    plan_.partials = output_all(partials);
     plan_.find_partials = ScalarProgram(g_.program());
     shape.partials_cost = static_cast<double>(plan_.find_partials.operations());
   }
 
   // The rates as their author wrote them, without the bands over which guards turn off.
-  std::vector<NodeId> written_rates() {
+  std::vector<NodeId> written_rates(bool guarded) {
     std::vector<NodeId> rates = written_rates_;
     for (const Flow& flow : flows_.flows) {
       const Family& family = net_.families[flow.instance.family];
       if (!((family.unchecked_rate.uses() | family.guard.uses()) & uses::changing)) continue;
       const Value rate = value(g_.instance_or(1, family.unchecked_rate, flow.instance.row));
-      rates.push_back(select(value(g_.instance_or(1, family.guard, flow.instance.row)), rate, 0.0).id);
+      rates.push_back(guarded ? select(value(g_.instance_or(1, family.guard, flow.instance.row)), rate, 0.0).id
+                              : rate.id);
     }
-    return lags_.expanded(std::move(rates));
+    return rates;
   }
 
   void plan_watches() {
@@ -146,10 +160,16 @@ class OdePlanner {
     conditions.insert(conditions.end(), plan_.triggers.conditions.begin(), plan_.triggers.conditions.end());
     std::vector<NodeId> past_jumps;
     for (const LagPlan::Past& past : plan_.lags.pasts) past_jumps.push_back(g_.load(0, past.jumps, uses::marking));
-    const std::vector<NodeId> rates = written_rates();
+    const std::vector<NodeId> rates = lags_.expanded(written_rates(true));
     plan_.conditions = plan_conditions(g_, conditions);
     plan_.windows = plan_windows(g_, rates, past_jumps);
     plan_.forcing = ForcingPlan(g_, conditions, rates);
+    plan_.in_conditions = ExcursionPlan(g_, switches_under(g_, conditions, uses::marking));
+    SharpParts sharp(net_, g_, rates);
+    std::ranges::copy(switches_under(g_, rates, uses::marking), std::back_inserter(sharp.curves));
+    plan_.in_rates = ExcursionPlan(g_, sharp.curves);
+    plan_.signs = plan_signs(g_, sharp.quotients);
+    plan_.in_quotients = ExcursionPlan(g_, sharp.quotients, ExcursionPlan::Seeks::poles);
   }
 
   const Net& net_;
@@ -158,7 +178,7 @@ class OdePlanner {
   LagExpansion lags_;
   FlowNet flows_;
   std::unordered_map<Row, int> variables_;
-  std::vector<NodeId> fluxes_, written_rates_;
+  std::vector<NodeId> fluxes_, written_rates_, integrands_;
   std::set<Row> changed_by_effects_;
 };
 

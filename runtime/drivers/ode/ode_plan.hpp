@@ -4,9 +4,12 @@
 
 #include <clockrace/runtime/drivers/flows/crossings.hpp>
 #include <clockrace/runtime/drivers/flows/stepped_driver.hpp>
+#include <clockrace/runtime/drivers/ode/excursions.hpp>
 #include <clockrace/runtime/drivers/ode/forcing.hpp>
+#include <clockrace/runtime/drivers/ode/sliding.hpp>
 #include <clockrace/runtime/drivers/ode/switches.hpp>
 #include <clockrace/runtime/drivers/ode/triggered_events.hpp>
+#include <clockrace/systems/expression/time_integral.hpp>
 #include <clockrace/systems/lanes/scalar_program.hpp>
 #include <clockrace/systems/ode/problem.hpp>
 
@@ -22,6 +25,12 @@ struct OdePlan : SteppedPlan {
     Row slot, variable, integrand;
   };
 
+  // One whose integrand reads nothing that the solver moves.
+  struct IntegralInTime {
+    Row first, count;
+    TimeIntegral integral;
+  };
+
   // What a flux comes from: a transition, or else an element of a derivative, or else an integral.
   struct Origin {
     Instance instance;
@@ -32,6 +41,7 @@ struct OdePlan : SteppedPlan {
   OdeShape shape;
   std::vector<Row> variables;
   std::vector<Integral> integrals;
+  std::vector<IntegralInTime> integrals_in_time;
 
   ScalarProgram find_fluxes, find_partials;
   Row fluxes = 0, partials = 0;  // the first of each; the fluxes begin with the hazards of the flows
@@ -44,7 +54,9 @@ struct OdePlan : SteppedPlan {
 
   LagPlan lags;
   TriggerPlan triggers;
-  SwitchPlan conditions, windows;
+  SwitchPlan conditions, windows, signs;
+  ExcursionPlan in_conditions, in_rates, in_quotients;
+  SlidingPlan sliding;
   ForcingPlan forcing;
 
  private:

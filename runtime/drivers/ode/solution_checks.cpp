@@ -13,6 +13,7 @@ void SolutionChecks::start() {
   peaks_.assign(plan_.doubtful_hazards.size(), 0);
   steps_ = slow_spells_ = hasty_firings_ = 0;
   spell_began_ = last_firing_ = 0;
+  first_size_ = std::abs(row(largest_variable()));
 }
 
 // A hazard that tends to 0 may pass it by the solver's error, which is small beside the most that it has been.
@@ -39,6 +40,24 @@ void SolutionChecks::check_drained(Row count, const std::vector<OdeShape::Entry>
   if (const double loss = slope * net_.until(); loss < -1e-6) fail_row(net_, plan_, count, loss);
 }
 
+// The time, if there is none.
+Row SolutionChecks::largest_variable() const {
+  if (plan_.variables.empty()) return slot::time;
+  return std::ranges::max(plan_.variables, {}, [&](Row variable) { return std::abs(row(variable)); });
+}
+
+// For a solver that makes no headway.
+void SolutionChecks::check_runaway() const {
+  constexpr double runaway_growth = 1e6;
+  const Row largest = largest_variable();
+  if (!(std::abs(row(largest)) > runaway_growth * first_size_)) return;
+  for (std::uint32_t id = 1; id < net_.blocks.size(); ++id)
+    if (largest - net_.blocks[id].first < net_.blocks[id].size)
+      throw PathFailure(Status::bad_value,
+                        fmt::format("'{}' runs away: it has reached {:.3g}, and the solver makes no headway",
+                                    slot_name(net_, id, largest), row(largest)));
+}
+
 void SolutionChecks::note_step(double time) {
   constexpr std::size_t steps_in_a_spell = 100'000, most_slow_spells = 3;
   constexpr double least_share_of_the_rest = 1e-5, least_growth = 0.25;
@@ -46,6 +65,7 @@ void SolutionChecks::note_step(double time) {
   const double covered = time - std::exchange(spell_began_, time);
   const bool slow = covered < least_share_of_the_rest * (net_.until() - time) && covered <= least_growth * time;
   slow_spells_ = slow ? slow_spells_ + 1 : 0;
+  if (slow) check_runaway();
   if (slow_spells_ < most_slow_spells) return;
   throw PathFailure(Status::bad_value,
                     fmt::format("the solver makes no headway, with steps of {:.2g}; a rate may be jumping back and "

@@ -25,6 +25,8 @@ class SolutionChecks {
 
  private:
   double row(Row which) const { return table_.rows()[which]; }
+  Row largest_variable() const;
+  void check_runaway() const;
   void check_drained(Row count, const std::vector<OdeShape::Entry>& fluxes) const;
   [[noreturn]] void fail_flux(std::size_t flux, const std::string& what) const;
 
@@ -34,6 +36,7 @@ class SolutionChecks {
   std::vector<double> peaks_;  // beside the doubtful hazards
   std::size_t steps_ = 0, slow_spells_ = 0, hasty_firings_ = 0;
   double spell_began_ = 0, last_firing_ = 0;
+  double first_size_ = 0;  // of the largest variable
 };
 
 }  // namespace clockrace

@@ -9,11 +9,14 @@
 namespace clockrace {
 namespace {
 
-SwitchPlan plan_groups(LaneGraph& g, const std::set<std::vector<NodeId>>& groups, double harmless_changes) {
-  SwitchPlan plan{.harmless_changes = harmless_changes};
+// Each group has its number of harmless changes.
+using Groups = std::map<std::vector<NodeId>, double>;
+
+SwitchPlan plan_groups(LaneGraph& g, const Groups& groups) {
+  SwitchPlan plan;
   std::map<NodeId, std::size_t> positions;
-  for (const std::vector<NodeId>& group : groups) {
-    std::vector<std::size_t>& members = plan.groups.emplace_back();
+  for (const auto& [group, harmless_changes] : groups) {
+    std::vector<std::size_t>& members = plan.groups.emplace_back(SwitchPlan::Group{{}, harmless_changes}).members;
     for (const NodeId id : group) {
       const auto [entry, added] = positions.try_emplace(id, plan.rows.size());
       if (added) plan.rows.push_back(g.output(id));
@@ -44,23 +47,23 @@ std::vector<NodeId> switches_under(Graph& g, std::vector<NodeId> roots, Uses mov
 SwitchPlan plan_conditions(LaneGraph& g, const std::vector<NodeId>& conditions) {
   std::vector<NodeId> all = switches_under(g, conditions, uses::marking);
   std::ranges::copy_if(conditions, std::back_inserter(all), [&](NodeId id) { return g[id].uses & uses::marking; });
-  return plan_groups(g, {all}, 0);
+  return plan_groups(g, {{all, 0}});
 }
 
 SwitchPlan plan_windows(LaneGraph& g, const std::vector<NodeId>& rates, const std::vector<NodeId>& counters) {
-  const auto counted_twice = [&](NodeId id) { return g.make(Op::multiply, g.constant(2), id); };
-  std::set<std::vector<NodeId>> groups;
-  for (const NodeId counter : counters) groups.insert({counted_twice(counter)});
-  if (switches_under(g, rates, uses::marking).empty()) return plan_groups(g, groups, 1);
+  Groups groups{{counters, 0}};
+  if (switches_under(g, rates, uses::marking).empty()) return plan_groups(g, groups);
   for (const NodeId rate : rates) {
-    std::vector<NodeId> own = switches_under(g, {rate}, uses::marking), their_operands;
-    for (const NodeId id : own)
-      for (int i = 0; i < arity(g[id].op); ++i) their_operands.push_back(operands(g[id])[i]);
-    // One change of an inner switch may open a window of an outer one, which closes by itself: mod(x, 24) < 1.
-    for (const NodeId inner : switches_under(g, their_operands, uses::marking)) own.push_back(counted_twice(inner));
-    if (own.size() > 1 || (own.size() == 1 && !is_condition(g[own[0]].op))) groups.insert(std::move(own));
+    std::vector<NodeId> own = switches_under(g, {rate}, uses::marking);
+    if (own.size() > 1 || (own.size() == 1 && !is_condition(g[own[0]].op))) groups.emplace(std::move(own), 1);
   }
-  return plan_groups(g, groups, 1);
+  return plan_groups(g, groups);
+}
+
+SwitchPlan plan_signs(LaneGraph& g, const std::vector<NodeId>& quotients) {
+  std::vector<NodeId> signs;
+  for (const NodeId id : quotients) signs.push_back(g.make(Op::less, g[id].b, g.constant(0)));
+  return plan_groups(g, {{signs, 0}});
 }
 
 void SwitchWatch::note() {
@@ -76,10 +79,10 @@ double SwitchWatch::change(std::size_t which) const {
 bool SwitchWatch::passed_any() {
   table_.run(plan_.program);
   passed_.clear();
-  for (const std::vector<std::size_t>& group : plan_.groups) {
+  for (const auto& [group, harmless_changes] : plan_.groups) {
     double changes = 0;
     for (const std::size_t k : group) changes += change(k);
-    if (changes > plan_.harmless_changes) passed_.insert(passed_.end(), group.begin(), group.end());
+    if (changes > harmless_changes) passed_.insert(passed_.end(), group.begin(), group.end());
   }
   return !passed_.empty();
 }

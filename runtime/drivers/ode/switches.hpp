@@ -9,19 +9,25 @@ namespace clockrace {
 // as a < b, and an equality as two of those, so that no change in them is only for an instant.
 std::vector<NodeId> switches_under(Graph& graph, std::vector<NodeId> roots, Uses moving);
 
-// Groups of switches, each of which may change so often in one step of the solver without harm.
 struct SwitchPlan {
+  // Switches that may change so often between them, in one step of the solver, without harm.
+  struct Group {
+    std::vector<std::size_t> members;  // positions in `rows`
+    double harmless_changes;
+  };
+
   LaneProgram program;
   std::vector<Row> rows;
-  std::vector<std::vector<std::size_t>> groups;  // positions in `rows`
-  double harmless_changes = 0;
+  std::vector<Group> groups;
 };
 
 // Any change in a condition that decides what fires must be found.
 SwitchPlan plan_conditions(LaneGraph& graph, const std::vector<NodeId>& conditions);
-// The solver's error estimate sees one switch of a rate, but not a window that opens and closes within a step. Any
-// change in one of the `counters` is taken for such a window.
+// The solver's error estimate sees one switch of a rate, but not a window that one opens and another closes within a
+// step. Any change in one of the `counters` is taken for such a window.
 SwitchPlan plan_windows(LaneGraph& graph, const std::vector<NodeId>& rates, const std::vector<NodeId>& counters);
+// The signs of the denominators.
+SwitchPlan plan_signs(LaneGraph& graph, const std::vector<NodeId>& quotients);
 
 // Each function looks at the values in the table.
 class SwitchWatch {

@@ -1,4 +1,4 @@
-#include <clockrace/runtime/drivers/ode/mean_effect.hpp>
+#include <clockrace/runtime/drivers/flows/mean_effect.hpp>
 
 #include <clockrace/systems/laws/law_form.hpp>
 

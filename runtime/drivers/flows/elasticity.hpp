@@ -1,0 +1,29 @@
+// How sharply a formula can answer to the counts.
+#pragma once
+
+#include <clockrace/components/net.hpp>
+#include <clockrace/systems/expression/graph.hpp>
+
+namespace clockrace {
+
+// If no count changes by more than a small share, a node changes by at most its elasticity times that share, while its
+// conditions keep their values. It is the order for mass action, and infinity where a difference may cancel.
+class Elasticities {
+ public:
+  Elasticities(const Net& net, const Graph& graph, const std::vector<NodeId>& roots);
+
+  // For a node under the roots.
+  double of(NodeId id) const { return known_.at(id).elasticity; }
+
+ private:
+  struct Response {
+    double elasticity = 0;
+    bool may_be_negative = false;
+  };
+
+  Response response(const Net& net, const Graph& graph, const Node& node) const;
+
+  std::unordered_map<NodeId, Response> known_;
+};
+
+}  // namespace clockrace
