@@ -5,8 +5,7 @@
 // way back through the overshoot, or leave it in either direction. The overshoot lasts until the next step.
 #pragma once
 
-#include <clockrace/components/net.hpp>
-#include <clockrace/systems/expression/graph.hpp>
+#include <clockrace/runtime/drivers/flows/equalities.hpp>
 
 namespace clockrace {
 
@@ -26,16 +25,8 @@ class Crossings {
   void after_firing(State state) const;
 
  private:
-  struct Gap {
-    Formula formula;
-    std::uint32_t rows;
-    std::uint32_t overshoots, last_gaps;  // the first of their slots
-  };
-
-  void widen(Net& net, Formula& formula, std::uint32_t rows);
-  NodeId add_overshoot(Net& net, Graph& graph, NodeId gap, std::uint32_t rows);
   template <class Rule>
-  void update(State state, Rule next_overshoot) const;
+  void update(State state, bool leaped, Rule next_overshoot) const;
 
   const Net* net_;
   std::vector<Gap> gaps_;
