@@ -28,7 +28,7 @@ std::vector<Option> run_key_options() {
       {"--method", "NAME",
        "Exact: auto, direct, first-reaction, first-to-fire, next-reaction, composition-rejection, rssa\n"
        "Approximate: tau, langevin, ode"},
-      {"--dt", "STEP", "A fixed step for tau and langevin, or the longest for ode"},
+      {"--dt", "STEP", "The longest step of tau, langevin or ode"},
       {"--tolerance", "SHARE", "The error that ode allows each step, as a share of each variable; by default 1e-8"},
       flag("--common_random,--common-random", "Scenarios share their random draws"),
       {"--score", "A,B,...", "Store the log-likelihood's derivative by these parameters", Option::Takes::several},

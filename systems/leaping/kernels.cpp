@@ -168,6 +168,32 @@ void posting_pass(const Stoichiometry& stoichiometry, double most, double* rows,
   });
 }
 
+void drift_pass(const DriftScreen& screen, Row excess, double* rows, std::size_t given_width) {
+  at_width(given_width, [&](auto d, auto vectors) HWY_ATTR {
+    constexpr std::size_t K = decltype(vectors)::value, lanes = hn::MaxLanes(decltype(d)()), width = K * lanes;
+    const auto share = hn::Set(d, screen.share), variances = hn::Set(d, screen.variances);
+    for (std::uint32_t place = 0; place < screen.places.size(); ++place) {
+      hn::Vec<decltype(d)> gain[K], change[K];
+      CLOCKRACE_ROW change[k] = hn::Zero(d);
+      const auto add = [&](std::span<const Amount> line) HWY_ATTR {
+        for (const Amount& entry : line)
+          CLOCKRACE_ROW change[k] =
+              hn::MulAdd(hn::Load(d, rows + entry.row * width + k * lanes), hn::Set(d, entry.amount), change[k]);
+      };
+      add(screen.gains[place]);
+      CLOCKRACE_ROW gain[k] = change[k];
+      add(screen.losses[place]);
+      CLOCKRACE_ROW {
+        double* worst = rows + excess * width + k * lanes;
+        const auto part = hn::Mul(share, hn::Load(d, rows + screen.places[place] * width + k * lanes));
+        const auto gross = hn::Sub(hn::Add(gain[k], gain[k]), change[k]);
+        const auto own = hn::NegMulAdd(variances, gross, hn::NegMulAdd(part, part, hn::Mul(change[k], change[k])));
+        hn::Store(hn::IfThenElse(hn::Gt(own, hn::Load(d, worst)), own, hn::Load(d, worst)), d, worst);
+      }
+    }
+  });
+}
+
 #undef CLOCKRACE_ROW
 
 }  // namespace
@@ -182,6 +208,7 @@ HWY_EXPORT(binomial_pass);
 HWY_EXPORT(gaussian_pass);
 HWY_EXPORT(adding_pass);
 HWY_EXPORT(posting_pass);
+HWY_EXPORT(drift_pass);
 
 void draw_poissons(FiringRows means, Row stream, LaneTable& table) {
   HWY_DYNAMIC_DISPATCH(poisson_pass)(means, stream, table.rows(), table.width());
@@ -197,6 +224,10 @@ void draw_gaussians(FiringRows means, Row stream, LaneTable& table) {
 
 void add_up(FiringRows rows, Row total, LaneTable& table) {
   HWY_DYNAMIC_DISPATCH(adding_pass)(rows, total, table.rows(), table.width());
+}
+
+void screen_drift(const DriftScreen& screen, Row excess, LaneTable& table) {
+  HWY_DYNAMIC_DISPATCH(drift_pass)(screen, excess, table.rows(), table.width());
 }
 
 void post(const Stoichiometry& stoichiometry, double most, LaneTable& table, std::vector<Overdraft>& overdrafts) {

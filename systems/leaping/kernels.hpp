@@ -21,6 +21,16 @@ void draw_binomials(FiringRows trials, Row stream, LaneTable& table);
 // Adds up the rows, into the row `total`.
 void add_up(FiringRows rows, Row total, LaneTable& table);
 
+// The mean firings that raise and lower some places.
+struct DriftScreen {
+  std::vector<Row> places;
+  AmountLines gains, losses;  // the amounts of losses are negative
+  double share = 0, variances = 0;
+};
+
+// Raises the row `excess` to the most that change^2 - (share * count)^2 - variances * (gain + loss) is for any place.
+void screen_drift(const DriftScreen& screen, Row excess, LaneTable& table);
+
 // Adds the firings' changes to the places, and lists those that end below 0 or above `most`.
 void post(const Stoichiometry& stoichiometry, double most, LaneTable& table, std::vector<Overdraft>& overdrafts);
 

@@ -82,8 +82,8 @@ TEST_CASE("the bias of a fixed step is of first order", "[approximate]") {
     const auto bias = [&](const char* dt) {
       return run_by(decay, {method, dt}, {1}).last("X")[0] / 1e12 - 1 / (e * e);
     };
-    CHECK(std::abs(bias("0.1") / bias("0.05") - 2) < 0.05);
     CHECK(std::abs(bias("0.05") / bias("0.025") - 2) < 0.05);
+    CHECK(std::abs(bias("0.025") / bias("0.0125") - 2) < 0.05);
     CHECK(std::abs(bias("")) * e * e < 0.001);
   }
 }

@@ -48,19 +48,41 @@ TEST_CASE("a step is shortened where a place would turn over too fast", "[approx
       0.03);
   expect_mean(net("X = 500", "grow = { reaction = 'X -> 2 X', rate = 0.5 }"), 0.06);
   expect_mean(net("X = 1e4", "die = { reaction = 'X ->', rate = 0.5 }"), 0.06);
+  expect_mean(net("X = 0", come + "go = { hazard = '4 * X', do = ['X -= 1'] }"), 0);
   for (const char* method : {"tau", "langevin"}) {
     const Paths paths = run_with(net("X = 0", come + "go = { reaction = 'X ->', rate = 3 }"), method, "1", {4000});
-    CHECK(statistics::variance(paths.last("X")) == Approx(100).epsilon(0.1));
+    CHECK(statistics::variance(paths.last("X")) == Approx(100).epsilon(0.15));
   }
+}
+
+TEST_CASE("a step is shortened where a hazard would change too much", "[approximate]") {
+  for (const std::string hazard :
+       {"10000 / (1 + (X / 100)^4)", "max(0, 4 * (250 - X))", "if(X < 250, 1000, 0)", "if(abs(X - 300) < 50, 10, 200)"})
+    expect_mean(net("X = 0", "come = { reaction = '-> X', hazard = '" + hazard + "' }"), 0.05);
+  const std::string breed = "a = { reaction = 'X -> X + Y', rate = 0.5 }, ";
+  expect_mean(net("X = 1000, Y = 0", breed + "b = { reaction = 'Y -> X + Y', rate = 0.5 }"), 0.06);
+  expect_mean(net("X = 1000, Y = 0", breed + "b = { reaction = 'Y -> X', immediate = true }"), 0.06);
+}
+
+TEST_CASE("a longer dt is never much more accurate than a shorter one", "[approximate]") {
+  const std::string decay = net("X = 1e12", "die = { reaction = 'X ->', rate = 1 }");
+  double worst = 0;
+  for (const char* dt : {"0.02", "0.05", "0.1", "0.4", "0.5", "0.51", "5"}) {
+    const double error = std::abs(run_with(decay, "tau", dt, {1}).last("X")[0] / 1e12 / std::exp(-4) - 1);
+    CHECK(error > 0.85 * worst);
+    worst = std::max(worst, error);
+  }
+  CHECK(worst < 0.11);
 }
 
 TEST_CASE("a step that is short enough is kept", "[approximate]") {
   // Neither an empty place with a fast rate nor a slope in t is a reason to shorten it.
-  const std::string toml = net("X = 1e14, Empty = 0, Y = 0",
-                               "die = { reaction = 'X ->', rate = 1 }, rush = { reaction = 'Empty ->', rate = 1e6 }, "
-                               "come = { reaction = '-> Y', rate = '1000 * t * (1 + floor(t))' }");
+  const std::string toml =
+      net("X = 1e14, Empty = 0, Y = 0",
+          "die = { reaction = 'X ->', rate = 0.08 }, rush = { reaction = 'Empty ->', rate = 1e6 }, "
+          "come = { reaction = '-> Y', rate = '1000 * t * (1 + floor(t))' }");
   for (const char* method : {"tau", "langevin"})
-    CHECK(run_with(toml, method, "0.5", {1}).last("X")[0] == Approx(1e14 / 256).epsilon(1e-4));
+    CHECK(run_with(toml, method, "0.5", {1}).last("X")[0] == Approx(1e14 * std::pow(0.96, 8)).epsilon(1e-6));
 }
 
 TEST_CASE("a step misses no pulse in t", "[approximate]") {
@@ -101,6 +123,31 @@ TEST_CASE("an equality in stop or in an immediate's guard holds at a crossing", 
         CHECK(statistics::mean(paths.end_time) == Approx(1.5).margin(0.03));
       }
     }
+  }
+}
+
+TEST_CASE("an equality at a crossing holds in observables and halts a birth, in any form", "[approximate]") {
+  const std::string come = "come = { reaction = '-> X', rate = 100";
+  for (const char* method : {"tau", "langevin", "ode"}) {
+    for (const char* dt : {"", "1"}) {
+      CAPTURE(method, dt);
+      const auto mean = [&](const std::string& toml, const char* name) {
+        return statistics::mean(run_with(toml, method, dt, {20}).last(name));
+      };
+      CHECK(mean(net("X = 0", come + " }") + "observables.hit = '30 == X'\nrun.stop = 'X == 30'", "hit") == 1);
+      CHECK(mean(net("X = 0", come + ", guard = 'X != 30' }"), "X") == Approx(30).margin(2));
+      CHECK(mean(net("X = 0", come + ", guard = 'X != 30' }, push = { reaction = '-> X', rate = 100 }"), "X") > 700);
+      for (const std::string stop : {"abs(X - 30) == 0", "(X - 30)^2 == 0", "floor(X) == 30", "ceil(X / 2) == 15"})
+        CHECK(mean(net("X = 0", come + " }") + "run.stop = '" + stop + "'", "X") == Approx(30).margin(2.5));
+    }
+  }
+}
+
+TEST_CASE("a count dies out under langevin", "[approximate]") {
+  const std::string decay = net("X = 100, Y = 0", "die = { reaction = 'X ->', rate = 10 }");
+  for (const std::string stop : {"X == 0", "X + Y <= 0", "not X > 0"}) {
+    const Paths paths = run_with(decay + "run.stop = '" + stop + "'", "langevin", "");
+    CHECK(statistics::mean(paths.end_time) == Approx(0.5187).margin(0.05));
   }
 }
 

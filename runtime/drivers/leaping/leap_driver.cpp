@@ -71,6 +71,7 @@ class LeapDriver final : public SteppedDriver {
   // Whether some lane's step is too long, and is to be tried again.
   bool shortens(const StepReview& plan) {
     table_.run(plan.screen);
+    screen_drift(plan.drift, plan.excess, table_);
     if (!(live_ & ~table_.kernels().less(plan.excess, plan.allowed, table_.rows()))) return false;
     table_.run(plan.bounds);
     table_.run(plan.review);

@@ -1,6 +1,7 @@
 #include <clockrace/runtime/drivers/leaping/leap_plan.hpp>
 
 #include <clockrace/runtime/drivers/leaping/step_control.hpp>
+#include <clockrace/runtime/drivers/leaping/trial_step.hpp>
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/value.hpp>
 
@@ -168,7 +169,9 @@ class LeapPlanner {
     plan_.total_limit = g_.output((smaller(room * value(step.length), plan_.largest) + 1e-300).id, false);
     plan_.end = g_.output(step.end, false);
     plan_.before = g_.program();
-    if (!plan_.adapts) plan_.review = plan_review(net_, g_, plan_.flows, plan_.row_of, step, plan_.window);
+    if (!plan_.adapts)
+      plan_.review =
+          plan_review(TrialStep(net_, g_, plan_.flows, plan_.instant, plan_.row_of, step.length), plan_.window);
   }
 
   // Integrals go by the trapezoid rule.
