@@ -168,28 +168,31 @@ void posting_pass(const Stoichiometry& stoichiometry, double most, double* rows,
   });
 }
 
-void drift_pass(const DriftScreen& screen, Row excess, double* rows, std::size_t given_width) {
-  at_width(given_width, [&](auto d, auto vectors) HWY_ATTR {
-    constexpr std::size_t K = decltype(vectors)::value, lanes = hn::MaxLanes(decltype(d)()), width = K * lanes;
+// Half a row of the widest table at a time, so that three sums stay in registers.
+void drift_pass(const DriftScreen& screen, Row excess, double* table, std::size_t width) {
+  at_width(std::min(width, 4 * full), [&](auto d, auto vectors) HWY_ATTR {
+    constexpr std::size_t K = decltype(vectors)::value, lanes = hn::MaxLanes(decltype(d)());
     const auto share = hn::Set(d, screen.share), variances = hn::Set(d, screen.variances);
-    for (std::uint32_t place = 0; place < screen.places.size(); ++place) {
-      hn::Vec<decltype(d)> gain[K], change[K];
-      CLOCKRACE_ROW change[k] = hn::Zero(d);
-      const auto add = [&](std::span<const Amount> line) HWY_ATTR {
-        for (const Amount& entry : line)
+    for (double* rows = table; rows < table + width; rows += K * lanes) {
+      hn::Vec<decltype(d)> worst[K], gain[K], change[K];
+      CLOCKRACE_ROW worst[k] = hn::Load(d, rows + excess * width + k * lanes);
+      for (std::uint32_t place = 0; place < screen.places.size(); ++place) {
+        CLOCKRACE_ROW gain[k] = hn::Zero(d);
+        for (const Amount& entry : screen.gains[place])
+          CLOCKRACE_ROW gain[k] =
+              hn::MulAdd(hn::Load(d, rows + entry.row * width + k * lanes), hn::Set(d, entry.amount), gain[k]);
+        CLOCKRACE_ROW change[k] = gain[k];
+        for (const Amount& entry : screen.losses[place])
           CLOCKRACE_ROW change[k] =
               hn::MulAdd(hn::Load(d, rows + entry.row * width + k * lanes), hn::Set(d, entry.amount), change[k]);
-      };
-      add(screen.gains[place]);
-      CLOCKRACE_ROW gain[k] = change[k];
-      add(screen.losses[place]);
-      CLOCKRACE_ROW {
-        double* worst = rows + excess * width + k * lanes;
-        const auto part = hn::Mul(share, hn::Load(d, rows + screen.places[place] * width + k * lanes));
-        const auto gross = hn::Sub(hn::Add(gain[k], gain[k]), change[k]);
-        const auto own = hn::NegMulAdd(variances, gross, hn::NegMulAdd(part, part, hn::Mul(change[k], change[k])));
-        hn::Store(hn::IfThenElse(hn::Gt(own, hn::Load(d, worst)), own, hn::Load(d, worst)), d, worst);
+        CLOCKRACE_ROW {
+          const auto part = hn::Mul(share, hn::Load(d, rows + screen.places[place] * width + k * lanes));
+          const auto gross = hn::Sub(hn::Add(gain[k], gain[k]), change[k]);
+          const auto own = hn::NegMulAdd(variances, gross, hn::NegMulAdd(part, part, hn::Mul(change[k], change[k])));
+          worst[k] = hn::IfThenElse(hn::Gt(own, worst[k]), own, worst[k]);
+        }
       }
+      CLOCKRACE_ROW hn::Store(worst[k], d, rows + excess * width + k * lanes);
     }
   });
 }
