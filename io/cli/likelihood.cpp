@@ -1,5 +1,5 @@
 #include <clockrace/io/cli/command.hpp>
-#include <clockrace/io/model/read_events.hpp>
+#include <clockrace/io/report/read_events.hpp>
 #include <clockrace/io/report/row_writer.hpp>
 #include <clockrace/runtime/likelihood.hpp>
 

@@ -19,7 +19,7 @@ std::uint64_t only(const Positions& positions, const std::string& axis) {
 
 int replay_one(const Arguments& arguments) {
   ResultReader reader(arguments.text("RESULT"));
-  const Selection selection(reader, selection_of(arguments));
+  const ResultSelection selection(reader, selection_of(arguments));
   const ReplayOptions options{only(selection.scenarios, "scenario"), only(selection.replicates, "replicate"),
                               arguments.text("output"), arguments.has("force"), arguments.command_line};
   if (options.output.empty()) throw InputError({"--output"}, "the file's name is empty");

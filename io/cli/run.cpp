@@ -2,7 +2,7 @@
 #include <clockrace/io/cli/console.hpp>
 #include <clockrace/io/cluster/messenger.hpp>
 #include <clockrace/io/cluster/work_folder.hpp>
-#include <clockrace/io/result/headline.hpp>
+#include <clockrace/io/report/headline.hpp>
 #include <clockrace/runtime/compile.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 

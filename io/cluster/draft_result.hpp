@@ -15,8 +15,8 @@ class DraftResult {
   }
 
   DraftFile& file() { return file_; }
-  const Ledger& ledger() const { return writer_->ledger(); }
-  const Tally& tally() const { return writer_->ledger().tally; }
+  const Manifest& manifest() const { return writer_->manifest(); }
+  const Tally& tally() const { return writer_->manifest().tally; }
 
   // Calls write(ResultWriter&).
   template <class Write>

@@ -18,7 +18,7 @@ using End = RunReport::End;
 
 Tally tally_of(const std::vector<Holding>& holdings) {
   Tally tally;
-  for (const Holding& holding : holdings) tally.add(holding.ledger.tally);
+  for (const Holding& holding : holdings) tally.add(holding.manifest.tally);
   return tally;
 }
 
@@ -103,7 +103,7 @@ class FileRun {
       resume();
     }
     for (const Holding& holding : holdings_)
-      for (const Span& span : holding.ledger.spans) pipeline_.first_event += span.events.size();
+      for (const Span& span : holding.manifest.spans) pipeline_.first_event += span.events.size();
     const double share = static_cast<double>(paths_.size() - resumed_.paths) / record_.layout.scenarios /
                          static_cast<double>(record_.layout.replicates);
     folder_.check_room(share * columns_.bytes(), " before compression, which often saves nine tenths of counts",
@@ -171,7 +171,7 @@ class FileRun {
     folder_.take_over();
     for (const Holding& holding : holdings_) {
       try {
-        WorkFile(holding).verify(record_.layout, columns_, holding.ledger);
+        WorkFile(holding).verify(record_.layout, columns_, holding.manifest);
       } catch (const DamagedFile& damage) {
         note_damage(holding.path, damage);
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <clockrace/io/result/columns.hpp>
 #include <clockrace/io/result/run_study.hpp>
 
 namespace clockrace {

@@ -15,7 +15,7 @@ struct Cancelled {};
 std::vector<HeldSpan> spans_in_order(const std::vector<Holding>& holdings) {
   std::vector<HeldSpan> spans;
   for (const Holding& holding : holdings)
-    for (const Span& span : holding.ledger.spans) spans.push_back({&holding, &span});
+    for (const Span& span : holding.manifest.spans) spans.push_back({&holding, &span});
   std::sort(spans.begin(), spans.end(),
             [](const HeldSpan& a, const HeldSpan& b) { return a.span->paths.first < b.span->paths.first; });
   return spans;
@@ -52,8 +52,8 @@ std::vector<Range> missing_paths(const std::vector<Holding>& holdings, Range pat
 }
 
 bool join_files(const std::vector<Holding>& holdings, Range paths, DraftResult& draft, const Watch& watch) {
-  std::vector<Holding> all{{draft.file().path(), draft.ledger()}};
-  for (const Holding& holding : holdings) all.push_back({holding.path, {holding.ledger.spans}});
+  std::vector<Holding> all{{draft.file().path(), draft.manifest()}};
+  for (const Holding& holding : holdings) all.push_back({holding.path, {holding.manifest.spans}});
   if (const std::vector<Range> missing = missing_paths(all, paths); !missing.empty())
     throw RunError(fmt::format("no file holds paths {} to {}", missing[0].first, missing[0].end - 1));
 
@@ -68,11 +68,11 @@ bool join_files(const std::vector<Holding>& holdings, Range paths, DraftResult& 
     draft.write([&](ResultWriter& writer) {
       OpenFiles files;
       for (const auto& [holding, span] : spans_in_order(holdings)) {
-        writer.copy(files.open(*holding), holding->ledger, *span, between);
-        if (span == &holding->ledger.spans.back()) files.close(*holding);
+        writer.copy(files.open(*holding), holding->manifest, *span, between);
+        if (span == &holding->manifest.spans.back()) files.close(*holding);
         progress.done += span->paths.size();
       }
-      for (const Holding& holding : holdings) writer.count(holding.ledger.tally);
+      for (const Holding& holding : holdings) writer.count(holding.manifest.tally);
       writer.finish(paths);
     });
   } catch (const Cancelled&) {

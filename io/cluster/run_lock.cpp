@@ -50,7 +50,7 @@ std::string start_of(pid_t pid) {
 }
 
 // The inode tells the lock from a copy of it.
-std::string process_mark(pid_t pid, std::uint64_t inode) {
+std::string process_identity(pid_t pid, std::uint64_t inode) {
   return fmt::format("{}{}/{}", process_table(), start_of(pid), inode);
 }
 
@@ -81,7 +81,7 @@ bool RunLock::create() {
   if (file < 0) throw InputError(cannot_write(folder));
   flock(file, LOCK_EX | LOCK_NB);  // where it works, it shows that even a suspended run is alive
   const std::string text =
-      fmt::format("{}\n{}\n{}\n{}\n", token_, host_name(), getpid(), process_mark(getpid(), inode_of(file)));
+      fmt::format("{}\n{}\n{}\n{}\n", token_, host_name(), getpid(), process_identity(getpid(), inode_of(file)));
   if (write(file, text.data(), text.size()) != std::ssize(text) || fsync(file) != 0) {
     const std::string failure = cannot_write(folder);
     unlink(path_.c_str());
@@ -117,7 +117,7 @@ RunLock::Holder RunLock::holder_of(const Record& record) {
     return Holder::unknown;
   if (kill(pid, 0) != 0 && errno == ESRCH) return Holder::gone;
   if (start_of(pid).empty()) return Holder::unknown;
-  return record.process == process_mark(pid, record.inode) ? Holder::alive : Holder::gone;
+  return record.process == process_identity(pid, record.inode) ? Holder::alive : Holder::gone;
 }
 
 // Waits until the lock has been untouched for long enough. Returns false if it has become another lock, or none.

@@ -1,19 +1,12 @@
 #pragma once
 
+#include <clockrace/io/model/provenance.hpp>
 #include <clockrace/runtime/model/description.hpp>
 
 #include <span>
 #include <string>
-#include <utility>
-#include <vector>
 
 namespace clockrace {
-
-// Changes to a model, as names with their values in text. Of two with one name, the later holds.
-struct Overrides {
-  std::vector<std::pair<std::string, std::string>> parameters;  // --set NAME=VALUE
-  std::vector<std::pair<std::string, std::string>> run;         // keys of [run]; a list may be "a,b,c"
-};
 
 // Throws InputError on an unknown name, or a parameter that the model sweeps.
 void apply(const Overrides& overrides, ModelDescription& model);

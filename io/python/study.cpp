@@ -3,9 +3,12 @@
 
 #include <clockrace/io/model/csv.hpp>
 #include <clockrace/io/model/model_source.hpp>
-#include <clockrace/io/model/read_events.hpp>
+#include <clockrace/io/model/overrides.hpp>
 #include <clockrace/io/python/listener.hpp>
+#include <clockrace/io/report/read_events.hpp>
+#include <clockrace/io/result/columns.hpp>
 #include <clockrace/io/result/hdf5_lock.hpp>
+#include <clockrace/io/result/study_record.hpp>
 #include <clockrace/runtime/compile.hpp>
 #include <clockrace/runtime/likelihood.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>

@@ -2,17 +2,18 @@
 #include <clockrace/io/report/batch_cells.hpp>
 
 #include <algorithm>
+#include <limits>
 
 namespace clockrace {
 namespace {
 
 // Of some numbers, in units of the greatest, so that weights of 1e-200 have squares.
 struct Powers {
-  double greatest = 0, sum = 0, squares = 0;
+  double scale = 0, sum = 0, squares = 0;
 
-  void measure(double x) { greatest = std::max(greatest, std::abs(x)); }
+  void set_greatest(double x) { scale = 1 / std::max(x, std::numeric_limits<double>::min()); }
   void add(double x) {
-    const double scaled = greatest > 0 ? std::abs(x) / greatest : 0;
+    const double scaled = std::abs(x) * scale;
     sum += scaled;
     squares += scaled * scaled;
   }
@@ -47,6 +48,8 @@ class Weights {
 class CellSums {
  public:
   void first_pass(CellValues values, const Batch& batch) {
+    for (std::size_t row = 0; row < values.size() && early_.size() < most_early; ++row)
+      if (const double term = batch.weight(row) * values[row]; !std::isnan(term)) early_.push_back(term);
     for (std::size_t row = 0; row < values.size(); ++row) {
       if (std::isnan(values[row])) {
         ++undefined_;
@@ -54,14 +57,12 @@ class CellSums {
       }
       const double weight = batch.weight(row), term = weight * values[row];
       ++count_;
-      if (early_.size() < most_early) early_.push_back(term);
       weight_ += weight;
       weight_of_hits_ += values[row] != 0 ? weight : 0;
       total_ += term;
       least_ = std::min(least_, term);
       greatest_ = std::max(greatest_, term);
-      terms_.measure(term);
-      weights_.measure(weight);
+      heaviest_ = std::max(heaviest_, weight);
     }
   }
 
@@ -70,24 +71,23 @@ class CellSums {
     is_ratio_ = weighted && (conditional || undefined_ > 0);
     const auto count = static_cast<double>(count_);
     mean_ = is_ratio_ ? total_ / weight_ : least_ == greatest_ ? least_ : total_ / count;
-    unit_ = terms_.greatest / (is_ratio_ ? weight_ / count : 1);
     if (early_.empty()) return;
+    terms_.set_greatest(std::max(greatest_, -least_));
+    weights_.set_greatest(heaviest_);
+    unit_ = 1 / terms_.scale / (is_ratio_ ? weight_ / count : 1);
     // The median of an odd number of terms, so that negating them negates it.
     if (early_.size() % 2 == 0) early_.pop_back();
-    std::erase_if(early_, [](double term) { return std::isnan(term); });
     const auto middle = early_.begin() + std::ssize(early_) / 2;
     std::ranges::nth_element(early_, middle);
-    usual_ = early_.empty() ? 0 : *middle;
-    departures_.measure(greatest_ - usual_);
-    departures_.measure(least_ - usual_);
+    usual_ = *middle;
+    departures_.set_greatest(std::max(greatest_ - usual_, usual_ - least_));
   }
 
   void second_pass(CellValues values, const Batch& batch) {
-    if (terms_.greatest == 0) return;
     for (std::size_t row = 0; row < values.size(); ++row) {
       if (std::isnan(values[row])) continue;
       const double weight = batch.weight(row), term = weight * values[row];
-      const double deviation = (term - (is_ratio_ ? weight * mean_ : mean_)) / terms_.greatest;
+      const double deviation = (term - (is_ratio_ ? weight * mean_ : mean_)) * terms_.scale;
       deviations_ += deviation;
       squares_ += deviation * deviation;
       terms_.add(term);
@@ -117,7 +117,7 @@ class CellSums {
 
   std::vector<double> early_;  // the first terms, whose median is the usual value
   std::uint64_t count_ = 0, undefined_ = 0;
-  double weight_ = 0, weight_of_hits_ = 0, total_ = 0, least_ = INFINITY, greatest_ = -INFINITY;
+  double weight_ = 0, weight_of_hits_ = 0, heaviest_ = 0, total_ = 0, least_ = INFINITY, greatest_ = -INFINITY;
   bool is_ratio_ = false;
   double mean_ = 0, unit_ = 0, usual_ = 0;
   double deviations_ = 0, squares_ = 0;

@@ -1,5 +1,7 @@
 #include <clockrace/io/report/estimates.hpp>
 
+#include <clockrace/runtime/study/shaped.hpp>
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -17,12 +19,15 @@ constexpr std::size_t cells_at_once = 2048;  // each may need a histogram
 bool has_failed(double status) { return failed(static_cast<Status>(status)); }
 bool has_stopped(double status) { return status == static_cast<double>(Status::stopped); }
 
+auto table_of(Batch& batch) { return shaped(batch.values, batch.rows, batch.cells); }
+
 void drop_rows(Batch& batch, const std::vector<bool>& dropped) {
+  auto table = table_of(batch);
   std::size_t kept = 0;
   for (std::size_t row = 0; row < batch.rows; ++row) {
     if (dropped[row]) continue;
     if (kept < row) {
-      std::copy_n(&batch.values[row * batch.cells], batch.cells, &batch.values[kept * batch.cells]);
+      xt::noalias(xt::row(table, kept)) = xt::row(table, row);
       if (!batch.weights.empty()) batch.weights[kept] = batch.weights[row];
     }
     ++kept;
@@ -35,11 +40,9 @@ void drop_rows(Batch& batch, const std::vector<bool>& dropped) {
 // Replaces each value by change(value, row, cell).
 template <class Change>
 void transform(Batch& batch, Change change) {
+  auto table = table_of(batch);
   for (std::size_t row = 0; row < batch.rows; ++row)
-    for (std::size_t cell = 0; cell < batch.cells; ++cell) {
-      double& value = batch.values[row * batch.cells + cell];
-      value = change(value, row, cell);
-    }
+    for (std::size_t cell = 0; cell < batch.cells; ++cell) table(row, cell) = change(table(row, cell), row, cell);
 }
 
 void withhold(Estimate& estimate, Doubt doubt) {
@@ -128,9 +131,9 @@ Estimator::Load Estimator::differences(const Quantity& quantity, std::uint64_t s
     Batch other{batch.rows, batch.cells};
     own(replicates, batch, dropped);
     base(replicates, other, dropped);
-    transform(batch, [&](double value, std::size_t row, std::size_t cell) {
-      return value * batch.weight(row) - other.values[row * other.cells + cell] * other.weight(row);
-    });
+    for (Batch* side : {&batch, &other})
+      if (!side->weights.empty()) xt::noalias(table_of(*side)) *= shaped(side->weights, side->rows, 1);
+    xt::noalias(table_of(batch)) -= table_of(other);
     batch.weights.clear();
   };
 }
@@ -147,30 +150,44 @@ Support Estimator::support_of(const Quantity& quantity) const {
   return quantity.whole || quantity.share ? Support::whole : Support::real;
 }
 
-// Its `hits` are right for values of one sign, and too few for others.
+// Its hits are about whichever early extreme gives fewer: about u, they are n / (1 + variance / (mean - u)^2) if all
+// the values lie to one side. A result of 0.1.0 has no extremes, and 0 stands for them.
 std::vector<CellMoments> Estimator::stored(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
   const Range row{scenario, scenario + 1};
-  const auto replicates = static_cast<std::uint64_t>(reader_.read("summary/count", row)[0]);
-  std::vector<double> means, sds, undefined(cells.size());
-  read("summary/mean/" + quantity.name, quantity, row, cells, means);
-  read("summary/sd/" + quantity.name, quantity, row, cells, sds);
-  if (const std::string array = "summary/undefined/" + quantity.name; !quantity.whole && reader_.has(array))
-    read(array, quantity, row, cells, undefined);
+  const auto statistic = [&](const char* group) {
+    std::vector<double> values(cells.size());
+    if (const std::string array = group + quantity.name; reader_.has(array)) read(array, quantity, row, cells, values);
+    return xt::xtensor<double, 1>(xt::adapt(values));
+  };
+  using Numbers = xt::xtensor<double, 1>;
+  const Numbers mean = statistic("summary/mean/"), sd = statistic("summary/sd/"),
+                undefined = statistic("summary/undefined/");
+  const Numbers count = reader_.read("summary/count", row)[0] - undefined;
+  const Numbers nearest =
+      xt::minimum(xt::abs(mean - statistic("summary/early_min/")), xt::abs(mean - statistic("summary/early_max/")));
+  const Numbers hits = count / (1 + xt::square(sd / nearest) * (count - 1) / count);
   std::vector<CellMoments> all;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    const auto left_out = static_cast<std::uint64_t>(undefined[i]);
-    const auto count = static_cast<double>(replicates - left_out);
-    const double variation = sds[i] / means[i], hits = count / (1 + variation * variation * (count - 1) / count);
-    all.push_back({replicates - left_out, left_out, means[i], sds[i], sds[i] / std::sqrt(count), hits});
-  }
+  for (std::size_t i = 0; i < cells.size(); ++i)
+    all.push_back({static_cast<std::uint64_t>(count(i)), static_cast<std::uint64_t>(undefined(i)), mean(i), sd(i),
+                   sd(i) / std::sqrt(count(i)), hits(i)});
   return all;
 }
 
-// Only the paths show how many replicates differ from the rest, which does not matter to a share's interval.
+// The stored summaries spare reading the paths, except where they leave a question open.
 std::vector<CellMoments> Estimator::plain_moments(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
-  if (quantity.timed() && has_summary_ && (quantity.share || !has_values(quantity)))
-    return stored(quantity, scenario, cells);
-  return moments_of(sample(quantity, scenario, cells));
+  if (!quantity.timed() || !has_summary_) return moments_of(sample(quantity, scenario, cells));
+  if (quantity.share || !has_values(quantity)) return stored(quantity, scenario, cells);
+  if (!reader_.has("summary/early_min")) return moments_of(sample(quantity, scenario, cells));
+  std::vector<CellMoments> all = stored(quantity, scenario, cells);
+  std::vector<std::uint64_t> open;
+  for (std::size_t i = 0; i < cells.size(); ++i)
+    if (const Doubt doubt = doubt_about(all[i], Support::real); doubt == Doubt::few_hits || doubt == Doubt::not_finite)
+      open.push_back(cells[i]);
+  if (open.empty()) return all;
+  const std::vector<CellMoments> settled = moments_of(sample(quantity, scenario, open));
+  for (std::size_t k = 0; k < open.size(); ++k)
+    all[std::ranges::lower_bound(cells, open[k]) - cells.begin()] = settled[k];
+  return all;
 }
 
 std::vector<Estimate> Estimator::value(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
@@ -256,8 +273,9 @@ std::vector<Estimate> Estimator::gradient(const Quantity& quantity, std::uint64_
     const std::vector<double> scores = reader_.read("outcome/score_" + parameter, rows);
     std::vector<double> direct(batch.values.size());
     if (reader_.has(partials)) read(partials, quantity, rows, cells, direct);
+    const auto partial_at = shaped(direct, batch.rows, batch.cells);
     transform(batch, [&](double x, std::size_t row, std::size_t cell) {
-      const double partial = direct[row * batch.cells + cell], count = static_cast<double>(plain[cell].count);
+      const double partial = partial_at(row, cell), count = static_cast<double>(plain[cell].count);
       if (!dropped[row] && std::isfinite(x) && !std::isfinite(partial)) has_corner[cell] = true;
       return (x - plain[cell].mean) * (scores[row] - centres[cell]) * count / (count - 1) + partial;
     });

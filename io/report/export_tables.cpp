@@ -1,7 +1,7 @@
-#include <clockrace/io/model/read_events.hpp>
 #include <clockrace/io/model/text.hpp>
 #include <clockrace/io/report/estimates.hpp>
 #include <clockrace/io/report/key_columns.hpp>
+#include <clockrace/io/report/read_events.hpp>
 #include <clockrace/io/report/tables.hpp>
 
 #include <fmt/format.h>
@@ -17,7 +17,7 @@ constexpr std::uint64_t values_at_once = 1 << 18, events_at_once = 1 << 15;
 
 // The selected paths, as runs of at most `most` within one scenario.
 template <class Visit>
-void for_each_run(const Selection& selection, std::uint64_t replicates, std::uint64_t most, Visit visit) {
+void for_each_run(const ResultSelection& selection, std::uint64_t replicates, std::uint64_t most, Visit visit) {
   for (const Range scenarios : selection.scenarios.ranges())
     for (std::uint64_t scenario = scenarios.first; scenario < scenarios.end; ++scenario)
       for (const Range some : selection.replicates.ranges())
@@ -26,7 +26,7 @@ void for_each_run(const Selection& selection, std::uint64_t replicates, std::uin
 }
 
 // Those that are stored, and either have a time axis or lack one.
-std::vector<Quantity> quantities_of(ResultReader& reader, const Selection& selection, bool named, Kind kind) {
+std::vector<Quantity> quantities_of(ResultReader& reader, const ResultSelection& selection, bool named, Kind kind) {
   std::vector<Quantity> quantities = selection.quantities();
   std::erase_if(quantities, [&](const Quantity& quantity) {
     if (named && quantity.kind != kind)
@@ -142,7 +142,7 @@ class EventTable {
   }
 
   ResultReader& reader_;
-  Selection selection_;
+  ResultSelection selection_;
   const std::vector<std::string>& families_;
   std::vector<bool> wanted_;
   std::uint64_t count_;
@@ -156,7 +156,7 @@ class EventTable {
 }  // namespace
 
 void export_paths(ResultReader& reader, const SelectionText& text, RowFormat format, std::FILE* out) {
-  const Selection selection(reader, text);
+  const ResultSelection selection(reader, text);
   const std::vector<Quantity> quantities = quantities_of(reader, selection, !text.names.empty(), Kind::sampled);
   if (quantities.empty() || reader.contents().summary_only)
     throw InputError({reader.file()}, "it holds no paths; try --outcomes, or 'clockrace summary --format csv'");
@@ -199,7 +199,7 @@ void export_paths(ResultReader& reader, const SelectionText& text, RowFormat for
 }
 
 void export_outcomes(ResultReader& reader, const SelectionText& text, RowFormat format, std::FILE* out) {
-  const Selection selection(reader, text);
+  const ResultSelection selection(reader, text);
   const std::vector<Quantity> quantities = quantities_of(reader, selection, !text.names.empty(), Kind::stored);
   Estimator estimator(reader);
   std::vector<RowWriter::Heading> headings;

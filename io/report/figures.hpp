@@ -33,7 +33,7 @@ struct Scene {
   std::string final_label(const Quantity& quantity) const;
 
   ResultReader& reader;
-  Selection selection;
+  ResultSelection selection;
   Estimator estimator;
   Notes notes;
   std::vector<Subject> subjects;

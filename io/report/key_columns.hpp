@@ -32,7 +32,7 @@ class ScenarioColumns {
 // The time, and one column for each set that any of the quantities has.
 class CellColumns {
  public:
-  CellColumns(ResultReader& reader, const Selection& selection, std::span<const Quantity> quantities,
+  CellColumns(ResultReader& reader, const ResultSelection& selection, std::span<const Quantity> quantities,
               std::vector<RowWriter::Heading>& headings)
       : times_(reader.contents().times), selection_(selection) {
     headings.push_back({"time"});
@@ -53,7 +53,7 @@ class CellColumns {
 
  private:
   const std::vector<double>& times_;
-  const Selection& selection_;
+  const ResultSelection& selection_;
   std::vector<std::string> sets_;
 };
 

@@ -1,5 +1,6 @@
 #include <clockrace/io/report/notes.hpp>
 
+#include <clockrace/io/result/reader_arrays.hpp>
 #include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
@@ -48,13 +49,14 @@ Wording wording_of(Doubt doubt) {
 }
 
 // [level], over the replicates that did not fail.
-std::vector<std::uint64_t> hits_of(ResultReader& reader, std::uint64_t scenario, std::size_t levels) {
-  const std::uint64_t size = reader.contents().replicates * levels, step = divide_up(1 << 20, levels) * levels;
-  std::vector<std::uint64_t> hits(levels);
-  for (std::uint64_t first = scenario * size, end = first + size; first < end; first += step) {
-    const std::vector<double> values = reader.read("outcome/hits", {first, std::min(first + step, end)});
-    for (std::size_t i = 0; i < values.size(); ++i)
-      if (values[i] > 0) hits[i % levels] += static_cast<std::uint64_t>(values[i]);
+xt::xarray<std::int64_t> hits_of(ResultReader& reader, std::uint64_t scenario, std::size_t levels) {
+  const std::uint64_t replicates = reader.contents().replicates, step = divide_up(1 << 20, levels);
+  xt::xarray<std::int64_t> hits = xt::zeros<std::int64_t>({levels});
+  for (std::uint64_t first = 0; first < replicates; first += step) {
+    const Slice some{{"scenario", {scenario, scenario + 1}},
+                     {"replicate", {first, std::min(first + step, replicates)}}};
+    const xt::xarray<std::int64_t> counts = read_array<std::int64_t>(reader, "outcome/hits", some);
+    hits += xt::sum(xt::maximum(counts, 0), {0, 1});
   }
   return hits;
 }
@@ -124,9 +126,9 @@ std::vector<std::string> level_sentences(ResultReader& reader, const Positions& 
   const std::vector<std::string>& levels = reader.labels(reader.shape("outcome/hits").axes.back());
   std::vector<std::string> all;
   for (const std::uint64_t scenario : scenarios.list(most_scenarios)) {
-    const std::vector<std::uint64_t> hits = hits_of(reader, scenario, levels.size());
+    const xt::xarray<std::int64_t> hits = hits_of(reader, scenario, levels.size());
     std::vector<std::string> parts;
-    for (std::size_t k = 0; k < levels.size(); ++k) parts.push_back(fmt::format("{} at {}", hits[k], levels[k]));
+    for (std::size_t k = 0; k < levels.size(); ++k) parts.push_back(fmt::format("{} at {}", hits(k), levels[k]));
     const std::string where = reader.contents().scenarios > 1 ? fmt::format(" in scenario {}", scenario) : "";
     all.push_back(fmt::format("hits at each level{}: {}", where, fmt::join(parts, ", ")));
   }

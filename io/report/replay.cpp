@@ -1,5 +1,7 @@
 #include <clockrace/io/report/replay.hpp>
 
+#include <clockrace/io/model/overrides.hpp>
+#include <clockrace/io/model/read_model.hpp>
 #include <clockrace/io/result/run_study.hpp>
 #include <clockrace/runtime/compile.hpp>
 

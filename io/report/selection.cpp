@@ -176,7 +176,7 @@ std::vector<double> swept_values(ResultReader& reader, std::uint64_t scenario) {
   return values;
 }
 
-Selection::Selection(ResultReader& reader, const SelectionText& text)
+ResultSelection::ResultSelection(ResultReader& reader, const SelectionText& text)
     : scenarios(select_scenarios(reader, text.scenarios)),
       replicates(select_numbers(text.replicates, reader.contents().first_replicate, reader.contents().replicates,
                                 "replicate")),
@@ -200,7 +200,7 @@ Selection::Selection(ResultReader& reader, const SelectionText& text)
 }
 
 // An outcome goes by its bare name, unless the model uses that name.
-std::vector<std::string> Selection::known_names() const {
+std::vector<std::string> ResultSelection::known_names() const {
   const ResultContents& contents = reader_.contents();
   std::vector<std::string> names = contents.sampled, outcomes{"stopped", "stop_time"};
   names.insert(names.end(), contents.drawn.begin(), contents.drawn.end());
@@ -210,7 +210,7 @@ std::vector<std::string> Selection::known_names() const {
   return names;
 }
 
-Quantity Selection::quantity(const std::string& name) const {
+Quantity ResultSelection::quantity(const std::string& name) const {
   const ResultContents& contents = reader_.contents();
   const auto among = [](const std::vector<std::string>& names, const std::string& wanted) {
     return std::find(names.begin(), names.end(), wanted) != names.end();
@@ -241,13 +241,13 @@ Quantity Selection::quantity(const std::string& name) const {
   return quantity;
 }
 
-std::vector<Quantity> Selection::quantities() const {
+std::vector<Quantity> ResultSelection::quantities() const {
   std::vector<Quantity> all;
   for (const std::string& name : names_.empty() ? known_names() : names_) all.push_back(quantity(name));
   return all;
 }
 
-std::vector<Quantity> Selection::usual_quantities(bool any_stopped) const {
+std::vector<Quantity> ResultSelection::usual_quantities(bool any_stopped) const {
   std::vector<Quantity> usual = quantities();
   const bool shows_stops = any_stopped && !reader_.has("outcome/reached");
   std::erase_if(usual, [&](const Quantity& quantity) {
@@ -257,12 +257,12 @@ std::vector<Quantity> Selection::usual_quantities(bool any_stopped) const {
   return usual.empty() ? std::vector{quantity("outcome/end_time"), quantity("outcome/events")} : usual;
 }
 
-bool Selection::allows(const std::string& set, std::uint64_t member) const {
+bool ResultSelection::allows(const std::string& set, std::uint64_t member) const {
   const auto chosen = members_.find(set);
   return chosen == members_.end() || chosen->second.contains(member);
 }
 
-std::vector<std::uint64_t> Selection::elements(const Quantity& quantity) const {
+std::vector<std::uint64_t> ResultSelection::elements(const Quantity& quantity) const {
   std::vector<std::uint64_t> elements{0};
   for (std::size_t axis = 0; axis < quantity.sets.size(); ++axis) {
     const std::uint64_t length = quantity.lengths[axis];
@@ -277,14 +277,14 @@ std::vector<std::uint64_t> Selection::elements(const Quantity& quantity) const {
   return elements;
 }
 
-std::vector<std::string_view> Selection::labels(const Quantity& quantity, std::uint64_t element) const {
+std::vector<std::string_view> ResultSelection::labels(const Quantity& quantity, std::uint64_t element) const {
   std::vector<std::string_view> labels(quantity.sets.size());
   for (std::size_t axis = labels.size(); axis-- > 0; element /= quantity.lengths[axis])
     labels[axis] = reader_.labels(quantity.sets[axis]).at(element % quantity.lengths[axis]);
   return labels;
 }
 
-std::string Selection::title(const Quantity& quantity, std::uint64_t element) const {
+std::string ResultSelection::title(const Quantity& quantity, std::uint64_t element) const {
   std::string title = quantity.name;
   const char* before = "[";
   for (const std::string_view label : labels(quantity, element)) (title += std::exchange(before, ", ")) += label;

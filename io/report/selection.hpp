@@ -1,6 +1,8 @@
 // The part of a result that a command works on.
 #pragma once
 
+#include <clockrace/components/result_block.hpp>
+#include <clockrace/components/result_layout.hpp>
 #include <clockrace/io/result/reader.hpp>
 
 namespace clockrace {
@@ -63,9 +65,9 @@ struct Quantity {
 };
 
 // Throws InputError for what the result does not have.
-class Selection {
+class ResultSelection {
  public:
-  Selection(ResultReader& reader, const SelectionText& text);
+  ResultSelection(ResultReader& reader, const SelectionText& text);
 
   // Those named, or by default all that the result has.
   std::vector<Quantity> quantities() const;

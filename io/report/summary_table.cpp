@@ -103,7 +103,7 @@ class SummaryTable {
           estimands_.push_back({std::nullopt, outcome.substr(score_prefix.size())});
       return;
     }
-    const Positions base = Selection(reader_, {.scenarios = options_.versus}).scenarios;
+    const Positions base = ResultSelection(reader_, {.scenarios = options_.versus}).scenarios;
     if (base.size() != 1) throw InputError({"--versus"}, fmt::format("it selects {} scenarios, not one", base.size()));
     estimands_[0].versus = base.list()[0];
     if (selection_.scenarios.size() == 1 && selection_.scenarios.contains(base.list()[0]))
@@ -131,7 +131,7 @@ class SummaryTable {
   ResultReader& reader_;
   const SummaryOptions& options_;
   const Notice& notice_;
-  Selection selection_;
+  ResultSelection selection_;
   Estimator estimator_;
   Notes notes_;
   std::vector<Quantity> quantities_;

@@ -10,7 +10,6 @@
 #include <cstring>
 #include <limits>
 #include <memory>
-#include <utility>
 
 namespace clockrace {
 namespace {
@@ -22,7 +21,8 @@ template <class Item>
 class Scratch {
  public:
   Item* reserve(std::size_t size) {
-    if (size_ < size) items_ = std::make_unique_for_overwrite<Item[]>(size_ = size);
+    if (size_ < size) items_ = std::make_unique_for_overwrite<Item[]>(size);
+    size_ = std::max(size_, size);
     return items_.get();
   }
 
@@ -36,12 +36,14 @@ class PlaneJudge {
  public:
   PlaneJudge(CodecMemory& memory, std::size_t plane, std::size_t size) : thorough_size_(memory.thorough_size[plane]) {
     constexpr std::size_t trifle = 512, small_share = 16, trial_period = 32;
-    const bool trial = ++std::atomic_ref(memory.quick_uses[plane]) % trial_period == 0;
+    const std::uint32_t uses = std::atomic_ref(memory.quick_uses[plane]).fetch_add(1) + 1;
+    const bool trial = uses % trial_period == 0;
     allowed_ = std::max({trifle, size / small_share, trial ? 0 : std::size_t{thorough_size_.load()} * 3 / 2});
-    if (memory.quick_only) allowed_ = std::numeric_limits<std::size_t>::max();
+    if (memory.effort == CodecMemory::Effort::quick) allowed_ = std::numeric_limits<std::size_t>::max();
+    if (memory.effort == CodecMemory::Effort::thorough) allowed_ = 0;
   }
 
-  bool accepts(std::size_t bytes) const { return bytes <= allowed_; }
+  bool accepts(std::size_t bytes) const { return bytes < allowed_; }
   void remember(std::size_t bytes) { thorough_size_ = static_cast<std::uint32_t>(bytes); }
 
  private:
@@ -85,8 +87,10 @@ class Encoder {
 
   static void add_plane(ZlibStream& stream, const std::uint8_t* plane, std::size_t count, PlaneJudge& judge) {
     const ZlibStream before = stream;
-    stream.add_quickly(plane, count);
-    if (!judge.accepts(stream.end() - before.end())) add_thoroughly(stream = before, plane, count, judge);
+    if (judge.accepts(0)) stream.add_quickly(plane, count);
+    if (judge.accepts(stream.end() - before.end())) return;
+    stream = before;
+    add_thoroughly(stream, plane, count, judge);
   }
 
   // `held` has the plane's bytes of each run's row.
@@ -103,7 +107,8 @@ class Encoder {
     std::size_t last = 0;
     std::uint8_t byte = held[0];
     Runs(values.runs).for_each([&](std::size_t run, Range rows) {
-      last += std::exchange(byte, held[run]) != held[run];
+      last += held[run] != byte;
+      byte = held[run];
       bytes[last] = byte;
       ends[last] = static_cast<std::uint32_t>(rows.end);
     });
@@ -114,7 +119,8 @@ class Encoder {
     }
     for (std::size_t run = 0, at = 0; run <= last; at = ends[run++])
       for (; at < ends[run]; at += step) std::memset(plane + at, bytes[run], step);
-    add_thoroughly(stream = before, plane, values.count, judge);
+    stream = before;
+    add_thoroughly(stream, plane, values.count, judge);
   }
 
   Scratch<std::uint8_t> planes_, plane_, run_bytes_, out_;
@@ -167,9 +173,10 @@ void Values::store(std::uint8_t* out) const {
     std::copy_n(static_cast<const std::uint8_t*>(data), count * width, out);
   else if (to_counts)
     runs.expand(row_values(), counts, [&](std::size_t i) { return stored_count(numbers[i]); });
+  else if (width == 8)
+    expand_as<std::array<std::uint8_t, 8>>(*this, out);
   else
-    width == 8 ? expand_as<std::array<std::uint8_t, 8>>(*this, out)
-               : expand_as<std::array<std::uint8_t, 4>>(*this, out);
+    expand_as<std::array<std::uint8_t, 4>>(*this, out);
 }
 
 std::span<const std::uint8_t> encode_chunk(const Values& values, std::size_t size, CodecMemory& memory) {

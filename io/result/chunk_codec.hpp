@@ -1,9 +1,8 @@
 // HDF5's shuffle, deflate and Fletcher32 filters, in that order, done outside HDF5 so that any thread can do them.
 #pragma once
 
+#include <clockrace/io/result/column.hpp>
 #include <clockrace/runtime/study/runs.hpp>
-
-#include <array>
 
 namespace clockrace {
 
@@ -16,7 +15,7 @@ struct Values {
   bool to_counts = false;  // they are doubles, to be stored as int64
   Runs runs;               // if there are any, `data` has each run's row just once, and the width is 4 or 8
 
-  bool in_runs() const { return !runs.ends.empty(); }
+  bool in_runs() const { return !runs.ends.empty() && count > 0; }
   std::size_t row_values() const { return count / runs.rows.size(); }
 
   // Of values in runs, whole rows alone.
@@ -24,13 +23,6 @@ struct Values {
 
   // Copies them as they are stored. `out` is aligned for them.
   void store(std::uint8_t* out) const;
-};
-
-// For each byte of a column's values, what compressing it thoroughly last achieved. Threads may share it. It decides
-// how large chunks are, and never what they hold.
-struct CodecMemory {
-  std::array<std::uint32_t, 8> thorough_size{}, quick_uses{};
-  bool quick_only = false;
 };
 
 // A chunk of `size` values: those given, then zeros. It lasts until the thread encodes another.

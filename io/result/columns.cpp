@@ -71,7 +71,10 @@ class EventVisitor {
         const std::size_t count = std::min<std::size_t>((*log)->time.size() - next, held.size() - filled);
         copy(**log, Range{next, next + count}, flat.get() + filled);
         filled += count;
-        if ((next += count) == (*log)->time.size()) ++log, next = 0;
+        next += count;
+        if (next < (*log)->time.size()) continue;
+        ++log;
+        next = 0;
       }
       visit_({*column_, held.first, {flat.get(), held.size(), sizeof(Number)}});
     });
@@ -84,8 +87,10 @@ class EventVisitor {
     if (std::all_of(logs_.begin(), logs_.end(), [&](const EventLog* log) { return (log->*member).empty(); }))
       return by_path<Number>([&](std::uint64_t) { return usual; });
     by_event<Number>([&](const EventLog& log, Range events, Number* out) {
-      (log.*member).empty() ? std::fill_n(out, events.size(), usual)
-                            : std::copy_n((log.*member).data() + events.first, events.size(), out);
+      if ((log.*member).empty())
+        std::fill_n(out, events.size(), usual);
+      else
+        std::copy_n((log.*member).data() + events.first, events.size(), out);
     });
   }
 
@@ -132,7 +137,7 @@ Tiling path_tiles(const ResultLayout& layout) {
 ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool log_events) : layout_(layout) {
   if (layout.scenarios == 0 || layout.replicates == 0) throw InputError("a study needs at least one replicate");
   const std::uint64_t rows = tile_rows(layout);
-  columns_.reserve(4 * layout.paths.size() + layout.extras.size() + 3);
+  columns_.reserve(6 * layout.paths.size() + layout.extras.size() + 3);
   if (!summary_only)
     for (const Variable& path : layout.paths) add(path.name, type_of(path), Rows::paths, rows, true, path);
   extras_ = columns_.size();
@@ -141,10 +146,10 @@ ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool
   outcomes_ = columns_.size();
   add("outcome/status", Type::int8, Rows::paths, narrow_rows, false);
   add("outcome/end_time", Type::float64, Rows::paths, narrow_rows, false);
-  columns_.back().codec.quick_only = true;  // each is the horizon, or else noise
+  columns_.back().codec.effort = CodecMemory::Effort::quick;  // each is the horizon, or else noise
   add("outcome/events", Type::int64, Rows::paths, narrow_rows, false);
   summaries_ = columns_.size();
-  if (has_summary(layout)) add_summaries();
+  if (has_summary(layout)) add_summaries(keeps_extremes(layout, summary_only));
   events_ = columns_.size();
   if (log_events) add_events();
   for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].number = c;
@@ -178,13 +183,16 @@ std::string ResultColumns::add_set(std::uint32_t axis, std::size_t earlier_uses)
   return name;
 }
 
-void ResultColumns::add_summaries() {
+void ResultColumns::add_summaries(bool with_extremes) {
   const std::uint64_t rows = std::max<std::uint64_t>(tile_rows(layout_) / layout_.replicates, 1);
   for (const char* group : {"summary/mean/", "summary/sd/"})
     for (const Variable& path : layout_.paths) add(group + path.name, Type::float64, Rows::scenarios, rows, true, path);
   for (const Variable& path : layout_.paths)
     if (counts_undefined(layout_, path))
       add("summary/undefined/" + path.name, Type::int64, Rows::scenarios, rows, true, path);
+  for (const char* group : {"summary/early_min/", "summary/early_max/"})
+    for (const Variable& path : layout_.paths)
+      if (with_extremes) add(group + path.name, Type::float64, Rows::scenarios, rows, true, path);
   add("summary/count", Type::int64, Rows::scenarios, narrow_rows, false);
   if (log_weight_index(layout_)) add("summary/effective_size", Type::float64, Rows::scenarios, narrow_rows, false);
 }
@@ -192,7 +200,8 @@ void ResultColumns::add_summaries() {
 void ResultColumns::add_events() {
   const auto add_flat = [&](const std::string& name, Type type) {
     columns_.push_back({"events/" + name, type, {"events/event"}, {Column::unlimited}, event_rows, Rows::events});
-    columns_.back().codec.quick_only = true;  // a time takes six bytes whatever is done, and the rest far less
+    columns_.back().codec.effort =
+        CodecMemory::Effort::quick;  // a time takes six bytes whatever is done, and the rest far less
   };
   add_flat("scenario", Type::int64);
   add_flat("replicate", Type::int64);
@@ -231,7 +240,7 @@ void ResultColumns::visit(const FinishedBlock& block, const Visit& visit) const 
   for (std::size_t c = 0; c < extras_; ++c) {
     Slab samples = slab(columns_[c], result.first, result.paths[c]);
     samples.values.count = result.count * columns_[c].row_values;
-    if (result.in_runs && samples.values.count > 0) samples.values.runs = runs_of(result);
+    samples.values.runs = runs_of(result);
     visit(samples);
   }
   for (std::size_t c = extras_; c < outcomes_; ++c) visit(slab(columns_[c], result.first, result.extras[c - extras_]));
@@ -251,6 +260,8 @@ void ResultColumns::visit(const SummaryBlock& summary, const Visit& visit) const
   for (const std::vector<double>& sd : summary.sd) next(sd);
   for (std::size_t v = 0; v < summary.undefined.size(); ++v)
     if (counts_undefined(layout_, layout_.paths[v])) next(summary.undefined[v]);
+  for (const std::vector<double>& least : summary.least) next(least);
+  for (const std::vector<double>& greatest : summary.greatest) next(greatest);
   next(summary.count);
   next(summary.effective_size);
 }

@@ -10,33 +10,6 @@
 
 namespace clockrace {
 
-enum class Type { int8, uint8, int32, int64, float64 };
-
-std::size_t width_of(Type type);
-
-// What an array's leading axes count.
-enum class Rows { paths, scenarios, events, other };
-
-struct Column {
-  // The length of the event axis, until the run is over.
-  static constexpr std::uint64_t unlimited = std::uint64_t{1} << 62;
-
-  // Chunks have at most `chunk_values` values, and at most 1 MiB.
-  Column(std::string name, Type type, std::vector<std::string> dimensions, std::vector<std::uint64_t> shape,
-         std::uint64_t chunk_values = unlimited, Rows rows = Rows::other);
-
-  std::string name;  // its path in the file, as are those of its dimensions
-  Type type;
-  std::vector<std::string> dimensions;
-  std::vector<std::uint64_t> shape;
-  Rows rows;
-  std::uint64_t size = 1;  // in values
-  std::uint64_t row_values = 1;
-  Tiling chunks;
-  std::uint64_t number = unlimited;  // its position among the ResultColumns, if it is one
-  mutable CodecMemory codec;
-};
-
 // Consecutive values of a column, in row-major order.
 struct Slab {
   const Column& column;
@@ -82,7 +55,7 @@ class ResultColumns {
  private:
   void add(std::string name, Type type, Rows rows, std::uint64_t chunk_rows, bool timed, const Variable& variable = {});
   std::string add_set(std::uint32_t axis, std::size_t earlier_uses);
-  void add_summaries();
+  void add_summaries(bool with_extremes);
   void add_events();
   void check_names() const;
   void visit_events(const FinishedBlock& block, const Visit& visit) const;

@@ -2,6 +2,7 @@
 
 #include <clockrace/io/result/metadata.hpp>
 #include <clockrace/io/result/reader_chunks.hpp>
+#include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 #include <hdf5_hl.h>

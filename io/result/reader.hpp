@@ -1,11 +1,16 @@
 // Reads a result file, touching only the chunks that hold what is asked for. reader_arrays.hpp adds xtensor arrays.
 #pragma once
 
-#include <clockrace/io/result/study_record.hpp>
+#include <clockrace/components/error.hpp>
+#include <clockrace/io/model/provenance.hpp>
+#include <clockrace/runtime/study/tiling.hpp>
 
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <span>
+#include <string>
+#include <vector>
 
 namespace clockrace {
 

@@ -20,7 +20,8 @@ void PackedBlock::pack(const ResultColumns& columns, FinishedBlock& block) {
 std::size_t PackedBlock::bytes() const {
   std::size_t bytes = parcel.bytes.size();
   for (const Moments& node : nodes)
-    bytes += (node.mean.size() + node.squares.size()) * sizeof(double) + node.gaps.size() * sizeof(Gap);
+    bytes += (node.mean.size() + node.squares.size() + 2 * node.extremes.least.size()) * sizeof(double) +
+             node.gaps.size() * sizeof(Gap);
   return bytes;
 }
 
@@ -42,11 +43,11 @@ void ResultWriter::store(PackedBlock& block, std::vector<ChunkPlace>& places) {
   writer_.put(block.parcel);
   for (Moments& node : block.nodes) add_node(std::move(node));
   writer_.note_places(nullptr);
-  ledger_.add(block.span);
+  manifest_.add(block.span);
   count(block.tally);
 }
 
-void ResultWriter::copy(WorkFile& file, const Ledger& from, const Span& span, const std::function<void()>& between) {
+void ResultWriter::copy(WorkFile& file, const Manifest& from, const Span& span, const std::function<void()>& between) {
   const Range events{events_copied_, events_copied_ + span.events.size()};
   events_copied_ = events.end;
   writer_.grow_events(events.end);
@@ -59,23 +60,32 @@ void ResultWriter::copy(WorkFile& file, const Ledger& from, const Span& span, co
     between();
   });
   for (Moments& node : file.moments(span, from)) add_node(std::move(node));
-  ledger_.add({span.paths, events});
+  manifest_.add({span.paths, events});
 }
 
-void ResultWriter::write_ledger(ColumnWriter& writer, std::uint64_t loose_chunks) const {
-  Ledger ledger = ledger_;
-  ledger.loose_chunks = loose_chunks;
+void ResultWriter::write_manifest(ColumnWriter& writer, std::uint64_t loose_chunks) const {
+  Manifest manifest = manifest_;
+  manifest.loose_chunks = loose_chunks;
   std::uint64_t cells = 0;
   for (const auto& [first, node] : forest_.waiting()) {
     const Range held{cells, cells + node.mean.size() * (node.has_squares ? 2 : 1)};
-    ledger.nodes.push_back(
-        {{first, node.paths, node.count, node.weight, node.concentration, {}, {}, node.has_squares, node.gaps}, held});
+    manifest.nodes.push_back({{first,
+                               node.paths,
+                               node.count,
+                               node.weight,
+                               node.concentration,
+                               {},
+                               {},
+                               node.has_squares,
+                               node.gaps,
+                               node.extremes},
+                              held});
     cells = held.end;
   }
-  write_bytes(writer, ledger_name, encode(ledger));
-  if (ledger.nodes.empty()) return;
-  const Column& column = writer.adopt(moments_column(ledger));
-  for (const StoredNode& stored : ledger.nodes) {
+  write_bytes(writer, manifest_name, encode(manifest));
+  if (manifest.nodes.empty()) return;
+  const Column& column = writer.adopt(moments_column(manifest));
+  for (const StoredNode& stored : manifest.nodes) {
     const Moments& node = forest_.waiting().at(stored.moments.first);
     const std::size_t size = node.mean.size();
     writer.put({column, stored.cells.first, {node.mean.data(), size}});
@@ -87,23 +97,23 @@ void ResultWriter::write_checkpoint(const std::filesystem::path& path, std::uint
   ColumnWriter checkpoint(path);
   write_identity(checkpoint.file(), identity_);
   writer_.copy_open_chunks(checkpoint);
-  write_ledger(checkpoint, loose_chunks);
+  write_manifest(checkpoint, loose_chunks);
   checkpoint.close();
 }
 
 void ResultWriter::close_part() {
-  write_ledger(writer_);
+  write_manifest(writer_);
   writer_.close();
 }
 
 void ResultWriter::finish(Range paths) {
   const bool is_shard = identity_.shard.count > 0;
   write_metadata(writer_, record_, columns_, paths, is_shard);
-  if (is_shard || ledger_.tally.failed > 0) mark_missing(writer_, columns_, is_shard);
-  h5::write_attribute(writer_.file(), "failed_replicates", ledger_.tally.failed);
-  if (ledger_.tally.first_failure)
-    h5::write_attribute(writer_.file(), "first_failure", ledger_.tally.first_failure->message);
-  if (is_shard) write_ledger(writer_);
+  if (is_shard || manifest_.tally.failed > 0) mark_missing(writer_, columns_, is_shard);
+  h5::write_attribute(writer_.file(), "failed_replicates", manifest_.tally.failed);
+  if (manifest_.tally.first_failure)
+    h5::write_attribute(writer_.file(), "first_failure", manifest_.tally.first_failure->message);
+  if (is_shard) write_manifest(writer_);
   if (is_shard && identity_.shard.index == 0) write_bytes(writer_, record_name, encode(record_));
   writer_.close();
 }

@@ -23,7 +23,7 @@ class ResultWriter {
   ResultWriter(const std::filesystem::path& path, const StudyRecord& record, const ResultColumns& columns,
                const Identity& identity);
 
-  const Ledger& ledger() const { return ledger_; }
+  const Manifest& manifest() const { return manifest_; }
   std::uint64_t bytes_written() const { return writer_.bytes_written(); }
 
   // Appends where the chunks went that it finished.
@@ -32,10 +32,10 @@ class ResultWriter {
   // Writes a part that holds all that is stored so far, but for the finished chunks, of which there are so many.
   void write_checkpoint(const std::filesystem::path& path, std::uint64_t loose_chunks) const;
 
-  // Copies one span of another file's ledger. Spans with events must come first and in order. `between` is called after
-  // each chunk.
-  void copy(WorkFile& file, const Ledger& from, const Span& span, const std::function<void()>& between);
-  void count(const Tally& tally) { ledger_.tally.add(tally); }
+  // Copies one span of another file's manifest. Spans with events must come first and in order. `between` is called
+  // after each chunk.
+  void copy(WorkFile& file, const Manifest& from, const Span& span, const std::function<void()>& between);
+  void count(const Tally& tally) { manifest_.tally.add(tally); }
 
   // Closes it as a part, which only a join can read.
   void close_part();
@@ -45,14 +45,14 @@ class ResultWriter {
 
  private:
   void add_node(Moments node);
-  void write_ledger(ColumnWriter& writer, std::uint64_t loose_chunks = 0) const;
+  void write_manifest(ColumnWriter& writer, std::uint64_t loose_chunks = 0) const;
 
   const StudyRecord& record_;
   const ResultColumns& columns_;
   Identity identity_;
   ColumnWriter writer_;
   SummaryForest forest_;
-  Ledger ledger_;
+  Manifest manifest_;
   std::uint64_t events_copied_ = 0;
 };
 

@@ -1,11 +1,18 @@
 // Runs a study, to a file or in memory. The command line, the Python module and C++ programs all come through here.
 #pragma once
 
-#include <clockrace/io/result/columns.hpp>
-#include <clockrace/io/result/study_record.hpp>
+#include <clockrace/components/error.hpp>
+#include <clockrace/io/model/provenance.hpp>
+#include <clockrace/io/result/column.hpp>
+#include <clockrace/runtime/study/simulator.hpp>
 
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
 
 namespace clockrace {
 
@@ -30,6 +37,19 @@ struct Watch {
   }
 };
 
+// A `count` of 0 stands for the whole study.
+struct Shard {
+  std::uint64_t index = 0, count = 0;
+
+  bool operator==(const Shard&) const = default;
+};
+
+// For tests and benchmarks to switch off. Neither changes a value of the result.
+struct StorageShortCuts {
+  bool runs = true;           // repeated samples are held, summarised and compressed once
+  bool quick_deflate = true;  // runs of one byte, and noise, bypass ISA-L
+};
+
 struct RunOptions {
   std::filesystem::path output;       // if empty, the result stays in memory
   std::optional<std::uint64_t> seed;  // by default a fresh one, or on resuming the stored one
@@ -43,6 +63,8 @@ struct RunOptions {
   bool resume = false, force = false;
   double checkpoint_seconds = 60;
   Messenger* messenger = nullptr;  // to the other ranks, each of which makes the same call
+
+  StorageShortCuts short_cuts;
 };
 
 // An array of a result in memory. Its coordinates are in the ResultLayout.
@@ -58,6 +80,14 @@ struct Array {
   std::span<const Number> values() const {
     return {reinterpret_cast<const Number*>(bytes.get()), static_cast<std::size_t>(column.size)};
   }
+};
+
+struct Tally {
+  std::uint64_t paths = 0, events = 0, stopped = 0, failed = 0;
+  std::optional<Failure> first_failure;
+
+  void add(const ResultBlock& block);
+  void add(const Tally& other);
 };
 
 struct RunReport {

@@ -31,10 +31,10 @@ void fields(auto& io, Moments& x) { io(x.first, x.paths, x.count, x.weight, x.co
 void fields(auto& io, Gap& x) { io(x.cell, x.undefined, x.weight, x.concentration); }
 void fields(auto& io, StoredNode& x) { io(x.moments, x.cells); }
 void fields(auto& io, Tally& x) { io(x.paths, x.events, x.stopped, x.failed, x.first_failure); }
-void fields(auto& io, Ledger& x) {
+void fields(auto& io, Manifest& x) {
   io(x.spans, x.nodes, x.tally, x.loose_chunks);
-  if (io.at_end()) return;  // as a ledger of 0.1.0 is
-  for (StoredNode& node : x.nodes) io(node.moments.gaps);
+  if (io.at_end()) return;  // as a manifest of 0.1.0 is
+  for (StoredNode& node : x.nodes) io(node.moments.gaps, node.moments.extremes.least, node.moments.extremes.greatest);
 }
 
 namespace {
@@ -82,7 +82,7 @@ void Tally::add(const Tally& other) {
   if (other.first_failure) keep_first(first_failure, *other.first_failure);
 }
 
-void Ledger::add(Span span) {
+void Manifest::add(Span span) {
   const auto before = [](const Span& a, const Span& b) { return a.paths.first < b.paths.first; };
   auto at = spans.insert(std::upper_bound(spans.begin(), spans.end(), span, before), span);
   const auto absorb_next = [&](std::vector<Span>::iterator left) {
@@ -99,8 +99,8 @@ void Ledger::add(Span span) {
 }
 
 Bytes encode(const StudyRecord& record) { return to_bytes(record); }
-Bytes encode(const Ledger& ledger) { return to_bytes(ledger); }
+Bytes encode(const Manifest& manifest) { return to_bytes(manifest); }
 StudyRecord decode_record(const Bytes& bytes) { return from_bytes<StudyRecord>(bytes); }
-Ledger decode_ledger(const Bytes& bytes) { return from_bytes<Ledger>(bytes); }
+Manifest decode_manifest(const Bytes& bytes) { return from_bytes<Manifest>(bytes); }
 
 }  // namespace clockrace

@@ -1,9 +1,8 @@
 // What a result file says about the study that made it, and what a part or shard says about the work that it holds.
 #pragma once
 
-#include <clockrace/io/model/overrides.hpp>
-#include <clockrace/io/model/read_model.hpp>
 #include <clockrace/io/result/chunk_codec.hpp>
+#include <clockrace/io/result/run_study.hpp>
 #include <clockrace/runtime/study/pipeline.hpp>
 
 namespace clockrace {
@@ -12,13 +11,6 @@ namespace clockrace {
 constexpr std::uint64_t format_version = 1;
 
 std::string program_version();
-
-// Enough to run the study again. All of it may be empty, as for a model written in C++.
-struct Provenance {
-  ModelFiles files;
-  Overrides overrides;
-  std::string command;
-};
 
 struct StudyRecord {
   ResultLayout layout;
@@ -31,26 +23,11 @@ struct StudyRecord {
 // Equal for two runs that yield the same data. The files' names and the command line do not count.
 std::uint64_t fingerprint(const StudyRecord& record);
 
-// A `count` of 0 stands for the whole study.
-struct Shard {
-  std::uint64_t index = 0, count = 0;
-
-  bool operator==(const Shard&) const = default;
-};
-
 struct Identity {
   std::uint64_t fingerprint = 0, seed = 0;
   Shard shard;
 
   bool operator==(const Identity&) const = default;
-};
-
-struct Tally {
-  std::uint64_t paths = 0, events = 0, stopped = 0, failed = 0;
-  std::optional<Failure> first_failure;
-
-  void add(const ResultBlock& block);
-  void add(const Tally& other);
 };
 
 // Consecutive paths, and where the file has their logged events.
@@ -64,7 +41,8 @@ struct StoredNode {
   Range cells;
 };
 
-struct Ledger {
+// What a part or shard holds.
+struct Manifest {
   std::vector<Span> spans;  // in order, and each as long as it can be
   std::vector<StoredNode> nodes;
   Tally tally;
@@ -78,8 +56,8 @@ void fields(auto& io, Failure& x) { io(x.path, x.message); }
 
 // The bytes are for this version of the program alone. Decoding throws RunError if they end early.
 Bytes encode(const StudyRecord& record);
-Bytes encode(const Ledger& ledger);
+Bytes encode(const Manifest& manifest);
 StudyRecord decode_record(const Bytes& bytes);
-Ledger decode_ledger(const Bytes& bytes);
+Manifest decode_manifest(const Bytes& bytes);
 
 }  // namespace clockrace

@@ -7,9 +7,9 @@
 
 namespace clockrace {
 
-Column moments_column(const Ledger& ledger) {
+Column moments_column(const Manifest& manifest) {
   constexpr std::uint64_t chunk_values = 1 << 14;
-  return {"unjoined-work/moments", Type::float64, {}, {ledger.nodes.back().cells.end}, chunk_values};
+  return {"unjoined-work/moments", Type::float64, {}, {manifest.nodes.back().cells.end}, chunk_values};
 }
 
 void for_each_chunk(const ResultLayout& layout, const ResultColumns& columns, const Span& span,
@@ -48,9 +48,9 @@ Holding WorkFile::holding() {
     const std::string version = h5::text_attribute(reader_->file(), "clockrace_version");
     if (version != program_version())
       throw RunError(fmt::format("it needs clockrace {}, and this is {}", version, program_version()));
-    Holding holding{path_, decode_ledger(read_bytes(*reader_, ledger_name))};
-    if (holding.ledger.loose_chunks > 0)
-      holding.loose = std::make_shared<LooseChunks>(path_, holding.ledger.loose_chunks);
+    Holding holding{path_, decode_manifest(read_bytes(*reader_, manifest_name))};
+    if (holding.manifest.loose_chunks > 0)
+      holding.loose = std::make_shared<LooseChunks>(path_, holding.manifest.loose_chunks);
     reader_->include(holding.loose);
     return holding;
   });
@@ -68,16 +68,16 @@ Values WorkFile::piece(const Column& column, Range values) {
   return reading([&] { return reader_->piece(column, values); });
 }
 
-std::vector<Moments> WorkFile::moments(const Span& span, const Ledger& ledger) {
+std::vector<Moments> WorkFile::moments(const Span& span, const Manifest& manifest) {
   const auto from = [&](std::uint64_t path) {
     const auto before = [&](const StoredNode& node) { return node.moments.first < path; };
-    return std::partition_point(ledger.nodes.begin(), ledger.nodes.end(), before);
+    return std::partition_point(manifest.nodes.begin(), manifest.nodes.end(), before);
   };
   const std::span<const StoredNode> stored(from(span.paths.first), from(span.paths.end));
   if (stored.empty()) return {};
   const Range held{stored.front().cells.first, stored.back().cells.end};
   std::vector<double> cells(held.size());
-  reading([&] { reader_->read(moments_column(ledger), held, cells.data()); });
+  reading([&] { reader_->read(moments_column(manifest), held, cells.data()); });
 
   std::vector<Moments> nodes;
   for (const StoredNode& node : stored) {
@@ -89,13 +89,13 @@ std::vector<Moments> WorkFile::moments(const Span& span, const Ledger& ledger) {
   return nodes;
 }
 
-void WorkFile::verify(const ResultLayout& layout, const ResultColumns& columns, const Ledger& ledger) {
-  for (const Span& span : ledger.spans) {
+void WorkFile::verify(const ResultLayout& layout, const ResultColumns& columns, const Manifest& manifest) {
+  for (const Span& span : manifest.spans) {
     for_each_chunk(layout, columns, span, [&](const Column& column, Range values) {
       poll_interrupt();
       chunk(column, column.chunks.tile(values.first).first);
     });
-    moments(span, ledger);
+    moments(span, manifest);
   }
 }
 

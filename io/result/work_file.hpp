@@ -7,8 +7,8 @@
 namespace clockrace {
 
 // What such a file has beside the result's own arrays.
-constexpr const char *ledger_name = "unjoined-work/ledger", *record_name = "unjoined-work/record";
-Column moments_column(const Ledger& ledger);
+constexpr const char *manifest_name = "unjoined-work/ledger", *record_name = "unjoined-work/record";
+Column moments_column(const Manifest& manifest);
 
 // Calls visit(column, values) for what a span holds of each chunk.
 void for_each_chunk(const ResultLayout& layout, const ResultColumns& columns, const Span& span,
@@ -17,7 +17,7 @@ void for_each_chunk(const ResultLayout& layout, const ResultColumns& columns, co
 // A part or shard, and what it holds.
 struct Holding {
   std::filesystem::path path;
-  Ledger ledger;
+  Manifest manifest;
   std::shared_ptr<const LooseChunks> loose;  // of a checkpoint
 };
 
@@ -39,10 +39,10 @@ class WorkFile {
   // These need the holding to have been given or read.
   const Bytes& chunk(const Column& column, std::uint64_t first);
   Values piece(const Column& column, Range values);
-  std::vector<Moments> moments(const Span& span, const Ledger& ledger);
+  std::vector<Moments> moments(const Span& span, const Manifest& manifest);
 
   // Reads all that a join would. It may throw Interrupted.
-  void verify(const ResultLayout& layout, const ResultColumns& columns, const Ledger& ledger);
+  void verify(const ResultLayout& layout, const ResultColumns& columns, const Manifest& manifest);
 
  private:
   template <class Read>

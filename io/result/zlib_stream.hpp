@@ -2,11 +2,19 @@
 // about 1 ns a byte. Runs of one byte and noise need neither, and are written here at a tenth of that or less.
 #pragma once
 
-#include <clockrace/io/result/run_codes.hpp>
+#include <cstddef>
+#include <cstdint>
 
 namespace clockrace {
 
-// A copy is a bookmark: assigning it back forgets all that was written since. The stream holds at most 2^23 bytes.
+// Run r is bytes[r] from ends[r - 1], or 0, up to ends[r]. None is empty.
+struct ByteRuns {
+  const std::uint8_t* bytes;
+  const std::uint32_t* ends;
+  std::size_t count;
+};
+
+// Assigning a copy back forgets all that was written since. The stream holds at most 2^23 bytes.
 class ZlibStream {
  public:
   // The most that `size` more bytes can take, however they are written.
@@ -30,8 +38,7 @@ class ZlibStream {
 
  private:
   void put(std::uint64_t bits, unsigned count);
-  void put(RunCodes::Code code);
-  void open_block(const RunCodes& codes);
+  void open_block();
   void close_block();
   void put_run(std::uint8_t byte, std::size_t length);
   std::size_t put_long_repeat(std::size_t length);
@@ -43,8 +50,8 @@ class ZlibStream {
   std::uint8_t* end_;
   std::uint64_t bits_ = 0;  // those after end_, of which there are fewer than 8
   unsigned bit_count_ = 0;
-  const RunCodes *fixed_ = &fixed_codes(), *codes_ = nullptr;  // the second is that of the open block
-  std::uint64_t sum_ = 1, total_ = 0;                          // Adler-32's, not yet reduced
+  bool in_block_ = false;              // one with the fixed codes
+  std::uint64_t sum_ = 1, total_ = 0;  // Adler-32's, not yet reduced
 };
 
 }  // namespace clockrace

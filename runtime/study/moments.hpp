@@ -12,6 +12,13 @@ struct Gap {
   double weight = 0, concentration = 0;
 };
 
+// By cell, over those of some paths that are among their scenario's first; empty if none is. A rare event hardly shows
+// in so few, so an extreme is then the usual value, which the mean and sd do not tell.
+struct Extremes {
+  static constexpr std::uint64_t early_replicates = 128;
+  std::vector<double> least, greatest;
+};
+
 // Of a run of paths in one scenario. A cell is one variable at one time and element: [variable][time, element].
 struct Moments {
   std::uint64_t first = 0, paths = 0;
@@ -22,14 +29,10 @@ struct Moments {
   std::vector<double> squares;  // sum(w (x - mean)^2); meaningless unless has_squares
   bool has_squares = false;     // more than one path has weight
   std::vector<Gap> gaps;        // by ascending cell
+  Extremes extremes;            // which join() leaves alone
 };
 
 // Extends `left` by the paths that follow it. `right` is left with spare memory and no meaning.
 void join(Moments& left, Moments& right);
-
-// What joining so many paths of weight 1 in pairs gives, to the last bit, in one pass. The values are [path, cell].
-// A cell that would have a gap gets the mean NaN.
-constexpr std::size_t bundle_paths = 16;
-void reduce_bundle(const double* values, std::size_t cells, double* means, double* squares);
 
 }  // namespace clockrace

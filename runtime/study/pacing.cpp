@@ -2,7 +2,6 @@
 
 #include <clockrace/components/error.hpp>
 #include <clockrace/runtime/model/memory_limit.hpp>
-#include <clockrace/runtime/study/runs.hpp>
 #include <clockrace/runtime/study/summary.hpp>
 
 #include <fmt/format.h>
@@ -21,17 +20,15 @@ constexpr double growth = 4;               // from one block to the next, in cas
 constexpr double log_bytes = 4 << 20;      // for a block's event logs, or four times that to fill the lanes
 constexpr std::uint64_t block_copies = 8;  // blocks in flight, their summaries and their chunks, for each thread
 constexpr std::uint64_t least_copies = 3;  // a path, its chunks, and those of the last path
-constexpr std::size_t many_times = 512;    // with fewer, runs are not tried
-constexpr std::size_t long_run = 4;        // samples; shorter runs cost more than they save
 
 template <class Number>
 std::size_t bytes_of(const std::vector<Number>& column) {
   return column.size() * sizeof(Number);
 }
 
-// In paths: a mean and a sum of squares for each level of the summary's tree, and for the summary itself.
+// In paths: a mean and a sum of squares for each level of the summary's tree, and the summary and its extremes.
 std::uint64_t summary_copies(const ResultLayout& layout) {
-  return has_summary(layout) ? 2 * (std::bit_width(layout.replicates) + 1) : 0;
+  return has_summary(layout) ? 2 * (std::bit_width(layout.replicates) + 3) : 0;
 }
 
 std::uint64_t room_for_paths(const ResultLayout& layout) {
@@ -68,19 +65,13 @@ unsigned study_threads(const ResultLayout& layout, unsigned requested) {
 }
 
 Pacer::Pacer(const Simulator& simulator, double longest_seconds, bool log_events, unsigned threads)
-    : lanes_(simulator.lanes()),
-      full_(lanes_ > 1 ? rounds * lanes_ : 1),
-      times_(simulator.layout().times.size()),
-      longest_seconds_(longest_seconds) {
+    : lanes_(simulator.lanes()), full_(lanes_ > 1 ? rounds * lanes_ : 1), longest_seconds_(longest_seconds) {
   // Full lanes are worth more memory than the cache has.
   const std::uint64_t bytes = path_bytes(simulator.layout());
   most_ = std::max({cached_paths(simulator.layout()), std::min(full_, 32 * mebibyte / bytes),
                     std::min(lanes_, 128 * mebibyte / bytes)});
   most_ = std::clamp<std::uint64_t>(room_for_paths(simulator.layout()) / (block_copies * threads), 1, most_);
   wanted_ = log_events ? 1 : std::min(lanes_, most_);
-  const ResultLayout& layout = simulator.layout();
-  const auto narrow = [](const Variable& variable) { return variable.elements <= widest_run; };
-  wants_runs_ = layout.times.size() >= many_times && std::all_of(layout.paths.begin(), layout.paths.end(), narrow);
 }
 
 void Pacer::record(const ResultBlock& block, double seconds) {
@@ -89,8 +80,6 @@ void Pacer::record(const ResultBlock& block, double seconds) {
   const double brief = rate * std::min(brief_seconds, longest_seconds_);
   double wanted = std::max({brief, std::min<double>(full_, rate * longest_seconds_), static_cast<double>(lanes_)});
   wanted = std::min({wanted, growth * std::max<double>(paths, wanted_), static_cast<double>(most_)});
-
-  if (block.in_runs && block.run_ends.size() * long_run > block.count * times_) wants_runs_ = false;
 
   double logged = 0;
   for (const EventLog& log : block.logs)

@@ -25,15 +25,12 @@ class Pacer {
   Pacer(const Simulator& simulator, double longest_seconds, bool log_events, unsigned threads = 1);
 
   std::uint64_t wanted() const { return wanted_; }
-  // Whether samples repeat so much that blocks should be in runs.
-  bool wants_runs() const { return wants_runs_; }
   void record(const ResultBlock& block, double seconds);
 
  private:
-  std::uint64_t lanes_, full_, times_, most_;
+  std::uint64_t lanes_, full_, most_;
   double longest_seconds_;
   std::atomic<std::uint64_t> wanted_;
-  std::atomic<bool> wants_runs_;
 };
 
 }  // namespace clockrace

@@ -17,11 +17,12 @@ namespace clockrace {
 namespace {
 
 // What one thread needs to fill a block.
-struct Station {
-  explicit Station(const ResultLayout& layout) : summariser(layout), probe(layout) {}
+struct ThreadState {
+  ThreadState(const ResultLayout& layout, const Pipeline& pipeline)
+      : runs(layout, pipeline.tries_runs), summariser(layout, pipeline.keeps_extremes), probe(layout) {}
 
   std::unique_ptr<Worker> worker;
-  RunSorter sorter;
+  RunKeeper runs;
   Summariser summariser;
   PathProbe probe;
   alignas(64) std::atomic<std::uint64_t> first = 0;  // of its block
@@ -71,7 +72,7 @@ class Study {
     while (const std::optional<Delivery> delivery = queue_.pop(pipeline_.period)) {
       if (delivery->store) delivery->store();
       std::uint64_t ended = 0;
-      stations_.for_each([&](const Station& station) { ended += station.progress; });
+      states_.for_each([&](const ThreadState& state) { ended += state.progress; });
       probe_if_due();
       if (pipeline_.tick) pipeline_.tick(ended);
       cancel_unwanted();
@@ -85,19 +86,19 @@ class Study {
     next_probe_ = now + std::chrono::milliseconds(100);
     std::optional<LongPath> first;
     std::string warning;
-    stations_.for_each([&](Station& station) {
-      const std::optional<LongPath> found = station.probe.long_path();
+    states_.for_each([&](ThreadState& state) {
+      const std::optional<LongPath> found = state.probe.long_path();
       if (found && (!first || found->path < first->path)) first = found;
       if (found && warning.empty()) warning = found->warning;
-      station.probe.ask();
+      state.probe.ask();
     });
     if (pipeline_.show_long_path) pipeline_.show_long_path(first ? first->position : "");
     if (pipeline_.warn && !warning.empty() && !std::exchange(warned_, true)) pipeline_.warn(warning);
   }
 
   void cancel_unwanted() {
-    stations_.for_each([&](Station& station) {
-      if (station.first >= source_.limit()) station.cancel = true;
+    states_.for_each([&](ThreadState& state) {
+      if (state.first >= source_.limit()) state.cancel = true;
     });
   }
 
@@ -135,30 +136,32 @@ class Study {
 
   Job fill(Job job) {
     FinishedBlock& block = blocks_.borrow();
-    Station& station = stations_.borrow(simulator_.layout());
+    ThreadState& state = states_.borrow(simulator_.layout(), pipeline_);
     try {
-      if (simulate(station, job.paths, block.result)) job.block = &block;
-      if (job.block && block.result.in_runs) station.sorter.sort(simulator_.layout(), block.result);
-      if (job.block) station.summariser.reduce(block.result, block.summary, block.nodes);
+      if (simulate(state, job.paths, block.result)) {
+        job.block = &block;
+        state.runs.finish(block.result);
+        state.summariser.reduce(block.result, block.summary, block.nodes);
+      }
     } catch (...) {
       source_.stop_at(0);
       throw;
     }
-    station.probe.forget();
-    stations_.give_back(station);
+    state.probe.forget();
+    states_.give_back(state);
     if (!job.block) blocks_.give_back(block);
     return job;
   }
 
   // A failure ends a block early, and which one comes first depends on where the block starts. So the paths before it
   // are run again, until none of them fails.
-  bool simulate(Station& station, Range paths, ResultBlock& block) {
-    station.first = paths.first;
+  bool simulate(ThreadState& state, Range paths, ResultBlock& block) {
+    state.first = paths.first;
     while (true) {
-      station.cancel = false;  // it may have been meant for the station's last block
+      state.cancel = false;  // it may have been meant for the state's last block
       paths = overlap(paths, {0, source_.limit()});
       if (paths.empty()) return false;
-      const bool filled = attempt(station, paths, block);
+      const bool filled = attempt(state, paths, block);
       if (pipeline_.keep_going || block.failures.empty()) {
         if (filled) return true;
         continue;
@@ -170,22 +173,21 @@ class Study {
   }
 
   // Returns false if it was cancelled.
-  bool attempt(Station& station, Range paths, ResultBlock& block) {
-    const InterruptScope scope([&] { return station.cancel.load(std::memory_order_relaxed); });
+  bool attempt(ThreadState& state, Range paths, ResultBlock& block) {
+    const InterruptScope scope([&] { return state.cancel.load(std::memory_order_relaxed); });
     block.failures.clear();
     try {
-      if (!station.worker) station.worker = simulator_.make_worker();
+      if (!state.worker) state.worker = simulator_.make_worker();
       shape_block(block, simulator_.layout(), paths.first, paths.size(), pipeline_.log_events,
-                  pacer_.wants_runs() && station.worker->fills_runs());
+                  state.runs.wants_runs() && state.worker->fills_runs());
       const auto start = std::chrono::steady_clock::now();
-      const BlockRequest request{pipeline_.seed, pipeline_.keep_going, &station.cancel, &station.progress,
-                                 &station.probe};
-      if (!station.worker->run(request, block)) return false;
+      const BlockRequest request{pipeline_.seed, pipeline_.keep_going, &state.cancel, &state.progress, &state.probe};
+      if (!state.worker->run(request, block)) return false;
       if (pipeline_.keep_going || block.failures.empty())
         pacer_.record(block, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
       return true;
     } catch (const Interrupted&) {
-      station.worker.reset();
+      state.worker.reset();
       return false;
     }
   }
@@ -209,7 +211,7 @@ class Study {
   PathSource& source_;
   const Pipeline& pipeline_;
   Pacer pacer_;
-  Pool<Station> stations_;
+  Pool<ThreadState> states_;
   Pool<FinishedBlock> blocks_;
   DeliveryQueue queue_;
   std::uint64_t next_event_;

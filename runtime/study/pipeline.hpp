@@ -31,6 +31,7 @@ struct Pipeline {
   bool log_events = false;        // then blocks are also delivered in order
   std::uint64_t first_event = 0;  // the number of the first one logged
   double longest_block_seconds = 1;
+  bool keeps_extremes = false, tries_runs = true;
 
   // On a worker thread. The block is used again afterwards.
   std::function<Delivery(FinishedBlock&)> pack;

@@ -3,6 +3,7 @@
 
 #include <clockrace/components/result_block.hpp>
 #include <clockrace/components/result_layout.hpp>
+#include <clockrace/runtime/study/moments.hpp>
 #include <clockrace/runtime/study/tiling.hpp>
 
 namespace clockrace {
@@ -45,16 +46,30 @@ struct Runs {
   }
 };
 
-// All the samples of a block in runs, once they are sorted.
-inline Runs runs_of(const ResultBlock& block) { return {block.run_ends, {0, block.run_ends.back()}}; }
+// All the samples of a finished block, or none if it holds them in full.
+inline Runs runs_of(const ResultBlock& block) {
+  return {block.run_ends, {0, block.in_runs ? block.run_ends.back() : 0}};
+}
 
-// One thread's scratch for putting a block's runs in order.
-class RunSorter {
+// One path's cells, from a finished block in either form.
+void copy_path(const ResultLayout& layout, const ResultBlock& block, std::size_t row, double* cells);
+
+// What joining these paths of weight 1 gives, at a cost that grows with the runs. Returns false where it cannot.
+bool sum_runs(const ResultLayout& layout, const ResultBlock& block, Range paths, Moments& node);
+
+// Decides whether one thread's blocks are in runs, and finishes those that are.
+class RunKeeper {
  public:
-  // Afterwards they cover every sample, with NaN for those that a failure took.
-  void sort(const ResultLayout& layout, ResultBlock& block);
+  RunKeeper(const ResultLayout& layout, bool allowed);
+
+  bool wants_runs() const { return wanted_; }
+
+  // Afterwards any runs are in order and cover every sample, with NaN for those that a failure took.
+  void finish(ResultBlock& block);
 
  private:
+  const ResultLayout& layout_;
+  bool wanted_;
   std::vector<std::uint64_t> kept_until_, ends_;
   std::vector<std::size_t> paths_, next_, sources_;
   std::vector<double> values_;

@@ -1,16 +1,17 @@
 // Times models of many kinds on one thread, each beside a plain scalar program written for it, and checks that the two
 // agree. The status is 1 if any do not.
 //
-//   benchmark_workloads [--methods] [--keep FOLDER] [PREFIX]...
+//   benchmark_workloads [--methods] [--keep FOLDER] [--no-runs] [--no-quick-deflate] [PREFIX]...
 //
 // PREFIX selects workloads by name. --methods times every exact method instead, and --keep leaves the model files and
 // timings in FOLDER, for interfaces.py. Many replicates are timed with their result written to a file, while the plain
 // program keeps its samples in memory. One replicate is timed in memory on both sides, since making a file would
-// outweigh it. Reading and compiling the model are timed apart.
+// outweigh it. Reading and compiling the model are timed apart. --no-... switches a short cut of storage off.
 #include "workloads/epidemics.hpp"
 #include "workloads/queues.hpp"
 #include "workloads/reactions.hpp"
 
+#include <clockrace/io/model/read_model.hpp>
 #include <clockrace/io/result/reader.hpp>
 #include <clockrace/io/result/run_study.hpp>
 #include <clockrace/runtime/compile.hpp>
@@ -100,8 +101,11 @@ Measurement fill_budget(const ResultLayout& layout, double unit, const auto& run
 // A workload at one size, with its files.
 class Case {
  public:
-  Case(const plain::Workload& workload, int size, const fs::path& root)
-      : workload_(workload), size_(size), folder_(root / (workload.name + "-" + std::to_string(size))) {
+  Case(const plain::Workload& workload, int size, const fs::path& root, StorageShortCuts storage)
+      : workload_(workload),
+        size_(size),
+        storage_(storage),
+        folder_(root / (workload.name + "-" + std::to_string(size))) {
     fs::create_directories(folder_);
     std::ofstream(folder_ / "model.toml") << "[parameters]\nsize = " << size << "\n" << workload.model << "\n";
     if (workload.graph) write_graph();
@@ -165,9 +169,13 @@ class Case {
     std::atomic<bool> late = false;
     const double start = cpu_seconds();
     const Watch watch{.progress = [&](const Progress&) { late = cpu_seconds() - start > patience; }, .cancel = &late};
-    const RunReport report = run_study(
-        model,
-        {.output = output, .seed = 1, .threads = 1, .log_events = workload_.log_events, .watch = watch, .force = true});
+    const RunReport report = run_study(model, {.output = output,
+                                               .seed = 1,
+                                               .threads = 1,
+                                               .log_events = workload_.log_events,
+                                               .watch = watch,
+                                               .force = true,
+                                               .short_cuts = storage_});
     if (report.end == RunReport::End::cancelled) return {NAN};
     Measurement result{cpu_seconds() - start, static_cast<double>(report.tally.events), model.layout().replicates};
     ResultReader reader(output);
@@ -220,6 +228,7 @@ class Case {
 
   const plain::Workload& workload_;
   int size_;
+  StorageShortCuts storage_;
   fs::path folder_;
   plain::Graph graph_;
   ModelDescription description_;
@@ -268,6 +277,7 @@ double compare_methods(const Case& run) {
 
 struct Options {
   bool by_method = false;
+  StorageShortCuts storage;
   fs::path keep;
   std::vector<plain::Workload> workloads = all_workloads();
 };
@@ -278,6 +288,10 @@ Options parse(const std::vector<std::string>& words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (words[i] == "--methods")
       options.by_method = true;
+    else if (words[i] == "--no-runs")
+      options.storage.runs = false;
+    else if (words[i] == "--no-quick-deflate")
+      options.storage.quick_deflate = false;
     else if (words[i] == "--keep" && i + 1 < words.size())
       options.keep = words[++i];
     else
@@ -295,7 +309,10 @@ Options parse(const std::vector<std::string>& words) {
 int main(int count, char** words) {
   const Options options = parse({words + 1, words + count});
   if (options.workloads.empty()) {
-    std::fputs("usage: benchmark_workloads [--methods] [--keep FOLDER] [PREFIX]...\nworkloads:", stderr);
+    std::fputs(
+        "usage: benchmark_workloads [--methods] [--keep FOLDER] [--no-runs] [--no-quick-deflate] "
+        "[PREFIX]...\nworkloads:",
+        stderr);
     for (const plain::Workload& workload : all_workloads()) std::fprintf(stderr, " %s", workload.name.c_str());
     std::fputs("\n", stderr);
     return 2;
@@ -305,7 +322,7 @@ int main(int count, char** words) {
   print_heading(options.by_method);
   for (const plain::Workload& workload : options.workloads) {
     for (const int size : {workload.size, 10 * workload.size}) {
-      const Case run(workload, size, options.keep.empty() ? scratch : options.keep);
+      const Case run(workload, size, options.keep.empty() ? scratch : options.keep, options.storage);
       std::printf("%-19s %8d %-6s", workload.name.c_str(), size, run.on_lanes() ? "lanes" : "sparse");
       const bool agrees = (options.by_method ? compare_methods(run) : compare_with_plain(run)) < most_z;
       std::puts(agrees ? "" : "  DISAGREES");

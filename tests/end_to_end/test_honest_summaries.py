@@ -118,12 +118,25 @@ def test_the_intervals_that_are_given_cover_the_truth(clockrace, keys, name, tru
     assert sum(not row["ci_low"] <= truth <= row["ci_high"] for row in given) < stats.binom.isf(1e-3, studies, 0.05)
 
 
-@pytest.mark.parametrize("options", [[]])
+@pytest.mark.parametrize("options", [[], ["--summary-only"]])
 def test_a_rare_event_is_known_whatever_the_usual_value(clockrace, options):
     model = ARRIVALS + 'observables = { x = "1000.5 * X", more = "50 + x", less = "50 - x" }'
     for rate, note in ((0.004, "few hits"), (0.1, None)):
         run(clockrace, model, "-n", 1000, "--set", f"k={rate}", *options)
         assert [row["note"] for row in summary(clockrace, "x", "more", "less", "--time", 1)] == [note] * 3
+
+
+def test_the_early_extremes_are_those_of_the_first_replicates(clockrace):
+    run(clockrace, RATIO, "-n", 1000, "--threads", 3)
+    data = clockrace.arrays("out.h5")
+    for name in ("A", "share"):
+        early = data[name][0, :128, 1:]
+        np.testing.assert_array_equal(data[f"summary/early_min/{name}"][0, 1:], np.nanmin(early, axis=0))
+        np.testing.assert_array_equal(data[f"summary/early_max/{name}"][0, 1:], np.nanmax(early, axis=0))
+    for shard in range(20):
+        run(clockrace, RATIO, "-n", 1000, "--shard", f"{shard}/20", output=f"{shard}.h5")
+    clockrace("merge", *(f"{shard}.h5" for shard in range(20)), "-o", "merged.h5")
+    clockrace.assert_same("out.h5", "merged.h5")
 
 
 def test_an_interval_under_degenerate_weights_is_marked(clockrace):

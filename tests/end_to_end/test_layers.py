@@ -1,5 +1,6 @@
 """Includes point one way: io -> runtime -> systems -> components."""
 
+import graphlib
 import os
 import re
 import subprocess
@@ -33,6 +34,33 @@ def test_no_layer_includes_one_above_it(layer):
 @pytest.mark.parametrize("name", ["<clockrace/runtime/compile.hpp>", '"../io/model/csv.hpp"', "<hdf5.h>", "<mpi.h>"])
 def test_a_planted_include_is_found(name):
     assert forbidden("systems", f"#include <clockrace/components/law.hpp>\n#include {name}\n") == [name[1:-1]]
+
+
+def folder_cycle(files):
+    """Folders that include one another in a ring, if any do. `files` has each file's text, by its path from the root."""
+    included = {}
+    for path, text in files.items():
+        folders = {
+            Path(name).parent.relative_to("clockrace")
+            for name in INCLUDE.findall(text)
+            if name.startswith("clockrace/")
+        }
+        included.setdefault(path.parent, set()).update(folders - {path.parent})
+    try:
+        graphlib.TopologicalSorter(included).prepare()
+    except graphlib.CycleError as error:
+        return [str(folder) for folder in error.args[1]]
+    return []
+
+
+@pytest.mark.parametrize("layer", ["io"])
+def test_no_folders_include_one_another(layer):
+    assert folder_cycle({path.relative_to(ROOT): path.read_text() for path in (ROOT / layer).rglob("*.[ch]pp")}) == []
+
+
+def test_a_planted_cycle_is_found():
+    files = {Path(f"io/{a}/x.cpp"): f"#include <clockrace/io/{b}/y.hpp>" for a, b in ("ab", "bc", "ca", "da")}
+    assert set(folder_cycle(files)) == {"io/a", "io/b", "io/c"}
 
 
 def test_the_context_links_neither_hdf5_nor_mpi():

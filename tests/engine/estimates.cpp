@@ -1,7 +1,7 @@
 // Likelihoods, scores, proposals, splitting and common random numbers, in model files.
 #include <clockrace/io/model/csv.hpp>
 #include <clockrace/io/model/overrides.hpp>
-#include <clockrace/io/model/read_events.hpp>
+#include <clockrace/io/report/read_events.hpp>
 #include <clockrace/runtime/likelihood.hpp>
 
 #include <cmath>

@@ -144,7 +144,7 @@ TEST_CASE("estimates leave out failed replicates, and pair only those that both 
   const ResultFile file(model);
   ResultReader reader(file.path);
   Estimator estimator(reader);
-  const Quantity level = Selection(reader, {}).quantity("level");
+  const Quantity level = ResultSelection(reader, {}).quantity("level");
   const std::vector<std::uint64_t> cells{2};
   double sum = 0;
   for (std::uint64_t r = 0; r < 50; ++r)
@@ -172,7 +172,7 @@ TEST_CASE("weights and scores enter the estimates as their formulas say") {
   const double covariance = mean_of([&](double x, double w, double score) { return w * (x - mean) * score; });
 
   Estimator estimator(reader);
-  const Quantity level = Selection(reader, {}).quantity("level");
+  const Quantity level = ResultSelection(reader, {}).quantity("level");
   const std::vector<std::uint64_t> cells{2};
   const Estimate value = estimator.estimate(level, 0, cells, levels).cells[0];
   CHECK(value.mean == Approx(mean));

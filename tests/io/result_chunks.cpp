@@ -9,29 +9,6 @@
 
 using namespace result_files;
 
-namespace {
-
-// Another's model, whose workers do not offer runs.
-struct WithoutRuns : Simulator {
-  struct Plain : Worker {
-    bool run(const BlockRequest& request, ResultBlock& block) override { return worker->run(request, block); }
-    std::unique_ptr<Worker> worker;
-  };
-
-  explicit WithoutRuns(const Simulator& other) : model(other) {}
-  const ResultLayout& layout() const override { return model.layout(); }
-  std::size_t lanes() const override { return model.lanes(); }
-  std::unique_ptr<Worker> make_worker() const override {
-    auto plain = std::make_unique<Plain>();
-    plain->worker = model.make_worker();
-    return plain;
-  }
-
-  const Simulator& model;
-};
-
-}  // namespace
-
 TEST_CASE("HDF5 reads the chunks that each instruction set encodes") {
   const Folder folder;
   std::mt19937_64 random(1);
@@ -111,7 +88,7 @@ TEST_CASE("A column that stops being noise is soon compressed again") {
   CHECK(stored(repeated) < noise.size() / 10);
 }
 
-TEST_CASE("Samples that are held as runs give the same paths and summaries") {
+TEST_CASE("The short cuts of storage change no path and no summary") {
   // The first is summed without joins. The others are too large for that, not whole, or have failures.
   const std::string more = GENERATE("", "[observables]\nlarge = '4000001 * Y'", "[observables]\nshare = 'Y / 7'",
                                     "max_events = 30", "stop = 'Y > 6'");
@@ -131,10 +108,14 @@ replicates = 203
 )" + more));
   REQUIRE(model->make_worker()->fills_runs());
   const Folder folder;
-  const RunOptions options{.output = folder / "out.h5", .seed = 1, .threads = 2, .keep_going = true};
-  CHECK((run_study(*model, options).tally.failed > 0) == more.starts_with("max_events"));
-  check_file(options.output, *model, options);
-  check_file(options.output, WithoutRuns(*model), options);
+  RunOptions options{
+      .output = folder / "out.h5", .seed = 1, .threads = 2, .log_events = true, .keep_going = true, .force = true};
+  for (const StorageShortCuts written : {StorageShortCuts{true, true}, {true, false}, {false, true}}) {
+    options.short_cuts = written;
+    CHECK((run_study(*model, options).tally.failed > 0) == more.starts_with("max_events"));
+    options.short_cuts.runs = !written.runs;
+    check_file(options.output, *model, options);
+  }
 }
 
 TEST_CASE("A change to any byte of a chunk fails its checksum") {

@@ -38,7 +38,7 @@ std::uint64_t kill_partway(FormulaModel& model, RunOptions options, std::uint64_
   options.watch.progress = [&](const Progress&) {
     const WorkFolder folder(options.output);
     if (cancel || !waiting || folder.parts().empty()) return;
-    saved = WorkFile(folder.parts()[0]).holding().ledger.tally.paths;
+    saved = WorkFile(folder.parts()[0]).holding().manifest.tally.paths;
     if (saved < model.paths_run) return;
     fs::copy(folder.path(), WorkFolder(copy).path());
     cancel = true;
@@ -182,7 +182,7 @@ TEST_CASE("A checkpoint needs nothing of the growing file but its chunks") {
   options.output = folder / "out.h5";
   options.resume = true;
   const fs::path part = WorkFolder(options.output).parts().at(0);
-  REQUIRE(WorkFile(part).holding().ledger.loose_chunks > 0);
+  REQUIRE(WorkFile(part).holding().manifest.loose_chunks > 0);
   SECTION("so its header may be lost") { std::fstream(chunks_path(part)) << std::string(500, 'x'); }
   SECTION("and is run again without them") {
     fs::resize_file(GENERATE(false, true) ? chunks_path(part) : places_path(part), 40);

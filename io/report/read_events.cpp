@@ -1,4 +1,4 @@
-#include <clockrace/io/model/read_events.hpp>
+#include <clockrace/io/report/read_events.hpp>
 
 #include <clockrace/components/net.hpp>
 #include <clockrace/io/model/csv.hpp>

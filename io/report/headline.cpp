@@ -1,4 +1,4 @@
-#include <clockrace/io/result/headline.hpp>
+#include <clockrace/io/report/headline.hpp>
 
 #include <clockrace/io/report/notes.hpp>
 #include <clockrace/io/result/column_file.hpp>
