@@ -17,11 +17,8 @@ namespace clockrace {
 // nothing. Each priority keeps its own time, which stands still while higher ones go.
 class TieBreak {
  public:
-  // A variate over a weight can be out of a double's range.
-  using Key = long double;
   struct Entry {
-    Key key;
-    double priority;
+    double priority, key;
     std::uint32_t id, stamp;
   };
 
@@ -43,7 +40,11 @@ class TieBreak {
   // The same from a given Exp(1) variate.
   void push(std::uint32_t id, double priority, double weight, double exponential, std::uint32_t stamp = 0) {
     assert(weight >= 0);
-    heap_.push_back({time_of(priority, weight) + Key{exponential} / std::abs(weight), priority, id, stamp});
+    if (heap_.empty()) scale_ = 1;
+    if (weight < 0x1p-900 && weight > 0 && scale_ == 1) [[unlikely]]
+      quicken();
+    weight *= scale_;
+    heap_.push_back({priority, time_of(priority, weight) + exponential / std::abs(weight), id, stamp});
     std::push_heap(heap_.begin(), heap_.end(), GoesAfter{});
   }
 
@@ -67,8 +68,7 @@ class TieBreak {
 
  private:
   struct Time {
-    double priority;
-    Key now;
+    double priority, now;
   };
   struct GoesAfter {
     bool operator()(const Entry& a, const Entry& b) const {
@@ -76,7 +76,14 @@ class TieBreak {
     }
   };
 
-  Key time_of(double priority, double weight) {
+  // A variate over a tiny weight would overflow, so all the races run faster. The order is unchanged.
+  [[gnu::noinline]] void quicken() {
+    scale_ = 0x1p128;
+    for (Entry& entry : heap_) entry.key /= scale_;
+    for (Time& time : times_) time.now /= scale_;
+  }
+
+  double time_of(double priority, double weight) {
     const auto time = std::lower_bound(times_.begin(), times_.end(), priority,
                                        [](const Time& t, double p) { return t.priority < p; });
     if (time == times_.end() || time->priority != priority) return 0;
@@ -91,6 +98,7 @@ class TieBreak {
 
   std::vector<Entry> heap_;
   std::vector<Time> times_;  // the key last popped, for each priority whose race is under way; lowest priority first
+  double scale_ = 1;  // of all weights
 };
 
 }  // namespace clockrace
