@@ -208,6 +208,8 @@ struct SparsePlan {
   Adjacency readers;
   std::uint32_t first_untimed_reader = 0, first_term_reader = 0;
 
+  std::vector<std::size_t> table_inputs;  // see kept_tables.cpp
+
   bool clock_for_each_channel() const {
     return method == Method::first_reaction || method == Method::first_to_fire || method == Method::next_reaction;
   }

@@ -13,8 +13,8 @@ namespace {
 
 class PlannedModel final : public CompiledModel {
  public:
-  PlannedModel(Net net, const ModelDescription& description)
-      : planned_(std::move(net), description), samples_(planned_.net, *planned_.driver) {}
+  PlannedModel(Net net, const ModelDescription& description, std::shared_ptr<SparsePlan> sparse)
+      : planned_(std::move(net), description, std::move(sparse)), samples_(planned_.net, *planned_.driver) {}
 
   const ResultLayout& layout() const override { return planned_.net.layout; }
   std::size_t lanes() const override { return planned_.driver->lanes(); }
@@ -35,8 +35,13 @@ class PlannedModel final : public CompiledModel {
 }  // namespace
 
 std::unique_ptr<CompiledModel> compile(const ModelDescription& description) {
-  auto [net, warnings] = lower(description);
-  auto model = std::make_unique<PlannedModel>(std::move(net), description);
+  return plan_model(description, lower_values(lower_shape(description)), std::make_shared<SparsePlan>());
+}
+
+std::unique_ptr<CompiledModel> plan_model(const ModelDescription& description, Lowered lowered,
+                                          std::shared_ptr<SparsePlan> sparse) {
+  auto& [net, warnings] = lowered;
+  auto model = std::make_unique<PlannedModel>(std::move(net), description, std::move(sparse));
   model->warnings = std::move(warnings);
   return model;
 }

@@ -9,22 +9,26 @@
 #include <tbb/task_group.h>
 
 namespace clockrace {
+namespace {
+
+Lowered lower_for_likelihood(ModelDescription description) {
+  leave_out_sampling(description);
+  return lower_values(lower_shape(description), Task::likelihood);
+}
+
+}  // namespace
 
 struct Likelihood::Parts {
-  explicit Parts(const ModelDescription& description)
-      : net(lower(description, Task::likelihood).net), plan(plan_sparse(net, Method::next_reaction)) {}
-
   Net net;
-  SparsePlan plan;
+  std::shared_ptr<SparsePlan> plan;
 };
 
-Likelihood::Likelihood(ModelDescription description) {
-  description.run.method = description.run.dt = {};
-  description.run.score.clear();
-  description.run.common_random = false;
-  description.run.record.emplace();
-  description.proposal.clear();
-  parts_ = std::make_unique<const Parts>(description);
+Likelihood::Likelihood(ModelDescription description)
+    : Likelihood(lower_for_likelihood(std::move(description)), std::make_shared<SparsePlan>()) {}
+
+Likelihood::Likelihood(Lowered lowered, std::shared_ptr<SparsePlan> plan)
+    : parts_(std::make_unique<const Parts>(Parts{std::move(lowered.net), std::move(plan)})) {
+  *parts_->plan = plan_sparse(parts_->net, Method::next_reaction, std::move(*parts_->plan));
 }
 
 Likelihood::Likelihood(Likelihood&&) noexcept = default;
@@ -38,7 +42,7 @@ std::vector<LogLikelihood> Likelihood::of(std::span<const EventLog> logs) const 
   const auto follow = [&](const tbb::blocked_range<std::size_t>& range) {
     // Only the calling thread hears a signal. Its exception cancels the group.
     const InterruptScope scope([&] { return group.is_group_execution_cancelled(); });
-    LogFollower follower(parts_->net, parts_->plan);
+    LogFollower follower(parts_->net, *parts_->plan);
     for (std::size_t k = range.begin(); k < range.end(); ++k) {
       poll_interrupt();
       values[k] = follower.follow(k / logs.size(), logs[k % logs.size()]);

@@ -9,12 +9,17 @@
 
 namespace clockrace {
 
+struct Lowered;
+struct SparsePlan;
+
 // The log-likelihood of paths, censored at the model's horizon, in each of its scenarios. It is the log of a density in
 // the times of the firings, and leaves out the order in which tied clocks fired.
 class Likelihood {
  public:
   // The model's method, score, proposal and splitting play no part. Throws InputError.
   explicit Likelihood(ModelDescription description);
+  // The last step of that, as in plan_model().
+  Likelihood(Lowered lowered, std::shared_ptr<SparsePlan> plan);
   Likelihood(Likelihood&&) noexcept;
   ~Likelihood();
 

@@ -10,7 +10,8 @@
 
 namespace clockrace {
 
-PlannedNet::PlannedNet(Net lowered, const ModelDescription& description) : net(std::move(lowered)) {
+PlannedNet::PlannedNet(Net lowered, const ModelDescription& description, std::shared_ptr<SparsePlan> sparse)
+    : net(std::move(lowered)) {
   if (net.layout.approximate) {
     net.layout.method = method_name(net.method);
     require_feasible(net, description.run.method.source);
@@ -26,7 +27,8 @@ PlannedNet::PlannedNet(Net lowered, const ModelDescription& description) : net(s
   }
   const Method method = net.method == Method::automatic ? Method::rssa : net.method;
   net.layout.method = method_name(method);
-  driver = plan_sparse_driver(net, std::make_shared<SparsePlan>(plan_sparse(net, method)));
+  *sparse = plan_sparse(net, method, std::move(*sparse));
+  driver = plan_sparse_driver(net, std::move(sparse));
   driver->explanation = "one replicate at a time, as " + why_not;
 }
 

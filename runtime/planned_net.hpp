@@ -8,8 +8,9 @@ namespace clockrace {
 
 // A net, and the plan of the one driver that runs it. The model and the method alone choose the driver.
 struct PlannedNet {
-  // Throws InputError on what the method cannot do.
-  PlannedNet(Net lowered, const ModelDescription& description);
+  // Throws InputError on what the method cannot do. `sparse` is empty, or has the plan of a net of the same shape that
+  // is no longer in use.
+  PlannedNet(Net lowered, const ModelDescription& description, std::shared_ptr<SparsePlan> sparse);
   PlannedNet(const PlannedNet&) = delete;
 
   Net net;

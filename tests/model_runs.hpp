@@ -83,10 +83,9 @@ struct Paths : ResultBlock {
 };
 
 // Failed paths are marked, as with --keep-going.
-inline Paths run(ModelDescription model, const std::string& driver = "auto", const Trial& trial = {}) {
-  model.run.replicates = std::to_string(trial.replicates);
+inline Paths run(std::shared_ptr<const CompiledModel> model, const Trial& trial) {
   Paths result;
-  result.model = compiled(std::move(model), driver);
+  result.model = std::move(model);
   const ResultLayout& layout = result.model->layout();
   const std::size_t total = layout.scenarios * layout.replicates;
   std::unique_ptr<Worker> worker;
@@ -99,6 +98,11 @@ inline Paths run(ModelDescription model, const std::string& driver = "auto", con
     result.append(block);
   }
   return result;
+}
+
+inline Paths run(ModelDescription model, const std::string& driver = "auto", const Trial& trial = {}) {
+  model.run.replicates = std::to_string(trial.replicates);
+  return run(compiled(std::move(model), driver), trial);
 }
 
 inline Paths run(const std::string& toml, const std::string& driver = "auto", const Trial& trial = {}) {

@@ -1,6 +1,7 @@
 #include <clockrace/io/model/overrides.hpp>
 
 #include <clockrace/io/model/text.hpp>
+#include <clockrace/runtime/model/setting.hpp>
 #include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
@@ -51,32 +52,6 @@ bool has_outer_comma(std::string_view text) {
   return false;
 }
 
-bool is_swept(const SweepDescription& sweep, const std::string& name) {
-  const auto named = [&](const Assignment& entry) { return entry.name.text == name; };
-  return std::any_of(sweep.grid.begin(), sweep.grid.end(), named) ||
-         std::any_of(sweep.ranges.begin(), sweep.ranges.end(), named) ||
-         (sweep.table && std::count(sweep.table->header().begin(), sweep.table->header().end(), name) > 0);
-}
-
-void set_parameter(ModelDescription& model, const std::string& name, const std::string& value) {
-  const Source source{"--set " + name};
-  const auto named = [&](const auto& entry) { return entry.name.text == name; };
-  const auto parameter = std::find_if(model.parameters.begin(), model.parameters.end(), named);
-  if (parameter == model.parameters.end()) {
-    if (std::any_of(model.places.begin(), model.places.end(), named))
-      throw InputError(source,
-                       fmt::format("'{}' is a place; give it a parameter as its initial marking, and set that", name));
-    std::vector<std::string> known;
-    for (const ParameterDescription& other : model.parameters) known.push_back(other.name.text);
-    throw InputError(source, fmt::format("the model has no parameter '{}'{}", name, suggestion(name, known)));
-  }
-  if (is_swept(model.sweep, name)) throw InputError(source, fmt::format("'{}' is swept, so it cannot be set", name));
-  if (trim(value).empty()) throw InputError(source, "the value is missing");
-  parameter->value = {value, source};
-  parameter->draw = {};
-  parameter->table = nullptr;
-}
-
 }  // namespace
 
 std::span<const std::string> run_keys() {
@@ -110,15 +85,20 @@ void set_run_key(RunDescription& run, const std::string& key, const Text& value)
   }
 }
 
-void apply(const Overrides& overrides, ModelDescription& model) {
-  for (const auto& [name, value] : overrides.parameters) set_parameter(model, name, value);
+RunDescription with_run_keys(const Overrides& overrides, RunDescription run) {
   for (const auto& [name, value] : overrides.run) {
     std::string key = name;
     std::string flag = "--" + name;
     std::replace(key.begin(), key.end(), '-', '_');
     std::replace(flag.begin(), flag.end(), '_', '-');
-    set_run_key(model.run, key, {value, {flag}});
+    set_run_key(run, key, {value, {flag}});
   }
+  return run;
+}
+
+void apply(const Overrides& overrides, ModelDescription& model) {
+  for (const auto& [name, value] : overrides.parameters) set_parameter(model, {name, value});
+  model.run = with_run_keys(overrides, model.run);
 }
 
 }  // namespace clockrace

@@ -11,6 +11,9 @@ namespace clockrace {
 // Throws InputError on an unknown name, or a parameter that the model sweeps.
 void apply(const Overrides& overrides, ModelDescription& model);
 
+// The same, for [run] alone.
+RunDescription with_run_keys(const Overrides& overrides, RunDescription run);
+
 // The keys of [run].
 std::span<const std::string> run_keys();
 

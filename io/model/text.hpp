@@ -42,11 +42,4 @@ inline bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == text.npos;
 }
 
-// The shortest text in the model language that reads back as this very number.
-inline std::string expression_of(double value) {
-  if (std::isnan(value)) return "(0/0)";
-  if (std::isinf(value)) return value > 0 ? "(1/0)" : "(-1/0)";
-  return fmt::format("{}", value);
-}
-
 }  // namespace clockrace

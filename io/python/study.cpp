@@ -9,8 +9,7 @@
 #include <clockrace/io/result/columns.hpp>
 #include <clockrace/io/result/hdf5_lock.hpp>
 #include <clockrace/io/result/study_record.hpp>
-#include <clockrace/runtime/compile.hpp>
-#include <clockrace/runtime/likelihood.hpp>
+#include <clockrace/runtime/parametric_model.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
 #include <numeric>
@@ -18,13 +17,40 @@
 namespace clockrace::python {
 namespace {
 
-// Files that are neither in `contents` nor part of `base` come from the disk.
-LoadedModel load(const std::string& main, std::map<std::string, std::string> contents, const LoadedModel* base) {
-  if (base) contents.insert(base->files.contents.begin(), base->files.contents.end());
-  LoadedModel model{.files = {main, std::move(contents)}};
-  if (base) model.files.on_disk = base->files.on_disk;
-  Listener().run("", [&] { model.description = ModelSource::disk(model.files).read(main, {}); });
-  return model;
+struct PythonModel {
+  ModelFiles files;
+  ParametricModel parametric;
+
+  RunDescription run_keys(const Overrides& overrides) const {
+    return with_run_keys(overrides, parametric.description().run);
+  }
+};
+
+// Files that are not yet among `files` come from the disk.
+PythonModel read(ModelFiles files) {
+  ModelDescription description;
+  Listener().run("", [&] { description = ModelSource::disk(files).read(files.main, {}); });
+  return {std::move(files), ParametricModel(std::move(description))};
+}
+
+PythonModel load(const std::string& main, std::map<std::string, std::string> contents, const PythonModel* base) {
+  if (!base) return read({main, std::move(contents)});
+  contents.insert(base->files.contents.begin(), base->files.contents.end());
+  return read({main, std::move(contents), base->files.on_disk});
+}
+
+// The arguments of restore(). They are bytes, as neither a file nor its name need be UTF-8.
+py::tuple saved(const PythonModel& model) {
+  py::list contents, on_disk;
+  for (const auto& [name, text] : model.files.contents)
+    contents.append(py::make_tuple(py::bytes(name), py::bytes(text)));
+  for (const std::filesystem::path& path : model.files.on_disk) on_disk.append(py::bytes(path.string()));
+  return py::make_tuple(py::bytes(model.files.main), py::tuple(contents), py::tuple(on_disk));
+}
+
+PythonModel restore(const std::string& main, const std::vector<std::pair<std::string, std::string>>& contents,
+                    const std::vector<std::string>& on_disk) {
+  return read({main, {contents.begin(), contents.end()}, {on_disk.begin(), on_disk.end()}});
 }
 
 Table read_table(const std::string& file, const std::string& text, std::size_t least_columns) {
@@ -33,10 +59,10 @@ Table read_table(const std::string& file, const std::string& text, std::size_t l
   return std::move(*table);
 }
 
-ModelDescription described(const LoadedModel& model, const Overrides& overrides) {
-  ModelDescription description = model.description;
-  clockrace::apply(overrides, description);
-  return description;
+std::vector<Setting> settings_of(const Overrides& overrides) {
+  std::vector<Setting> settings;
+  for (const auto& [name, value] : overrides.parameters) settings.emplace_back(name, value);
+  return settings;
 }
 
 py::dtype dtype_of(Type type) {
@@ -101,15 +127,15 @@ py::dict attributes_of(const RunReport& report, const ResultLayout& layout, cons
 }
 
 // There are no arrays if they went to a file.
-py::tuple run(const LoadedModel& model, const Overrides& overrides, RunOptions options, py::object progress,
+py::tuple run(const PythonModel& model, const Overrides& overrides, RunOptions options, py::object progress,
               py::object notice) {
   Listener listener(std::move(progress), std::move(notice));
-  std::unique_ptr<CompiledModel> compiled;
+  std::shared_ptr<const CompiledModel> compiled;
   RunReport report;
   listener.run("Compiling the model", [&] {
-    const ModelDescription description = described(model, overrides);
-    compiled = compile(description);
-    options.seed = description.run.seed;
+    const RunDescription keys = model.run_keys(overrides);
+    compiled = model.parametric.compile(settings_of(overrides), keys);
+    options.seed = keys.seed;
   });
   listener.run("", [&] {
     options.watch = listener.watch();
@@ -133,23 +159,25 @@ RunOptions run_options(const std::string& output, unsigned threads, bool summary
           .checkpoint_seconds = checkpoint};
 }
 
-std::string explain(const LoadedModel& model, const Overrides& overrides) {
+std::string explain(const PythonModel& model, const Overrides& overrides) {
   std::string text;
-  Listener().run("", [&] { text = compile(described(model, overrides))->explain(); });
+  Listener().run(
+      "", [&] { text = model.parametric.compile(settings_of(overrides), model.run_keys(overrides))->explain(); });
   return text;
 }
 
 // The values as [path][scenario], each path's scenario and replicate in its source, the swept parameters, and why the
 // first impossible path is so. `events` is a table or the name of a file.
-py::tuple log_likelihoods(const LoadedModel& model, const Overrides& overrides,
+py::tuple log_likelihoods(const PythonModel& model, const Overrides& overrides,
                           const std::variant<const Table*, std::string>& events) {
   constexpr std::size_t values_at_once = 1 << 18;
   std::vector<double> values;
   std::vector<std::uint64_t> scenarios, replicates;
   std::string impossible;
   Listener listener;
-  std::optional<Likelihood> likelihood;
-  listener.run("", [&] { likelihood.emplace(described(model, overrides)); });
+  std::shared_ptr<const Likelihood> likelihood;
+  listener.run("",
+               [&] { likelihood = model.parametric.likelihood(settings_of(overrides), model.run_keys(overrides)); });
   const ResultLayout& layout = likelihood->layout();
   const auto take = [&](const ObservedPaths& paths) {
     const std::vector<LogLikelihood> found = likelihood->of(paths.logs);
@@ -192,9 +220,12 @@ void bind_study(py::module_& module) {
   py::class_<Overrides>(module, "Overrides").def(py::init<Settings, Settings>());
   py::class_<RunOptions>(module, "RunOptions").def(py::init(&run_options));
   py::class_<Table>(module, "Table").def(py::init(&read_table));
-  py::class_<LoadedModel>(module, "LoadedModel")
+  py::class_<PythonModel>(module, "LoadedModel")
       .def(py::init(&load))
-      .def_property_readonly("name", [](const LoadedModel& model) { return model.files.main; })
+      .def_property_readonly("name", [](const PythonModel& model) { return model.files.main; })
+      .def_property_readonly("compilations", [](const PythonModel& model) { return model.parametric.compilations(); })
+      .def("saved", &saved)
+      .def_static("restore", &restore)
       .def("explain", &explain)
       .def("run", &run)
       .def("log_likelihoods", &log_likelihoods);

@@ -31,11 +31,12 @@ Term index_value(const Compilation& c, const Index& index) {
 // The same labels as positions in another set; -1 where it lacks them.
 Term relabelled(const Compilation& c, const Term& label, std::uint32_t axis, std::size_t rows) {
   if (label.axis == axis) return label;
+  const auto& known = c.labels->at(axis).exact;
   std::vector<double> positions(rows);
   for (std::size_t row = 0; row < rows; ++row) {
     poll_interrupt(row);
-    const auto found = c.labels[axis].exact.find(c.axis(label.axis).labels[static_cast<std::size_t>(label[row])]);
-    positions[row] = found == c.labels[axis].exact.end() ? -1.0 : found->second;
+    const auto found = known.find(c.axis(label.axis).labels[static_cast<std::size_t>(label[row])]);
+    positions[row] = found == known.end() ? -1.0 : found->second;
   }
   return column_term(std::move(positions));
 }
@@ -153,7 +154,7 @@ Term bind_number(Compilation& c, const Scope& scope, const Syntax& syntax) {
 }
 
 Term bind_key(Compilation& c, const Scope& scope, const Text& text, std::string_view key, Uses allowed) {
-  return bind_number(c, scope.with(text, key, allowed), parse_expression(text));
+  return bind_number(c, scope.with(text, key, allowed), c.parsed(text));
 }
 
 List bind_list(Compilation& c, const Scope& scope, const Syntax& syntax) {
@@ -171,7 +172,12 @@ List bind_list(Compilation& c, const Scope& scope, const Syntax& syntax) {
   }
   if (syntax.kind != Kind::list) return {{}, {bind_number(c, scope, syntax)}};
   List list{{syntax.children.size()}};
+  list.entries.reserve(syntax.children.size());
   for (const Syntax& child : syntax.children) {
+    if (child.kind == Kind::number && list.shape.size() == 1) {
+      list.entries.push_back({child.number});
+      continue;
+    }
     const List part = bind_list(c, scope, child);
     if (&child == &syntax.children.front()) list.shape.insert(list.shape.end(), part.shape.begin(), part.shape.end());
     if (!std::equal(part.shape.begin(), part.shape.end(), list.shape.begin() + 1, list.shape.end()))

@@ -9,6 +9,15 @@
 
 namespace clockrace {
 
+const Syntax& Compilation::parsed(const Text& text) {
+  auto& [written, syntax] = (*parsed_texts)[&text];
+  if (!text || written != text.text) {
+    syntax = parse_expression(text);
+    written = text.text;
+  }
+  return syntax;
+}
+
 const Term* Scope::local(std::string_view name) const {
   if (!locals) return nullptr;
   const auto found = locals->find(name);

@@ -71,11 +71,16 @@ struct Compilation : NetBuilder {
   const ModelDescription& description;
   std::map<std::string, Symbol, std::less<>> symbols;
   std::map<std::string, FamilySymbol, std::less<>> families;
-  std::vector<LabelPositions> labels;  // beside net.layout.axes
-  std::map<std::string, Term> sums;    // those with no free index, by their text
+  std::map<std::string, Term> sums;  // those with no free index, by their text
   std::vector<std::string_view> being_defined;
   std::size_t depth = 0;
   std::vector<std::string> warnings;
+
+  // Copies of a compilation share these, so only one may be in use at a time.
+  using Labels = std::vector<LabelPositions>;  // beside net.layout.axes
+  using ParsedTexts = std::unordered_map<const Text*, std::pair<std::string, Syntax>>;
+  std::shared_ptr<Labels> labels = std::make_shared<Labels>();
+  std::shared_ptr<ParsedTexts> parsed_texts = std::make_shared<ParsedTexts>();
 
   // Scratch, by slot, so that a small family costs little in a large net.
   std::vector<double> scenario_values;
@@ -83,6 +88,8 @@ struct Compilation : NetBuilder {
   std::map<NodeId, Term> in_some_scenario;  // the conditions that have been decided
 
   const Axis& axis(std::uint32_t id) const { return net.layout.axes[id]; }
+  // One of the description's expressions, which is parsed again only if it has changed.
+  const Syntax& parsed(const Text& text);
 };
 
 // The names that `do` has given to values. The last of each name hides the others.

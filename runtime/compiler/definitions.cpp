@@ -89,7 +89,7 @@ Term elements_from_list(Compilation& c, const Scope& scope, const Symbol& symbol
 
 // An expression, or a list with an entry for each element.
 Term bind_elements(Compilation& c, const Scope& scope, const Symbol& symbol, const Text& text) {
-  const Syntax syntax = parse_expression(text);
+  const Syntax& syntax = c.parsed(text);
   if (symbol.axes.empty()) return bind_number(c, scope, syntax);
   const List list = bind_list(c, scope, syntax);
   return list.shape.empty() ? list.entries[0] : elements_from_list(c, scope, symbol, list);
@@ -102,8 +102,7 @@ void initialise(Compilation& c, const Scope& scope, const Symbol& symbol, const 
     for (std::uint32_t i = 0; i < size; ++i) c.net.initial[first + i] = value[i];
     return;
   }
-  add_step(c, scope,
-           {.target = c.slots(symbol.block, {0, size > 1 ? iota_column(size) : nullptr}), .value = c.formula(value)});
+  add_step(c, scope, {.target = c.slots(symbol.block, own_positions(size)), .value = c.formula(value)});
   c.net.setups.push_back({symbol.name->text, scope.source, size, std::move(*scope.steps)});
 }
 
@@ -132,7 +131,7 @@ void define_parameter(Compilation& c, Symbol& symbol) {
   if (parameter.table) {
     value = read_table(c, *parameter.table, symbol, domain);
   } else if (symbol.axes.empty()) {
-    List list = bind_list(c, scope, parse_expression(text));
+    List list = bind_list(c, scope, c.parsed(text));
     if (!list.shape.empty()) {
       if (symbol.roles || parameter.draw)
         scope.fail("a list cannot be drawn, swept, scored or assigned, but its entries may be parameters that are");
@@ -230,8 +229,7 @@ void fail_unknown(const Compilation& c, const Scope& scope, const std::string& n
   if (scope.locals)
     for (const auto& entry : *scope.locals)
       if (!entry.second.empty()) known.push_back(entry.first);
-  if (std::any_of(c.labels.begin(), c.labels.end(),
-                  [&](const LabelPositions& set) { return set.exact.contains(name); }))
+  if (std::ranges::any_of(*c.labels, [&](const LabelPositions& set) { return set.exact.contains(name); }))
     advice = fmt::format("a label is written in quotes, '{}'", name);
   if (name == "e" && advice.empty()) advice = "e^x is written exp(x)";
   scope.fail(
@@ -261,6 +259,17 @@ Symbol& defined(Compilation& c, const std::string& name, const Scope& scope) {
 Symbol& defined(Compilation& c, const std::string& name, Kind kind, const Scope& scope) {
   declared(c, name, kind, scope);
   return defined(c, name, scope);
+}
+
+void define_shape(Compilation& c, const Scope& scope) {
+  for (const auto& [name, symbol] : c.symbols)
+    if (symbol.kind == Kind::set || symbol.kind == Kind::place) defined(c, name, scope);
+  for (const ParameterDescription& parameter : c.description.parameters)
+    if (parameter.table) defined(c, parameter.name.text, scope);
+  for (const SeriesDescription& series : c.description.series)
+    if (series.table) defined(c, series.name.text, scope);
+  for (const PlaceDescription& place : c.description.places)
+    if (place.table) define_marking(c, c.symbols.at(place.name.text), scope);
 }
 
 void define_marking(Compilation& c, Symbol& place, const Scope& scope) {

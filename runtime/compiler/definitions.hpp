@@ -20,6 +20,9 @@ Symbol& declared(Compilation& c, const std::string& name, Symbol::Kind kind, con
 Symbol& defined(Compilation& c, const std::string& name, const Scope& scope);
 Symbol& defined(Compilation& c, const std::string& name, Symbol::Kind kind, const Scope& scope);
 
+// Defines the sets and the places, and reads every table.
+void define_shape(Compilation& c, const Scope& scope);
+
 void define_marking(Compilation& c, Symbol& place, const Scope& scope);
 
 // Those of the continuous variables, which must be defined.

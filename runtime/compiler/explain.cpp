@@ -1,7 +1,7 @@
 #include <clockrace/runtime/compiler/explain.hpp>
 
+#include <clockrace/runtime/compiler/timing.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
-
 #include <clockrace/systems/firing/start.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
@@ -26,6 +26,11 @@ struct Phrase {
 
   std::string within(int outer) const { return binding < outer ? "(" + text + ")" : text; }
 };
+
+void append(std::string& list, const std::string& item, std::string_view separator = ", ") {
+  if (!list.empty()) list += separator;
+  list += item;
+}
 
 std::string shortened(std::string text) {
   constexpr std::size_t longest = 400;
@@ -103,18 +108,17 @@ Phrase phrase_of(const Net& net, const Formula& formula, std::uint32_t row, int 
 std::string formula_text(const Net& net, const Formula& formula) { return phrase_of(net, formula, 0, 0).text; }
 
 std::string reaction_text(const Net& net, const Family& family) {
-  std::string sides[2];
+  std::string inputs, outputs;
   for (const Arc& arc : family.arcs) {
     if (net.blocks[arc.place.block].kind != Block::Kind::place) continue;
-    for (const int side : {0, 1}) {
-      const double count = arc.need[0] + side * arc.change[0];
-      if (count == 0) continue;
-      sides[side] +=
-          fmt::format("{}{}{}", sides[side].empty() ? "" : " + ", count == 1 ? "" : fmt::format("{} ", count),
-                      slot_name(net, arc.place.block, arc.place[0]));
-    }
+    const std::string place = slot_name(net, arc.place.block, arc.place[0]);
+    const auto term = [&](double count) { return count == 1 ? place : fmt::format("{} {}", count, place); };
+    const double needed = arc.need[0], left = needed + arc.change[0];
+    if (needed != 0) append(inputs, term(needed), " + ");
+    if (left != 0) append(outputs, term(left), " + ");
   }
-  return sides[0] + (sides[0].empty() ? "->" : " ->") + (sides[1].empty() ? "" : " ") + sides[1];
+  append(inputs, "->", " ");
+  return outputs.empty() ? inputs : inputs + " " + outputs;
 }
 
 std::string hazard_text(const Net& net, const Family& family) {
@@ -186,7 +190,7 @@ std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& s
     line("clocks", fmt::format("{}; memory: {}", clocks_text(net, family), family.memory.name));
   }
   std::string times;
-  for (const Formula& time : family.at) times += (times.empty() ? "" : ", ") + formula_text(net, time);
+  for (const Formula& time : family.at) append(times, formula_text(net, time));
   if (!times.empty()) line("at", times);
   const std::pair<std::string_view, const Formula*> keys[]{{"repeat", &family.repeat},
                                                            {"guard", &family.guard},
@@ -201,7 +205,7 @@ std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& s
   std::string targets;
   for_each_step(family.actions, [&](const Step& step) {
     const Block& block = net.blocks[step.target.block];
-    if (block.kind != Block::Kind::local) targets += (targets.empty() ? "" : ", ") + block.name;
+    if (block.kind != Block::Kind::local) append(targets, block.name);
   });
   if (!targets.empty()) line("assigns", targets);
   return text;
@@ -218,10 +222,10 @@ std::string explain(const Net& net) {
     if (block.kind != Block::Kind::place || block.holds == Block::Holds::continuous) continue;
     places += block.size;
     std::string sets;
-    for (const std::uint32_t axis : block.axes) sets += (sets.empty() ? "[" : ", ") + net.layout.axes[axis].name;
+    for (const std::uint32_t axis : block.axes) append(sets, net.layout.axes[axis].name);
     const double tokens = std::accumulate(&net.initial[block.first], &net.initial[block.first] + block.size, 0.0);
     text += fmt::format(
-        "  {}{}: {} at the start\n", block.name, sets.empty() ? "" : sets + "]",
+        "  {}{}: {} at the start\n", block.name, sets.empty() ? "" : "[" + sets + "]",
         computed.contains(block.name) ? "computed" : fmt::format("{:.15g} token{}", tokens, tokens == 1 ? "" : "s"));
   }
   if (!net.derivatives.empty()) text += "Continuous variables\n";
@@ -239,7 +243,7 @@ std::string explain(const Net& net) {
     text += family_text(net, id, start);
   }
   std::string recorded;
-  for (const Variable& variable : net.layout.paths) recorded += (recorded.empty() ? "" : ", ") + variable.name;
+  for (const Variable& variable : net.layout.paths) append(recorded, variable.name);
   text += fmt::format("Study\n  {} and {}\n  {} of {}, until {}, with {}\n", counted(places, "place"),
                       counted(instances, "transition"), counted(net.layout.scenarios, "scenario"),
                       counted(net.layout.replicates, "replicate"), net.until(),
@@ -249,7 +253,7 @@ std::string explain(const Net& net) {
   if (!net.splitting.levels.empty())
     text += fmt::format("  splits on {}, up to {}\n", formula_text(net, net.splitting.importance),
                         net.splitting.levels.back());
-  for (const Variable& extra : net.layout.extras) recorded += (recorded.empty() ? "" : ", ") + extra.name;
+  for (const Variable& extra : net.layout.extras) append(recorded, extra.name);
   return text + fmt::format("  records {}\n", recorded.empty() ? "outcomes only" : recorded);
 }
 

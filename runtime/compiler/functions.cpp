@@ -101,7 +101,7 @@ Term bind_lag(Compilation& c, const Scope& scope, const Syntax& call) {
   c.require_room(static_cast<double>(count), scope.source, scope.subject);
   const std::uint32_t block = c.add_block(Block::Kind::local, "", count, (used & uses::parameters) | uses::marking);
   c.net.lags.push_back({block, c.formula(body), c.formula(delay)});
-  return c.load(block, {0, count > 1 ? iota_column(count) : nullptr});
+  return c.load(block, own_positions(count));
 }
 
 Term bind_series(Compilation& c, const Scope& scope, const Syntax& call) {

@@ -14,14 +14,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace clockrace {
 namespace {
 
 // Setups run in order, and none changes what an earlier one has read. So each derived value is computed once.
 void plan_setup_needs(Net& net) {
-  std::vector<bool> computed(net.blocks.size());
-  const auto is_new = [&](std::uint32_t block) { return !computed[block] && (computed[block] = true); };
+  std::unordered_set<std::uint32_t> computed;
+  const auto is_new = [&](std::uint32_t block) { return computed.insert(block).second; };
   for (Setup& setup : net.setups)
     for (Step& step : setup.steps) step.needs = derived_needed(net, formulas_of(step), is_new);
 }
@@ -32,8 +33,8 @@ void check_family(const Net& net, std::uint32_t id, State state) {
   const Family& family = net.families[id];
   const Uses used = family.unchecked_rate.uses() | family.law.uses;
   if (net.is_signed(family) || !by_scenario(used) || (family.guard.uses() & ~(uses::swept | uses::row))) return;
-  for (std::uint32_t row = 0;
-       row < ((used | family.guard.uses()) & uses::row ? family.rows : std::min(family.rows, 1U)); ++row) {
+  const std::uint32_t rows = (used | family.guard.uses()) & uses::row ? family.rows : std::min(family.rows, 1U);
+  for (std::uint32_t row = 0; row < rows; ++row) {
     poll_interrupt(row);
     if (evaluate_or(1, family.guard, state, row) == 0) continue;
     const double rate = evaluate_or(0, family.unchecked_rate, state, row);
@@ -89,19 +90,23 @@ void check_scenarios(const Net& net) {
 
 }  // namespace
 
-Lowered lower(const ModelDescription& description, Task task) {
+Compilation lower_shape(const ModelDescription& description) {
   Compilation c(description);
   declare_names(c);
   declare_study(c);
   declare_transitions(c);
-  check_frozen_parameters(c);
-  const Scope model = scope_of("the model", {description.file});
+  lower_sweep(c);
+  define_shape(c, scope_of("the model", {description.file}));
+  lower_reactions(c);
+  return c;
+}
+
+Lowered lower_values(Compilation c, Task task) {
+  check_study(c);
+  const Scope model = scope_of("the model", {c.description.file});
   // Parameters go in the order written, in which a long chain of them needs no deep recursion. All that a path depends
   // on goes in order of name.
-  for (const ParameterDescription& parameter : description.parameters) defined(c, parameter.name.text, model);
-  lower_sweep(c);
-  for (auto& [name, symbol] : c.symbols)
-    if (symbol.kind == Symbol::Kind::place) defined(c, name, model);
+  for (const ParameterDescription& parameter : c.description.parameters) defined(c, parameter.name.text, model);
   for (auto& [name, symbol] : c.symbols)
     if (symbol.kind == Symbol::Kind::place) define_marking(c, symbol, model);
   check_markings(c);
@@ -112,10 +117,19 @@ Lowered lower(const ModelDescription& description, Task task) {
   lower_run(c);
   add_counting_arcs(c);
   plan_setup_needs(c.net);
-  task == Task::likelihood ? lower_likelihood(c) : lower_estimates(c);
+  if (task == Task::likelihood) lower_likelihood(c);
+  if (task == Task::simulate) lower_estimates(c);
   check_scenarios(c.net);
   check_kinetic_laws(c.net);
   return {std::move(c.net), std::move(c.warnings)};
+}
+
+void leave_out_sampling(ModelDescription& description) {
+  description.run.method = description.run.dt = {};
+  description.run.score.clear();
+  description.run.common_random = false;
+  description.run.record.emplace();
+  description.proposal.clear();
 }
 
 }  // namespace clockrace

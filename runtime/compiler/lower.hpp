@@ -1,7 +1,7 @@
+// Checks a description and lowers it to columns, in two steps. Both throw InputError.
 #pragma once
 
-#include <clockrace/components/net.hpp>
-#include <clockrace/runtime/model/description.hpp>
+#include <clockrace/runtime/compiler/compilation.hpp>
 
 namespace clockrace {
 
@@ -12,7 +12,14 @@ struct Lowered {
   std::vector<std::string> warnings;
 };
 
-// Checks a description and lowers it to columns. Throws InputError.
-Lowered lower(const ModelDescription& description, Task task = Task::simulate);
+// The sets, tables, places and sweep, and each transition's instances and arcs. It defines only the parameters that
+// these need, and of [run] it reads only `method`, `common_random` and `score`.
+Compilation lower_shape(const ModelDescription& description);
+
+// All else. A copy of one shape serves for each set of values.
+Lowered lower_values(Compilation c, Task task = Task::simulate);
+
+// Removes what says how paths are sampled and recorded, which plays no part in a likelihood.
+void leave_out_sampling(ModelDescription& description);
 
 }  // namespace clockrace

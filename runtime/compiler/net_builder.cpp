@@ -7,15 +7,12 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 namespace clockrace {
+namespace {
 
-Indices iota_column(std::size_t size) {
-  std::vector<std::uint32_t> rows(size);
-  std::iota(rows.begin(), rows.end(), 0);
-  return share(std::move(rows));
-}
+NumberColumn view_of(const Term& known) { return {known.constant, known.column ? known.column->data() : nullptr}; }
+
+}  // namespace
 
 NetBuilder::NetBuilder(std::string file) : file_(std::move(file)), memory_(static_cast<double>(memory_limit())) {
   add_block(Block::Kind::fixed, "", slot::fixed_count, uses::local);
@@ -88,6 +85,7 @@ Term NetBuilder::load(const SlotColumn& slots) {
 }
 
 Term NetBuilder::apply(Op op, const Term& a, const Term& b, const Term& c, const Series* series) {
+  constexpr std::size_t rows_between_polls = 1 << 14;
   if (op == Op::select && a.is_constant()) return a.constant != 0 ? b : c;
   if (!a.known() || !b.known() || !c.known()) return term(graph.make(op, node(a), node(b), node(c), series));
   Node operation{op};
@@ -95,9 +93,15 @@ Term NetBuilder::apply(Op op, const Term& a, const Term& b, const Term& c, const
   const Numbers& column = a.column ? a.column : b.column ? b.column : c.column;
   if (!column) return {operate(operation, a.constant, b.constant, c.constant)};
   std::vector<double> values(column->size());
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    poll_interrupt(row);
-    values[row] = operate(operation, a[row], b[row], c[row]);
+  const NumberColumn x = view_of(a), y = view_of(b), z = view_of(c);
+  for (std::size_t first = 0; first < values.size(); first += rows_between_polls) {
+    const std::size_t end = std::min(values.size(), first + rows_between_polls);
+    if (op == Op::multiply) {  // most rates are products
+      for (std::size_t row = first; row < end; ++row) values[row] = x[row] * y[row];
+    } else {
+      for (std::size_t row = first; row < end; ++row) values[row] = operate(operation, x[row], y[row], z[row]);
+    }
+    poll_interrupt();
   }
   return column_term(std::move(values));
 }

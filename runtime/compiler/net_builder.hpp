@@ -59,6 +59,4 @@ class NetBuilder {
   std::unordered_map<NodeId, NodeId> hoisted_;
 };
 
-Indices iota_column(std::size_t size);
-
 }  // namespace clockrace

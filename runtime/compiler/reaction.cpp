@@ -84,8 +84,11 @@ std::vector<Meetings> find_meetings(Compilation& c, const std::vector<RawArc>& a
   std::vector<Meetings> all(arcs.size());
   for (const auto& entry : by_block)
     if (entry.second.size() > 1) meet_by_row(c, arcs, entry.second, rows, all);
-  for (std::size_t k = 0; k < arcs.size(); ++k)
-    if (originals[k] != k) (all[k] = all[originals[k]]).push_back({originals[k], {1}});
+  for (std::size_t k = 0; k < arcs.size(); ++k) {
+    if (originals[k] == k) continue;
+    all[k] = all[originals[k]];
+    all[k].push_back({originals[k], {1}});
+  }
   return all;
 }
 

@@ -25,7 +25,7 @@ Adjacency group_by(const std::vector<std::uint32_t>& key, std::size_t keys) {
 }
 
 std::optional<std::uint32_t> find_label(const Compilation& c, std::uint32_t axis, std::string_view text) {
-  const LabelPositions& positions = c.labels[axis];
+  const LabelPositions& positions = c.labels->at(axis);
   if (const auto found = positions.exact.find(text); found != positions.exact.end()) return found->second;
   if (positions.lower_case.empty()) {
     for (const auto& [label, position] : positions.exact)
@@ -38,10 +38,10 @@ std::optional<std::uint32_t> find_label(const Compilation& c, std::uint32_t axis
 
 std::uint32_t add_axis(Compilation& c, Axis axis, const Scope& scope) {
   const Axis& added = c.net.layout.axes.emplace_back(std::move(axis));
-  auto& positions = c.labels.emplace_back().exact;
+  auto& positions = c.labels->emplace_back().exact;
   for (const std::string& label : added.labels)
     if (!positions.emplace(label, positions.size()).second) scope.fail(fmt::format("'{}' is listed twice", label));
-  return static_cast<std::uint32_t>(c.labels.size() - 1);
+  return static_cast<std::uint32_t>(c.labels->size() - 1);
 }
 
 Axis range_axis(Compilation& c, const SetDescription& set, const Scope& scope) {
@@ -118,9 +118,8 @@ Relation read_relation(Compilation& c, const SetDescription& set, const Scope& s
     const auto begin = groups.entries.begin() + groups.offsets[key],
                end = groups.entries.begin() + groups.offsets[key + 1];
     poll_interrupt(key);
-    if (end - begin > 1)
-      std::sort(begin, end,
-                [&](auto x, auto y) { return std::is_eq(compare(x, y)) ? x < y : std::is_lt(compare(x, y)); });
+    std::sort(begin, end,
+              [&](auto x, auto y) { return std::is_eq(compare(x, y)) ? x < y : std::is_lt(compare(x, y)); });
     for (auto row = begin; row != end; ++row) {
       if (row == begin || std::is_neq(compare(row[-1], *row))) {
         order.push_back(*row);
@@ -194,12 +193,10 @@ std::pair<std::vector<std::uint32_t>, std::vector<std::uint32_t>> matching_rows(
 void check_index_names(const Compilation& c, const std::vector<Binding>& bindings, const Scope& scope) {
   std::vector<std::string> names;
   for (const Binding& binding : bindings) {
-    const auto set = c.symbols.find(binding.set);
-    const bool joins = set != c.symbols.end() && set->second.relation;
-    const std::size_t before = names.size();
+    const std::size_t joined = is_relation(c, binding.set) ? names.size() : 0;
     for (const std::string& name : binding.variables) {
       if (name == "t" || name == "pi") scope.fail(fmt::format("'{}' is reserved, and cannot be an index", name));
-      if (std::find(names.begin() + (joins ? before : 0), names.end(), name) != names.end())
+      if (std::find(names.begin() + joined, names.end(), name) != names.end())
         scope.fail(fmt::format("the index '{}' is bound twice", name));
       names.push_back(name);
     }
@@ -221,9 +218,15 @@ void define_set(Compilation& c, Symbol& symbol) {
   }
 }
 
+bool is_relation(const Compilation& c, const std::string& name) {
+  const auto set = c.symbols.find(name);
+  return set != c.symbols.end() && set->second.kind == Symbol::Kind::set &&
+         !c.description.sets[set->second.declaration].of.empty();
+}
+
 std::uint32_t position_of_label(const Compilation& c, std::uint32_t axis, std::string_view label, const Scope& scope) {
-  const auto found = c.labels[axis].exact.find(label);
-  if (found != c.labels[axis].exact.end()) return found->second;
+  const auto& known = c.labels->at(axis).exact;
+  if (const auto found = known.find(label); found != known.end()) return found->second;
   scope.fail(fmt::format("'{}' is not a label of the set '{}'{}", label, c.axis(axis).name,
                          suggestion(label, c.axis(axis).labels)));
 }
@@ -272,7 +275,7 @@ Indices Expansion::offsets(std::size_t outer_rows) const {
 }
 
 Expansion expand(Compilation& c, const Scope& scope, const std::vector<Binding>& bindings) {
-  Expansion result{*scope.domain, {0, scope.domain->rows > 1 ? iota_column(scope.domain->rows) : nullptr}};
+  Expansion result{*scope.domain, own_positions(scope.domain->rows)};
   double product = static_cast<double>(scope.domain->rows);
   for (const Binding& binding : bindings) {
     const Symbol& set = defined(c, binding.set, Symbol::Kind::set, scope);

@@ -6,6 +6,7 @@
 namespace clockrace {
 
 void define_set(Compilation& c, Symbol& symbol);
+bool is_relation(const Compilation& c, const std::string& name);
 
 // The position of a label, or of a number in a range.
 std::uint32_t position_of_label(const Compilation& c, std::uint32_t axis, std::string_view label, const Scope& scope);

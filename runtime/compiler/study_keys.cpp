@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 
 namespace clockrace {
 namespace {
@@ -39,11 +40,11 @@ double whole_number(Compilation& c, const Scope& scope, const Text& text, std::s
 }
 
 std::vector<double> numbers_in(Compilation& c, const Scope& scope, const Text& text) {
-  const List list = bind_list(c, scope, parse_expression(text));
+  const List list = bind_list(c, scope, c.parsed(text));
   if (list.shape.size() > 1 || list.entries.empty()) scope.fail("it must be a list of numbers");
   std::vector<double> values;
-  for (const Term& entry : list.entries)
-    if (!std::isfinite(values.emplace_back(entry.constant))) scope.fail("its numbers must be finite");
+  for (const Term& entry : list.entries) values.push_back(entry.constant);
+  if (!std::ranges::all_of(values, [](double x) { return std::isfinite(x); })) scope.fail("its numbers must be finite");
   return values;
 }
 
@@ -86,9 +87,10 @@ void require_scenarios(Compilation& c, const Scope& scope, double scenarios) {
 void fill_grid(Compilation& c, const Scope& scope) {
   std::vector<std::vector<double>> lists;
   double scenarios = 1;
-  for (const Assignment& entry : c.description.sweep.grid)
-    scenarios *= static_cast<double>(
-        lists.emplace_back(numbers_in(c, scope.with(entry.value, entry.name.text, 0), entry.value)).size());
+  for (const Assignment& entry : c.description.sweep.grid) {
+    lists.push_back(numbers_in(c, scope.with(entry.value, entry.name.text, 0), entry.value));
+    scenarios *= static_cast<double>(lists.back().size());
+  }
   require_scenarios(c, scope.with(c.description.sweep.grid[0].name, "grid", 0), scenarios);
   std::size_t stride = c.net.layout.scenarios;
   for (std::size_t k = 0; k < lists.size(); ++k) {
@@ -160,7 +162,7 @@ void record(Compilation& c, const Scope& scope, const std::string& name) {
     scope.fail(fmt::format("'{}' is not a place or an observable; an observable can give its value", name));
   Variable variable{name, symbol.axes, 1, place && c.net.whole_counts()};
   for (const std::uint32_t axis : symbol.axes) variable.elements *= c.axis(axis).size;
-  const Term value = value_of(c, scope, symbol, {0, variable.elements > 1 ? iota_column(variable.elements) : nullptr});
+  const Term value = value_of(c, scope, symbol, own_positions(variable.elements));
   c.net.recorded.push_back({c.formula(value), static_cast<std::uint32_t>(variable.elements)});
   c.net.layout.paths.push_back(std::move(variable));
 }
@@ -171,9 +173,9 @@ void lower_record(Compilation& c, const Scope& scope) {
     for (const PlaceDescription& place : c.description.places) names.push_back(place.name);
     for (const ObservableDescription& observable : c.description.observables) names.push_back(observable.name);
   }
-  std::map<std::string_view, bool> seen;
+  std::set<std::string_view> seen;
   for (const Text& name : names)
-    if (!std::exchange(seen[name.text], true)) record(c, scope.with(name, "record", Scope::anything), name.text);
+    if (seen.insert(name.text).second) record(c, scope.with(name, "record", Scope::anything), name.text);
   for (const std::uint32_t id : c.net.drawn_blocks) {
     const Block& block = c.net.blocks[id];
     c.net.layout.extras.push_back({block.name, block.axes, block.size});
@@ -195,14 +197,6 @@ void declare_study(Compilation& c) {
     scope_in(c, "[run]")
         .with(run.method, "method", 0)
         .fail(fmt::format("common_random needs next-reaction, not {}", run.method.text));
-  // A flag may choose an exact method for a file that has a step.
-  if (run.dt && !c.net.layout.approximate && (!run.method || run.method.source.line > 0 || run.dt.source.line == 0))
-    scope_in(c, "[run]")
-        .with(run.dt, "dt", 0)
-        .fail("only the methods tau, langevin and ode take steps; name one of them");
-  if (run.tolerance && c.net.method != Method::ode &&
-      (!run.method || run.method.source.line > 0 || run.tolerance.source.line == 0))
-    scope_in(c, "[run]").with(run.tolerance, "tolerance", 0).fail("only the method ode has a tolerance; name it");
   const auto mark = [&](const Text& name, std::string table, Uses role) {
     const Scope scope = scope_in(c, std::move(table)).with(name, "", 0);
     Symbol& parameter = declared(c, name.text, Symbol::Kind::parameter, scope);
@@ -214,7 +208,17 @@ void declare_study(Compilation& c) {
   for (const Assignment& entry : c.description.proposal) mark(entry.name, "[proposal]", uses::tuned);
 }
 
-void check_frozen_parameters(Compilation& c) {
+void check_study(Compilation& c) {
+  const RunDescription& run = c.description.run;
+  // A flag may choose another method for a file that has the key.
+  const auto refuse_idle = [&](const Text& text, std::string_view key, std::string_view cause) {
+    const bool overruled = run.method && run.method.source.line == 0 && text.source.line > 0;
+    if (text && !overruled) scope_in(c, "[run]").with(text, key, 0).fail(cause);
+  };
+  if (!c.net.layout.approximate)
+    refuse_idle(run.dt, "dt", "only the methods tau, langevin and ode take steps; name one of them");
+  if (c.net.method != Method::ode)
+    refuse_idle(run.tolerance, "tolerance", "only the method ode has a tolerance; name it");
   for (const Assignment& frozen : c.description.frozen) require_unchanged(c, frozen);
 }
 

@@ -9,8 +9,8 @@ std::string_view method_name(Method method);
 
 // What must be known before any name is defined: the method, and which parameters are swept or tuned.
 void declare_study(Compilation& c);
-// Once all roles are known.
-void check_frozen_parameters(Compilation& c);
+// Refuses keys that the method does not use, and changes to frozen parameters. All roles must be known.
+void check_study(Compilation& c);
 
 void lower_sweep(Compilation& c);
 void lower_run(Compilation& c);

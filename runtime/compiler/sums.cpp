@@ -18,11 +18,8 @@ void collect_names(const Compilation& c, const Syntax& syntax, std::set<std::str
   for (const Syntax& child : syntax.children) collect_names(c, child, syntax.bindings.empty() ? names : inner);
   if (syntax.kind == Syntax::Kind::name) names.insert(syntax.name);
   for (auto binding = syntax.bindings.rbegin(); binding != syntax.bindings.rend(); ++binding) {
-    const auto set = c.symbols.find(binding->set);
-    const bool joins = set != c.symbols.end() && set->second.kind == Symbol::Kind::set &&
-                       !c.description.sets[set->second.declaration].of.empty();
-    for (const std::string& variable : binding->variables)
-      joins ? void(inner.insert(variable)) : void(inner.erase(variable));
+    for (const std::string& variable : binding->variables) inner.erase(variable);
+    if (is_relation(c, binding->set)) inner.insert(binding->variables.begin(), binding->variables.end());
   }
   names.merge(inner);
 }

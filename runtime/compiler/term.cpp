@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/term.hpp>
 
 #include <algorithm>
+#include <numeric>
 
 namespace clockrace {
 namespace {
@@ -20,6 +21,12 @@ Term column_term(std::vector<double> values) {
 PositionColumn column_positions(std::vector<std::uint32_t> values) {
   if (uniform(values)) return {values.empty() ? 0 : values.front()};
   return {.column = share(std::move(values))};
+}
+
+Indices iota_column(std::size_t size) {
+  std::vector<std::uint32_t> rows(size);
+  std::iota(rows.begin(), rows.end(), 0);
+  return share(std::move(rows));
 }
 
 const Index* Domain::find(std::string_view name) const {

@@ -32,6 +32,10 @@ struct PositionColumn {
 
 PositionColumn column_positions(std::vector<std::uint32_t> values);
 
+// 0, 1, 2 and so on. As positions, a single 0 is a constant.
+Indices iota_column(std::size_t size);
+inline PositionColumn own_positions(std::size_t rows) { return {0, rows > 1 ? iota_column(rows) : nullptr}; }
+
 // A name bound by `for`: a member of a set, or a further column of a relation.
 struct Index {
   std::string name;

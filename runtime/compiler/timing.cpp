@@ -16,24 +16,27 @@ namespace {
 constexpr Uses of_state = uses::parameters | uses::marking;
 constexpr Uses at_start = uses::swept | uses::tuned | uses::drawn;
 
+// The numbers from `least` to `most`.
 struct Range {
   std::string_view words;
-  bool (*holds)(double);
+  double least, most;
+  bool whole = false;
+
+  bool holds(double x) const { return x >= least && x <= most && (!whole || x == std::floor(x)); }
 };
-constexpr Range finite{"finite", [](double x) { return std::isfinite(x); }};
-constexpr Range not_negative{"finite and not negative", [](double x) { return x >= 0 && x < infinity; }};
-constexpr Range positive{"positive", [](double x) { return x > 0; }};
-constexpr Range from_zero{"at least 0", [](double x) { return x >= 0; }};
-constexpr Range whole{"a whole number, and not negative", [](double x) { return x >= 0 && x == std::floor(x); }};
+constexpr double largest = std::numeric_limits<double>::max();
+constexpr Range finite{"finite", -largest, largest};
+constexpr Range not_negative{"finite and not negative", 0, largest};
+constexpr Range positive{"positive", std::numeric_limits<double>::denorm_min(), infinity};
+constexpr Range from_zero{"at least 0", 0, infinity};
+constexpr Range whole{"a whole number, and not negative", 0, infinity, true};
 
 void require(const Compilation& c, const Scope& scope, const Term& value, Range range) {
-  for (std::size_t row = 0; value.known() && row < scope.domain->rows; ++row) {
-    if (scope.active[row] == 0) continue;
-    if (!range.holds(value[row]))
+  if (!value.known() || (value.is_constant() && range.holds(value.constant))) return;
+  for (std::size_t row = 0; row < scope.domain->rows; ++row)
+    if (!range.holds(value[row]) && scope.active[row] != 0)
       scope.fail(fmt::format("it must be {}, but is {}{}", range.words, value[row],
                              value.column ? describe_row(c, *scope.domain, row) : ""));
-    if (!value.column) break;
-  }
 }
 
 // Empty if the key is absent.
@@ -58,7 +61,8 @@ void collect_factors(const Graph& graph, NodeId id, Factors& factors, int depth 
     return;
   }
   collect_factors(graph, node.a, factors, depth + 1);
-  node.op == Op::multiply ? collect_factors(graph, node.b, factors, depth + 1) : factors.below.push_back(node.b);
+  if (node.op == Op::multiply) collect_factors(graph, node.b, factors, depth + 1);
+  if (node.op == Op::divide) factors.below.push_back(node.b);
 }
 
 // The rate of a hazard that is mass action in disguise, such as beta * S * I / N. Drivers are fastest on mass action.
@@ -124,7 +128,7 @@ void bind_hazard(Compilation& c, const Scope& scope, const TransitionDescription
 
 void bind_delay(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
   const Scope key = scope.with(transition.delay, "delay", of_state);
-  family.law = bind_law(c, key, parse_expression(transition.delay), LawUse::delay);
+  family.law = bind_law(c, key, c.parsed(transition.delay), LawUse::delay);
   family.servers = bind_optional(c, scope, transition.servers, "servers", of_state, whole);
   family.speed = bind_optional(c, scope, transition.speed, "speed", of_state, not_negative);
   family.hazard_ratio = bind_optional(c, scope, transition.hazard_ratio, "hazard_ratio", of_state, not_negative);
@@ -151,7 +155,7 @@ void bind_delay(Compilation& c, const Scope& scope, const TransitionDescription&
 
 void bind_times(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
   const Scope key = scope.with(transition.at, "at", at_start | uses::assigned);
-  const List times = bind_list(c, key, parse_expression(transition.at));
+  const List times = bind_list(c, key, c.parsed(transition.at));
   if (times.shape.size() > 1) key.fail("it is a time, or a list of times");
   c.require_room(static_cast<double>(times.entries.size() * family.rows), key.source, key.subject);
   for (const Term& time : times.entries) {

@@ -74,7 +74,7 @@ void warn_of_false_renewal(Compilation& c, const Scope& scope, const Family& fam
                               .what());
 }
 
-Family lower(Compilation& c, FamilySymbol& symbol) {
+Family lower_reaction(Compilation& c, FamilySymbol& symbol) {
   const TransitionDescription& transition = *symbol.description;
   find_instances(c, symbol, scope_for(transition));
   const Scope scope = scope_for(transition).over(symbol.domain);
@@ -82,6 +82,12 @@ Family lower(Compilation& c, FamilySymbol& symbol) {
                 timing_of(transition, scope)};
   family.kinetic_law = transition.form.kinetic_law;
   bind_reaction(c, scope, transition, family);
+  return family;
+}
+
+void lower_keys(Compilation& c, const FamilySymbol& symbol, Family& family) {
+  const TransitionDescription& transition = *symbol.description;
+  const Scope scope = scope_for(transition).over(symbol.domain);
   Term guard{1};
   const Uses in_guard = uses::parameters | uses::marking | (transition.trigger ? uses::time : 0);
   if (transition.guard) guard = bind_key(c, scope, transition.guard, "guard", in_guard);
@@ -95,7 +101,6 @@ Family lower(Compilation& c, FamilySymbol& symbol) {
   bind_actions(c, scope, symbol, family);
   if (transition.trigger) bind_trigger(c, scope, transition, family);
   if (!has_varying_outputs) warn_of_false_renewal(c, scope, family);
-  return family;
 }
 
 // The slot of each instance that `name` indexes. An instance that `where` left out has the last slot, which stays 0.
@@ -110,8 +115,8 @@ PositionColumn counted_instances(Compilation& c, const Scope& scope, const Famil
     const Syntax one{.kind = Syntax::Kind::name, .name = name.name, .children = {name.children[a]}};
     const PositionColumn member = bind_indices(c, scope, one, {labels.axes[a]});
     const std::size_t size = c.axis(labels.axes[a]).size;
-    if ((combinations *= static_cast<double>(size)) > 0x1p63)
-      scope.fail("its indices have too many combinations to count");
+    combinations *= static_cast<double>(size);
+    if (combinations > 0x1p63) scope.fail("its indices have too many combinations to count");
     for (std::size_t row = 0; row < wanted.size(); ++row) wanted[row] = wanted[row] * size + member[row];
     for (std::size_t row = 0; row < codes.size(); ++row) codes[row] = codes[row] * size + labels.indices[a][row];
   }
@@ -143,7 +148,8 @@ Term in_any_scenario(Compilation& c, const Scope& scope, const Term& condition) 
     for (std::size_t k = 0; k < c.net.swept_slots.size(); ++k)
       state[c.net.swept_slots[k]] = c.net.layout.swept[k].values[scenario];
     refresh(c.net, needs, state);
-    std::erase_if(undecided, [&](std::uint32_t row) { return (holds[row] = evaluate(formula, state, row)) != 0; });
+    for (const std::uint32_t row : undecided) holds[row] = evaluate(formula, state, row);
+    std::erase_if(undecided, [&](std::uint32_t row) { return holds[row] != 0; });
   }
   return c.in_some_scenario[c.node(condition)] = column_term(std::move(holds));
 }
@@ -169,11 +175,15 @@ void declare_transitions(Compilation& c) {
   }
 }
 
-void lower_transitions(Compilation& c) {
-  for (auto& entry : c.families) {
-    c.net.families.push_back(lower(c, entry.second));
-    c.net.layout.transitions.push_back(labels_of(c, entry.second));
+void lower_reactions(Compilation& c) {
+  for (auto& [name, symbol] : c.families) {
+    c.net.families.push_back(lower_reaction(c, symbol));
+    c.net.layout.transitions.push_back(labels_of(c, symbol));
   }
+}
+
+void lower_transitions(Compilation& c) {
+  for (Family& family : c.net.families) lower_keys(c, c.families.at(family.name), family);
   refuse_idle_keys(c);
 }
 

@@ -7,6 +7,9 @@ namespace clockrace {
 // Declares the families, and marks the parameters that their `do` assigns.
 void declare_transitions(Compilation& c);
 
+// Adds the families, with their instances and arcs.
+void lower_reactions(Compilation& c);
+// Gives them their guards, timings and actions.
 void lower_transitions(Compilation& c);
 
 // The rows in which a condition on swept parameters holds in some scenario.

@@ -23,6 +23,9 @@ struct Text {
   Text(std::string content, Source place = {}) : text(std::move(content)), source(std::move(place)) {}
   Text(const char* content) : text(content) {}
   explicit operator bool() const { return !text.empty(); }
+  bool operator==(const Text& other) const {
+    return text == other.text && source.line == other.source.line && source.file == other.source.file;
+  }
 };
 
 using SharedTable = std::shared_ptr<const Table>;
@@ -45,6 +48,8 @@ struct ParameterDescription {
   Text value;
   Text draw;
   SharedTable table;
+
+  bool operator==(const ParameterDescription&) const = default;
 };
 
 // Either `times` and `values`, or a `table` of two columns.
@@ -122,6 +127,8 @@ struct RunDescription {
   bool common_random = false;
   std::vector<Text> score;
   Text max_events, max_hazard;
+
+  bool operator==(const RunDescription&) const = default;
 };
 
 struct Assignment {

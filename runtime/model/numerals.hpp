@@ -1,6 +1,8 @@
 // Numbers in text.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -24,6 +26,13 @@ inline std::optional<double> parse_either_mark(std::string_view text) {
   std::string pointed(text);
   std::replace(pointed.begin(), pointed.end(), ',', '.');
   return parse_number(pointed);
+}
+
+// The shortest text in the model language that reads back as this very number.
+inline std::string expression_of(double value) {
+  if (std::isnan(value)) return "(0/0)";
+  if (std::isinf(value)) return value > 0 ? "(1/0)" : "(-1/0)";
+  return fmt::format("{}", value);
 }
 
 }  // namespace clockrace

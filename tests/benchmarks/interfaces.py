@@ -5,7 +5,7 @@
 
 With many replicates, the time to read and compile the model is taken off, as it is in C++, and the result goes to a
 file unless the column says memory. One replicate is all that a user waits for: a whole process on the command line, and
-a call of Model.arrays in Python, which compiles the model. In C++ the model is compiled already.
+a first call of Model.arrays in Python, which compiles the model. In C++ the model is compiled already.
 """
 
 import argparse
@@ -58,11 +58,13 @@ class Case:
         model = Model.from_file(self.model)
         options = {"threads": 1, "log_events": self.cpp["log_events"], "progress": False}
         many = {"replicates": self.cpp["replicates"], "seed": 1, **options}
-        load = timed(lambda _: model.explain())
+        model.explain(replicates=many["replicates"])
         in_file = timed(lambda _: model.run(output=self.output, force=True, **many).close())
         self.output.unlink()
         in_memory = min(timed(lambda _: model.run(**many)) for _ in range(2))  # the first waits for fresh pages
-        return in_file - load, in_memory - load, timed(lambda seed: model.arrays(replicates=1, seed=seed, **options))
+        read = timed(lambda _: Model.from_file(self.model))
+        one = timed(lambda seed: Model.from_file(self.model).arrays(replicates=1, seed=seed, **options))
+        return in_file, in_memory, one - read
 
 
 def name_and_size(folder: Path) -> tuple[str, int]:

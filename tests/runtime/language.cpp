@@ -18,7 +18,7 @@ Net net_observing(const std::string& expression) {
   model.places = {{.name = "A", .initial = "6"}};
   model.observables = {{.name = "value", .value = expression}};
   model.run.until = "1";
-  return lower(model).net;
+  return lower_values(lower_shape(model)).net;
 }
 
 double constant(const std::string& expression) {

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import functools
 import os
 import warnings
 from collections.abc import Callable, Mapping
@@ -29,13 +30,44 @@ def _warn(text: str) -> None:
     warnings.warn(text, RuntimeWarning, stacklevel=4)
 
 
+# A process pool sends the model with every task. Keeping the last one spares a worker from compiling it again.
+@functools.lru_cache(maxsize=1)
+def _restore(saved: tuple[Any, ...], extensions: int) -> Model:
+    return Model(_core.LoadedModel.restore(*saved), extensions)
+
+
+class _LogLikelihood:
+    """What Model.likelihood returns. The events are the name of a file, or else the text of a CSV file."""
+
+    def __init__(self, model: Model, events: str, is_file: bool) -> None:
+        self._model, self._events, self._is_file = model, events, is_file
+        self._source = events if is_file else _core.Table("<events>", events, 2)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _LogLikelihood, (self._model, self._events, self._is_file)
+
+    def __call__(self, parameters: Mapping[str, ArrayLike] | None = None, **run_keys: Any) -> xr.DataArray:
+        import xarray as xr
+
+        found = self._model._loaded.log_likelihoods(_overrides(parameters, run_keys), self._source)
+        values, scenarios, replicates, swept, impossible = found
+        if impossible:
+            warnings.warn(f"a path is impossible: {impossible}", RuntimeWarning, stacklevel=2)
+        coordinates = {"path.scenario": ("path", scenarios), "path.replicate": ("path", replicates)}
+        parameter_values = {name: ("scenario", column) for name, column in swept.items()}
+        return xr.DataArray(values.T, {**coordinates, **parameter_values}, ["scenario", "path"], "log_likelihood")
+
+
 class Model:
-    """A model with all its tables, read once. It never changes, and any thread may run it."""
+    """A model with all its tables, read once. It never changes, any thread may run it, and it can be pickled."""
 
     def __init__(self, loaded: _core.LoadedModel, extensions: int = 0) -> None:
         """Not for direct use: see from_file, from_string and from_dict."""
         self._loaded = loaded
         self._extensions = extensions
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._loaded.saved(), self._extensions)
 
     @classmethod
     def from_file(cls, path: FilePath) -> Model:
@@ -105,19 +137,9 @@ class Model:
 
         if isinstance(events, xr.Dataset):
             raise _core.InputError("for the likelihood of a run's events, give the name of its result file")
-        is_file = isinstance(events, str | os.PathLike)
-        source = os.path.abspath(events) if is_file else _core.Table("<events>", _text.csv_text(events), 2)
-
-        def log_likelihood(parameters: Mapping[str, ArrayLike] | None = None, **run_keys: Any) -> xr.DataArray:
-            found = self._loaded.log_likelihoods(_overrides(parameters, run_keys), source)
-            values, scenarios, replicates, swept, impossible = found
-            if impossible:
-                warnings.warn(f"a path is impossible: {impossible}", RuntimeWarning, stacklevel=2)
-            coordinates = {"path.scenario": ("path", scenarios), "path.replicate": ("path", replicates)}
-            parameter_values = {name: ("scenario", column) for name, column in swept.items()}
-            return xr.DataArray(values.T, {**coordinates, **parameter_values}, ["scenario", "path"], "log_likelihood")
-
-        return log_likelihood
+        if isinstance(events, str | os.PathLike):
+            return _LogLikelihood(self, os.path.abspath(events), is_file=True)
+        return _LogLikelihood(self, _text.csv_text(events), is_file=False)
 
     def _run(
         self,

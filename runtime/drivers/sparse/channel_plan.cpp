@@ -117,10 +117,7 @@ void plan_effects(const Net& net, SparsePlan& plan, ChannelPlan& channels) {
 ChannelPlan plan_channels(const Net& net, SparsePlan& plan) {
   ChannelPlan channels;
   std::size_t count = 0;
-  for (const std::uint32_t f : channel_families(net, plan)) {
-    plan_bounds(net, net.families[f], plan, plan.families[f]);
-    count += net.families[f].rows;
-  }
+  for (const std::uint32_t f : channel_families(net, plan)) count += net.families[f].rows;
   if (count == 0) return channels;
   plan_groups(net, plan, channels);
   plan_brackets(net, plan, channels);

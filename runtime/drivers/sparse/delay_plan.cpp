@@ -209,6 +209,8 @@ ColumnBy<PoolId, DelayId> list_delays(const Net& net, const std::vector<std::uin
   return first;
 }
 
+}  // namespace
+
 void list_all_delays(const Net& net, SparsePlan& plan) {
   DelayPlan& delays = plan.delays;
   std::vector<std::uint32_t> with_clocks, contacts;
@@ -233,8 +235,6 @@ void list_all_delays(const Net& net, SparsePlan& plan) {
     delays.most_clocks = std::max(delays.most_clocks, delays.delays_of(pool).size());
 }
 
-}  // namespace
-
 void plan_delays(const Net& net, SparsePlan& plan) {
   const PlaceKinds kinds(net);
   plan.sharp = !net.follows_log && (!net.shortcuts.has(Shortcut::plain_clocks) || find_sharp_delay(net));
@@ -250,7 +250,6 @@ void plan_delays(const Net& net, SparsePlan& plan) {
   find_memoryless(net, kinds, plan);
   find_anonymous(net, kinds, plan);
   plan_tokens(net, plan);
-  list_all_delays(net, plan);
 }
 
 }  // namespace clockrace

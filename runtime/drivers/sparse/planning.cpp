@@ -100,16 +100,25 @@ void plan_anonymous_effects(const Net& net, SparsePlan& plan) {
 
 }  // namespace
 
-SparsePlan plan_sparse(const Net& net, Method method) {
+SparsePlan plan_sparse(const Net& net, Method method, SparsePlan earlier) {
   const auto one = static_cast<std::uint32_t>(net.initial.size());
   SparsePlan plan{.method = method, .one = one, .unlimited = one + 1, .unread = one + 2, .slots = one + 6};
   plan.blocks.resize(net.blocks.size());
   for (const Family& family : net.families) plan_family(net, family, plan);
   plan_delays(net, plan);
   plan_derived(net, plan);
+  for (std::size_t f = 0; f < net.families.size(); ++f)
+    if (net.families[f].timing == Timing::hazard && !plan.families[f].memoryless && !net.follows_log)
+      plan_bounds(net, net.families[f], plan, plan.families[f]);
+  if (net.functionals > 0) plan.drifts = plan_drifts(net, one, plan.slots);
+  plan.table_inputs = table_inputs(net, plan);
+  if (plan.table_inputs == earlier.table_inputs) {
+    take_tables(std::move(earlier), plan);
+    return plan;
+  }
+  list_all_delays(net, plan);
   plan_readers(net, plan);
   if (!net.follows_log) plan.channels = plan_channels(net, plan);
-  if (net.functionals > 0) plan.drifts = plan_drifts(net, one, plan.slots);
   plan_anonymous_effects(net, plan);
   return plan;
 }
