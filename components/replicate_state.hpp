@@ -54,6 +54,7 @@ struct ReplicateState {
   std::vector<double> slots;  // the net's, the time among them
   double events = 0;
   bool is_initial = true;  // no clock has started, and only the slots count
+  bool has_stopped = false;
 
   // By slot, oldest first. A driver may leave out the times that nothing reads.
   std::map<std::uint32_t, std::vector<double>> arrivals;

@@ -21,10 +21,14 @@ inline ModelDescription described(const std::string& toml) {
   return read_model(ModelFiles{"m.toml", {{"m.toml", toml}}});
 }
 
-inline std::unique_ptr<CompiledModel> compiled(ModelDescription model, const std::string& driver = "auto") {
+inline ModelDescription on_driver(ModelDescription model, const std::string& driver) {
   if (driver == "sparse-direct") model.shortcuts.switch_off(Shortcut::lanes);
   if (driver != "auto") model.run.method = driver == "sparse-direct" ? std::string("direct") : driver;
-  return compile(model);
+  return model;
+}
+
+inline std::unique_ptr<CompiledModel> compiled(ModelDescription model, const std::string& driver = "auto") {
+  return compile(on_driver(std::move(model), driver));
 }
 
 struct Trial {

@@ -15,6 +15,7 @@ using Numbers = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
 void bind_laws(py::module_& module);
 void bind_context(py::module_& module);
+void bind_stepper(py::module_& module);
 void bind_study(py::module_& module);
 
 }  // namespace clockrace::python

@@ -11,5 +11,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("degeneracy_sentence", &degeneracy_sentence);
   python::bind_laws(module);
   python::bind_context(module);
+  python::bind_stepper(module);
   python::bind_study(module);
 }

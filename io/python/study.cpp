@@ -10,6 +10,7 @@
 #include <clockrace/io/result/hdf5_lock.hpp>
 #include <clockrace/io/result/study_record.hpp>
 #include <clockrace/runtime/parametric_model.hpp>
+#include <clockrace/runtime/stepper.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
 #include <numeric>
@@ -166,6 +167,16 @@ std::string explain(const PythonModel& model, const Overrides& overrides) {
   return text;
 }
 
+// The stepper, and its seed.
+py::tuple start(const PythonModel& model, const Overrides& overrides, unsigned threads) {
+  ModelDescription description = model.parametric.description();
+  apply(overrides, description);
+  const std::uint64_t seed = description.run.seed.value_or(fresh_seed());
+  std::optional<Stepper> stepper;
+  Listener().run("", [&] { stepper.emplace(std::move(description), seed, threads); });
+  return py::make_tuple(std::move(*stepper), seed);
+}
+
 // The values as [path][scenario], each path's scenario and replicate in its source, the swept parameters, and why the
 // first impossible path is so. `events` is a table or the name of a file.
 py::tuple log_likelihoods(const PythonModel& model, const Overrides& overrides,
@@ -228,6 +239,7 @@ void bind_study(py::module_& module) {
       .def_static("restore", &restore)
       .def("explain", &explain)
       .def("run", &run)
+      .def("start", &start)
       .def("log_likelihoods", &log_likelihoods);
 }
 

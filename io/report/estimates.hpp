@@ -4,6 +4,8 @@
 #include <clockrace/io/report/intervals.hpp>
 #include <clockrace/io/report/selection.hpp>
 
+#include <optional>
+
 namespace clockrace {
 
 struct Estimates {

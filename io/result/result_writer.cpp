@@ -21,7 +21,7 @@ std::size_t PackedBlock::bytes() const {
   std::size_t bytes = parcel.bytes.size();
   for (const Moments& node : nodes)
     bytes += (node.mean.size() + node.squares.size() + 2 * node.extremes.least.size()) * sizeof(double) +
-             node.gaps.size() * sizeof(Gap);
+             node.gaps.size() * sizeof(MissingCell);
   return bytes;
 }
 

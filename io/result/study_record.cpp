@@ -28,7 +28,7 @@ void fields(auto& io, StudyRecord& x) {
 void fields(auto& io, Range& x) { io(x.first, x.end); }
 void fields(auto& io, Span& x) { io(x.paths, x.events); }
 void fields(auto& io, Moments& x) { io(x.first, x.paths, x.count, x.weight, x.concentration, x.has_squares); }
-void fields(auto& io, Gap& x) { io(x.cell, x.undefined, x.weight, x.concentration); }
+void fields(auto& io, MissingCell& x) { io(x.cell, x.undefined, x.weight, x.concentration); }
 void fields(auto& io, StoredNode& x) { io(x.moments, x.cells); }
 void fields(auto& io, Tally& x) { io(x.paths, x.events, x.stopped, x.failed, x.first_failure); }
 void fields(auto& io, Manifest& x) {

@@ -158,13 +158,35 @@ std::vector<double> sample_times(Compilation& c, const Scope& scope) {
 void record(Compilation& c, const Scope& scope, const std::string& name) {
   Symbol& symbol = defined(c, name, scope);
   const bool place = symbol.kind == Symbol::Kind::place;
-  if (!place && symbol.kind != Symbol::Kind::observable)
-    scope.fail(fmt::format("'{}' is not a place or an observable; an observable can give its value", name));
   Variable variable{name, symbol.axes, 1, place && c.net.whole_counts()};
   for (const std::uint32_t axis : symbol.axes) variable.elements *= c.axis(axis).size;
   const Term value = value_of(c, scope, symbol, own_positions(variable.elements));
   c.net.recorded.push_back({c.formula(value), static_cast<std::uint32_t>(variable.elements)});
   c.net.layout.paths.push_back(std::move(variable));
+}
+
+// Whoever steps a model may read any place, and any parameter but a list.
+void record_for_stepping(Compilation& c, const Scope& scope) {
+  std::set<std::string> recorded;
+  for (const Variable& variable : c.net.layout.paths) recorded.insert(variable.name);
+  for (const auto& [name, symbol] : c.symbols) {
+    const bool is_stored =
+        symbol.kind == Symbol::Kind::place || (symbol.kind == Symbol::Kind::parameter && !symbol.list);
+    if (is_stored && !recorded.contains(name)) record(c, scope, name);
+  }
+  for (const std::string& name : *c.description.settable) c.net.blocks[c.symbols.at(name).block].settable = true;
+}
+
+// Between two steps, a parameter that may be set is like one that was drawn.
+void declare_settable(Compilation& c) {
+  c.net.pauses = true;
+  for (const std::string& name : *c.description.settable) {
+    const Scope scope = scope_in(c, fmt::format("setting '{}'", name));
+    Symbol& symbol = declared(c, name, scope);
+    if (symbol.kind == Symbol::Kind::parameter) symbol.roles |= uses::drawn;
+    if (symbol.kind != Symbol::Kind::parameter && symbol.kind != Symbol::Kind::place)
+      scope.fail("only a place or a parameter can be set");
+  }
 }
 
 void lower_record(Compilation& c, const Scope& scope) {
@@ -175,7 +197,14 @@ void lower_record(Compilation& c, const Scope& scope) {
   }
   std::set<std::string_view> seen;
   for (const Text& name : names)
-    if (seen.insert(name.text).second) record(c, scope.with(name, "record", Scope::anything), name.text);
+    if (seen.insert(name.text).second) {
+      const Scope key = scope.with(name, "record", Scope::anything);
+      const Symbol::Kind kind = declared(c, name.text, key).kind;
+      if (kind != Symbol::Kind::place && kind != Symbol::Kind::observable)
+        key.fail(fmt::format("'{}' is not a place or an observable; an observable can give its value", name.text));
+      record(c, key, name.text);
+    }
+  if (c.description.settable) record_for_stepping(c, scope.with({}, "", Scope::anything));
   for (const std::uint32_t id : c.net.drawn_blocks) {
     const Block& block = c.net.blocks[id];
     c.net.layout.extras.push_back({block.name, block.axes, block.size});
@@ -205,6 +234,7 @@ void declare_study(Compilation& c) {
   };
   for (const Text& name : swept_names(c)) mark(name, "[sweep]", uses::swept);
   for (const Text& name : run.score) mark(name, "`score`", uses::tuned);
+  if (c.description.settable) declare_settable(c);
   for (const Assignment& entry : c.description.proposal) mark(entry.name, "[proposal]", uses::tuned);
 }
 

@@ -110,12 +110,15 @@ void add_starts(const Net& net, std::vector<Extremes>& all) {
 
 }  // namespace
 
-const Family* find_sharp_law(const Net& net, const std::function<bool(const Family&)>& wanted) {
+const Family* find_sharp_law(const Net& net, const std::function<bool(const Family&)>& wanted,
+                             std::span<const ReplicateState> replicates) {
   std::vector<Extremes> all;
   for (const Family& family : net.families)
     if (wanted(family) && !((family.law.uses | family.rate.uses()) & uses::changing)) all.emplace_back(family);
   if (all.empty()) return nullptr;
-  add_starts(net, all);
+  if (replicates.empty()) add_starts(net, all);
+  for (const ReplicateState& replicate : replicates)
+    for (Extremes& extremes : all) extremes.add({const_cast<double*>(replicate.slots.data())});
   for (const Extremes& extremes : all)
     if (extremes.any_sharp(net.until())) return &extremes.family();
   return nullptr;

@@ -5,18 +5,22 @@
 // rounded times alone, and leave such laws to the one that keeps fine times.
 #pragma once
 
-#include <clockrace/components/net.hpp>
+#include <clockrace/components/replicate_state.hpp>
 
 #include <functional>
+#include <span>
 
 namespace clockrace {
 
 // The first of the wanted families whose law is sharp, or null. A rate counts as an exponential law. A law that changes
 // during a replicate is left out, since its clocks are never in a fast store.
-const Family* find_sharp_law(const Net& net, const std::function<bool(const Family&)>& wanted);
+// It goes by the parameters of these replicates, or without any by those that the model may start with.
+const Family* find_sharp_law(const Net& net, const std::function<bool(const Family&)>& wanted,
+                             std::span<const ReplicateState> replicates = {});
 
-inline const Family* find_sharp_delay(const Net& net) {
-  return find_sharp_law(net, [](const Family& family) { return family.timing == Timing::delay; });
+inline const Family* find_sharp_delay(const Net& net, std::span<const ReplicateState> replicates = {}) {
+  return find_sharp_law(
+      net, [](const Family& family) { return family.timing == Timing::delay; }, replicates);
 }
 
 }  // namespace clockrace

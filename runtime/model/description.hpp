@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -164,6 +165,8 @@ struct ModelDescription {
   std::vector<Assignment> proposal;
   std::optional<SplittingDescription> splitting;
   Shortcuts shortcuts;
+  // If there is a list, the replicates are to be stepped. These places and parameters may be set between the steps.
+  std::optional<std::set<std::string>> settable;
   std::vector<Assignment> frozen;  // parameters whose values an imported file has built into its other numbers
 };
 

@@ -58,14 +58,14 @@ double joined_concentration(double left, double left_share, double right, double
 
 // One cell of a node, over the paths that have a value in it.
 struct DefinedPart {
-  Gap gap;
+  MissingCell gap;
   double mean = 0, squares = 0;
 };
 
 // `next` is the first of the node's gaps that has not been taken.
 DefinedPart take_part(const Moments& node, std::uint64_t cell, std::size_t& next) {
   const bool has_gap = next < node.gaps.size() && node.gaps[next].cell == cell;
-  const Gap gap = has_gap ? node.gaps[next++] : Gap{cell, 0, node.weight, node.concentration};
+  const MissingCell gap = has_gap ? node.gaps[next++] : MissingCell{cell, 0, node.weight, node.concentration};
   if (gap.weight == 0) return {gap};
   return {gap, node.mean[cell], node.has_squares ? node.squares[cell] : 0};
 }

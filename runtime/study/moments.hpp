@@ -7,7 +7,7 @@
 namespace clockrace {
 
 // A cell in which some paths are NaN. Its mean and squares are those of the others, as are the sums here.
-struct Gap {
+struct MissingCell {
   std::uint64_t cell = 0, undefined = 0;
   double weight = 0, concentration = 0;
 };
@@ -22,14 +22,14 @@ struct Extremes {
 // Of a run of paths in one scenario. A cell is one variable at one time and element: [variable][time, element].
 struct Moments {
   std::uint64_t first = 0, paths = 0;
-  std::uint64_t count = 0;      // the paths that did not fail
-  double weight = 0;            // sum(w)
-  double concentration = 0;     // sum(w^2) / sum(w)^2, which does not underflow as sum(w^2) would
-  std::vector<double> mean;     // sum(w x) / sum(w) in each cell; meaningless while the weight is 0
-  std::vector<double> squares;  // sum(w (x - mean)^2); meaningless unless has_squares
-  bool has_squares = false;     // more than one path has weight
-  std::vector<Gap> gaps;        // by ascending cell
-  Extremes extremes;            // which join() leaves alone
+  std::uint64_t count = 0;        // the paths that did not fail
+  double weight = 0;              // sum(w)
+  double concentration = 0;       // sum(w^2) / sum(w)^2, which does not underflow as sum(w^2) would
+  std::vector<double> mean;       // sum(w x) / sum(w) in each cell; meaningless while the weight is 0
+  std::vector<double> squares;    // sum(w (x - mean)^2); meaningless unless has_squares
+  bool has_squares = false;       // more than one path has weight
+  std::vector<MissingCell> gaps;  // by ascending cell
+  Extremes extremes;              // which join() leaves alone
 };
 
 // Extends `left` by the paths that follow it. `right` is left with spare memory and no meaning.

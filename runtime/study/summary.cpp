@@ -37,7 +37,7 @@ void conclude(const Moments& root, const ResultLayout& layout, SummaryBlock& sum
 
   xt::xtensor<double, 1> cells = xt::adapt(root.mean) * (root.weight / count);
   if (root.weight == 0) cells.fill(root.count > 0 ? 0 : no_value);
-  for (const Gap& gap : root.gaps) cells(gap.cell) = gap.weight > 0 ? root.mean[gap.cell] : no_value;
+  for (const MissingCell& gap : root.gaps) cells(gap.cell) = gap.weight > 0 ? root.mean[gap.cell] : no_value;
   append(layout, cells.data(), summary.mean);
 
   const auto freedom = [weighted = log_weight_index(layout).has_value()](const auto& part) {
@@ -47,13 +47,13 @@ void conclude(const Moments& root, const ResultLayout& layout, SummaryBlock& sum
   cells.fill(no_value);
   if (root.has_squares) {
     xt::noalias(cells) = xt::sqrt(xt::adapt(root.squares) / freedom(root));
-    for (const Gap& gap : root.gaps) cells(gap.cell) = std::sqrt(root.squares[gap.cell] / freedom(gap));
+    for (const MissingCell& gap : root.gaps) cells(gap.cell) = std::sqrt(root.squares[gap.cell] / freedom(gap));
   }
   append(layout, cells.data(), summary.sd);
 
   if (!std::ranges::all_of(layout.paths, &Variable::whole)) {
     cells.fill(0);
-    for (const Gap& gap : root.gaps) cells(gap.cell) = static_cast<double>(gap.undefined);
+    for (const MissingCell& gap : root.gaps) cells(gap.cell) = static_cast<double>(gap.undefined);
     append(layout, cells.data(), summary.undefined);
   }
   if (root.extremes.least.empty()) return;

@@ -102,6 +102,7 @@ void AnonymousTokens::restore(World& world, PoolId pool, std::uint32_t place, co
     for (const DelayId delay : plan.delays_of(pool)) {
       const Instance instance = world.delay(delay).instance;
       const SavedClock* clock = find_clock(saved, instance, rank);
+      if (clock && !was_there) stay.arrival = world.now() - clock->age;
       stay.race(delay,
                 clock ? laws_.revive(world, instance, *clock, {}).firing_time : laws_.draw_firing_time(world, delay));
     }

@@ -98,7 +98,7 @@ class TieBreak {
 
   std::vector<Entry> heap_;
   std::vector<Time> times_;  // the key last popped, for each priority whose race is under way; lowest priority first
-  double scale_ = 1;  // of all weights
+  double scale_ = 1;         // of all weights
 };
 
 }  // namespace clockrace

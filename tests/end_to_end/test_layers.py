@@ -37,7 +37,7 @@ def test_a_planted_include_is_found(name):
 
 
 def folder_cycle(files):
-    """Folders that include one another in a ring, if any do. `files` has each file's text, by its path from the root."""
+    """Folders that include one another in a ring, if any. `files` has the text of each path from the root."""
     included = {}
     for path, text in files.items():
         folders = {

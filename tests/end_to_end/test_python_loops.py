@@ -62,3 +62,30 @@ def test_an_unpickled_model_extends_and_spares_its_files(clockrace):
     assert (found["thrice"] == 3 * found["I"]).all()
     with pytest.raises(InputError, match="would replace the input"):
         model.run(output=path, force=True)
+
+
+def test_a_stepper_reads_sets_and_resamples_by_index():
+    model = Model.from_dict(
+        {
+            "sets": {"kind": ["a", "b"]},
+            "parameters": {"length": 3},
+            "places": {"A": {"for": "k in kind", "initial": 2}},
+            "transitions": {"go": {"for": "k in kind", "reaction": "A[k] ->", "delay": "fixed(length)"}},
+            "run": {"until": 9, "stop": "sum(A) == 0"},
+        }
+    )
+    stepper = model.start({"length": 4}, replicates=3, seed=5)
+    stepper.advance(2)
+    stepper["A"] = [2, 3]
+    stepper.resample([0, 0])
+    stepper["length"] = [4, 1]
+    stepper.advance(4)
+    assert stepper["A"].tolist() == [[0, 1], [0, 0]]
+    assert stepper.stopped.tolist() == [False, True]
+    assert (stepper.time, len(stepper), stepper.seed) == (4, 2, 5)
+    with pytest.raises(InputError, match=r"fit the shape \(2, 2\)"):
+        stepper["A"] = [1, 2, 3]
+    with pytest.raises(InputError, match="flatnonzero"):
+        stepper.resample(stepper.stopped)
+    with pytest.raises(ValueError, match="read-only"):
+        stepper["A"][0] = 1

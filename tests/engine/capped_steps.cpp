@@ -135,7 +135,8 @@ TEST_CASE("an equality at a crossing holds in observables and halts a birth, in 
         return statistics::mean(run_with(toml, method, dt, {20}).last(name));
       };
       CHECK(mean(net("X = 0", come + " }") + "observables.hit = '30 == X'\nrun.stop = 'X == 30'", "hit") == 1);
-      CHECK(mean(net("X = 0", come + ", guard = 'X != 30' }"), "X") == Approx(30).margin(2));
+      // A leap that aims at 30 passes it by 0.4 of its standard deviation, on average.
+      CHECK(mean(net("X = 0", come + ", guard = 'X != 30' }"), "X") == Approx(30).margin(std::sqrt(30)));
       CHECK(mean(net("X = 0", come + ", guard = 'X != 30' }, push = { reaction = '-> X', rate = 100 }"), "X") > 700);
       for (const std::string stop : {"abs(X - 30) == 0", "(X - 30)^2 == 0", "floor(X) == 30", "ceil(X / 2) == 15"})
         CHECK(mean(net("X = 0", come + " }") + "run.stop = '" + stop + "'", "X") == Approx(30).margin(2.5));

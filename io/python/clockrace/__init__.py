@@ -4,5 +4,16 @@ from ._core import ArrivalProcess, Context, InputError, Law, RunError
 from ._core import version as __version__
 from ._model import Model
 from ._result import open_result
+from ._stepper import Stepper
 
-__all__ = ["ArrivalProcess", "Context", "InputError", "Law", "Model", "RunError", "__version__", "open_result"]
+__all__ = [
+    "ArrivalProcess",
+    "Context",
+    "InputError",
+    "Law",
+    "Model",
+    "RunError",
+    "Stepper",
+    "__version__",
+    "open_result",
+]

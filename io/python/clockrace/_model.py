@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core, _result, _text
 from ._progress import ProgressLine
+from ._stepper import Stepper
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -26,6 +27,12 @@ def _overrides(parameters: Mapping[str, ArrayLike] | None, run_keys: Mapping[str
     )
 
 
+def _threads(threads: int | None) -> int:
+    if threads is not None and not 1 <= threads <= MOST_THREADS:
+        raise _core.InputError(f"threads: {threads} is not from 1 to {MOST_THREADS}")
+    return threads or 0
+
+
 def _warn(text: str) -> None:
     warnings.warn(text, RuntimeWarning, stacklevel=4)
 
@@ -41,7 +48,7 @@ class _LogLikelihood:
 
     def __init__(self, model: Model, events: str, is_file: bool) -> None:
         self._model, self._events, self._is_file = model, events, is_file
-        self._source = events if is_file else _core.Table("<events>", events, 2)
+        self._source: _core.Table | str = events if is_file else _core.Table("<events>", events, 2)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _LogLikelihood, (self._model, self._events, self._is_file)
@@ -128,6 +135,12 @@ class Model:
         _result.warn_of_summaries(named)
         return named
 
+    def start(
+        self, parameters: Mapping[str, ArrayLike] | None = None, *, threads: int | None = None, **run_keys: Any
+    ) -> Stepper:
+        """Replicates at time 0, to advance in pieces. The keywords are the keys of [run], such as replicates."""
+        return Stepper(*self._loaded.start(_overrides(parameters, run_keys), _threads(threads)))
+
     def likelihood(self, events: FilePath | _text.Columns) -> Callable[..., xr.DataArray]:
         """The log-likelihood of these events by scenario and path, as a function of parameters and run keys.
 
@@ -157,10 +170,8 @@ class Model:
         progress: bool | Callable[[int, int], object] = True,
         **run_keys: ArrayLike | None,
     ) -> tuple[dict[str, tuple[list[str], NDArray[Any]]], dict[str, Any]]:
-        if threads is not None and not 1 <= threads <= MOST_THREADS:
-            raise _core.InputError(f"threads: {threads} is not from 1 to {MOST_THREADS}")
         options = _core.RunOptions(
-            output, threads or 0, summary_only, log_events, keep_going, resume, force, checkpoint
+            output, _threads(threads), summary_only, log_events, keep_going, resume, force, checkpoint
         )
         line = ProgressLine()
         report = line if progress is True else progress or None

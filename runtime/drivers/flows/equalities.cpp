@@ -5,6 +5,7 @@
 #include <clockrace/systems/expression/value.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
