@@ -132,7 +132,7 @@ void Excursions::note_ends() {
     const double margin = plan_.parts[k].jumps ? 0 : least_pulse * watch.size;
     watch.least = finite ? std::min(first, last) - margin : -infinity;
     watch.most = finite ? std::max(first, last) + margin : infinity;
-    watch.resolution.recover();
+    watch.resolution.next_step();
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 namespace clockrace {
 
@@ -11,16 +12,22 @@ class SearchResolution {
  public:
   // Whether a window that is in doubt is to be halved.
   bool splits(double width) {
-    if (width <= width_) return false;
+    if (width <= width_) {
+      gave_up_ = true;
+      return false;
+    }
     width_ *= growth_by_split;
     return true;
   }
 
-  void recover() { width_ = std::max(finest, width_ / recovery); }
+  // While a doubt lasts from step to step, each step earns only one more split.
+  void next_step() {
+    width_ = std::max(finest, width_ / (std::exchange(gave_up_, false) ? growth_by_split : recovery));
+  }
 
   // After the bounds have decided a window.
   void note_clear(double width) {
-    if (width > wide_window * width_) recover();
+    if (width > wide_window * width_) width_ = std::max(finest, width_ / recovery);
   }
 
  private:
@@ -30,6 +37,7 @@ class SearchResolution {
   static constexpr double wide_window = 100;  // in resolutions
 
   double width_ = finest;
+  bool gave_up_ = false;
 };
 
 // A part of a rate has a pulse if it passes its values at a step's ends by this share of the most that it has been.
