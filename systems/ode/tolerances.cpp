@@ -9,12 +9,15 @@ constexpr double floor_share = 1e-6;      // of the relative error at the variab
 constexpr double largest_scale = 100;     // the floor of a large count stays far below one token
 constexpr double least_scale = 1e-280;    // below this, a floor would underflow
 constexpr double least_borrowed = 1e-16;  // a share that is never given back, for a variable that is only rounding
+constexpr double crawl = 1e-9;            // of the time
+constexpr int most_crawling_steps = 2000;
 
 }  // namespace
 
 void Tolerances::start(std::span<const double> y) {
   near_start_ = true;
   at_time_resolution_ = false;
+  crawling_steps_ = 0;
   borrowed_ = 1;
   for (const double value : y)
     if (value != 0) borrowed_ = std::min(borrowed_, std::max(std::abs(value), least_scale));
@@ -48,6 +51,10 @@ void Tolerances::note_values(std::span<const double> y) {
 
 void Tolerances::note_step(double time, double length) {
   at_time_resolution_ = length <= std::max(time_resolution * time, 1e-300);
+  // A value in a trough may be following the rounding of its rate, which no step is short enough for.
+  crawling_steps_ = length < crawl * time ? crawling_steps_ + 1 : 0;
+  if (crawling_steps_ == most_crawling_steps)
+    for (Variable& variable : variables_) variable.in_trough = false;
   const bool near_start = time + length <= first_output_ / 10;
   if (std::exchange(near_start_, near_start) != near_start) set_floors();
 }

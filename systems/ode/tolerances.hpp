@@ -61,6 +61,7 @@ class Tolerances {
   std::vector<bool> regrowing_;
   double borrowed_ = 1;
   bool near_start_ = true, at_time_resolution_ = false;  // of the step being tried
+  int crawling_steps_ = 0;                               // in a row
   std::vector<Variable> variables_;
   std::vector<double> floors_;
 };

@@ -134,6 +134,29 @@ void Excursions::note_ends() {
     watch.most = finite ? std::max(first, last) + margin : infinity;
     watch.resolution.next_step();
   }
+  if (plan_.seeks == ExcursionPlan::Seeks::poles) return;
+  // Nor has a part a pulse where the errors of the ends could account for it.
+  for (const std::size_t end : {std::size_t{0}, Curve().size() - 1}) {
+    bound_errors(step_, end);
+    for (std::size_t k = 0; k < watches_.size(); ++k) {
+      const double low = row(plan_.parts[k].low), high = row(plan_.parts[k].high);
+      if (plan_.parts[k].jumps || !std::isfinite(low + high)) continue;
+      watches_[k].least = std::min(watches_[k].least, low);
+      watches_[k].most = std::max(watches_[k].most, high);
+    }
+  }
+}
+
+// Bounds the parts at one control point, wherever within their errors the true values lie.
+void Excursions::bound_errors(const std::vector<Curve>& curves, std::size_t point) {
+  constexpr double floor_share = 1e-6;  // of an input's peak
+  constexpr double rounding = 1e-13;
+  const double share = plan_.seeks == ExcursionPlan::Seeks::poles ? rounding : noise_;
+  bound(curves, [&](const Curve& curve, std::size_t k) {
+    const bool is_time = plan_.inputs[k].value == slot::time;
+    const double error = is_time ? 0 : share * std::abs(curve[point]) + noise_ * floor_share * peaks_[k];
+    return std::pair{curve[point] - error, curve[point] + error};
+  });
 }
 
 // Each part has its own resolution, so that one which bounds cannot decide hides nothing in the others.
@@ -150,16 +173,9 @@ bool Excursions::in_doubt(const std::vector<Curve>& curves, double width) {
   return doubtful;
 }
 
-// Whether a part is outside its range at the window's start, wherever within their errors the true values lie.
+// Whether a part is surely outside its range at the window's start.
 bool Excursions::starts_outside(const std::vector<Curve>& curves) {
-  constexpr double floor_share = 1e-6;  // of an input's peak
-  constexpr double rounding = 1e-13;
-  const double share = plan_.seeks == ExcursionPlan::Seeks::poles ? rounding : noise_;
-  bound(curves, [&](const Curve& curve, std::size_t k) {
-    const bool is_time = plan_.inputs[k].value == slot::time;
-    const double error = is_time ? 0 : share * std::abs(curve[0]) + noise_ * floor_share * peaks_[k];
-    return std::pair{curve[0] - error, curve[0] + error};
-  });
+  bound_errors(curves, 0);
   for (std::size_t k = 0; k < watches_.size(); ++k) {
     Watch& watch = watches_[k];
     if (row(plan_.parts[k].high) < watch.least || row(plan_.parts[k].low) > watch.most) {

@@ -66,6 +66,7 @@ class Excursions {
   void sample(double from, double to);
   template <class Range>
   void bound(const std::vector<Curve>& curves, Range range_of);
+  void bound_errors(const std::vector<Curve>& curves, std::size_t point);
   void note_ends();
   bool in_doubt(const std::vector<Curve>& curves, double width);
   bool starts_outside(const std::vector<Curve>& curves);
