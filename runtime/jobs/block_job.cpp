@@ -30,26 +30,25 @@ void BlockJob::answer_probe() {
                           [&] { return growth_of(net_, state, starter_.values()); });
 }
 
-std::optional<PathStart> BlockJob::next_path(std::size_t lane) {
+bool BlockJob::next_path(std::size_t lane) {
   while (next_path_ < block_->count && !has_failed()) {
     const std::size_t path = next_path_++;
     paths_[driver_->seat(lane)] = path;
     try {
-      const bool same_slots = !starter_.start(request_->seed, block_->first + path);
+      same_slots_ = !starter_.start(request_->seed, block_->first + path);
       starter_.record_draws(*block_, path);
-      EventLog* log = block_->logs.empty() ? nullptr : &block_->logs[path];
-      return PathStart{starter_.values(), address_of(net_, request_->seed, block_->first + path), 0, log, same_slots};
+      return true;
     } catch (const PathFailure& failure) {
       fail_path(path, failure, 0, 0);
     }
   }
-  return std::nullopt;
+  return false;
 }
 
 void BlockJob::end_path(std::size_t path, Status status, double time, double events) {
   block_->status[path] = status;
   block_->end_time[path] = time;
-  block_->events[path] = static_cast<std::int64_t>(std::fmin(events, 0x1p62));
+  block_->events[path] = static_cast<std::int64_t>(std::min(0x1p62, events));
   request_->count_path();
 }
 

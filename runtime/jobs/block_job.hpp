@@ -14,8 +14,14 @@ class BlockJob : public Worker, protected Job {
  protected:
   BlockJob(const Net& net, const DriverPlan& plan) : net_(net), driver_(plan.make_driver()), starter_(net) {}
 
-  // Gives the lane's seat the block's next path, and makes its slots. Nothing if none is left.
-  std::optional<PathStart> next_path(std::size_t lane);
+  // Gives the lane's seat the block's next path, and makes its slots. Returns false if none is left.
+  bool next_path(std::size_t lane);
+  // Of that path.
+  PathStart path_start(std::size_t lane, double target) const {
+    EventLog* log = block_->logs.empty() ? nullptr : &block_->logs[path_in(lane)];
+    return {starter_.values(), address_of(net_, request_->seed, block_->first + path_in(lane)), target, log,
+            same_slots_};
+  }
   std::size_t path_in(std::size_t lane) const { return paths_[driver_->seat(lane)]; }
   void end_path(std::size_t path, Status status, double time, double events);
   // Also blanks its samples from `next_sample` on.
@@ -36,7 +42,7 @@ class BlockJob : public Worker, protected Job {
   const BlockRequest* request_ = nullptr;
   std::size_t next_path_ = 0;
   std::array<std::size_t, most_lanes> paths_{};  // by seat
-  bool cancelled_ = false;
+  bool same_slots_ = false, cancelled_ = false;
 };
 
 }  // namespace clockrace

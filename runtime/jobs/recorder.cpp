@@ -39,12 +39,11 @@ class Recorder final : public BlockJob {
   Cursor& cursor(std::size_t lane) { return cursors_[driver_->seat(lane)]; }
 
   bool fill(std::size_t lane) override {
-    std::optional<PathStart> start = next_path(lane);
-    if (!start) return false;
+    if (!next_path(lane)) return false;
+    const PathStart start = path_start(lane, times_[0]);
     cursor(lane) = {path_in(lane) * samples_, 0};
-    start->target = times_[0];
-    writer_.start_path(start->slots, driver_->seat(lane));
-    driver_->start(lane, *start);
+    writer_.start_path(start.slots, driver_->seat(lane));
+    driver_->start(lane, start);
     return true;
   }
 
@@ -105,11 +104,11 @@ class Recorder final : public BlockJob {
     return std::lower_bound(first, first + std::min(step - 1, samples_ - passed), time) - times_.data();
   }
 
-  void store_samples(std::size_t lane) {
+  [[gnu::always_inline]] void store_samples(std::size_t lane) {
     Cursor& own = cursor(lane);
     const std::size_t last = samples_before(driver_->next_changes()[lane], own.sample);
     while (own.sample < last) {
-      poll_interrupt(own.sample);
+      if (plan_.reads_time) poll_interrupt(own.sample);
       const std::size_t end = plan_.reads_time ? own.sample + 1 : last;
       writer_.write(*driver_, lane, times_[own.sample], own.origin + own.sample, own.origin + end);
       own.sample = end;

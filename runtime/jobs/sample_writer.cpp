@@ -15,15 +15,6 @@ bool is_copy(const Net& net, const Recorded& recorded) {
   return true;
 }
 
-// Writes the samples from `first` up to `last`, which are all alike.
-template <class ValueOf>
-void fill(double* column, std::size_t elements, std::size_t first, std::size_t last, const ValueOf& value_of) {
-  if (elements == 1) return std::fill(column + first, column + last, value_of(0));
-  double* sample = column + first * elements;
-  for (std::uint32_t k = 0; k < elements; ++k) sample[k] = value_of(k);
-  for (std::size_t at = first + 1; at < last; ++at) std::copy_n(sample, elements, column + at * elements);
-}
-
 }  // namespace
 
 SamplePlan::SamplePlan(const Net& net, const DriverPlan& driver) {
@@ -80,18 +71,7 @@ void SampleWriter::flush() {
   if (batch_) batch_->flush();
 }
 
-inline void SampleWriter::store(State state, std::size_t seat, std::size_t first, std::size_t last) {
-  if (block_->in_runs) {
-    first = block_->run_ends.size();
-    if (first == room_) make_room(2 * room_);
-    block_->run_ends.push_back(last);
-    last = first + 1;
-  }
-  for (const SamplePlan::Copied& place : plan_.copied)
-    fill(columns_[place.variable], place.elements, first, last,
-         [&](std::uint32_t k) { return state[place.first_slot + k]; });
-  if (batch_) return batch_->add(state, seat, first, last);
-  if (plan_.computed.empty()) return;
+void SampleWriter::compute(State state, std::size_t first, std::size_t last) {
   compute_observables(net_, plan_.to_derive, state);
   for (const std::uint32_t v : plan_.computed) {
     const Recorded& recorded = net_.recorded[v];
@@ -99,7 +79,7 @@ inline void SampleWriter::store(State state, std::size_t seat, std::size_t first
   }
 }
 
-void SampleWriter::write(Driver& driver, std::size_t lane, double time, std::size_t first, std::size_t last) {
+void SampleWriter::write_as_of(Driver& driver, std::size_t lane, double time, std::size_t first, std::size_t last) {
   const State state = driver.state(lane);
   for (std::size_t k = 0; k < lent_.size(); ++k) lent_[k] = state[plan_.borrowed[k]];
   if (plan_.reads_time) {

@@ -35,13 +35,46 @@ class SampleWriter {
   void begin(ResultBlock& block);
   void start_path(const std::vector<double>& slots, std::size_t seat);
   // Stores the lane as it is at `time`, as the samples from `first` up to `last`, numbered path * times + sample.
-  void write(Driver& driver, std::size_t lane, double time, std::size_t first, std::size_t last);
+  [[gnu::always_inline]] void write(Driver& driver, std::size_t lane, double time, std::size_t first,
+                                    std::size_t last) {
+    if (!lent_.empty() || plan_.changes > 0) return write_as_of(driver, lane, time, first, last);
+    if (first < last) store(driver.state(lane), driver.seat(lane), first, last);
+  }
   // The block is whole only after this.
   void flush();
 
  private:
   void make_room(std::size_t runs);
-  void store(State state, std::size_t seat, std::size_t first, std::size_t last);
+  void write_as_of(Driver& driver, std::size_t lane, double time, std::size_t first, std::size_t last);
+  void compute(State state, std::size_t first, std::size_t last);
+
+  // Writes the samples from `first` up to `last`, which are all alike.
+  template <class ValueOf>
+  [[gnu::always_inline]] static void fill(double* column, std::size_t elements, std::size_t first, std::size_t last,
+                                          const ValueOf& value_of) {
+    if (elements == 1 && last == first + 1) {
+      column[first] = value_of(0);
+      return;
+    }
+    if (elements == 1) return std::fill(column + first, column + last, value_of(0));
+    double* sample = column + first * elements;
+    for (std::uint32_t k = 0; k < elements; ++k) sample[k] = value_of(k);
+    for (std::size_t at = first + 1; at < last; ++at) std::copy_n(sample, elements, column + at * elements);
+  }
+
+  [[gnu::always_inline]] void store(State state, std::size_t seat, std::size_t first, std::size_t last) {
+    if (block_->in_runs) {
+      first = block_->run_ends.size();
+      if (first == room_) make_room(2 * room_);
+      block_->run_ends.push_back(last);
+      last = first + 1;
+    }
+    for (const SamplePlan::Copied& place : plan_.copied)
+      fill(columns_[place.variable], place.elements, first, last,
+           [&](std::uint32_t k) { return state[place.first_slot + k]; });
+    if (batch_) return batch_->add(state, seat, first, last);
+    if (!plan_.computed.empty()) compute(state, first, last);
+  }
 
   const Net& net_;
   const SamplePlan& plan_;

@@ -62,16 +62,15 @@ class Splitter final : public BlockJob {
   }
 
   bool start_root(std::size_t lane) {
-    std::optional<PathStart> start = next_path(lane);
-    if (!start) return false;
+    if (!next_path(lane)) return false;
+    PathStart start = path_start(lane, net_.until());
     Tree& tree = tree_in(lane);
-    start->target = net_.until();
-    start->same_slots &= !std::exchange(has_moved_level_, false);
-    tree.address = start->address;
+    start.same_slots &= !std::exchange(has_moved_level_, false);
+    tree.address = start.address;
     tree.level = tree.copies_made = 0;
     tree.events = 0;
     std::ranges::fill(hits(lane), 0);
-    driver_->start(lane, *start);
+    driver_->start(lane, start);
     return true;
   }
 

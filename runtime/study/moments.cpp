@@ -16,22 +16,33 @@ HWY_BEFORE_NAMESPACE();
 namespace clockrace::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// With d = right mean - left mean: mean += share * d, and squares = left's + right's + spread * d^2.
+template <class Tag>
+struct Cells {
+  hn::Vec<Tag> mean, squares;
+};
+
+// With gap = right mean - left mean: mean += share * gap, and squares = left's + right's + spread * gap^2.
 // Nothing is fused, so every instruction set rounds alike.
 template <class Tag>
-HWY_INLINE std::size_t join_from(Tag tag, std::size_t i, Moments& left, const Moments& right, double share,
+HWY_INLINE Cells<Tag> joined(Tag d, Cells<Tag> left, Cells<Tag> right, double share, double spread) {
+  const auto gap = hn::Sub(right.mean, left.mean);
+  const auto finite = hn::Lt(hn::Abs(gap), hn::Set(d, HUGE_VAL));  // an infinite mean stays so
+  return {hn::Add(left.mean, hn::IfThenElse(finite, hn::Mul(gap, hn::Set(d, share)), right.mean)),
+          hn::Add(hn::Add(hn::Mul(hn::Mul(gap, hn::Set(d, spread)), gap), left.squares), right.squares)};
+}
+
+template <class Tag>
+HWY_INLINE std::size_t join_from(Tag d, std::size_t i, Moments& left, const Moments& right, double share,
                                  double spread) {
   double *means = left.mean.data(), *squares = left.squares.data();
   const double *right_means = right.mean.data(), *right_squares = right.squares.data();
   const bool add_left = left.has_squares, add_right = right.has_squares;
-  for (const std::size_t cells = left.mean.size(); i + hn::Lanes(tag) <= cells; i += hn::Lanes(tag)) {
-    const auto mean = hn::LoadU(tag, means + i), other = hn::LoadU(tag, right_means + i), d = hn::Sub(other, mean);
-    const auto finite = hn::Lt(hn::Abs(d), hn::Set(tag, HUGE_VAL));  // an infinite mean stays so
-    hn::StoreU(hn::Add(mean, hn::IfThenElse(finite, hn::Mul(d, hn::Set(tag, share)), other)), tag, means + i);
-    auto sum = hn::Mul(hn::Mul(d, hn::Set(tag, spread)), d);
-    if (add_left) sum = hn::Add(sum, hn::LoadU(tag, squares + i));
-    if (add_right) sum = hn::Add(sum, hn::LoadU(tag, right_squares + i));
-    hn::StoreU(sum, tag, squares + i);
+  for (const std::size_t cells = left.mean.size(); i + hn::Lanes(d) <= cells; i += hn::Lanes(d)) {
+    const Cells<Tag> both = joined(
+        d, {hn::LoadU(d, means + i), add_left ? hn::LoadU(d, squares + i) : hn::Zero(d)},
+        {hn::LoadU(d, right_means + i), add_right ? hn::LoadU(d, right_squares + i) : hn::Zero(d)}, share, spread);
+    hn::StoreU(both.mean, d, means + i);
+    hn::StoreU(both.squares, d, squares + i);
   }
   return i;
 }
@@ -41,6 +52,50 @@ void join_cells(Moments& left, const Moments& right, double share, double spread
   join_from(hn::CappedTag<double, 1>(), rest, left, right, share, spread);
 }
 
+// The whole tree over `paths` values of weight 1, in registers.
+template <std::size_t paths, class Tag>
+HWY_INLINE Cells<Tag> subtree(Tag d, const double* values, std::size_t stride) {
+  if constexpr (paths == 1)
+    return {hn::LoadU(d, values), hn::Zero(d)};
+  else
+    return joined(d, subtree<paths / 2>(d, values, stride), subtree<paths / 2>(d, values + paths / 2 * stride, stride),
+                  0.5, paths / 4.0);
+}
+
+// The last vector may overlap the one before.
+template <class Tag>
+HWY_INLINE void bundle_with(Tag d, const double* values, std::size_t cells, double* means, double* squares) {
+  for (std::size_t next = 0; next < cells; next += hn::Lanes(d)) {
+    const std::size_t i = std::min(next, cells - hn::Lanes(d));
+    const Cells<Tag> all = subtree<bundle_paths>(d, values + i, cells);
+    hn::StoreU(all.mean, d, means + i);
+    hn::StoreU(all.squares, d, squares + i);
+  }
+}
+
+void bundle_cells(const double* values, std::size_t cells, double* means, double* squares) {
+  const hn::ScalableTag<double> d;
+  if (cells >= hn::Lanes(d)) return bundle_with(d, values, cells, means, squares);
+  bundle_with(hn::CappedTag<double, 1>(), values, cells, means, squares);
+}
+
+template <class Tag>
+HWY_INLINE std::size_t widen_from(Tag d, std::size_t i, Extremes& extremes, const double* least,
+                                  const double* greatest) {
+  double *low = extremes.least.data(), *high = extremes.greatest.data();
+  for (const std::size_t cells = extremes.least.size(); i + hn::Lanes(d) <= cells; i += hn::Lanes(d)) {
+    const auto below = hn::LoadU(d, least + i), above = hn::LoadU(d, greatest + i);
+    hn::StoreU(hn::IfThenElse(hn::Lt(below, hn::LoadU(d, low + i)), below, hn::LoadU(d, low + i)), d, low + i);
+    hn::StoreU(hn::IfThenElse(hn::Gt(above, hn::LoadU(d, high + i)), above, hn::LoadU(d, high + i)), d, high + i);
+  }
+  return i;
+}
+
+void widen_cells(Extremes& extremes, const double* least, const double* greatest) {
+  const std::size_t rest = widen_from(hn::ScalableTag<double>(), 0, extremes, least, greatest);
+  widen_from(hn::CappedTag<double, 1>(), rest, extremes, least, greatest);
+}
+
 }  // namespace clockrace::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -48,6 +103,16 @@ HWY_AFTER_NAMESPACE();
 namespace clockrace {
 
 HWY_EXPORT(join_cells);
+HWY_EXPORT(bundle_cells);
+HWY_EXPORT(widen_cells);
+
+void widen(Extremes& extremes, const std::vector<double>& least, const std::vector<double>& greatest) {
+  HWY_DYNAMIC_DISPATCH(widen_cells)(extremes, least.data(), greatest.data());
+}
+
+void reduce_bundle(const double* values, std::size_t cells, double* means, double* squares) {
+  HWY_DYNAMIC_DISPATCH(bundle_cells)(values, cells, means, squares);
+}
 
 namespace {
 

@@ -19,6 +19,9 @@ struct Extremes {
   std::vector<double> least, greatest;
 };
 
+// NaN widens nothing.
+void widen(Extremes& extremes, const std::vector<double>& least, const std::vector<double>& greatest);
+
 // Of a run of paths in one scenario. A cell is one variable at one time and element: [variable][time, element].
 struct Moments {
   std::uint64_t first = 0, paths = 0;
@@ -30,9 +33,26 @@ struct Moments {
   bool has_squares = false;       // more than one path has weight
   std::vector<MissingCell> gaps;  // by ascending cell
   Extremes extremes;              // which join() leaves alone
+
+  // For several paths of weight 1, with no gaps. The means and squares are left to be filled in.
+  void reset(std::uint64_t first_path, std::uint64_t number, std::size_t cells) {
+    first = first_path;
+    paths = count = number;
+    weight = static_cast<double>(number);
+    concentration = 1 / weight;
+    mean.resize(cells);
+    squares.resize(cells);
+    has_squares = true;
+    gaps.clear();
+  }
 };
 
 // Extends `left` by the paths that follow it. `right` is left with spare memory and no meaning.
 void join(Moments& left, Moments& right);
+
+// What joining so many paths of weight 1 in pairs gives, to the last bit, in one pass. The values are [path, cell].
+// A cell that would have a gap gets the mean NaN.
+constexpr std::size_t bundle_paths = 16;
+void reduce_bundle(const double* values, std::size_t cells, double* means, double* squares);
 
 }  // namespace clockrace

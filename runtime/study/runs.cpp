@@ -42,10 +42,7 @@ bool sum_runs(const ResultLayout& layout, const ResultBlock& block, Range paths,
   const auto exact = [&](double x) { return std::abs(x) * count <= 0x1p26 && x == static_cast<std::int32_t>(x); };
   for (std::size_t v = 0; v < layout.paths.size(); ++v)
     if (!std::ranges::all_of(runs_in(layout, block, rows, v).second, exact)) return false;
-  node = {paths.first, paths.size(), paths.size(), count, 1 / count, std::move(node.mean), std::move(node.squares),
-          true};
-  node.mean.clear();
-  node.squares.clear();
+  node.reset(paths.first, paths.size(), 0);
   for (std::size_t v = 0; v < layout.paths.size(); ++v) {
     const std::size_t elements = layout.paths[v].elements, size = layout.times.size() * elements;
     const auto held = runs_in(layout, block, rows, v);

@@ -13,12 +13,6 @@ namespace {
 
 constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
 
-// NaN widens nothing.
-void widen(Extremes& extremes, const std::vector<double>& least, const std::vector<double>& greatest) {
-  std::ranges::transform(extremes.least, least, extremes.least.begin(), std::ranges::min);
-  std::ranges::transform(extremes.greatest, greatest, extremes.greatest.begin(), std::ranges::max);
-}
-
 // Gives each variable its share of a scenario's cells.
 void append(const ResultLayout& layout, const double* cells, SummaryBlock::Statistic& statistic) {
   statistic.resize(layout.paths.size());
@@ -111,9 +105,26 @@ void Summariser::reduce_leaf(const ResultBlock& block, std::uint64_t path, Momen
       if (std::isnan(node.mean[cell])) node.gaps.push_back({.cell = cell, .undefined = 1});
 }
 
+// Returns false if the paths need joins after all.
+bool Summariser::reduce_bundled(const ResultBlock& block, Range paths, Moments& node) const {
+  const std::size_t row = paths.first - block.first;
+  if (block.in_runs || paths.size() != bundle_paths) return false;
+  if (std::ranges::any_of(std::span(block.status).subspan(row, bundle_paths), failed)) return false;
+  node.reset(paths.first, bundle_paths, cells_);
+  for (std::size_t v = 0, offset = 0; v < layout_.paths.size(); ++v) {
+    const std::size_t size = layout_.times.size() * layout_.paths[v].elements;
+    reduce_bundle(block.paths[v].data() + row * size, size, node.mean.data() + offset, node.squares.data() + offset);
+    offset += size;
+  }
+  const auto is_nan = [](double x) { return std::isnan(x); };
+  return std::ranges::none_of(real_cells_, [&](Range cells) {
+    return std::ranges::any_of(std::span(node.mean).subspan(cells.first, cells.size()), is_nan);
+  });
+}
+
 void Summariser::reduce_node(const ResultBlock& block, Range paths, Moments& node, std::size_t depth) {
   if (paths.size() == 1) return reduce_leaf(block, paths.first, node);
-  if (!log_weight_ && sum_runs(layout_, block, paths, node)) return;
+  if (!log_weight_ && (reduce_bundled(block, paths, node) || sum_runs(layout_, block, paths, node))) return;
   const std::uint64_t middle = paths.first + std::bit_ceil(paths.size()) / 2;
   reduce_node(block, {paths.first, middle}, node, depth + 1);
   reduce_node(block, {middle, paths.end}, scratch_[depth], depth + 1);

@@ -50,6 +50,7 @@ class Summariser {
 
  private:
   void reduce_leaf(const ResultBlock& block, std::uint64_t path, Moments& node) const;
+  bool reduce_bundled(const ResultBlock& block, Range paths, Moments& node) const;
   void reduce_node(const ResultBlock& block, Range paths, Moments& node, std::size_t depth);
   void reduce_top(const ResultBlock& block, Range paths, Moments& node);
   void reduce_nodes(const ResultBlock& block, Range paths, std::vector<Moments>& nodes);

@@ -9,7 +9,7 @@ namespace clockrace {
 void clear_tokens(World& world);
 
 // The number of a pool's next token, whether or not that is an entity.
-inline std::uint32_t number_arrival(TokenColumns& tokens, PoolId pool) {
+[[gnu::always_inline]] inline std::uint32_t number_arrival(TokenColumns& tokens, PoolId pool) {
   if (tokens.pools[pool].arrived == 0) tokens.used_pools.push_back(pool);
   return tokens.pools[pool].arrived++;
 }

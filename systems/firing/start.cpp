@@ -31,10 +31,6 @@ struct SetupEffects {
 
 }  // namespace
 
-StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path) {
-  return {seed, net.common_random ? 0 : path / net.layout.replicates, path % net.layout.replicates};
-}
-
 void record_functionals(const Net& net, State state, ResultBlock& block, std::size_t path) {
   // A rate such as 1 + sin(t) only touches 0, but it rounds to 0 for a moment.
   constexpr double negligible_share = 1e-6;

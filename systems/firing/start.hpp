@@ -7,7 +7,9 @@
 namespace clockrace {
 
 // Whose draws a path has. With common random numbers, every scenario has those of the first.
-StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path);
+inline StreamAddress address_of(const Net& net, std::uint64_t seed, std::uint64_t path) {
+  return {seed, net.common_random ? 0 : path / net.layout.replicates, path % net.layout.replicates};
+}
 
 // Stores the functionals, at the end of a path, as the block's last extras. Throws PathFailure if they are biased. A
 // functional beyond the extras is not stored: it is the time for which a rate in t that matters was 0 in the sampled

@@ -35,7 +35,8 @@ void RowDriver::load_slots(std::size_t lane, const PathStart& start, double even
   state[rows_.target] = start.target;
 }
 
-void RowDriver::seed_rows(Row first, std::size_t lane, const StreamAddress& address, std::uint64_t which) {
+[[gnu::flatten]] void RowDriver::seed_rows(Row first, std::size_t lane, const StreamAddress& address,
+                                           std::uint64_t which) {
   const Stream stream = derive_stream(address, Purpose::race, which);
   for (Row word = 0; word < stream.size(); ++word) at(first + word, lane) = std::bit_cast<double>(stream[word]);
 }
