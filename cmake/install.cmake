@@ -20,8 +20,11 @@ install(TARGETS clockrace_components clockrace_systems clockrace_runtime EXPORT 
 install(TARGETS clockrace_io EXPORT clockrace-io ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
 install(EXPORT clockrace-runtime NAMESPACE clockrace:: DESTINATION ${package_folder} FILE runtime-targets.cmake)
 install(EXPORT clockrace-io NAMESPACE clockrace:: DESTINATION ${package_folder} FILE io-targets.cmake)
-install(DIRECTORY components systems runtime io DESTINATION include/clockrace FILES_MATCHING PATTERN *.hpp
-        PATTERN cli EXCLUDE PATTERN mpi EXCLUDE PATTERN python EXCLUDE)
+include(cmake/public_headers.cmake)
+foreach(header IN LISTS installed_headers)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header} DESTINATION include/clockrace/${folder})
+endforeach()
 write_basic_package_version_file(clockrace-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/clockrace-config.cmake ${PROJECT_BINARY_DIR}/clockrace-config-version.cmake
         DESTINATION ${package_folder})

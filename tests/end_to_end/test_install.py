@@ -47,6 +47,17 @@ def test_the_program_has_the_wheels_version(prefix):
     assert run(prefix / "bin/clockrace", "--version", cwd=prefix) == f"clockrace {version}\n"
 
 
+def test_the_manuals_headers_are_installed_and_leave_the_engines_names_free(prefix, tmp_path):
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    includes = sorted(f"#include {name}\n" for name in set(re.findall(r"<clockrace/[\w/]+\.hpp>", manual)))
+    own = "using namespace clockrace;\nstruct Row {}; struct State {}; struct Net {}; int none;\n"
+    (tmp_path / "all.cpp").write_text("".join(includes) + own + "Row row; State state; Net net; int* x = &none;\n")
+    cache = (BUILD / "CMakeCache.txt").read_text()
+    compiler = re.search("CMAKE_CXX_COMPILER:.*=(.*)", cache)[1]
+    run(compiler, "-std=c++20", "-fsyntax-only", f"-I{prefix}/include", "all.cpp", cwd=tmp_path)
+    assert not (prefix / "include/clockrace/runtime/drivers").exists()
+
+
 @pytest.mark.parametrize(
     "layer, example, options",
     [
