@@ -50,6 +50,7 @@ struct FamilyPlan {
   bool names_token = true;  // in the event log; a rate does so only for a token that has delays
   bool ties = false;        // its law has atoms, so its times are decimals
   bool changes = false;     // its law, pace or rank in ties changes during a replicate
+  bool thinned = false;     // its clocks run at a bound on their hazard ratio, and their ends are only candidates
   std::uint32_t first_virtual_time = none;
   std::uint32_t first_law = none;                        // if each instance keeps its own law
   std::uint32_t first_buffer = none, buffer_stride = 0;  // of draws: one for all rows, or one for each of a few
@@ -65,7 +66,7 @@ struct FamilyPlan {
   bool contact = false;  // see contacts.hpp
 
   // For a delay with anonymous tokens, the key is a contact's target or else the token's place. For a channel it is in
-  // the shortcut.
+  // the product.
   SlidingEffect effect;
 
   std::uint32_t buffer(std::uint32_t row) const { return first_buffer + buffer_stride * row; }
@@ -79,7 +80,7 @@ constexpr std::size_t few_effects = 4096;
 struct ChannelPlan {
   // All that most channels need, side by side. Their hazard is at least rate * a * (b - less), where the rate is the
   // least that the brackets allow.
-  struct Shortcut {
+  struct Product {
     std::uint32_t a = 0, b = 0;
     std::uint32_t key = 0, family : 28 = 0;  // for its sliding effect
     std::uint32_t less : 1 = 0;
@@ -93,7 +94,7 @@ struct ChannelPlan {
   LargeColumn<std::uint32_t> group_of;
   LargeColumn<std::uint32_t> owners;          // for each group
   LargeColumn<std::uint32_t> first_of_group;  // the same, and one more
-  LargeColumn<Shortcut> shortcuts;
+  LargeColumn<Product> products;
   LargeColumn<Effect> effects;  // or none
   std::vector<std::uint32_t> timed;
   Adjacency readers;  // for each slot: channels, and after their numbers the groups that it owns
@@ -225,8 +226,8 @@ inline const Effect& anonymous_effect(const SparsePlan& plan, DelayId id, Effect
 
 inline const Effect& channel_effect(const SparsePlan& plan, std::uint32_t channel, Effect& room) {
   if (!plan.channels.effects.empty()) return plan.channels.effects[channel];
-  const ChannelPlan::Shortcut& shortcut = plan.channels.shortcuts[channel];
-  return room = plan.families[shortcut.family].effect.at(shortcut.key);
+  const ChannelPlan::Product& product = plan.channels.products[channel];
+  return room = plan.families[product.family].effect.at(product.key);
 }
 
 // Calls visit(block, slot) for each slot that a formula reads in a row.

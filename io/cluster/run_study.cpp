@@ -120,14 +120,14 @@ RunReport run_study(const Simulator& simulator, const RunOptions& options) {
   const ResultColumns columns(layout, options.summary_only, options.log_events);
   if (options.summary_only && layout.replicates == 1)
     options.watch.warn("one replicate has no summary, so --summary-only keeps nothing but its outcome");
-  if (!options.short_cuts.quick_deflate)
+  if (!options.shortcuts.quick_deflate)
     for (const Column& column : columns.all()) column.codec.effort = CodecMemory::Effort::thorough;
   const Pipeline pipeline{.seed = options.seed ? *options.seed : fresh_seed(),
                           .threads = study_threads(layout, options.threads),
                           .keep_going = options.keep_going,
                           .log_events = options.log_events,
                           .keeps_extremes = keeps_extremes(layout, options.summary_only),
-                          .tries_runs = options.short_cuts.runs,
+                          .tries_runs = options.shortcuts.runs,
                           .warn = options.watch.notice};
   return (options.output.empty() ? run_in_memory : run_to_file)(simulator, options, columns, pipeline);
 }

@@ -45,7 +45,7 @@ struct Shard {
 };
 
 // For tests and benchmarks to switch off. Neither changes a value of the result.
-struct StorageShortCuts {
+struct StorageShortcuts {
   bool runs = true;           // repeated samples are held, summarised and compressed once
   bool quick_deflate = true;  // runs of one byte, and noise, bypass ISA-L
 };
@@ -64,7 +64,7 @@ struct RunOptions {
   double checkpoint_seconds = 60;
   Messenger* messenger = nullptr;  // to the other ranks, each of which makes the same call
 
-  StorageShortCuts short_cuts;
+  StorageShortcuts shortcuts;
 };
 
 // An array of a result in memory. Its coordinates are in the ResultLayout.

@@ -60,7 +60,7 @@ class Context {
 
   // Starts a clock, or changes one that is enabled.
   void enable(const Key& key, const Law& law) {
-    if (!takes_short_cuts()) return enable(key, law, ClockOptions{});
+    if (!takes_shortcuts()) return enable(key, law, ClockOptions{});
     const std::uint32_t clock = keys_.find(key);
     clock == none ? clocks_->start(keys_.insert(key), law, {}) : clocks_->change_law(clock, law);
   }
@@ -76,7 +76,7 @@ class Context {
   template <LawFunction Function>
   void enable(const Key& key, const Function& law_at) {
     constexpr bool sets_pace = std::is_convertible_v<decltype(law_at(std::span<const double>())), PacedLaw>;
-    if (sets_pace || !takes_short_cuts() || keys_.find(key) != none) return enable(key, law_at, ClockOptions{});
+    if (sets_pace || !takes_shortcuts() || keys_.find(key) != none) return enable(key, law_at, ClockOptions{});
     const std::span<const detail::Variant> variants = variants_of(key, law_at, {});
     clocks_->start(keys_.insert(key), variants[0].law, variants);
   }
@@ -240,7 +240,7 @@ class Context {
     return clock;
   }
 
-  bool takes_short_cuts() const { return !rule_ && watchers_.empty() && !common_random_; }
+  bool takes_shortcuts() const { return !rule_ && watchers_.empty() && !common_random_; }
 
   template <class Function>
   std::span<const detail::Variant> variants_of(const Key& key, const Function& law_at, Pace pace) {

@@ -30,6 +30,7 @@ const Law& DelayLaws::law_of(World& world, Instance instance) {
   if (own.valid) return own.law;
   LawCache& cache = world.family_of(instance).law.uses & uses::row ? own.cache : shared;
   own.law = own.process = cache.of(*world.net, instance, world.state());
+  own.factor = 1;
   own.valid = true;
   own.phase.resize(plan.store == ClockStore::plain ? 0 : phase_size(own.process));
   if (!own.phase.empty()) {
@@ -40,11 +41,17 @@ const Law& DelayLaws::law_of(World& world, Instance instance) {
 }
 
 std::optional<Law> DelayLaws::update(World& world, Instance instance) {
-  if (!(world.family_of(instance).law.uses & uses::changing)) return std::nullopt;
   law_of(world, instance);
+  if (!(world.family_of(instance).law.uses & uses::changing)) return std::nullopt;
   OwnLaw& own = own_laws_[world.plan_of(instance).first_law + instance.row];
   const Law& law = own.cache.of(*world.net, instance, world.state());
+  own.factor = 1;
   if (law == own.law) return std::nullopt;
+  if (const double factor = world.plan_of(instance).thinned ? hazard_over(law, own.law) : NAN;
+      factor > 1e-6 && factor < 1e6) {
+    own.factor = factor;
+    return std::nullopt;
+  }
   return std::exchange(own.law, law);
 }
 

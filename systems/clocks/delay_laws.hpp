@@ -14,8 +14,14 @@ class DelayLaws {
 
   // As of the instance's last update(). For an arrival process whose gaps are not buffered, it is the present gap's.
   const Law& law_of(World& world, Instance instance);
-  // Reads a law that changes, and returns the old one if that was another.
+  // Reads a law that changes, and returns the old one if that was another. A thinned delay keeps its law while the
+  // new one's hazard is a multiple of it.
   std::optional<Law> update(World& world, Instance instance);
+  // That multiple.
+  double hazard_factor(const World& world, Instance instance) const {
+    const std::uint32_t first = world.plan_of(instance).first_law;
+    return first == none ? 1 : own_laws_[first + instance.row].factor;
+  }
 
   // With the instance's law, and a draw at hand. The family must have buffers.
   DrawBuffer& filled_buffer(World& world, Instance instance) {
@@ -54,6 +60,7 @@ class DelayLaws {
     LawCache cache;
     Law law, process;  // for an arrival process, `law` is that of the present gap
     std::vector<double> phase;
+    double factor = 1;
     bool valid = false;
   };
 

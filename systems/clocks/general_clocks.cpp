@@ -21,11 +21,50 @@ Clock aged_clock(World& world, Instance instance, const Law& law, Pace pace, dou
   return passed && can_outlive ? aged_clock(world, instance, law, pace, clock.firing_age) : clock;
 }
 
+// A new draw given the age costs less than carrying the survival from one law to another.
+bool redraws_at_change(const World& world, const Law& old_law, const Law& law) {
+  const Method method = world.plan->method;
+  return method == Method::first_to_fire || (method == Method::rssa && &old_law != &law && world.draws.empty());
+}
+
+double true_ratio(World& world, const DelayLaws& laws, Instance instance) {
+  return pace_of(*world.net, instance, world.state()).hazard_ratio * laws.hazard_factor(world, instance);
+}
+
 bool keeps_greatest_age(const World& world, const Family& family) {
   return world.net->pauses && family.memory.rewinds();
 }
 
 }  // namespace
+
+// The bound is the ratio itself at first, and while the clocks are few.
+void GeneralClocks::bracket_ratio(World& world, const DelayLaws& laws, DelayId delay) {
+  constexpr double slack = 1.2;
+  constexpr std::uint32_t fewest_clocks = 3;
+  const double ratio = true_ratio(world, laws, world.delay(delay).instance);
+  RatioBound& bound = bounds_.grown_to(delay);
+  const std::uint32_t running = bound.replicate == replicate_ ? world.clocks.running[delay].count : 0;
+  if (running > 0 && ratio <= bound.ratio && bound.ratio <= ratio * slack * slack) return;
+  bound = {std::min(running < fewest_clocks ? ratio : ratio * slack, std::numeric_limits<double>::max()), replicate_};
+}
+
+Pace GeneralClocks::sampled_pace(World& world, DelayId delay) const {
+  const Instance instance = world.delay(delay).instance;
+  const Pace pace = pace_of(*world.net, instance, world.state());
+  return {pace.speed, world.plan_of(instance).thinned ? bounds_[delay].ratio : pace.hazard_ratio};
+}
+
+// At its law's end a clock fires under any ratio.
+bool GeneralClocks::accepts(World& world, DelayLaws& laws, ClockId clock) {
+  const Instance instance = world.instance_of(clock);
+  const double ratio = true_ratio(world, laws, instance);
+  const Clock value = world.clocks.load(clock);
+  if (world.variates.uniform() * value.pace.hazard_ratio <= ratio) return true;
+  if (is_decimal(clock) || !can_reach(laws.law_of(world, instance), value.firing_age)) return true;
+  world.clocks.activity(clock) = Activity::fired;
+  start(world, laws, clock, value.firing_age);
+  return false;
+}
 
 Clock GeneralClocks::caught_up(const World& world, ClockId clock) {
   Clock value = world.clocks.load(clock);
@@ -94,7 +133,7 @@ void GeneralClocks::start(World& world, DelayLaws& laws, ClockId clock, double a
   const Law& law = laws.law_of(world, instance);
   fine_.grown_to(clock) = {world.present()};
   if (keeps_greatest_age(world, world.family_of(instance))) greatest_ages_.grown_to(clock) = 0;
-  run(world, clock, aged_clock(world, instance, law, pace_of(*world.net, instance, world.state()), age), law);
+  run(world, clock, aged_clock(world, instance, law, sampled_pace(world, world.clocks.delay(clock)), age), law);
 }
 
 void GeneralClocks::suspend(World& world, ClockId clock) {
@@ -112,7 +151,7 @@ void GeneralClocks::resume(World& world, DelayLaws& laws, ClockId clock) {
   fine_[clock].updated = world.present();
   if (keeps_greatest_age(world, family)) greatest_ages_[clock] = std::max(greatest_ages_[clock], value.age);
   if (family.memory.rewinds()) set_age(value, 0, world.now());
-  clockrace::carry(value, law, law, pace_of(*world.net, instance, world.state()), world.now());
+  clockrace::carry(value, law, law, sampled_pace(world, world.clocks.delay(clock)), world.now());
   run(world, clock, value, law);
 }
 
@@ -130,7 +169,7 @@ void GeneralClocks::carry(World& world, ClockId clock, const Law& old_law, const
                         world.clocks.firing_time(clock) > end_of_instant(now) && !can_reach(law, age_at(value, now));
   if (value.kept == Kept::undrawn || outlived) {
     value = aged_clock(world, instance, law, pace, age_at(value, now));
-  } else if (world.plan->method == Method::first_to_fire && !family.memory.rewinds() && !value.can_tie) {
+  } else if (redraws_at_change(world, old_law, law) && !family.memory.rewinds() && !value.can_tie) {
     clockrace::redraw(value, law, pace, now, world.variates);
   } else {
     clockrace::carry(value, old_law, law, pace, now);
@@ -143,7 +182,8 @@ void GeneralClocks::follow_change(World& world, DelayLaws& laws, DelayId id, boo
   const Family& family = world.family_of(delay.instance);
   const std::optional<Law> old_law = laws.update(world, delay.instance);
   const Law& law = laws.law_of(world, delay.instance);
-  const Pace pace = pace_of(*world.net, delay.instance, world.state());
+  if (world.plan_of(delay.instance).thinned) bracket_ratio(world, laws, id);
+  const Pace pace = sampled_pace(world, id);
   const bool reranks = in_tie && ((family.priority.uses() | family.weight.uses()) & uses::changing);
   const bool carries_suspended = old_law && family.memory.keeps_duration;
   for (TokenId token = world.tokens.pools[delay.pool].oldest; token; token = world.tokens[token].newer) {
@@ -197,7 +237,7 @@ void GeneralClocks::restore(World& world, DelayLaws& laws, ClockId clock, const 
   }
   fine_.grown_to(clock) = {world.present()};
   if (keeps_greatest_age(world, family)) greatest_ages_.grown_to(clock) = saved.survived;
-  Clock value = laws.revive(world, instance, saved, pace_of(*world.net, instance, world.state()));
+  Clock value = laws.revive(world, instance, saved, sampled_pace(world, world.clocks.delay(clock)));
   if (saved.activity == SavedClock::Activity::suspended && family.memory.rewinds()) set_age(value, 0, world.now());
   run(world, clock, value, laws.law_of(world, instance));
 }

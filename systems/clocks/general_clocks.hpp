@@ -15,6 +15,12 @@ class GeneralClocks {
   void suspend(World& world, ClockId clock);
   void resume(World& world, DelayLaws& laws, ClockId clock);
 
+  void reset() { ++replicate_; }
+
+  // A thinned delay's clocks run at a bound on the hazard ratio, so that most changes of the ratio need not visit them.
+  // Whether the end of such a clock is a firing. If not, it runs on.
+  bool accepts(World& world, DelayLaws& laws, ClockId clock);
+
   // Takes the delay's clocks across any change of its law or pace. Those in a tie leave it if their rank may have
   // changed.
   void follow_change(World& world, DelayLaws& laws, DelayId delay, bool in_tie);
@@ -35,6 +41,13 @@ class GeneralClocks {
     bool decimal = false;
   };
 
+  struct RatioBound {
+    double ratio = 0;
+    std::uint64_t replicate = 0;
+  };
+
+  void bracket_ratio(World& world, const DelayLaws& laws, DelayId delay);
+  Pace sampled_pace(World& world, DelayId delay) const;
   Clock caught_up(const World& world, ClockId clock);
   void store(World& world, ClockId clock, Clock value, const Law& law);
   void enqueue(World& world, ClockId clock) const;
@@ -42,6 +55,8 @@ class GeneralClocks {
   void carry(World& world, ClockId clock, const Law& old_law, const Law& law, Pace pace);
 
   ColumnBy<ClockId, FineClock> fine_;
+  ColumnBy<DelayId, RatioBound> bounds_;
+  std::uint64_t replicate_ = 0;
   ColumnBy<ClockId, double> greatest_ages_;  // before the clock was last rewound; only if replicates may be saved
 };
 

@@ -18,6 +18,10 @@ namespace {
                        [&](const Arc& arc) { return world.values[arc.place[instance.row]]; });
 }
 
+[[gnu::noinline]] double aged_firing_time(World& world, DelayLaws& laws, Instance instance, double age) {
+  return start_clock(laws.law_of(world, instance), {}, world.now(), age, world.variates).firing_time;
+}
+
 // A clock that would run out after its token has surely gone is not worth a place in the queue.
 [[gnu::always_inline]] inline void run_plain(World& world, DelayId id, ClockId clock, double enabled, double fires) {
   const DelayPlan::Delay& delay = world.delay(id);
@@ -40,6 +44,7 @@ void TokenClocks::reset(World& world) {
   is_first_review_ = true;
   if (!plan.has_tokens) return;
   laws_.reset(world);
+  general_.reset();
   virtual_times_.reset(world);
   has_likelihood_ = world.net->functionals > 0 && likelihood_.reset(*world.net);
   for (PoolId pool(plan.place_pools); pool.index() < plan.pools(); ++pool) add_token(world, pool);
@@ -121,10 +126,14 @@ void TokenClocks::fire(World& world, ClockId clock) {
     if (has_likelihood_) likelihood_.resume(instance, clock.index(), world.state());
     return general_.resume(world, laws_, clock);
   }
-  const double age = store == ClockStore::general ? general_.starting_age(world, laws_, clock, is_first_review_) : 0;
+  const bool may_have_age =
+      store == ClockStore::general || (is_first_review_ && !world.family_of(instance).age.empty());
+  const double age = may_have_age ? general_.starting_age(world, laws_, clock, is_first_review_) : 0;
   if (has_likelihood_) likelihood_.start(instance, clock.index(), world.state(), age);
   switch (store) {
-    case ClockStore::plain: return run_plain(world, id, clock, world.now(), laws_.draw_firing_time(world, id));
+    case ClockStore::plain:
+      return run_plain(world, id, clock, world.now() - age,
+                       age == 0 ? laws_.draw_firing_time(world, id) : aged_firing_time(world, laws_, instance, age));
     case ClockStore::virtual_time: return virtual_times_.start(world, clock, laws_.draw_duration(world, instance));
     case ClockStore::general: return general_.start(world, laws_, clock, age);
   }

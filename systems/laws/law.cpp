@@ -174,6 +174,15 @@ std::optional<double> exponential_rate(const Law& law) {
   return std::abs(law.parameters[0]);
 }
 
+double hazard_over(const Law& law, const Law& other) {
+  if (law.kind != other.kind || law.shift != other.shift || law.truncated || other.truncated) return NAN;
+  const auto ratio = []<class F>(const F& f, const Law* base) -> double {
+    if constexpr (requires { f.hazard_over(f); }) return f.hazard_over(kinds::view<F>(*base));
+    return NAN;
+  };
+  return visit(law, ratio, &other);
+}
+
 double mean(const Law& law) {
   const auto closed = visit(law, [](const auto& f) -> std::optional<double> {
     if constexpr (requires { f.mean(); }) return f.mean();

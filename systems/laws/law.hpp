@@ -36,6 +36,8 @@ double last_age(const Law& law);
 bool has_atoms(const Law& law);
 // The rate of an exponential law that is neither shifted nor truncated.
 std::optional<double> exponential_rate(const Law& law);
+// The ratio of their hazards, or NaN unless it is known to be the same at all ages.
+double hazard_over(const Law& law, const Law& other);
 // May be infinite. A truncated law's takes a quadrature.
 double mean(const Law& law);
 // As a model file would write it.

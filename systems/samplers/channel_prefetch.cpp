@@ -11,15 +11,15 @@ void Channels::prefetch(const World& world, std::span<const SumTree::Found> batc
   const SparsePlan& plan = *world.plan;
   const ChannelPlan& channels = plan.channels;
   for (const SumTree::Found& candidate : batch) {
-    const ChannelPlan::Shortcut& shortcut = channels.shortcuts[candidate.index];
-    touch(world.values[shortcut.a], world.values[shortcut.b], rates_[candidate.index]);
+    const ChannelPlan::Product& product = channels.products[candidate.index];
+    touch(world.values[product.a], world.values[product.b], rates_[candidate.index]);
     if (!channels.effects.empty()) touch(channels.effects[candidate.index]);
   }
   if (channels.instances.size() < very_many) return;
   Trail slots, groups;
   Effect room;
   for (const SumTree::Found& candidate : batch) {
-    const bool likely = world.values[channels.shortcuts[candidate.index].b] > 0;
+    const bool likely = world.values[channels.products[candidate.index].b] > 0;
     for (const std::uint32_t slot : channel_effect(plan, candidate.index, room).slots) {
       touch(world.values[slot], world.values[plan.slots + slot], world.values[2 * plan.slots + slot]);
       touch(channels.readers.offsets[slot], channels.varies[slot]);

@@ -148,14 +148,14 @@ std::uint32_t Channels::try_clock(World& world, std::uint32_t channel) {
 // Without its owner's factor.
 inline double Channels::bound(World& world, std::uint32_t channel) {
   const SparsePlan& plan = *world.plan;
-  const ChannelPlan::Shortcut& shortcut = plan.channels.shortcuts[channel];
+  const ChannelPlan::Product& product = plan.channels.products[channel];
   const double* high = world.values.data() + 2 * plan.slots;
-  if (shortcut.steady) {
+  if (product.steady) {
     // NaN stands for a rate that has not been needed yet.
     if (std::isnan(rates_[channel]))
       rates_[channel] =
-          evaluate(plan.families[shortcut.family].safe_bound, world.state(), plan.channels.instances[channel].row);
-    if (rates_[channel] * high[shortcut.b] * high[shortcut.a] < infinity) return rates_[channel] * high[shortcut.b];
+          evaluate(plan.families[product.family].safe_bound, world.state(), plan.channels.instances[channel].row);
+    if (rates_[channel] * high[product.b] * high[product.a] < infinity) return rates_[channel] * high[product.b];
   }
   return evaluate_bound(world, channel);
 }
@@ -188,9 +188,9 @@ inline double Channels::bound(World& world, std::uint32_t channel) {
 double Channels::least_rate(World& world, std::uint32_t channel, double most) {
   const SparsePlan& plan = *world.plan;
   const Instance x = plan.channels.instances[channel];
-  const ChannelPlan::Shortcut& shortcut = plan.channels.shortcuts[channel];
+  const ChannelPlan::Product& product = plan.channels.products[channel];
   const double rate = evaluate_or(most, plan.families[x.family].floor, world.state(), x.row);
-  if (shortcut.mass_action) return shortcut.less == 0 ? rate : rate / 2;
+  if (product.mass_action) return product.less == 0 ? rate : rate / 2;
   const auto surely_there = [&](const Arc& arc) {
     return world.values[plan.slots + arc.place[x.row]] >= arc.need[x.row];
   };

@@ -59,9 +59,9 @@ class Channels {
   static constexpr std::size_t patience = 16;  // rejections in a row, before brackets are closed
 
   [[gnu::always_inline]] std::uint32_t accept(World& world, std::uint32_t c, double point) {
-    const ChannelPlan::Shortcut& shortcut = world.plan->channels.shortcuts[c];
-    const double least = rates_[c] * (world.values[shortcut.a] * (world.values[shortcut.b] - shortcut.less));
-    if (!(point < least) && (shortcut.exact || point >= hazard_of(world, c))) {
+    const ChannelPlan::Product& product = world.plan->channels.products[c];
+    const double least = rates_[c] * (world.values[product.a] * (world.values[product.b] - product.less));
+    if (!(point < least) && (product.exact || point >= hazard_of(world, c))) {
       if (++misses_ % patience == 0 || window_end_ < infinity) [[unlikely]]
         reject(world, c);
       return none;
@@ -89,7 +89,7 @@ class Channels {
 
   Candidates candidates_;
   LargeColumn<double> bounds_,
-      rates_;  // for each channel; a bound is without its owner's factor, and a rate is its shortcut's
+      rates_;  // for each channel; a bound is without its owner's factor, and a rate is its product's
   LargeColumn<std::uint8_t> flags_;
   std::vector<std::uint32_t> dirty_channels_, dirty_groups_;
   double window_ = 1, window_end_ = infinity;

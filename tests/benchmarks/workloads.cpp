@@ -1,12 +1,14 @@
 // Times models of many kinds on one thread, each beside a plain scalar program written for it, and checks that the two
 // agree. The status is 1 if any do not.
 //
-//   benchmark_workloads [--methods] [--keep FOLDER] [--no-runs] [--no-quick-deflate] [PREFIX]...
+//   benchmark_workloads [--methods] [--keep FOLDER] [--without SHORTCUT] [PREFIX]...
 //
 // PREFIX selects workloads by name. --methods times every exact method instead, and --keep leaves the model files and
 // timings in FOLDER, for interfaces.py. Many replicates are timed with their result written to a file, while the plain
 // program keeps its samples in memory. One replicate is timed in memory on both sides, since making a file would
-// outweigh it. Reading and compiling the model are timed apart. --no-... switches a short cut of storage off.
+// outweigh it. Reading and compiling the model are timed apart. --without times
+// each workload with and without a short cut instead.
+#include "workloads/ageing.hpp"
 #include "workloads/epidemics.hpp"
 #include "workloads/queues.hpp"
 #include "workloads/reactions.hpp"
@@ -37,11 +39,11 @@ constexpr const char* named_methods[]{"direct",        "first-reaction",        
 
 std::vector<plain::Workload> all_workloads() {
   using namespace plain;
-  return {sir_small,  sir_large,     oscillator,        fleet_small,    fleet_large, map_arrivals,
-          network,    hill,          enzymes,           mass_action,    bursts,      guards,
-          immediates, extinction,    sparse_samples,    dense_samples,  event_log,   sweep,
-          seasonal,   gamma_periods, age_groups,        metapopulation, scale_free,  network_extinction,
-          servers,    abandonment,   processor_sharing, preemption,     every_law};
+  return {sir_small,      sir_large,     oscillator,         fleet_small, fleet_large, map_arrivals,      network,
+          hill,           enzymes,       mass_action,        bursts,      guards,      immediates,        extinction,
+          sparse_samples, dense_samples, event_log,          sweep,       seasonal,    gamma_periods,     age_groups,
+          metapopulation, scale_free,    network_extinction, servers,     abandonment, processor_sharing, preemption,
+          every_law,      load_sharing,  changing_law,       worn_fleet};
 }
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
@@ -98,19 +100,34 @@ Measurement fill_budget(const ResultLayout& layout, double unit, const auto& run
   }
 }
 
+struct Switches {
+  Shortcuts engine;
+  StorageShortcuts storage;
+
+  // Returns false if there is no such short cut.
+  bool switch_off(const std::string& name) {
+    const auto found = std::ranges::find(shortcut_names, name);
+    if (found != shortcut_names.end()) engine.switch_off(static_cast<Shortcut>(found - shortcut_names.begin()));
+    storage.runs &= name != "runs";
+    storage.quick_deflate &= name != "quick_deflate";
+    return found != shortcut_names.end() || !storage.runs || !storage.quick_deflate;
+  }
+};
+
 // A workload at one size, with its files.
 class Case {
  public:
-  Case(const plain::Workload& workload, int size, const fs::path& root, StorageShortCuts storage)
+  Case(const plain::Workload& workload, int size, const fs::path& root, const Switches& switches = {})
       : workload_(workload),
         size_(size),
-        storage_(storage),
+        storage_(switches.storage),
         folder_(root / (workload.name + "-" + std::to_string(size))) {
     fs::create_directories(folder_);
     std::ofstream(folder_ / "model.toml") << "[parameters]\nsize = " << size << "\n" << workload.model << "\n";
     if (workload.graph) write_graph();
     const double start = cpu_seconds();
     description_ = read_model(folder_ / "model.toml").description;
+    description_.shortcuts = switches.engine;
     model_ = compile(description_);
     load_seconds_ = cpu_seconds() - start;
   }
@@ -175,7 +192,7 @@ class Case {
                                                .log_events = workload_.log_events,
                                                .watch = watch,
                                                .force = true,
-                                               .short_cuts = storage_});
+                                               .shortcuts = storage_});
     if (report.end == RunReport::End::cancelled) return {NAN};
     Measurement result{cpu_seconds() - start, static_cast<double>(report.tally.events), model.layout().replicates};
     ResultReader reader(output);
@@ -228,27 +245,13 @@ class Case {
 
   const plain::Workload& workload_;
   int size_;
-  StorageShortCuts storage_;
+  StorageShortcuts storage_;
   fs::path folder_;
   plain::Graph graph_;
   ModelDescription description_;
   std::unique_ptr<CompiledModel> model_;
   double load_seconds_ = 0;
 };
-
-void print_heading(bool by_method) {
-  std::printf("CPU ns per event. %s\n%-19s %8s %-6s",
-              by_method ? "A method that takes far too long shows nan." : "A speed-up is over the plain program.",
-              "workload", "size", "driver");
-  if (!by_method) {
-    std::printf(" %8s %9s %8s %8s %8s %8s %8s %5s\n", "load ms", "events", "plain", "many", "speed-up", "one",
-                "speed-up", "z");
-    return;
-  }
-  std::printf(" %9s", "auto");
-  for (const char* method : named_methods) std::printf(" %9.9s", method);
-  std::printf(" %9s\n", "auto/best");
-}
 
 // Each of these prints the rest of a row, and returns the largest z in it.
 double compare_with_plain(const Case& run) {
@@ -275,9 +278,17 @@ double compare_methods(const Case& run) {
   return z;
 }
 
+double compare_without(const Case& run, const Case& without) {
+  const Measurement many = run.many(), many_without = without.many(), one = run.one(), one_without = without.one();
+  for (const auto& [with, other] : {std::pair(&many, &many_without), std::pair(&one, &one_without)})
+    std::printf(" %8.1f %8.1f %7.2fx", with->nanoseconds(), other->nanoseconds(),
+                other->nanoseconds() / with->nanoseconds());
+  return largest_z(many, many_without);
+}
+
 struct Options {
   bool by_method = false;
-  StorageShortCuts storage;
+  std::optional<Switches> without;
   fs::path keep;
   std::vector<plain::Workload> workloads = all_workloads();
 };
@@ -285,13 +296,12 @@ struct Options {
 Options parse(const std::vector<std::string>& words) {
   Options options;
   std::vector<std::string> prefixes;
+  bool is_valid = true;
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (words[i] == "--methods")
       options.by_method = true;
-    else if (words[i] == "--no-runs")
-      options.storage.runs = false;
-    else if (words[i] == "--no-quick-deflate")
-      options.storage.quick_deflate = false;
+    else if (words[i] == "--without" && i + 1 < words.size())
+      is_valid &= options.without.emplace().switch_off(words[++i]);
     else if (words[i] == "--keep" && i + 1 < words.size())
       options.keep = words[++i];
     else
@@ -301,7 +311,26 @@ Options parse(const std::vector<std::string>& words) {
     return std::any_of(prefixes.begin(), prefixes.end(), [&](auto& x) { return workload.name.starts_with(x); });
   };
   if (!prefixes.empty()) std::erase_if(options.workloads, std::not_fn(selected));
+  if (!is_valid) options.workloads.clear();
   return options;
+}
+
+void print_heading(const Options& options) {
+  std::printf("CPU ns per event. %s\n%-19s %8s %-6s",
+              options.by_method ? "A method that takes far too long shows nan."
+              : options.without ? "A gain is the short cut's."
+                                : "A speed-up is over the plain program.",
+              "workload", "size", "driver");
+  if (options.by_method) {
+    std::printf(" %9s", "auto");
+    for (const char* method : named_methods) std::printf(" %9.9s", method);
+    std::printf(" %9s\n", "auto/best");
+  } else if (options.without) {
+    std::printf(" %8s %8s %8s %8s %8s %8s\n", "many", "without", "gain", "one", "without", "gain");
+  } else {
+    std::printf(" %8s %9s %8s %8s %8s %8s %8s %5s\n", "load ms", "events", "plain", "many", "speed-up", "one",
+                "speed-up", "z");
+  }
 }
 
 }  // namespace
@@ -309,22 +338,25 @@ Options parse(const std::vector<std::string>& words) {
 int main(int count, char** words) {
   const Options options = parse({words + 1, words + count});
   if (options.workloads.empty()) {
-    std::fputs(
-        "usage: benchmark_workloads [--methods] [--keep FOLDER] [--no-runs] [--no-quick-deflate] "
-        "[PREFIX]...\nworkloads:",
-        stderr);
+    std::fputs("usage: benchmark_workloads [--methods] [--keep FOLDER] [--without SHORTCUT] [PREFIX]...\nworkloads:",
+               stderr);
     for (const plain::Workload& workload : all_workloads()) std::fprintf(stderr, " %s", workload.name.c_str());
+    std::fputs("\nshort cuts: runs quick_deflate", stderr);
+    for (const std::string_view name : shortcut_names) std::fprintf(stderr, " %s", name.data());
     std::fputs("\n", stderr);
     return 2;
   }
   const fs::path scratch = fs::temp_directory_path() / ("clockrace-workloads-" + std::to_string(getpid()));
   bool agreed = true;
-  print_heading(options.by_method);
+  print_heading(options);
   for (const plain::Workload& workload : options.workloads) {
     for (const int size : {workload.size, 10 * workload.size}) {
-      const Case run(workload, size, options.keep.empty() ? scratch : options.keep, options.storage);
+      const Case run(workload, size, options.keep.empty() ? scratch : options.keep);
       std::printf("%-19s %8d %-6s", workload.name.c_str(), size, run.on_lanes() ? "lanes" : "sparse");
-      const bool agrees = (options.by_method ? compare_methods(run) : compare_with_plain(run)) < most_z;
+      const double z = options.by_method ? compare_methods(run)
+                       : options.without ? compare_without(run, Case(workload, size, scratch, *options.without))
+                                         : compare_with_plain(run);
+      const bool agrees = z < most_z;
       std::puts(agrees ? "" : "  DISAGREES");
       std::fflush(stdout);
       agreed &= agrees;

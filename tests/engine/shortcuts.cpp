@@ -58,15 +58,30 @@ TEST_CASE("these short cuts keep the law of a path", "[shortcuts]") {
       come = { reaction = "-> Q", rate = 2 }
       serve = { reaction = "Q -> Done", delay = "gamma(shape=3, scale=0.15)", speed = "1 / Q" }
       leave = { reaction = "Q ->", delay = "weibull(shape=3, scale=4)", hazard_ratio = "Q" })toml");
+  const ModelDescription crowded = described(R"toml(places = { Q = 6, Done = 0, Open = 1, Shut = 0 }
+      run = { until = 3, every = 1 }
+      [transitions]
+      come = { reaction = "-> Q", rate = 6 }
+      shut = { reaction = "Open -> Shut", rate = 1 }
+      open = { reaction = "Shut -> Open", rate = 3 }
+      leave = { reaction = "Q ->", delay = "gompertz(shape=1 + Shut, rate=Q / 20)", age = 0.5 }
+      [transitions.serve]
+      reaction = "Q -> Done"
+      delay = "weibull(shape=3, scale=0.5 + Q / 10)"
+      hazard_ratio = "1 + Done / 5"
+      guard = "Open"
+      memory = "resume")toml");
   const ModelDescription mixing = described(R"toml(sets.age = "1..9"
       places = { S = { for = "a in age", initial = 20 }, I = { for = "a in age", initial = 1 } }
       observables = { ill = "sum(I)", force = { for = "a in age", value = "sum(I[b] / (1 + abs(a - b)) for b in age)" } }
       run = { until = 3, every = 1, record = ["ill"] }
       transitions.infect = { for = "a in age", reaction = "S[a] -> I[a]", rate = "0.01 * force[a]" })toml");
   const std::pair<Shortcut, ModelDescription> cases[]{
-      {Shortcut::plain_clocks, clocks}, {Shortcut::anonymous_tokens, clocks},
-      {Shortcut::contacts, clocks},     {Shortcut::rates_as_clocks, ring(30, "rate = 0.6")},
-      {Shortcut::virtual_time, shared}, {Shortcut::weighted_sums, mixing}};
+      {Shortcut::plain_clocks, clocks},    {Shortcut::anonymous_tokens, clocks},
+      {Shortcut::contacts, clocks},        {Shortcut::rates_as_clocks, ring(30, "rate = 0.6")},
+      {Shortcut::virtual_time, shared},    {Shortcut::ratio_brackets, shared},
+      {Shortcut::ratio_brackets, crowded}, {Shortcut::candidate_batches, mixing},
+      {Shortcut::weighted_sums, mixing}};
   for (const auto& [shortcut, model] : cases) {
     INFO(shortcut_names[static_cast<int>(shortcut)]);
     const Paths with = run(model, "rssa", {2000, 1});

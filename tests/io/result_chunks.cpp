@@ -110,10 +110,10 @@ replicates = 203
   const Folder folder;
   RunOptions options{
       .output = folder / "out.h5", .seed = 1, .threads = 2, .log_events = true, .keep_going = true, .force = true};
-  for (const StorageShortCuts written : {StorageShortCuts{true, true}, {true, false}, {false, true}}) {
-    options.short_cuts = written;
+  for (const StorageShortcuts written : {StorageShortcuts{true, true}, {true, false}, {false, true}}) {
+    options.shortcuts = written;
     CHECK((run_study(*model, options).tally.failed > 0) == more.starts_with("max_events"));
-    options.short_cuts.runs = !written.runs;
+    options.shortcuts.runs = !written.runs;
     check_file(options.output, *model, options);
   }
 }

@@ -36,7 +36,7 @@ inline void check_file(const fs::path& path, const Simulator& model, const RunOp
                                              .summary_only = options.summary_only,
                                              .log_events = options.log_events,
                                              .keep_going = options.keep_going,
-                                             .short_cuts = options.short_cuts});
+                                             .shortcuts = options.shortcuts});
   for (const Array& array : memory.arrays) {
     INFO(array.column.name);
     const Bytes stored = read_whole(path, array.column);

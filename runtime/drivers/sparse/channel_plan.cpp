@@ -80,24 +80,24 @@ SlotColumn keys_of(const FamilyPlan& own) {
   return moving == own.moves.end() ? SlotColumn{} : moving->place;
 }
 
-ChannelPlan::Shortcut shortcut_of(const Net& net, const SparsePlan& plan, Instance x, std::uint32_t owner) {
+ChannelPlan::Product product_of(const Net& net, const SparsePlan& plan, Instance x, std::uint32_t owner) {
   const Family& family = net.families[x.family];
   const FamilyPlan& own = plan.families[x.family];
-  ChannelPlan::Shortcut shortcut{plan.one, plan.one, keys_of(own)[x.row], x.family};
+  ChannelPlan::Product product{plan.one, plan.one, keys_of(own)[x.row], x.family};
   std::array<std::uint32_t, 2> factors{plan.one, plan.one};
   std::size_t order = 0;
   for (const Arc& arc : own.inputs)
     for (double need = arc.need[x.row]; need > 0 && order <= 2; --need) factors[order++ % 2] = arc.place[x.row];
-  if (!own.mass_action || order > 2) return shortcut;
+  if (!own.mass_action || order > 2) return product;
   if (factors[1] == owner) std::swap(factors[0], factors[1]);
   const Uses read = family.rate.uses() | family.guard.uses();
-  shortcut.a = factors[0];
-  shortcut.b = factors[1];
-  shortcut.less = order == 2 && factors[0] == factors[1];
-  shortcut.mass_action = true;
-  shortcut.exact = !(read & (uses::time | uses::marking));
-  shortcut.steady = shortcut.a == owner && shortcut.less == 0 && !(read & uses::changing);
-  return shortcut;
+  product.a = factors[0];
+  product.b = factors[1];
+  product.less = order == 2 && factors[0] == factors[1];
+  product.mass_action = true;
+  product.exact = !(read & (uses::time | uses::marking));
+  product.steady = product.a == owner && product.less == 0 && !(read & uses::changing);
+  return product;
 }
 
 // Past some number of channels, a table of effects fits no cache and is not worth its memory.
@@ -133,9 +133,9 @@ ChannelPlan plan_channels(const Net& net, SparsePlan& plan) {
     for (std::uint32_t g = 0; g < channels.owners.size(); ++g)
       add(channels.owners[g], static_cast<std::uint32_t>(count) + g);
   });
-  channels.shortcuts.reserve(count);
+  channels.products.reserve(count);
   for (std::uint32_t c = 0; c < count; ++c)
-    channels.shortcuts.push_back(shortcut_of(net, plan, channels.instances[c], owner_of(c)));
+    channels.products.push_back(product_of(net, plan, channels.instances[c], owner_of(c)));
   plan_effects(net, plan, channels);
   return channels;
 }

@@ -30,7 +30,8 @@ void classify_count(const Family& family, FamilyPlan& own) {
 bool can_draw_ahead(const Net& net, const SparsePlan& plan, const Family& family, bool uninterrupted) {
   const bool redraws = redraws_clocks(net, plan);
   const LawForm& form = *family.law.form;
-  if (plan.sharp || net.common_random || !family.age.empty() || (form.can_tie() && redraws)) return false;
+  if (plan.sharp || net.common_random || (form.can_tie() && redraws)) return false;
+  if (!family.age.empty() && (form.can_tie() || form.carries_phase() || !family.speed.empty())) return false;
   if (!family.memory.forgets() && (!uninterrupted || redraws)) return false;
   // The gaps of an arrival process can be if every one of them runs to its end, unseen.
   return !form.carries_phase() || (family.per == none && family.guard.empty() && family.servers.empty() &&
@@ -61,6 +62,9 @@ void classify_clocks(const Net& net, const Family& family, FamilyPlan& own, Spar
         net.shortcuts.has(Shortcut::virtual_time))
       own.store = ClockStore::virtual_time;
   }
+  own.thinned = (law_changes || (family.hazard_ratio.uses() & uses::changing)) && plan.method == Method::rssa &&
+                !plan.sharp && !own.ties && !form.carries_phase() && !family.memory.rewinds() && !net.common_random &&
+                net.shortcuts.has(Shortcut::ratio_brackets);
   const bool plain = own.store == ClockStore::plain;
   own.certain = plain && uninterrupted;
   delays.keeps_ages |= !plain || net.pauses || redraws_clocks(net, plan);
@@ -156,7 +160,7 @@ void find_anonymous(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) {
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     const FamilyPlan& own = plan.families[f];
-    bool harmless = own.certain && !family.reads_waited;
+    bool harmless = own.certain && !family.reads_waited && family.age.empty();
     for (std::uint32_t row = 0; harmless && own.ties && row < family.rows; ++row) {
       harmless = !may_tie[own.inputs[0].place[row]];
       may_tie[own.inputs[0].place[row]] = true;

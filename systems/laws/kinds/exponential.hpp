@@ -16,6 +16,7 @@ struct Exponential {
 
   T integrated_hazard(T age) const { return rate * age; }
   T hazard(T) const { return rate; }
+  double hazard_over(const Exponential& other) const { return rate / other.rate; }
   double inverse(double integrated) const { return integrated * mean(); }
   double mean() const { return 1 / std::abs(rate); }  // a rate of -0 must not fire at minus infinity
   double draw(Variates& variates) const { return inverse(variates.exponential()); }

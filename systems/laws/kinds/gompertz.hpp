@@ -19,6 +19,7 @@ struct Gompertz {
   }
   T hazard(T age) const { return rate * exp(shape * age); }
   T log_density(T age) const { return log(rate) + shape * age - integrated_hazard(age); }
+  double hazard_over(const Gompertz& other) const { return shape == other.shape ? rate / other.rate : NAN; }
   double inverse(double integrated) const {
     const double growth = shape * integrated / rate;
     return growth == 0 ? integrated / rate : growth > -1 ? log1p(growth) / shape : infinity;

@@ -8,6 +8,7 @@
 //   from(signature, given)?  its parameters, from the arguments of a later signature
 //   check()?                 conditions between arguments
 //   first_age()?, last_age()?, has_atoms()?, mean()?, draw(variates)?, draw_many(variates, out)?
+//   hazard_over(other)?      the ratio of their hazards, or NaN unless that is the same at all ages
 //   in log space:            integrated_hazard(age), inverse(integrated)?, and hazard(age) or log_density(age) or both
 //   in linear space:         tails(age), quantile(tails), log_density(age), hazard(age)?
 //   with a table:            make(signature, given, use), arguments()

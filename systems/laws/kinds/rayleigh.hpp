@@ -16,6 +16,7 @@ struct Rayleigh {
 
   T integrated_hazard(T age) const { return (age / scale) * (age / scale) / 2; }
   T hazard(T age) const { return age / scale / scale; }
+  double hazard_over(const Rayleigh& other) const { return (other.scale / scale) * (other.scale / scale); }
   double inverse(double integrated) const { return scale * sqrt(2 * integrated); }
   double mean() const { return scale * sqrt(std::numbers::pi / 2); }
 };

@@ -22,6 +22,9 @@ struct Weibull {
     const T log_integrated = shape * log(age / scale);
     return log(shape / age) + log_integrated - exp(log_integrated);
   }
+  double hazard_over(const Weibull& other) const {
+    return shape == other.shape ? pow(other.scale / scale, shape) : NAN;
+  }
   double inverse(double integrated) const { return scale * pow(integrated, 1 / shape); }
   double mean() const { return scale * exp(log_gamma(1 + 1 / shape)); }
   double draw(Variates& variates) const { return scale * exp(variates.log_exponential() / shape); }
