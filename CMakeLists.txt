@@ -30,6 +30,10 @@ find_package(hwy CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 find_package(xtensor CONFIG REQUIRED)
 
+# Nearly every source reads these. .ci/run lints without them, and so finds a missing include.
+set(common_headers <algorithm> <cmath> <functional> <map> <memory> <optional> <set> <span> <string> <unordered_map>
+                   <vector> <fmt/format.h>)
+
 # Makes the current folder the library clockrace::NAME, whose headers are <clockrace/NAME/...>.
 function(clockrace_layer name)
   set(include ${PROJECT_BINARY_DIR}/include)
@@ -38,6 +42,9 @@ function(clockrace_layer name)
   add_library(clockrace_${name} STATIC ${ARGN})
   add_library(clockrace::${name} ALIAS clockrace_${name})
   set_target_properties(clockrace_${name} PROPERTIES EXPORT_NAME ${name})
+  if(NOT name STREQUAL components)
+    target_precompile_headers(clockrace_${name} PRIVATE ${common_headers})
+  endif()
   target_compile_features(clockrace_${name} PUBLIC cxx_std_20)
   target_include_directories(clockrace_${name} PUBLIC $<BUILD_INTERFACE:${include}>)
 endfunction()

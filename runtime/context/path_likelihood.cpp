@@ -105,7 +105,7 @@ double PathLikelihood::slope(const OpenSpell* spells, const double* terms, std::
 }
 
 template <class Term>
-void PathLikelihood::book(std::uint32_t clock, Term term) {
+void PathLikelihood::add_terms(std::uint32_t clock, Term term) {
   const std::span<OpenSpell> own = spells_of(clock);
   if (own[0].is_common) {
     if (whole_) totals_[common()] += term(own[0], 0);
@@ -119,7 +119,7 @@ void PathLikelihood::book(std::uint32_t clock, Term term) {
 }
 
 void PathLikelihood::book_survival(std::uint32_t clock, double now) {
-  book(clock, [&](const OpenSpell& spell, std::size_t) { return spell.log_likelihood(now); });
+  add_terms(clock, [&](const OpenSpell& spell, std::size_t) { return spell.log_likelihood(now); });
 }
 
 void PathLikelihood::enable(std::uint32_t clock, const Law& law, Pace pace, std::span<const Variant> variants,
@@ -171,7 +171,7 @@ void PathLikelihood::disable(std::uint32_t clock, double now) {
 }
 
 void PathLikelihood::fire(std::uint32_t clock, double now, int mark) {
-  book(clock, [&](const OpenSpell& spell, std::size_t set) {
+  add_terms(clock, [&](const OpenSpell& spell, std::size_t set) {
     const double term = spell.log_likelihood(now, SpellEnd::fired);
     const std::size_t phase = phase_of(clock, set);
     return phases_.in_gap(phase) && term > impossible ? term + phases_.observe(phase, spell.age_at(now), mark) : term;

@@ -64,7 +64,7 @@ class PathLikelihood {
   void use_all_sets();
   // term(spell, its set) is the spell's log-likelihood.
   template <class Term>
-  void book(std::uint32_t clock, Term term);
+  void add_terms(std::uint32_t clock, Term term);
   double slope(const OpenSpell* spells, const double* terms, std::size_t score) const;
   void book_survival(std::uint32_t clock, double now);
 

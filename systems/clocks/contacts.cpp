@@ -91,7 +91,7 @@ void Contacts::add_token(World& world, DelayLaws& laws, Stay& stay, Marking mark
 
 void Contacts::review_invalid(const World& world) {
   for (const auto& [target, failure] : invalid_)
-    if (world.values[target] > 0) throw failure;
+    if (world.values[target] > 0) throw PathFailure(failure);
   invalid_.clear();
 }
 

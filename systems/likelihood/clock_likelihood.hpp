@@ -13,7 +13,7 @@ class ClockLikelihood {
   using Ending = SpellEnd;
   using enum SpellEnd;
 
-  // Says whether any clock is booked at all.
+  // Says whether any clock enters a functional.
   bool reset(const Net& net);
   // Whether add_whole_spell() is the same in all replicates and at all times, so that they may share one functional.
   static bool is_timeless(const Net& net);
@@ -45,7 +45,7 @@ class ClockLikelihood {
 
     bool operator==(const Position&) const = default;
   };
-  // A view's numbers for an instance, or for whichever instance of the family was booked last.
+  // A view's numbers for an instance, or for whichever instance of the family was added last.
   struct Reading {
     std::vector<double> numbers;
     LawTangent made, now;  // for an arrival process, `now` is the present gap's
@@ -54,7 +54,7 @@ class ClockLikelihood {
     std::uint32_t row = none;  // none until it is read in this replicate
 
     // What a clock adds from age 0, by how long it ran: if it does not fire, and if it does. They are used once
-    // `untabled` more such clocks have been booked with these numbers in this replicate.
+    // `untabled` more such clocks have been added with these numbers in this replicate.
     std::vector<AgeTable> tables;
     std::uint32_t untabled = none;
   };

@@ -36,7 +36,7 @@ KnownJumps plan_drifts(const Net& net, LaneGraph& g, LanePlan& plan) {
   return known;
 }
 
-// A branch of immediates is booked as in SparseReplicate::add_branch.
+// A branch of immediates enters a functional as in Drifts::add_branch.
 void plan_jumps(const Net& net, LaneGraph& g, LanePlan& plan, const KnownJumps& known) {
   const NodeId zero = g.constant(0);
   const Selection& branch = plan.immediate_selection;

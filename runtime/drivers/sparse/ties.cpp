@@ -92,7 +92,8 @@ EventLoop::Next EventLoop::break_tie() {
     return std::pair(entry.stamp, r_.anonymous.number(world_, DelayId(detail_of(entry)), entry.id));
   };
   std::ranges::sort(due_, {}, key);
-  due_.erase(std::ranges::unique(due_, {}, key).begin(), due_.end());
+  const auto alike = [&](const ClockQueue::Entry& a, const ClockQueue::Entry& b) { return key(a) == key(b); };
+  due_.erase(std::unique(due_.begin(), due_.end(), alike), due_.end());
   if (due_.size() == 1 && kind_of(due_[0]) != Entrant::schedule && ties_.empty() && r_.untimed.due().empty()) {
     const ClockQueue::Entry lone = due_[0];
     due_.clear();
