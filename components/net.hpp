@@ -9,6 +9,7 @@
 #include <clockrace/components/ids.hpp>
 #include <clockrace/components/law.hpp>
 #include <clockrace/components/memory.hpp>
+#include <clockrace/components/method.hpp>
 #include <clockrace/components/result_layout.hpp>
 #include <clockrace/components/shortcuts.hpp>
 
@@ -222,19 +223,6 @@ struct Family {
 struct Recorded {
   Formula value;
   std::uint32_t rows = 0;
-};
-
-enum class Method {
-  automatic,
-  direct,
-  first_reaction,
-  first_to_fire,
-  next_reaction,
-  composition_rejection,
-  rssa,
-  tau,
-  langevin,
-  ode
 };
 
 // Net::stop also holds once the importance has reached the level in a slot.

@@ -18,6 +18,7 @@ struct SavedClock {
   Activity activity = Activity::idle;
   bool ends_there = false;  // its duration is `survived`: it has lost a tie at an atom
   double age = 0;
+  double hazard_ratio = 1;   // under which it was drawn
   double survived = 0;       // the age that its duration is known to pass
   double hazard_left = NAN;  // its draw, if it will rewind under a law that changes, for then no age says what is known
 };

@@ -1,6 +1,5 @@
 #include <clockrace/runtime/planned_net.hpp>
 
-#include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/drivers/flows/stepped_driver.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
 #include <clockrace/runtime/drivers/leaping/leap_driver.hpp>

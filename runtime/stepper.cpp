@@ -50,6 +50,23 @@ class Stepper::Parts {
     model = std::move(changed);
   }
 
+  void make_settable(const std::string& name) {
+    find_recorded(net(), name);
+    const auto has_name = [&](const auto& entry) { return entry.name.text == name; };
+    if (std::ranges::any_of(model.observables, has_name))
+      throw InputError(fmt::format("'{}' is an observable, and only a place or a parameter can be set", name));
+    ModelDescription changed = model;
+    changed.settable->insert(name);
+    std::unique_ptr<PlannedNet> next;
+    try {
+      next = planned(changed);
+    } catch (const InputError& error) {
+      throw InputError(
+          fmt::format("'{}' cannot be set, as the model needs one value of it. Were it drawn: {}", name, error.what()));
+    }
+    adopt(std::move(changed), std::move(next));
+  }
+
   // A law may have been set so sharp that only fine times can order its clocks.
   void check_laws() {
     if (!std::exchange(has_new_parameters, false) || net().layout.approximate) return;
@@ -153,13 +170,7 @@ std::vector<double> Stepper::get(const std::string& name) const {
 
 void Stepper::set(const std::string& name, std::span<const double> values) {
   Parts& p = *parts_;
-  if (!p.model.settable->contains(name)) {
-    ModelDescription changed = p.model;
-    changed.settable->insert(name);
-    std::unique_ptr<PlannedNet> next = planned(changed);
-    checked_values(next->net, *find_stored(next->net, name), values, size());
-    p.adopt(std::move(changed), std::move(next));
-  }
+  if (!p.model.settable->contains(name)) p.make_settable(name);
   const Block& block = *find_stored(p.net(), name);
   Variates variates(derive_stream({p.next_seed()}, Purpose::start));
   write_values(p.net(), block, checked_values(p.net(), block, values, size()), p.replicates, variates);

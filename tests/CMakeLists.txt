@@ -22,6 +22,8 @@ foreach(folder systems runtime engine io)
   add_dependencies(tests test_${folder})
 endforeach()
 
+set_source_files_properties(engine/statistics.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)  # it is optimised
+
 # Makes each source in FOLDER the program PREFIX_<its name>, which links the io layer only if it includes it.
 function(clockrace_programs folder prefix result)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

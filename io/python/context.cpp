@@ -53,9 +53,7 @@ namespace clockrace::python {
 namespace {
 
 Sampler sampler_named(const std::string& name) {
-  static const std::vector<std::string> names{
-      // in the order of Sampler
-      "auto", "first-reaction", "first-to-fire", "next-reaction", "direct", "composition-rejection", "rssa"};
+  const std::vector<std::string>& names = method_names;
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) throw InputError("unknown sampler '" + name + "'" + suggestion(name, names));
   return static_cast<Sampler>(found - names.begin());

@@ -17,10 +17,6 @@
 namespace clockrace {
 namespace {
 
-const std::vector<std::string> method_names{
-    "auto",     "direct", "first-reaction", "first-to-fire", "next-reaction", "composition-rejection", "rssa", "tau",
-    "langevin", "ode"};
-
 Scope scope_in(const Compilation& c, std::string table) { return scope_of(std::move(table), {c.description.file}); }
 
 double positive_number(Compilation& c, const Scope& scope, const Text& text, std::string_view key, double absent) {
@@ -184,8 +180,6 @@ void declare_settable(Compilation& c) {
     const Scope scope = scope_in(c, fmt::format("setting '{}'", name));
     Symbol& symbol = declared(c, name, scope);
     if (symbol.kind == Symbol::Kind::parameter) symbol.roles |= uses::drawn;
-    if (symbol.kind != Symbol::Kind::parameter && symbol.kind != Symbol::Kind::place)
-      scope.fail("only a place or a parameter can be set");
   }
 }
 
@@ -213,12 +207,10 @@ void lower_record(Compilation& c, const Scope& scope) {
 
 }  // namespace
 
-std::string_view method_name(Method method) { return method_names[static_cast<std::size_t>(method)]; }
-
 void declare_study(Compilation& c) {
   const RunDescription& run = c.description.run;
   if (run.method) c.net.method = static_cast<Method>(scope_in(c, "[run]").choose(run.method, "method", method_names));
-  c.net.layout.approximate = c.net.method >= Method::tau;
+  c.net.layout.approximate = !is_exact(c.net.method);
   c.net.shortcuts = c.description.shortcuts;
   c.net.common_random = run.common_random;
   if (run.common_random && c.net.method == Method::automatic) c.net.method = Method::next_reaction;

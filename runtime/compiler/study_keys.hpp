@@ -5,8 +5,6 @@
 
 namespace clockrace {
 
-std::string_view method_name(Method method);
-
 // What must be known before any name is defined: the method, and which parameters are swept or tuned.
 void declare_study(Compilation& c);
 // Refuses keys that the method does not use, and changes to frozen parameters. All roles must be known.

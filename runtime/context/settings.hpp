@@ -2,9 +2,9 @@
 #pragma once
 
 #include <clockrace/components/law.hpp>
+#include <clockrace/components/method.hpp>
 #include <clockrace/components/pace.hpp>
 #include <clockrace/components/random_stream.hpp>
-#include <clockrace/systems/samplers/sampler.hpp>
 
 #include <optional>
 #include <vector>

@@ -30,8 +30,8 @@ std::size_t find_recorded(const Net& net, const std::string& name) {
   for (const Variable& variable : net.layout.paths) known.push_back(variable.name);
   const auto found = std::ranges::find(known, name);
   if (found != known.end()) return static_cast<std::size_t>(found - known.begin());
-  throw InputError(
-      fmt::format("'{}' is not a place, a parameter or a recorded observable{}", name, suggestion(name, known)));
+  throw InputError(fmt::format("'{}' is not a place, a recorded observable or a parameter other than a list{}", name,
+                               suggestion(name, known)));
 }
 
 const Block* find_stored(const Net& net, const std::string& name) {

@@ -1,5 +1,7 @@
 #include <clockrace/systems/clocks/anonymous_tokens.hpp>
 
+#include <clockrace/components/interruption.hpp>
+
 namespace clockrace {
 namespace {
 
@@ -97,6 +99,7 @@ void AnonymousTokens::restore(World& world, PoolId pool, std::uint32_t place, co
   const DelayPlan& plan = world.plan->delays;
   const auto arrivals = saved.arrivals.find(place);
   for (std::size_t rank = 0; static_cast<double>(rank) < world.values[place]; ++rank) {
+    poll_interrupt(rank);
     const bool was_there = arrivals != saved.arrivals.end() && rank < arrivals->second.size();
     Stay stay{.pool = pool, .arrival = was_there ? arrivals->second[rank] : world.now(), .turn = world.now()};
     for (const DelayId delay : plan.delays_of(pool)) {

@@ -47,8 +47,9 @@ std::optional<Law> DelayLaws::update(World& world, Instance instance) {
   const Law& law = own.cache.of(*world.net, instance, world.state());
   own.factor = 1;
   if (law == own.law) return std::nullopt;
-  if (const double factor = world.plan_of(instance).thinned ? hazard_over(law, own.law) : NAN;
-      factor > 1e-6 && factor < 1e6) {
+  constexpr double widest_factor = 1e6;  // so that the old law's integrated hazard stays within range
+  const double factor = world.plan_of(instance).thinned ? hazard_over(law, own.law) : NAN;
+  if (factor > 1 / widest_factor && factor < widest_factor) {
     own.factor = factor;
     return std::nullopt;
   }

@@ -21,7 +21,7 @@ void keep_chosen(std::vector<T>& of_tokens, const std::vector<bool>& chosen) {
 }  // namespace
 
 SavedClock saved_clock(SavedClock::Activity activity, const Clock& clock, double now, double greatest_age) {
-  SavedClock saved{.activity = activity, .age = age_at(clock, now)};
+  SavedClock saved{.activity = activity, .age = age_at(clock, now), .hazard_ratio = clock.pace.hazard_ratio};
   saved.survived = saved.age < 0 ? saved.age : std::max(saved.age, greatest_age);
   saved.ends_there = clock.can_tie && clock.firing_age <= past_rounding(saved.survived, clock.pace.speed, now);
   if (!saved.ends_there) return saved;
@@ -38,8 +38,8 @@ Clock revive(const SavedClock& saved, const Law& law, Pace pace, double now, Var
   } else if (saved.ends_there) {
     clock = {.firing_age = saved.survived, .pace = pace, .kept = Kept::firing_age, .can_tie = true};
   } else {
-    const double survived = has_atoms(law) ? past_rounding(saved.survived, pace.speed, now) : saved.survived;
-    clock = start_clock(law, pace, now, survived, variates);
+    const double past = past_rounding(saved.survived, pace.speed, now);
+    clock = start_clock(law, pace, now, has_atoms(law) && can_reach(law, past) ? past : saved.survived, variates);
   }
   set_age(clock, saved.age, now);
   return clock;

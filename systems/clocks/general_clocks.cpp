@@ -24,7 +24,7 @@ Clock aged_clock(World& world, Instance instance, const Law& law, Pace pace, dou
 // A new draw given the age costs less than carrying the survival from one law to another.
 bool redraws_at_change(const World& world, const Law& old_law, const Law& law) {
   const Method method = world.plan->method;
-  return method == Method::first_to_fire || (method == Method::rssa && &old_law != &law && world.draws.empty());
+  return method == Method::first_to_fire || (method == Method::rssa && old_law != law && world.draws.empty());
 }
 
 double true_ratio(World& world, const DelayLaws& laws, Instance instance) {
@@ -55,7 +55,7 @@ Pace GeneralClocks::sampled_pace(World& world, DelayId delay) const {
 }
 
 // At its law's end a clock fires under any ratio.
-bool GeneralClocks::accepts(World& world, DelayLaws& laws, ClockId clock) {
+bool GeneralClocks::try_candidate(World& world, DelayLaws& laws, ClockId clock) {
   const Instance instance = world.instance_of(clock);
   const double ratio = true_ratio(world, laws, instance);
   const Clock value = world.clocks.load(clock);
@@ -237,9 +237,14 @@ void GeneralClocks::restore(World& world, DelayLaws& laws, ClockId clock, const 
   }
   fine_.grown_to(clock) = {world.present()};
   if (keeps_greatest_age(world, family)) greatest_ages_.grown_to(clock) = saved.survived;
-  Clock value = laws.revive(world, instance, saved, sampled_pace(world, world.clocks.delay(clock)));
+  const Law& law = laws.law_of(world, instance);
+  const Pace pace = sampled_pace(world, world.clocks.delay(clock));
+  // A clock that rewinds has met some of its hazard beyond its age, under the ratio that it had then.
+  const double ratio = family.memory.rewinds() ? saved.hazard_ratio : pace.hazard_ratio;
+  Clock value = laws.revive(world, instance, saved, {pace.speed, ratio});
   if (saved.activity == SavedClock::Activity::suspended && family.memory.rewinds()) set_age(value, 0, world.now());
-  run(world, clock, value, laws.law_of(world, instance));
+  clockrace::carry(value, law, law, pace, world.now());
+  run(world, clock, value, law);
 }
 
 }  // namespace clockrace

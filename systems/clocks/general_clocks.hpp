@@ -19,7 +19,7 @@ class GeneralClocks {
 
   // A thinned delay's clocks run at a bound on the hazard ratio, so that most changes of the ratio need not visit them.
   // Whether the end of such a clock is a firing. If not, it runs on.
-  bool accepts(World& world, DelayLaws& laws, ClockId clock);
+  bool try_candidate(World& world, DelayLaws& laws, ClockId clock);
 
   // Takes the delay's clocks across any change of its law or pace. Those in a tie leave it if their rank may have
   // changed.

@@ -31,8 +31,8 @@ class TokenClocks {
   bool has_reviewed() const { return !is_first_review_; }
 
   // Whether a clock that has run out fires. If not, it runs on.
-  bool accepts(World& world, ClockId clock) {
-    return !world.plan_of(world.instance_of(clock)).thinned || general_.accepts(world, laws_, clock);
+  bool try_candidate(World& world, ClockId clock) {
+    return !world.plan_of(world.instance_of(clock)).thinned || general_.try_candidate(world, laws_, clock);
   }
   // The clock fires. If its token stays, it starts afresh at the next review.
   void fire(World& world, ClockId clock);

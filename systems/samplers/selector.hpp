@@ -5,6 +5,7 @@
 // point is below the hazard. Under `rssa` the weights are bounds on the hazards, and otherwise the hazards themselves.
 #pragma once
 
+#include <clockrace/components/method.hpp>
 #include <clockrace/systems/samplers/bound_tree.hpp>
 #include <clockrace/systems/samplers/composition_rejection.hpp>
 
@@ -12,10 +13,9 @@ namespace clockrace {
 
 class Selector {
  public:
-  // Makes `size` weights, all 0. The name is a context's Sampler or a model's Method.
-  template <class Name>
-  void reset(Name name, std::size_t size) {
-    binned_ = name == Name::composition_rejection;
+  // Makes `size` weights, all 0.
+  void reset(Method method, std::size_t size) {
+    binned_ = method == Method::composition_rejection;
     binned_ ? bins_.reset(size) : tree_.reset(size);
   }
   // Adds weights of 0 until there are `size`.

@@ -1,8 +1,8 @@
 // A context's samplers that keep no firing times, and draw the next firing anew at each step.
 #pragma once
 
+#include <clockrace/components/method.hpp>
 #include <clockrace/systems/queues/due_clock.hpp>
-#include <clockrace/systems/samplers/sampler.hpp>
 #include <clockrace/systems/samplers/selector.hpp>
 
 namespace clockrace::detail {

@@ -12,7 +12,7 @@ ModelDescription without(Shortcut shortcut, ModelDescription model) {
   return model;
 }
 
-// A ring of individuals. With 9,000 of them it is large enough to be undone and prefetched.
+// A ring of individuals. With 40,000 of them it is large enough to be undone and prefetched.
 ModelDescription ring(int size, const std::string& infect) {
   return described(fmt::format(R"toml(sets = {{ node = "0..{0}", steps = "1..3" }}
       observables = {{ ill = "sum(I)", well = "sum(S)" }}
@@ -44,10 +44,20 @@ TEST_CASE("these short cuts change no path", "[nets][shortcuts]") {
 }
 
 TEST_CASE("undoing and prefetching change no path", "[shortcuts]") {
-  const ModelDescription model = ring(9000, "per = 'I[i]'\ndelay = 'weibull(shape=2, scale=0.3)'");
+  const ModelDescription model = ring(40000, "per = 'I[i]'\ndelay = 'weibull(shape=2, scale=0.3)'");
   const Paths with = run(model, "auto", {20});
   for (const Shortcut shortcut : {Shortcut::undoing, Shortcut::prefetching})
     CHECK(same_paths(with, run(without(shortcut, model), "auto", {20})));
+}
+
+TEST_CASE("age tables change a score only by rounding", "[shortcuts]") {
+  const ModelDescription model = described(R"toml(places.Up = 300
+      parameters.life = 2
+      run = { until = 50, score = ["life"] }
+      transitions.renew = { reaction = "Up -> Up", delay = "gamma(shape=2.5, mean=life)" })toml");
+  const Paths with = run(model, "rssa", {3}), exact = run(without(Shortcut::age_tables, model), "rssa", {3});
+  for (std::size_t path = 0; path < 3; ++path)
+    CHECK(with.extras[0][path] == Approx(exact.extras[0][path]).margin(1e-6));
 }
 
 TEST_CASE("these short cuts keep the law of a path", "[shortcuts]") {

@@ -170,6 +170,27 @@ TEST_CASE("setting a place or a parameter keeps the other clocks, counts and int
   }
 }
 
+TEST_CASE("setting a parameter acts on running clocks as a do does", "[stepping]") {
+  const std::string clocks = GENERATE(
+      "go = { reaction = 'A -> B', delay = 'fixed(2 * L)' }\n"
+      "rival = { reaction = 'A ->', delay = 'uniform(low=1.8 * L, high=2 * L)' }",
+      "go = { reaction = 'A -> B', delay = 'uniform(low=0, high=3)', hazard_ratio = '2 / L', guard = 'On', "
+      "memory = 'repeat' }");
+  const std::string toml = R"toml(places = { A = 1, B = 0, On = 1 }
+      parameters.L = 1
+      run = { until = 3.2, times = [3.2] }
+      [transitions]
+      off = { reaction = "On ->", at = 1.5 }
+      on = { reaction = "-> On", at = 2 }
+      )toml" + clocks;
+  Stepper stepper = started(toml, "auto", 20'000);
+  stepper.advance(1.7);
+  stepper.set("L", all(stepper, 0.5));
+  stepper.advance(3.2);
+  const Paths assigned = run(toml + "\nchange = { at = 1.7, do = ['L = 0.5'] }", "auto", {20'000});
+  CHECK(same_mean(stepper.get("B"), assigned.last("B")) > 1e-4);
+}
+
 TEST_CASE("a law that is set to be sharp still races in its true order", "[stepping]") {
   Stepper stepper = started(R"toml(places = { A = 0, First = 0 }
       parameters.shape = 2

@@ -40,19 +40,19 @@ class Stepper:
     def advance(self, time: float) -> None:
         """Fire all that happens up to this time, which may be from the present to the model's `until`."""
         with self._lock:
-            self._core.advance(time)
+            self._core.advance(float(time))
 
     def __getitem__(self, name: str) -> NDArray[np.float64]:
         """A read-only copy of a place, a parameter or a recorded observable."""
         with self._lock:
-            values = self._core.get(name)
+            values = self._core.get(str(name))
         values.flags.writeable = False  # so that stepper["I"][0] = 5 does not pass for a change
         return values
 
     def __setitem__(self, name: str, values: ArrayLike) -> None:
         """Set a place or a parameter. The values are broadcast to the shape of stepper[name]."""
         with self._lock:
-            shape = (self._core.size, *self._core.shape(name))
+            shape = (self._core.size, *self._core.shape(str(name)))
             try:
                 whole = np.broadcast_to(np.asarray(values, dtype=float), shape)
             except ValueError as error:

@@ -7,7 +7,7 @@
 namespace clockrace {
 
 void EventLoop::reset() {
-  constexpr std::size_t least_worth_prefetching = 1 << 14;
+  constexpr std::size_t least_worth_prefetching = 1 << 17;
   const Net& net = *world_.net;
   const SparsePlan& plan = *world_.plan;
   ties_.clear();
@@ -115,7 +115,7 @@ void EventLoop::purge() {
 
 [[gnu::always_inline]] inline void EventLoop::fire(Next next) {
   const SparsePlan& plan = *world_.plan;
-  if (next.kind == Entrant::clock && !r_.clocks.accepts(world_, ClockId(next.id))) return;
+  if (next.kind == Entrant::clock && !r_.clocks.try_candidate(world_, ClockId(next.id))) return;
   if (!plan.derived.in_time.empty()) r_.tracked.integrate_in_time(world_);
   if (r_.has_functionals) r_.drifts.accrue_timed(world_);
   const Effect* effect = nullptr;

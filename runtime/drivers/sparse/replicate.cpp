@@ -61,10 +61,14 @@ void SparseReplicate::settle_terms() {
   });
 }
 
-void SparseReplicate::add_tokens(std::uint32_t block, std::uint32_t slot, double count) {
+void SparseReplicate::require_room(std::uint32_t block, double count) const {
   if (count > most_tokens_and_clocks)
     throw PathFailure(Status::bad_count, fmt::format("'{}' has delays, and cannot hold over {} tokens",
                                                      world.net->blocks[block].name, most_tokens_and_clocks));
+}
+
+void SparseReplicate::add_tokens(std::uint32_t block, std::uint32_t slot, double count) {
+  require_room(block, count);
   const PoolId pool = pool_of(block, slot);
   for (auto left = static_cast<std::size_t>(count); left > 0; --left) {
     if (world.plan->blocks[block].anonymous) {

@@ -64,6 +64,7 @@ class SparseReplicate {
   PoolId pool_of(std::uint32_t block, std::uint32_t slot) const {
     return world.plan->blocks[block].first_pool + (slot - world.net->blocks[block].first);
   }
+  void require_room(std::uint32_t block, double tokens) const;
   // These leave the slot to the caller.
   void add_tokens(std::uint32_t block, std::uint32_t slot, double count);
   void take_tokens(std::uint32_t block, std::uint32_t slot, double count, TokenId own);

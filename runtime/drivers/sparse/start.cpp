@@ -90,6 +90,7 @@ void SparseStart::resume(const PathStart& start, const ReplicateState& saved) {
   for (const auto [block, slot] : occupied_) {
     const PoolId pool = r_.pool_of(block, slot);
     if (world_.plan->blocks[block].anonymous) {
+      r_.require_room(block, start.slots[slot]);
       r_.anonymous.restore(world_, pool, slot, saved);
       continue;
     }

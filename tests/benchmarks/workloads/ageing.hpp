@@ -101,6 +101,32 @@ until = "2000 / size"
                                      }
                                    }};
 
+// The plain program does not work out the score.
+inline const Workload scored_fleet{
+    "scored_fleet", 100, R"toml(
+life = 10
+[places]
+Up = "size"
+Down = 0
+[transitions]
+fail = { reaction = "Up -> Down", delay = "gamma(shape=2.5, mean=life)" }
+repair = { reaction = "Down -> Up", delay = "lognormal(mu=0, sigma=0.5)" }
+[run]
+until = 500
+record = ["Down"]
+score = ["life"]
+)toml",
+    [](Path& p) {
+      enum { failure, repair };
+      Agenda agenda;
+      for (int i = 0; i < p.size; ++i) agenda.push({p.gamma(2.5, 4), failure});
+      for (int down = 0; p.step(agenda.top().time, down);) {
+        const bool fails = agenda.take().kind == failure;
+        down += fails ? 1 : -1;
+        agenda.push(fails ? Event{p.t + p.lognormal(0, 0.5), repair} : Event{p.t + p.gamma(2.5, 4), failure});
+      }
+    }};
+
 // A fleet that is already worn at the start. The size is the number of machines.
 inline const Workload worn_fleet{
     "worn_fleet", 100, R"toml(

@@ -40,6 +40,24 @@ inline const Workload event_log{
 inline const Workload dense_samples{"dense_samples", 2000, sir_model("200", "every = '200 / size'"),
                                     [](Path& p) { sir(p, 200); }};
 
+// Daily observables, and no places, are recorded.
+inline const Workload observed{
+    "observed", 100, sir_model("'size'", R"toml(
+every = 1
+record = ["force", "prevalence"]
+[observables]
+force = "1 - exp(-0.25 * I / N)"
+prevalence = "I / (S + I + R)"
+)toml"),
+    [](Path& p) {
+      const double beta = 0.25 / p.size;
+      double S = p.size - 10, I = 10;
+      for (int j; (j = p.race({beta * S * I, 0.1 * I}, 1 - std::exp(-beta * I), I / p.size)) >= 0;) {
+        S -= 1 - j;
+        I += 1 - 2 * j;
+      }
+    }};
+
 // The size is the number of scenarios.
 inline const Workload sweep{"sweep", 100'000, sir_model("30", R"toml(
 times = [200]
@@ -213,16 +231,16 @@ delay = "lognormal(mu=2, sigma=0.3)"
 }
 
 // An infection draws its recovery first, and schedules only the transmissions that come before that.
-inline void network_sir(Path& p, int seeds, double scale) {
+void network_sir(Path& p, int seeds, const auto& draw_period, const auto& draw_delay) {
   enum { infection, recovery };
   std::vector<bool> reached(p.size);
   Agenda agenda;
   int infectious = 0;
   const auto infect = [&](int i) {
-    const double period = p.lognormal(2, 0.3);
+    const double period = draw_period();
     reached[i] = true, ++infectious, agenda.push({p.t + period, recovery});
     for (const int j : (*p.graph)[i])
-      if (const double delay = reached[j] ? never : p.gamma(2.5, scale); delay < period)
+      if (const double delay = reached[j] ? never : draw_delay(); delay < period)
         agenda.push({p.t + delay, infection, j});
   };
   for (int i = p.size - seeds; i < p.size; ++i) infect(i);
@@ -233,6 +251,22 @@ inline void network_sir(Path& p, int seeds, double scale) {
     event.kind == infection ? infect(event.who) : void(--infectious);
   }
 }
+
+inline void network_sir(Path& p, int seeds, double scale) {
+  network_sir(
+      p, seeds, [&] { return p.lognormal(2, 0.3); }, [&] { return p.gamma(2.5, scale); });
+}
+
+inline const Workload network_rates{"network_rates", 10'000, "seeds = 20\nhorizon = 30" + contact_network + R"toml(
+[transitions]
+infect = { for = "(i, j) in edge", reaction = "I[i] + S[j] -> I[i] + I[j]", rate = 0.5 }
+recover = { for = "i in node", reaction = "I[i] ->", rate = 1 }
+)toml",
+                                    [](Path& p) {
+                                      network_sir(
+                                          p, 20, [&] { return p.exponential(); }, [&] { return 2 * p.exponential(); });
+                                    },
+                                    grown_graph<false>};
 
 inline const Workload network{"network", 10'000, network_sir_model("seeds = 20\nscale = 2"),
                               [](Path& p) { network_sir(p, 20, 2); }, grown_graph<false>};
