@@ -278,7 +278,7 @@ Range shard_paths(const ResultLayout& layout, Shard shard) {
   constexpr std::uint64_t many_tiles = 16;
   const std::uint64_t total = layout.scenarios * layout.replicates;
   if (shard.count == 0) return {0, total};
-  const Tiling tiles = path_tiles(layout);
+  const detail::Tiling tiles = path_tiles(layout);
   const auto start = [&](std::uint64_t index) {
     const std::uint64_t first = total / shard.count * index + std::min(index, total % shard.count);
     return first < total && total / shard.count >= many_tiles * tiles.size ? tiles.tile(first).first : first;

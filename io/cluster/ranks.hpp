@@ -75,7 +75,7 @@ class Leader {
 // Any other rank. Workers call take(), and the thread that made it calls the rest.
 class Follower : public PathSource {
  public:
-  Follower(Messenger& messenger, Tiling tiles, std::uint64_t lanes, std::uint64_t threads)
+  Follower(Messenger& messenger, detail::Tiling tiles, std::uint64_t lanes, std::uint64_t threads)
       : messenger_(messenger), tiles_(tiles), lanes_(lanes), threads_(threads) {}
 
   // Nothing, if rank 0 dismisses it.
@@ -91,7 +91,7 @@ class Follower : public PathSource {
 
  private:
   Messenger& messenger_;
-  Tiling tiles_;
+  detail::Tiling tiles_;
   std::uint64_t lanes_, threads_;
   std::chrono::steady_clock::time_point started_, reported_;
   ListeningClock clock_;

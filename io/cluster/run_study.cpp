@@ -22,7 +22,7 @@ class MemoryResult {
     arrays_.reserve(columns.all().size());
     for (const Column& column : columns.all()) {
       Array& array = arrays_.emplace_back(Array{column, nullptr});
-      if (column.rows == Rows::events) array.column.size = 0;
+      if (column.rows == detail::Rows::events) array.column.size = 0;
       resize(array, array.column.size);
     }
   }
@@ -30,7 +30,7 @@ class MemoryResult {
   void put(const Slab& slab) {
     Array& array = arrays_[slab.column.number];
     std::unique_lock lock(events_mutex_, std::defer_lock);
-    if (slab.column.rows == Rows::events) {
+    if (slab.column.rows == detail::Rows::events) {
       lock.lock();
       const std::uint64_t end = slab.first + slab.values.count;
       events_ = std::max(events_, end);
@@ -41,7 +41,7 @@ class MemoryResult {
 
   std::vector<Array> finish() {
     for (Array& array : arrays_)
-      if (array.column.rows == Rows::events) resize(array, array.column.shape[0] = events_);
+      if (array.column.rows == detail::Rows::events) resize(array, array.column.shape[0] = events_);
     return std::move(arrays_);
   }
 
@@ -121,7 +121,7 @@ RunReport run_study(const Simulator& simulator, const RunOptions& options) {
   if (options.summary_only && layout.replicates == 1)
     options.watch.warn("one replicate has no summary, so --summary-only keeps nothing but its outcome");
   if (!options.shortcuts.quick_deflate)
-    for (const Column& column : columns.all()) column.codec.effort = CodecMemory::Effort::thorough;
+    for (const Column& column : columns.all()) column.codec.effort = detail::CodecMemory::Effort::thorough;
   const Pipeline pipeline{.seed = options.seed ? *options.seed : fresh_seed(),
                           .threads = study_threads(layout, options.threads),
                           .keep_going = options.keep_going,

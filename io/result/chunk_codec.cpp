@@ -34,13 +34,14 @@ class Scratch {
 // The quick way will do for a plane if it leaves little, or at most half as much again as the thorough way last did.
 class PlaneJudge {
  public:
-  PlaneJudge(CodecMemory& memory, std::size_t plane, std::size_t size) : thorough_size_(memory.thorough_size[plane]) {
+  PlaneJudge(detail::CodecMemory& memory, std::size_t plane, std::size_t size)
+      : thorough_size_(memory.thorough_size[plane]) {
     constexpr std::size_t trifle = 512, small_share = 16, trial_period = 32;
     const std::uint32_t uses = std::atomic_ref(memory.quick_uses[plane]).fetch_add(1) + 1;
     const bool trial = uses % trial_period == 0;
     allowed_ = std::max({trifle, size / small_share, trial ? 0 : std::size_t{thorough_size_.load()} * 3 / 2});
-    if (memory.effort == CodecMemory::Effort::quick) allowed_ = std::numeric_limits<std::size_t>::max();
-    if (memory.effort == CodecMemory::Effort::thorough) allowed_ = 0;
+    if (memory.effort == detail::CodecMemory::Effort::quick) allowed_ = std::numeric_limits<std::size_t>::max();
+    if (memory.effort == detail::CodecMemory::Effort::thorough) allowed_ = 0;
   }
 
   bool accepts(std::size_t bytes) const { return bytes < allowed_; }
@@ -54,7 +55,7 @@ class PlaneJudge {
 // Compresses a chunk plane by plane, since the bytes of one plane are alike and those of two are not.
 class Encoder {
  public:
-  std::span<const std::uint8_t> encode(const Values& values, std::size_t size, CodecMemory& memory) {
+  std::span<const std::uint8_t> encode(const Values& values, std::size_t size, detail::CodecMemory& memory) {
     const std::size_t held = values.in_runs() ? values.runs.ends.size() * values.row_values() : values.count;
     std::uint8_t* planes = planes_.reserve(held * values.width);
     const unsigned used = shuffle_values(values.data, held, values.width, values.to_counts, planes);
@@ -179,7 +180,7 @@ void Values::store(std::uint8_t* out) const {
     expand_as<std::array<std::uint8_t, 4>>(*this, out);
 }
 
-std::span<const std::uint8_t> encode_chunk(const Values& values, std::size_t size, CodecMemory& memory) {
+std::span<const std::uint8_t> encode_chunk(const Values& values, std::size_t size, detail::CodecMemory& memory) {
   thread_local Encoder encoder;
   return encoder.encode(values, size, memory);
 }

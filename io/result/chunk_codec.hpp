@@ -26,7 +26,7 @@ struct Values {
 };
 
 // A chunk of `size` values: those given, then zeros. It lasts until the thread encodes another.
-std::span<const std::uint8_t> encode_chunk(const Values& values, std::size_t size, CodecMemory& memory);
+std::span<const std::uint8_t> encode_chunk(const Values& values, std::size_t size, detail::CodecMemory& memory);
 
 bool checksum_holds(std::span<const std::uint8_t> chunk);
 

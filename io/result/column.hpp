@@ -9,6 +9,8 @@
 
 namespace clockrace {
 
+namespace detail {
+
 // For each byte of a column's values, what compressing it thoroughly last achieved. Threads may share it. It decides
 // how large chunks are, and never what they hold.
 struct CodecMemory {
@@ -18,12 +20,14 @@ struct CodecMemory {
   Effort effort = Effort::judged;
 };
 
+// What an array's leading axes count.
+enum class Rows { paths, scenarios, events, other };
+
+}  // namespace detail
+
 enum class Type { int8, uint8, int32, int64, float64 };
 
 std::size_t width_of(Type type);
-
-// What an array's leading axes count.
-enum class Rows { paths, scenarios, events, other };
 
 struct Column {
   // The length of the event axis, until the run is over.
@@ -31,18 +35,18 @@ struct Column {
 
   // Chunks have at most `chunk_values` values, and at most 1 MiB.
   Column(std::string name, Type type, std::vector<std::string> dimensions, std::vector<std::uint64_t> shape,
-         std::uint64_t chunk_values = unlimited, Rows rows = Rows::other);
+         std::uint64_t chunk_values = unlimited, detail::Rows rows = detail::Rows::other);
 
   std::string name;  // its path in the file, as are those of its dimensions
   Type type;
   std::vector<std::string> dimensions;
   std::vector<std::uint64_t> shape;
-  Rows rows;
+  detail::Rows rows;
   std::uint64_t size = 1;  // in values
   std::uint64_t row_values = 1;
-  Tiling chunks;
+  detail::Tiling chunks;
   std::uint64_t number = unlimited;  // its position among the ResultColumns, if it is one
-  mutable CodecMemory codec;
+  mutable detail::CodecMemory codec;
 };
 
 }  // namespace clockrace

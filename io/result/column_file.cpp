@@ -55,8 +55,8 @@ void ColumnWriter::create(const Column& column) {
                          last_created_->chunks.size == column.chunks.size;
   if (!like_last) {
     const hsize_t none = 0, unlimited = H5S_UNLIMITED;
-    space_ = column.rows == Rows::events ? h5::Handle(H5Screate_simple(1, &none, &unlimited))
-                                         : h5::simple_space(column.shape);
+    space_ = column.rows == detail::Rows::events ? h5::Handle(H5Screate_simple(1, &none, &unlimited))
+                                                 : h5::simple_space(column.shape);
     properties_ = storage_properties(column);
   }
   const std::size_t leaf = column.name.rfind('/') + 1;
@@ -68,7 +68,7 @@ void ColumnWriter::create(const Column& column) {
   last_created_ = &column;
   datasets_[&column] = h5::Handle(H5Dcreate2(group_, column.name.c_str() + leaf, hdf5_type(column.type), space_,
                                              H5P_DEFAULT, properties_, H5P_DEFAULT));
-  if (column.rows == Rows::events) event_datasets_.push_back(datasets_[&column]);
+  if (column.rows == detail::Rows::events) event_datasets_.push_back(datasets_[&column]);
 }
 
 const Column& ColumnWriter::adopt(Column column) {

@@ -10,6 +10,9 @@
 #include <set>
 
 namespace clockrace {
+
+using detail::Rows;
+
 namespace {
 
 constexpr std::uint64_t chunk_bytes = 1 << 20;
@@ -117,7 +120,7 @@ Column::Column(std::string path, Type stored, std::vector<std::string> axes, std
       throw InputError(fmt::format("'{}' would have more than 2^62 values", name));
     if (axis >= (rows == Rows::paths ? 2 : 1)) row_values *= shape[axis];
   }
-  chunks = tile_array(shape, std::clamp<std::uint64_t>(chunk_values, 1, chunk_bytes / width_of(type)));
+  chunks = detail::tile_array(shape, std::clamp<std::uint64_t>(chunk_values, 1, chunk_bytes / width_of(type)));
 }
 
 FamilyTexts family_texts(const ResultLayout& layout) {
@@ -130,8 +133,8 @@ FamilyTexts family_texts(const ResultLayout& layout) {
   return texts;
 }
 
-Tiling path_tiles(const ResultLayout& layout) {
-  return tile_array(std::array{layout.scenarios, layout.replicates}, tile_rows(layout));
+detail::Tiling path_tiles(const ResultLayout& layout) {
+  return detail::tile_array(std::array{layout.scenarios, layout.replicates}, tile_rows(layout));
 }
 
 ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool log_events) : layout_(layout) {
@@ -146,7 +149,7 @@ ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool
   outcomes_ = columns_.size();
   add("outcome/status", Type::int8, Rows::paths, narrow_rows, false);
   add("outcome/end_time", Type::float64, Rows::paths, narrow_rows, false);
-  columns_.back().codec.effort = CodecMemory::Effort::quick;  // each is the horizon, or else noise
+  columns_.back().codec.effort = detail::CodecMemory::Effort::quick;  // each is the horizon, or else noise
   add("outcome/events", Type::int64, Rows::paths, narrow_rows, false);
   summaries_ = columns_.size();
   if (has_summary(layout)) add_summaries(keeps_extremes(layout, summary_only));
@@ -201,7 +204,7 @@ void ResultColumns::add_events() {
   const auto add_flat = [&](const std::string& name, Type type) {
     columns_.push_back({"events/" + name, type, {"events/event"}, {Column::unlimited}, event_rows, Rows::events});
     columns_.back().codec.effort =
-        CodecMemory::Effort::quick;  // a time takes six bytes whatever is done, and the rest far less
+        detail::CodecMemory::Effort::quick;  // a time takes six bytes whatever is done, and the rest far less
   };
   add_flat("scenario", Type::int64);
   add_flat("replicate", Type::int64);

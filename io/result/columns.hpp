@@ -30,7 +30,7 @@ struct FamilyTexts {
 FamilyTexts family_texts(const ResultLayout& layout);
 
 // The paths that share the chunks of the sampled variables.
-Tiling path_tiles(const ResultLayout& layout);
+detail::Tiling path_tiles(const ResultLayout& layout);
 
 // Every array that a run fills. The layout must outlive it.
 class ResultColumns {
@@ -53,7 +53,8 @@ class ResultColumns {
   void visit(const SummaryBlock& summary, const Visit& visit) const;
 
  private:
-  void add(std::string name, Type type, Rows rows, std::uint64_t chunk_rows, bool timed, const Variable& variable = {});
+  void add(std::string name, Type type, detail::Rows rows, std::uint64_t chunk_rows, bool timed,
+           const Variable& variable = {});
   std::string add_set(std::uint32_t axis, std::size_t earlier_uses);
   void add_summaries(bool with_extremes);
   void add_events();

@@ -178,7 +178,7 @@ void write_metadata(ColumnWriter& writer, const StudyRecord& record, const Resul
 void mark_missing(ColumnWriter& writer, const ResultColumns& columns, bool is_shard) {
   constexpr std::int64_t missing = -1;  // its first byte is an int8's -1
   for (const Column& column : is_shard ? std::span(columns.all()) : columns.variables())
-    if (column.type != Type::float64 && column.rows != Rows::events)
+    if (column.type != Type::float64 && column.rows != detail::Rows::events)
       h5::write_attribute(writer.dataset(column), "_FillValue", hdf5_type(column.type), &missing, 1);
 }
 

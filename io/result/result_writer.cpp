@@ -52,7 +52,8 @@ void ResultWriter::copy(WorkFile& file, const Manifest& from, const Span& span, 
   events_copied_ = events.end;
   writer_.grow_events(events.end);
   for_each_chunk(record_.layout, columns_, span, [&](const Column& column, Range values) {
-    const std::uint64_t first = values.first + (column.rows == Rows::events ? events.first - span.events.first : 0);
+    const std::uint64_t first =
+        values.first + (column.rows == detail::Rows::events ? events.first - span.events.first : 0);
     if (column.chunks.tile(values.first) == values && column.chunks.tile(first).first == first)
       writer_.put_chunk(column, first, file.chunk(column, values.first));
     else

@@ -15,9 +15,9 @@ Column moments_column(const Manifest& manifest) {
 void for_each_chunk(const ResultLayout& layout, const ResultColumns& columns, const Span& span,
                     const std::function<void(const Column&, Range)>& visit) {
   for (const Column& column : columns.all()) {
-    const Range rows = column.rows == Rows::paths    ? span.paths
-                       : column.rows == Rows::events ? span.events
-                                                     : whole_scenarios(layout, span.paths);
+    const Range rows = column.rows == detail::Rows::paths    ? span.paths
+                       : column.rows == detail::Rows::events ? span.events
+                                                             : whole_scenarios(layout, span.paths);
     column.chunks.for_each_piece({rows.first * column.row_values, rows.end * column.row_values},
                                  [&](Range held) { visit(column, held); });
   }

@@ -5,8 +5,6 @@
 
 namespace clockrace {
 
-inline const std::vector<std::string> memory_names{"restart", "resume", "repeat", "continue"};  // beside Memory
-
 // Also refuses keys that do not go with the timing.
 Timing timing_of(const TransitionDescription& transition, const Scope& scope);
 

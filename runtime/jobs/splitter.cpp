@@ -65,7 +65,8 @@ class Splitter final : public BlockJob {
     if (!next_path(lane)) return false;
     PathStart start = path_start(lane, net_.until());
     Tree& tree = tree_in(lane);
-    start.same_slots &= !std::exchange(has_moved_level_, false);
+    if (has_moved_level_) start.same_slots = false;
+    has_moved_level_ = false;
     tree.address = start.address;
     tree.level = tree.copies_made = 0;
     tree.events = 0;
@@ -89,7 +90,8 @@ class Splitter final : public BlockJob {
     while (importance >= splitting_.levels[tree.level]) {
       ++hits(lane)[tree.level];
       if (tree.level + 1 == splitting_.levels.size()) return end_copy(lane, Status::stopped, time);
-      const std::uint32_t copies = splitting_.copies[tree.level++];
+      const std::uint32_t copies = splitting_.copies[tree.level];
+      ++tree.level;
       state[splitting_.level_slot] = splitting_.levels[tree.level];
       has_moved_level_ = true;
       if (copies == 1) continue;

@@ -8,14 +8,14 @@ void PathSource::stop_at(std::uint64_t path) {
   }
 }
 
-Range cut_block(Range& from, std::uint64_t wanted, const Tiling& tiles) {
+Range cut_block(Range& from, std::uint64_t wanted, const detail::Tiling& tiles) {
   Range block{from.first, from.first + std::min(wanted, from.size())};
   if (block.end < from.end && wanted >= tiles.size) block.end = tiles.tile(block.end).first;
   from.first = block.end;
   return block;
 }
 
-PathQueue::PathQueue(const std::vector<Range>& ranges, Tiling tiles, std::uint64_t lanes, std::uint64_t threads)
+PathQueue::PathQueue(const std::vector<Range>& ranges, detail::Tiling tiles, std::uint64_t lanes, std::uint64_t threads)
     : tiles_(tiles), lanes_(lanes), threads_(threads) {
   for (const Range& range : ranges) {
     if (range.empty()) continue;

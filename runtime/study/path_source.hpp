@@ -33,7 +33,7 @@ class PathSource {
 class PathQueue : public PathSource {
  public:
   // `ranges` ascend. A block at least as large as a tile ends where a tile does.
-  PathQueue(const std::vector<Range>& ranges, Tiling tiles, std::uint64_t lanes, std::uint64_t threads);
+  PathQueue(const std::vector<Range>& ranges, detail::Tiling tiles, std::uint64_t lanes, std::uint64_t threads);
 
   Range take(std::uint64_t wanted) override { return take_share(wanted, threads_); }
 
@@ -43,11 +43,11 @@ class PathQueue : public PathSource {
  private:
   std::mutex mutex_;
   std::deque<Range> ranges_;
-  Tiling tiles_;
+  detail::Tiling tiles_;
   std::uint64_t lanes_, threads_, total_ = 0, left_ = 0;
 };
 
 // Removes up to `wanted` paths from the front of `from`, in whole tiles if there is room for one.
-Range cut_block(Range& from, std::uint64_t wanted, const Tiling& tiles);
+Range cut_block(Range& from, std::uint64_t wanted, const detail::Tiling& tiles);
 
 }  // namespace clockrace

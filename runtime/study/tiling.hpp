@@ -19,6 +19,8 @@ inline Range overlap(Range a, Range b) { return {std::max(a.first, b.first), std
 
 inline std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return a / b + (a % b != 0); }
 
+namespace detail {
+
 // Cuts a row-major array into tiles of shape (1, ..., 1, extent, all, ..., all), each of which is a run of consecutive
 // values. The tiles start afresh every `period` values, so the last one of a period may be short.
 struct Tiling {
@@ -52,4 +54,5 @@ inline Tiling tile_array(std::span<const std::uint64_t> shape, std::uint64_t lim
   return {length(axis) * inner, extent * inner, axis, extent};
 }
 
+}  // namespace detail
 }  // namespace clockrace

@@ -47,9 +47,6 @@ class Channels {
     return accept(world, candidate.index, candidate.remainder);
   }
 
-  // A copy must not share the original's.
-  void forget_candidates(World& world) { candidates_.forget(world); }
-
   // The same for the channel whose own clock has run out.
   std::uint32_t try_clock(World& world, std::uint32_t channel);
   ChannelWeights& weights() { return candidates_.weights(); }

@@ -79,7 +79,7 @@ TEST_CASE("A column that stops being noise is soon compressed again") {
   std::mt19937_64 random(4);
   Bytes noise(20000), repeated(noise.size());
   for (std::size_t i = 0; i < noise.size(); ++i) noise[i] = random(), repeated[i] = noise[i % 500];
-  CodecMemory memory;
+  detail::CodecMemory memory;
   const auto stored = [&](const Bytes& bytes) {
     return encode_chunk({bytes.data(), bytes.size(), 1}, bytes.size(), memory).size();
   };
@@ -120,7 +120,7 @@ replicates = 203
 
 TEST_CASE("A change to any byte of a chunk fails its checksum") {
   const std::vector<double> numbers(500, 1234);
-  CodecMemory memory;
+  detail::CodecMemory memory;
   const std::span encoded = encode_chunk({numbers.data(), numbers.size(), 8, true}, 512, memory);
   Bytes chunk(encoded.begin(), encoded.end());
   CHECK(checksum_holds(chunk));

@@ -15,7 +15,7 @@ namespace {
 using Path = std::vector<Firing<int>>;
 
 auto any_sampler() {
-  using enum Sampler;
+  using enum Method;
   return Catch::Generators::values(
       {automatic, first_reaction, first_to_fire, next_reaction, direct, composition_rejection, rssa});
 }

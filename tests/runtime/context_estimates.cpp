@@ -129,7 +129,7 @@ TEST_CASE("step likelihoods integrate to 1") {
 }
 
 TEST_CASE("steps add up to the path, and one pass gives what separate replays give") {
-  using enum Sampler;
+  using enum Method;
   const Sampler sampler = GENERATE(automatic, first_reaction, next_reaction);
   Context<int> context(
       {.samplers = {sampler}, .parameters = {0.8, 2}, .alternatives = {{1.1, 2}, {0.5, 3}}, .scores = {0, 1}});
@@ -240,7 +240,7 @@ TEST_CASE("a parameter that moves a law's support has likelihoods, but no weight
 }
 
 TEST_CASE("split copies keep the time and the ages, draw independently and divide the weight") {
-  using enum Sampler;
+  using enum Method;
   const Law law = laws::weibull(3, 2);
   for (const ContextSettings& settings :
        std::vector<ContextSettings>{{.samplers = {direct}}, {.samplers = {first_reaction}}, {.common_random = true}}) {

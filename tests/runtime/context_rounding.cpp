@@ -11,7 +11,7 @@ using namespace clockrace;
 namespace {
 
 auto any_sampler() {
-  using enum Sampler;
+  using enum Method;
   return Catch::Generators::values({first_reaction, first_to_fire, next_reaction, direct, composition_rejection, rssa});
 }
 

@@ -134,7 +134,7 @@ const ContextSettings oracle_settings{.samplers = {Sampler::first_reaction}};
 
 // First-reaction under another seed is the null control.
 std::vector<ContextSettings> all_settings() {
-  using enum Sampler;
+  using enum Method;
   std::vector<ContextSettings> all;
   for (const Sampler one : {first_reaction, first_to_fire, next_reaction, direct, composition_rejection, rssa})
     all.push_back({.samplers = {one}});

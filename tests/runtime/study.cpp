@@ -65,7 +65,7 @@ TEST_CASE("Tiles cover an array once, within their limit") {
     std::uint64_t size = 1;
     for (std::uint64_t& length : shape) size *= length = 1 + random() % 7;
     const std::uint64_t limit = 1 + random() % 60;
-    const Tiling tiles = tile_array(shape, limit);
+    const detail::Tiling tiles = detail::tile_array(shape, limit);
     bool sound = tiles.size <= limit;
     std::uint64_t next = 0;
     while (next < size) {

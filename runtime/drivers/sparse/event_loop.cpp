@@ -109,7 +109,7 @@ void EventLoop::purge() {
   world_.queue.pop();
   const bool may_tie =
       kind_of(entry) != Entrant::channel && !world_.queue.empty() && world_.queue.top().time <= end_of_instant(queued);
-  if (!may_tie && kind_of(entry) != Entrant::schedule) return untied(entry);
+  if (!may_tie && kind_of(entry) != Entrant::schedule) return take_lone(entry);
   return begin_instant(entry);
 }
 

@@ -43,14 +43,14 @@ class EventLoop {
 
   // In ties.cpp.
   Next continue_tie();
-  Next begin_instant(const ClockQueue::Entry& first);
+  Next begin_instant(const ClockQueue::Entry& first);  // one that has rivals, or `at` firings
   Next race_imminent(double target);
   Next pop_imminent();
-  Next break_tie();
-  Next win_tie();
+  Next break_tie();  // enters those due, and pops the winner
+  Next pop_winner();
   void enter_tie(const ClockQueue::Entry& entry);
   void take_due(const ClockQueue::Entry& entry);
-  void take_instant(double time);
+  void take_all_due(double time);
   void put_back_due();
   FineTime first_imminent();
   std::optional<FineTime> own_fine_time(const ClockQueue::Entry& entry) const;
@@ -58,7 +58,7 @@ class EventLoop {
 
   bool is_stale(const ClockQueue::Entry& entry) const;
   double first_queued();
-  Next untied(const ClockQueue::Entry& entry);
+  Next take_lone(const ClockQueue::Entry& entry);
 
   static constexpr std::size_t least_purge = 256;
 
@@ -67,7 +67,7 @@ class EventLoop {
   bool streaks_ = false;               // nothing but brackets and drifts look at a firing that only changes counts
   std::optional<FineTime> candidate_;  // the channels' next, if it was drawn and lay past the target
   std::optional<double> next_change_;
-  Effect slid_;
+  Effect slid_;  // room for an effect that is not stored
   std::size_t purge_at_ = 0, purge_imminent_at_ = 0;
   double prefetched_until_ = 0;
 
@@ -105,9 +105,10 @@ void prefetch_firings(const SparseReplicate& replicate);
   return infinity;
 }
 
-[[gnu::always_inline]] inline EventLoop::Next EventLoop::untied(const ClockQueue::Entry& entry) {
+[[gnu::always_inline]] inline EventLoop::Next EventLoop::take_lone(const ClockQueue::Entry& entry) {
   if (kind_of(entry) == Entrant::anonymous) return {Entrant::anonymous, detail_of(entry), entry.id};
-  return {kind_of(entry), kind_of(entry) == Entrant::channel ? r_.channels.try_clock(world_, entry.id) : entry.id};
+  if (kind_of(entry) == Entrant::channel) return {Entrant::channel, r_.channels.try_clock(world_, entry.id)};
+  return {kind_of(entry), entry.id};
 }
 
 }  // namespace clockrace

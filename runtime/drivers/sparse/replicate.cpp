@@ -54,11 +54,8 @@ void SparseReplicate::set(std::uint32_t block, std::uint32_t slot, double value)
   }
 }
 
-void SparseReplicate::settle_terms() {
-  tracked.settle(world, [&](std::uint32_t block, std::uint32_t slot, double value) {
-    world.values[slot] = value;
-    announce(block, slot);
-  });
+[[gnu::flatten]] void SparseReplicate::settle_terms() {
+  tracked.settle(world, [&](std::uint32_t block, std::uint32_t slot, double value) { set_alone(block, slot, value); });
 }
 
 void SparseReplicate::require_room(std::uint32_t block, double count) const {

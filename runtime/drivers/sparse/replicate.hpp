@@ -44,7 +44,7 @@ class SparseReplicate {
   double events() const { return events_; }
   void count_events_from(double events);
 
-  // A firing that only changes counts. The caller then reviews the channels, if a count has left its bracket.
+  // A firing that only changes counts. Returns whether one has left its bracket, and so the channels need a review.
   bool change_counts(const Effect& effect, const Instance& instance);
   // Any firing. `own` is the token whose clock has fired, and `number` is an anonymous one's, for the log.
   void fire(Instance instance, TokenId own = {}, std::int64_t number = -1);
@@ -113,7 +113,7 @@ inline void SparseReplicate::count_event(const Instance& instance) {
   count_event(instance);
   double* values = world.values.data();
   const double *low = values + world.plan->slots, *high = low + world.plan->slots;
-  double room = 0;
+  double room = 0;  // negative once a count is outside its bracket or, where there are none, too large
 #pragma GCC unroll 4
   for (std::size_t k = 0; k < effect.slots.size(); ++k) {
     const std::uint32_t slot = effect.slots[k];

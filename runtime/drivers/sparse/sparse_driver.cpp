@@ -10,7 +10,7 @@ namespace {
 
 // How many steps a replicate takes before its job is asked whether to go on. A step may take nanoseconds, or in a large
 // net milliseconds, so the number follows the time between pauses. It changes no path.
-class PollPace {
+class StepBudget {
  public:
   std::size_t steps() const { return steps_; }
 
@@ -34,9 +34,11 @@ class SparseDriver final : public Driver {
   SparseDriver(const Net& net, const SparsePlan& plan) : Driver(net), r_(net, plan), start_(r_), loop_(r_) {}
 
   void start(std::size_t, const PathStart& start) override {
-    start_.start(start, std::exchange(is_whole_, false) && start.same_slots);
+    const bool undoes = can_undo_ && start.same_slots;
+    can_undo_ = false;
+    start_.start(start, undoes);
     begin(start);
-    is_whole_ = true;
+    can_undo_ = true;
   }
 
   double events(std::size_t) override { return r_.events(); }
@@ -61,7 +63,7 @@ class SparseDriver final : public Driver {
   }
 
   void restore(std::size_t, const PathStart& start, const ReplicateState& saved) override {
-    is_whole_ = false;
+    can_undo_ = false;
     start_.resume(start, saved);
     begin(start);
   }
@@ -74,19 +76,19 @@ class SparseDriver final : public Driver {
   }
 
   void advance() override {
-    const bool was_whole = std::exchange(is_whole_, false);
+    const bool could_undo = std::exchange(can_undo_, false);
     guarded(0, [&] {
-      const std::optional<double> next_change = loop_.run(target_, pace_.steps());
+      const std::optional<double> next_change = loop_.run(target_, budget_.steps());
       if (next_change) {
         next_change_ = *next_change;
-        job_->reach(1);
+        job_->reach(lane_bit(0));
       } else if (r_.stopped) {
         job_->stop(0, r_.world.now());
         if (live_) r_.review(loop_.in_tie());
       } else {
-        pace_.note_pause();
+        budget_.note_pause();
       }
-      is_whole_ = was_whole;
+      can_undo_ = could_undo;
     });
   }
 
@@ -106,9 +108,10 @@ class SparseDriver final : public Driver {
   SparseReplicate r_;
   SparseStart start_;
   EventLoop loop_;
-  PollPace pace_;
+  StepBudget budget_;
   double target_ = 0, next_change_ = 0;
-  bool is_whole_ = false;  // it ran from time 0 and did not fail, so that it can be undone
+  // The replicate ran from time 0 and did not fail. It is cleared around any work that may throw.
+  bool can_undo_ = false;
 };
 
 class PlannedSparse final : public DriverPlan {

@@ -43,7 +43,7 @@ FineTime EventLoop::first_imminent() {
   }
 }
 
-void EventLoop::take_instant(double time) {
+void EventLoop::take_all_due(double time) {
   for (; first_queued() <= end_of_instant(time); world_.queue.pop()) take_due(world_.queue.top());
 }
 
@@ -66,7 +66,7 @@ void EventLoop::enter_tie(const ClockQueue::Entry& entry) {
   ties_.push(entry.id, rank.priority, rank.weight, exponential, last_ticket_);
 }
 
-EventLoop::Next EventLoop::win_tie() {
+EventLoop::Next EventLoop::pop_winner() {
   while (!ties_.empty()) {
     const std::uint32_t stamp = ties_.top().stamp, id = ties_.pop();
     if (id >= first_untimed_in_tie) {
@@ -97,22 +97,22 @@ EventLoop::Next EventLoop::break_tie() {
   if (due_.size() == 1 && kind_of(due_[0]) != Entrant::schedule && ties_.empty() && r_.untimed.due().empty()) {
     const ClockQueue::Entry lone = due_[0];
     due_.clear();
-    return untied(lone);
+    return take_lone(lone);
   }
   for (const ClockQueue::Entry& entry : due_) enter_tie(entry);
   due_.clear();
   r_.untimed.enter_due(world_, ties_, first_untimed_in_tie);
-  return win_tie();
+  return pop_winner();
 }
 
 EventLoop::Next EventLoop::continue_tie() {
-  take_instant(world_.now());
+  take_all_due(world_.now());
   return break_tie();
 }
 
 EventLoop::Next EventLoop::begin_instant(const ClockQueue::Entry& first) {
   take_due(first);
-  take_instant(world_.now());
+  take_all_due(world_.now());
   if (world_.imminent.empty()) return break_tie();
   put_back_due();
   return {};
@@ -126,7 +126,7 @@ EventLoop::Next EventLoop::pop_imminent() {
     const ClockQueue::Entry entry = rounded(world_.imminent.top());
     if (kind_of(entry) == Entrant::channel && !due_.empty()) break;
     world_.imminent.pop();
-    if (kind_of(entry) == Entrant::channel) return untied(entry);
+    if (kind_of(entry) == Entrant::channel) return take_lone(entry);
     due_.push_back(entry);
   }
   return break_tie();
@@ -136,7 +136,7 @@ EventLoop::Next EventLoop::pop_imminent() {
 EventLoop::Next EventLoop::race_imminent(double target) {
   const double soonest = first_imminent().time;
   if (soonest == infinity) return {};
-  take_instant(std::min(soonest, first_queued()));
+  take_all_due(std::min(soonest, first_queued()));
   FineTime decimal{infinity};
   double instant = infinity;
   for (const ClockQueue::Entry& entry : due_) {
