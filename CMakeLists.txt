@@ -20,6 +20,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 if(CLOCKRACE_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=${CLOCKRACE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${CLOCKRACE_SANITIZE})
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)  # GCC 12 crashes on them
 endif()
 
 find_package(PkgConfig REQUIRED)
