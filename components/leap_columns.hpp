@@ -16,6 +16,7 @@ struct FiringRows {
   Row rooms =
       0;  // if not 0, the first of as many rows: the fewest firings that a count which the flow changes is worth
   Row chances = 0;  // where the rows hold binomial trials rather than means, the first of as many rows
+  Row pairs = 0;    // if not 0, only so many rows at the start of each half are in use
 };
 
 struct Amount {

@@ -51,6 +51,8 @@ inline constexpr auto shortcut_names = std::to_array<std::string_view>({
 // All are on at first.
 class Shortcuts {
  public:
+  double bracket_scale = 1;  // of exact leaps; any value gives the same law
+
   bool has(Shortcut shortcut) const { return (off_ & bit(shortcut)) == 0; }
   void switch_off(Shortcut shortcut) { off_ |= bit(shortcut); }
 

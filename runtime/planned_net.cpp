@@ -18,13 +18,10 @@ PlannedNet::PlannedNet(Net lowered, const ModelDescription& description, std::sh
     return;
   }
   std::string why_not = "the method asks for it";
-  if (net.method == Method::automatic || net.method == Method::direct) driver = plan_lane_driver(net, why_not);
-  if (driver) {
-    net.layout.method = method_name(Method::direct);
-    driver->explanation = "on SIMD lanes";
-    return;
-  }
-  const Method method = net.method == Method::automatic ? Method::rssa : net.method;
+  const bool falls_back = net.method == Method::automatic || net.method == Method::exact_leap;
+  if (falls_back || net.method == Method::direct) driver = plan_lane_driver(net, why_not);
+  if (driver) return;
+  const Method method = falls_back ? Method::rssa : net.method;
   net.layout.method = method_name(method);
   *sparse = plan_sparse(net, method, std::move(*sparse));
   driver = plan_sparse_driver(net, std::move(sparse));

@@ -26,7 +26,7 @@ std::vector<Option> run_key_options() {
       {"--record", "A,B,...", "The places and observables to store", Option::Takes::several},
       {"--stop", "CONDITION", "End a replicate once this holds"},
       {"--method", "NAME",
-       "Exact: auto, direct, first-reaction, first-to-fire, next-reaction, composition-rejection, rssa\n"
+       "Exact: auto, exact-leap, direct, first-reaction, first-to-fire, next-reaction, composition-rejection, rssa\n"
        "Approximate: tau, langevin, ode"},
       {"--dt", "STEP", "The longest step of tau, langevin or ode"},
       {"--tolerance", "SHARE", "The error that ode allows each step, as a share of each variable; by default 1e-8"},

@@ -12,6 +12,7 @@ namespace {
 Sampler resolve(Sampler sampler, bool common_random) {
   if (!is_exact(sampler))
     throw InputError("a context needs an exact sampler, which " + method_name(sampler) + " is not");
+  if (sampler == Sampler::exact_leap) throw InputError("a context fires one clock at a time, so it cannot leap");
   if (sampler == Sampler::automatic) return common_random ? Sampler::next_reaction : Sampler::direct;
   if (common_random && sampler != Sampler::next_reaction && sampler != Sampler::first_to_fire)
     throw InputError("common random numbers need a draw for each clock: use next_reaction or first_to_fire");

@@ -53,7 +53,8 @@ HWY_INLINE void for_each_pair(FiringRows means, Row stream, double* rows, std::s
   const std::size_t span = std::max(width, full);
   const std::uint64_t stride = span / width * pair_stride;
   std::uint64_t position = 0;
-  for (double *at = rows + means.first * width, *end = at + half; at < end; at += span, position += stride)
+  for (double *at = rows + means.first * width, *end = at + (means.pairs ? means.pairs * width : half); at < end;
+       at += span, position += stride)
     for (std::size_t i = 0; i < span; i += full)
       draw(at + i, at + i + half, hn::Add(hn::LoadU(Words(), seeds + i), hn::Set(Words(), position)));
 }

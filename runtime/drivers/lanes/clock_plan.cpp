@@ -76,11 +76,19 @@ void add_clock_rows(const Net& net, LaneGraph& g, LanePlan& plan) {
   }
 }
 
-void plan_wanted_clocks(const Net& net, LaneGraph& g, LanePlan& plan, NodeId instant) {
+std::vector<NodeId> plan_wanted_clocks(const Net& net, LaneGraph& g, LanePlan& plan, NodeId instant) {
+  std::vector<NodeId> wanted;
   for (LaneDelay& delay : plan.delays) {
-    const NodeId wanted = wanted_clocks(net, delay.instance, g);
-    delay.wanted = g.output(g.make(Op::select, instant, g.row(delay.running.used), wanted));
+    wanted.push_back(wanted_clocks(net, delay.instance, g));
+    delay.wanted = g.output(g.make(Op::select, instant, g.row(delay.running.used), wanted.back()));
   }
+  return wanted;
+}
+
+bool moves_clocked(const LanePlan& plan, const Family& family, std::uint32_t row) {
+  return std::ranges::any_of(family.arcs, [&](const Arc& arc) {
+    return arc.change[row] != 0 && std::ranges::count(plan.clocked, arc.place[row], &ClockedPlace::slot) > 0;
+  });
 }
 
 NodeId earliest_outcome(LaneGraph& g, const LanePlan& plan) {

@@ -8,8 +8,11 @@ namespace clockrace {
 
 void add_clock_rows(const Net& net, LaneGraph& graph, LanePlan& plan);
 
-// No clock starts or stops while `instant` holds.
-void plan_wanted_clocks(const Net& net, LaneGraph& graph, LanePlan& plan, NodeId instant);
+// No clock starts or stops while `instant` holds. Returns the numbers that are otherwise wanted.
+std::vector<NodeId> plan_wanted_clocks(const Net& net, LaneGraph& graph, LanePlan& plan, NodeId instant);
+
+// Whether an instance changes a place whose tokens have clocks.
+bool moves_clocked(const LanePlan& plan, const Family& family, std::uint32_t row);
 
 // That of the delay with the earliest clock.
 NodeId earliest_outcome(LaneGraph& graph, const LanePlan& plan);

@@ -162,6 +162,18 @@ bool is_cheaper_sparse(const Net& net, const LanePlan& plan, Row rows) {
   return sparse < excess * instances;
 }
 
+bool may_leap(const Net& net) {
+  constexpr double least_large_count = 2000;
+  if (net.method != Method::automatic) return net.method == Method::exact_leap;
+  for (const Family& family : net.families)
+    for (const Arc& arc : family.arcs)
+      for (std::uint32_t row = 0; family.timing == Timing::hazard && row < family.rows; ++row)
+        if (arc.change[row] != 0 && net.blocks[arc.place.block].kind == Block::Kind::place &&
+            most_tokens(net, arc.place.block, arc.place[row]) >= least_large_count)
+          return true;
+  return false;
+}
+
 double most_clocks(const Net& net, Instance delay) {
   const Formula& limit = net.families[delay.family].servers;
   std::optional<double> servers;

@@ -12,6 +12,9 @@ std::string obstacle_to_lanes(const Net& net);
 // what one firing changes. The plan has this many rows so far.
 bool is_cheaper_sparse(const Net& net, const LanePlan& plan, Row rows);
 
+// Whether the method leaps, and a count that a hazard changes may become large enough for that.
+bool may_leap(const Net& net);
+
 // The most clocks that an instance of a delay can ever run, or infinity.
 double most_clocks(const Net& net, Instance delay);
 

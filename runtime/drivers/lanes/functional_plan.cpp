@@ -27,7 +27,8 @@ KnownJumps plan_drifts(const Net& net, LaneGraph& g, LanePlan& plan) {
                     const NodeId jump = g.rate(term.jump, row);
                     if (arity(g[jump].op) > 0 && !(g[jump].uses & uses::time)) known[jump] = g.row(g.output(jump));
                   });
-    if (g.value_of(steady) != 0.0) plan.integrals.push_back({net.first_functional + functional, g.kept(steady)});
+    if (g.value_of(steady) != 0.0)
+      plan.integrals.push_back({net.first_functional + functional, g.kept(steady), 0, nullptr, steady});
     if (g.value_of(timed) == 0.0) continue;
     plan.integrals.push_back(
         {net.first_functional + functional, 0, 0, std::make_shared<const TimeIntegral>(g.extract(timed))});

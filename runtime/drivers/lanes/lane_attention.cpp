@@ -111,6 +111,8 @@ void LaneDriver::review(std::size_t lane, Instance next) {
   require_room_to_fire(net_, next, state);
   if (own(lane).instant.endless(net_, state, state[slot::time], state[plan_.watch.events]))
     fail_endless_instant(net_, next);
+  if (leaps_ && state[plan_.watch.events] >= leaps_->next_check(seats_[lane]) && leaps_->check(lane, seats_[lane]))
+    has_leaping_ = true;
   plan_review(lane);
 }
 
@@ -125,6 +127,7 @@ void LaneDriver::bring_review_forward(std::size_t lane) {
   const double safe = std::min(InstantWatch::interval, std::floor((largest_count - most) / plan_.largest_gain));
   double& review_at = at(plan_.watch.review_at, lane);
   review_at = std::min({review_at, at(plan_.watch.events, lane) + safe, net_.max_events});
+  if (leaps_) review_at = std::min(review_at, leaps_->next_check(seats_[lane]));
 }
 
 }  // namespace clockrace

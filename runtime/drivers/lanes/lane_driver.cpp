@@ -12,7 +12,9 @@ LaneDriver::LaneDriver(const Net& net, const LanePlan& plan)
       shared_clocks_(net, plan),
       choice_(plan),
       forecast_(plan),
-      markings_(net, plan) {}
+      markings_(net, plan) {
+  if (plan.leaps) leaps_.emplace(net, *plan.leaps, table_);
+}
 
 void LaneDriver::open(std::size_t replicates) {
   RowDriver::open(replicates);
@@ -30,8 +32,13 @@ void LaneDriver::retire(LaneMask lanes) {
   if (width_ < width) for_each_lane(moving, [&](std::size_t lane) { log_.attach(kept++, log_.of(lane)); });
 }
 
-// This keeps it from asking for attention, and on the fast paths of sin and exp.
 void LaneDriver::park(std::size_t lane) {
+  if (leaps_) at(plan_.leaps->span, lane) = 0;
+  park_single_steps(lane);
+}
+
+// This keeps it from asking for attention, and on the fast paths of sin and exp.
+void LaneDriver::park_single_steps(std::size_t lane) {
   at(slot::time, lane) = 0;
   at(plan_.watch.target, lane) = at(plan_.watch.review_at, lane) = infinity;
   if (plan_.window.width) at(plan_.window.width, lane) = at(plan_.window.start, lane) = at(plan_.window.end, lane) = 0;
@@ -51,6 +58,7 @@ void LaneDriver::begin(std::size_t lane, const PathStart& start, double events) 
     window_is_new_ = true;
   }
   own(lane).instant = {};
+  if (leaps_) leaps_->start(lane, seats_[lane], start.address);
   plan_review(lane);
   if (!plan_.draws_variates) return;
   own(lane).variates.seed(derive_stream(start.address, Purpose::variates));
@@ -94,24 +102,33 @@ void LaneDriver::close(std::size_t lane, double time, Status status) {
 
 void LaneDriver::advance() {
   constexpr int most_steps = 16;
+  if (has_leaping_) return advance_with_leaps();
   if (width_ == 1 && (plan_.lone.forecasts || plan_.lone.recalls)) {
     bool done = false;
     guarded(0, [&] { done = choice_.forecasts() ? forecast_steps() : recall_steps(); });
     if (!done && live_) step_all();
     return;
   }
-  for (int step = 0; step < most_steps && !vacant_; ++step) step_all();
+  for (int step = 0; step < most_steps && !vacant_ && !has_leaping_; ++step) step_all();
 }
 
-void LaneDriver::step_all() {
-  const LaneKernels& kernels = table_.kernels();
-  double* rows = table_.rows();
-  if (plan_.draws()) draw();
+inline void LaneDriver::weigh_all() {
   bound_window();
   weigh(plan_, table_);
   if (!plan_.delays.empty()) review_clocks();
-  Attention attention = aim(plan_, table_);
-  if (plan_.window.width) window_is_new_ = live_ & kernels.equal(plan_.window.renewed, 1, rows);
+}
+
+void LaneDriver::step_all(LaneMask leaping) {
+  const LaneKernels& kernels = table_.kernels();
+  double* rows = table_.rows();
+  if (plan_.draws()) draw();
+  weigh_all();
+  if (leaping) {
+    leap(leaping);
+    weigh_all();
+  }
+  Attention attention = aim(plan_, table_, leaping != 0);
+  if (plan_.window.width) window_is_new_ = leaping | (live_ & kernels.equal(plan_.window.renewed, 1, rows));
   if (plan_.integrates_in_time) attention.trouble = live_;
   for_each_live(attention.trouble, [&](std::size_t lane) { attend(lane); });
   if (const LaneMask passed = attention.passed & ~attention.trouble & live_) job_->reach(passed);
@@ -247,9 +264,14 @@ double LaneDriver::area(std::size_t lane, const LaneIntegral& integral, double t
   return to > from ? at(integral.integrand, lane) * (to - from) : 0;
 }
 
-std::unique_ptr<DriverPlan> plan_lane_driver(const Net& net, std::string& why_not) {
+std::unique_ptr<DriverPlan> plan_lane_driver(Net& net, std::string& why_not) {
   std::unique_ptr<const LanePlan> plan = plan_lanes(net, why_not);
-  return plan ? std::make_unique<PlannedRows<LanePlan, LaneDriver>>(net, std::move(plan)) : nullptr;
+  if (!plan) return nullptr;
+  net.layout.method = method_name(plan->leaps ? Method::exact_leap : Method::direct);
+  const char* explanation = plan->leaps ? "on SIMD lanes, with single steps while counts are small" : "on SIMD lanes";
+  auto planned = std::make_unique<PlannedRows<LanePlan, LaneDriver>>(net, std::move(plan));
+  planned->explanation = explanation;
+  return planned;
 }
 
 }  // namespace clockrace

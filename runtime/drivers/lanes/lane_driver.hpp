@@ -1,6 +1,7 @@
-// The driver of the direct method on SIMD lanes.
+// The driver of the direct method on SIMD lanes, and of exact leaps between its steps.
 #pragma once
 
+#include <clockrace/runtime/drivers/exact_leaps/exact_leaps.hpp>
 #include <clockrace/runtime/drivers/lanes/forecast.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_clocks.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_log.hpp>
@@ -35,11 +36,13 @@ class LaneDriver final : public RowDriver {
   void open(std::size_t replicates) override;
   void retire(LaneMask lanes) override;
   void park(std::size_t lane) override;
+  void park_single_steps(std::size_t lane);
   void begin(std::size_t lane, const PathStart& start, double events);
   void restore(std::size_t lane, const PathStart& start, const ReplicateState& saved) override;
   void save_own(std::size_t lane, double time, ReplicateState& saved) override;
   void advance() override;
-  void step_all();
+  void step_all(LaneMask leaping = 0);
+  void weigh_all();
   void draw();
   void scatter();
   void bound_window();
@@ -52,6 +55,11 @@ class LaneDriver final : public RowDriver {
   // Tells the job if the lane's time has passed its target. Returns whether it goes on.
   bool pass_target(std::size_t lane);
   double area(std::size_t lane, const LaneIntegral& integral, double to);
+
+  // In lane_leaps.cpp.
+  void advance_with_leaps();
+  void step_singles(LaneMask leaping);
+  void leap(LaneMask leaping);
 
   // In lane_actions.cpp: `do`, after the firing.
   void act_all(LaneMask lanes);
@@ -86,6 +94,11 @@ class LaneDriver final : public RowDriver {
   TieBreak ties_;
   bool window_is_new_ = false;  // in some lane, since plan.on_window last ran
 
+  std::optional<ExactLeaps> leaps_;
+  bool has_leaping_ = false;  // some lane may
+  double steps_owed_ = 0;     // to the lanes that take single steps meanwhile
+  std::vector<double> aside_;
+
   LoneDraws draws_;
   LoneChoice choice_;
   Forecast forecast_;
@@ -93,6 +106,6 @@ class LaneDriver final : public RowDriver {
 };
 
 // Nothing if the net is too large for lanes to pay, or has something that they cannot do; `why_not` then says which.
-std::unique_ptr<DriverPlan> plan_lane_driver(const Net& net, std::string& why_not);
+std::unique_ptr<DriverPlan> plan_lane_driver(Net& net, std::string& why_not);
 
 }  // namespace clockrace

@@ -34,7 +34,7 @@ class Planner {
     list_instances();
     add_rows();
     plan_before();
-    if (is_cheaper_sparse(net_, plan_, g_.layout.count)) return false;
+    if (net_.method != Method::exact_leap && is_cheaper_sparse(net_, plan_, g_.layout.count)) return false;
     g_.folds_tuned = false;
     plan_records();
     plan_after_draw();
@@ -43,6 +43,7 @@ class Planner {
     plan_after_firing();
     plan_actions();
     plan_lone_steps(net_, plan_);
+    if (may_leap(net_)) plan_leaps();
     plan_.layout = g_.layout;
     return true;
   }
@@ -177,8 +178,10 @@ class Planner {
       const auto in_time =
           derived.body.uses() & uses::time ? std::make_shared<const TimeIntegral>(derived.body) : nullptr;
       plan_.integrates_in_time |= in_time != nullptr;
-      for (std::uint32_t k = 0; k < derived.count; ++k)
-        plan_.integrals.push_back({derived.first + k, in_time ? 0 : g_.kept(g_.instance(derived.body, k)), k, in_time});
+      for (std::uint32_t k = 0; k < derived.count; ++k) {
+        const NodeId body = in_time ? 0 : g_.instance(derived.body, k);
+        plan_.integrals.push_back({derived.first + k, in_time ? 0 : g_.kept(body), k, in_time, body});
+      }
     }
   }
 
@@ -186,8 +189,10 @@ class Planner {
     const std::vector<NodeId> rates = plan_rates();
     const NodeId instant = plan_immediates();
     for (std::size_t j = 0; j < rates.size(); ++j) plan_.hazards.push_back(channel(hazards_[j], rates[j]));
-    plan_wanted_clocks(net_, g_, plan_, instant);
-    if (!net_.stop.empty()) plan_.watch.flag = plan_.stop = g_.kept(g_.unless(instant, g_.instance(net_.stop, 0)));
+    step_.steady = plan_wanted_clocks(net_, g_, plan_, instant);
+    const NodeId stop = g_.instance_or(0, net_.stop, 0);
+    if (!net_.stop.empty()) plan_.watch.flag = plan_.stop = g_.kept(g_.unless(instant, stop));
+    step_.alarms = {instant, stop};
     plan_.before = g_.program();
   }
 
@@ -297,12 +302,36 @@ class Planner {
       plan_.actions.push_back(x.family == none ? LaneAction{} : plan_action(net_, g_, family_of(x), x.row));
   }
 
+  void plan_leaps() {
+    for (std::size_t j = 0; j < hazards_.size(); ++j) {
+      NodeId ways = number(1);
+      for (const NodeId factor : hazards_[j].factors) ways = op(Op::multiply, ways, factor);
+      const Instance instance = hazards_[j].instance;
+      step_.hazards.push_back({instance, hazards_[j].rate, ways,
+                               plan_.moves.acts[1 + j] || moves_clocked(plan_, family_of(instance), instance.row)});
+    }
+    for (const LaneIntegral& x : plan_.integrals) step_.integrals.push_back({x.slot, x.body, x.element, x.in_time});
+    step_.selection = plan_.hazard_selection;
+    step_.draw = plan_.draw;
+    step_.events = plan_.watch.events;
+    step_.instant = plan_.instant;
+    step_.barriers = {plan_.watch.target, plan_.next_at, plan_.clocks.time};
+    step_.cut_flags = {plan_.changes.forced, plan_.contested};
+    std::erase(step_.barriers, 0);
+    std::erase(step_.cut_flags, 0);
+    step_.window_start = plan_.window.start;
+    step_.window_end = plan_.window.end;
+    step_.window_width = plan_.window.width;
+    plan_.leaps = plan_exact_leaps(net_, g_, step_);
+  }
+
   const Net& net_;
   LanePlan& plan_;
   LaneGraph g_;
   std::vector<Product> hazards_;
   std::vector<Instance> immediates_;
   KnownJumps known_jumps_;
+  SingleStep step_;
 };
 
 }  // namespace
@@ -324,9 +353,11 @@ std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
   plan->scalar_needs = derived_needed(net, read);
   std::erase_if(plan->scalar_needs,
                 [&](std::uint32_t id) { return of_parameters(net.blocks[net.derived[id].block].uses); });
+  if (plan->leaps) plan->leaps->dealing.in_time_needs = plan->scalar_needs;
   plan->reassigned = derived_parameters(net, uses::assigned);
   constexpr std::size_t cache_bytes = 48 << 10;
-  while (plan->lanes > 32 && plan->lanes * plan->layout.count * sizeof(double) > cache_bytes) plan->lanes /= 2;
+  const Row rows = plan->leaps ? plan->leaps->first_row : plan->layout.count;
+  while (plan->lanes > 32 && plan->lanes * rows * sizeof(double) > cache_bytes) plan->lanes /= 2;
   return plan;
 }
 

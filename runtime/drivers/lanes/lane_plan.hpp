@@ -4,6 +4,7 @@
 // a net may have (immediates, clocks, `at`, thinning) is arithmetic on rows, in programs that a plain net leaves empty.
 #pragma once
 
+#include <clockrace/runtime/drivers/exact_leaps/exact_leap_plan.hpp>
 #include <clockrace/runtime/drivers/lanes/action_plan.hpp>
 #include <clockrace/systems/expression/time_integral.hpp>
 
@@ -43,6 +44,7 @@ struct LaneIntegral {
   Row integrand = 0;
   std::uint32_t element = 0;
   std::shared_ptr<const TimeIntegral> in_time;  // instead, if the integrand uses t
+  NodeId body = 0;                              // the integrand, while the plan is made
 };
 
 // Hazards in t are bounded over a window of time, which lasts until its end or a rejection.
@@ -120,6 +122,7 @@ struct LanePlan {
   std::vector<std::uint32_t> reassigned;    // those that follow assigned parameters
 
   LonePlan lone;
+  std::optional<ExactLeapPlan> leaps;
 
   bool draws() const { return !hazards.empty() || instant; }
 };

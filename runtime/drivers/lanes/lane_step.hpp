@@ -12,8 +12,9 @@ inline void weigh(const LanePlan& plan, LaneTable& table) {
   if (!plan.hazards.empty()) table.kernels().sum_hazards(plan.hazards, plan.hazard_selection.sums, table.rows());
 }
 
-// Given the draws and the earliest clock, moves the time to the step's end and sets the selections' targets.
-inline Attention aim(const LanePlan& plan, LaneTable& table) {
+// Given the draws and the earliest clock, moves the time to the step's end and sets the selections' targets. After
+// leaps, a lane with a doubtful candidate tries that instead.
+inline Attention aim(const LanePlan& plan, LaneTable& table, bool after_leaps = false) {
   const LaneKernels& kernels = table.kernels();
   if (!plan.hazards.empty()) kernels.advance(plan.draw, table.rows());
   table.run(plan.after_draw);
@@ -22,6 +23,7 @@ inline Attention aim(const LanePlan& plan, LaneTable& table) {
                         table.rows());
     table.run(plan.after_thinning);
   }
+  if (after_leaps) table.run(plan.leaps->candidate);
   return kernels.watch(plan.watch, table.rows());
 }
 

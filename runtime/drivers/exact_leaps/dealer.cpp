@@ -1,0 +1,163 @@
+#include <clockrace/runtime/drivers/exact_leaps/dealer.hpp>
+
+#include <clockrace/components/interruption.hpp>
+#include <clockrace/systems/expression/derived.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/laws/counts.hpp>
+
+#include <numeric>
+
+namespace clockrace {
+namespace {
+
+constexpr double most_at_once = 4096;  // firings
+
+// Four sums side by side do not wait for one another.
+double sum_of(std::span<const double> values) {
+  std::array<double, 4> sums{};
+  std::size_t k = 0;
+  for (; k + sums.size() <= values.size(); k += sums.size())
+    sums = {sums[0] + values[k], sums[1] + values[k + 1], sums[2] + values[k + 2], sums[3] + values[k + 3]};
+  return std::accumulate(values.begin() + static_cast<std::ptrdiff_t>(k), values.end(),
+                         (sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+double time_at(double share, double from, double to) { return std::min(from + share * (to - from), to); }
+
+void fire(const DealtFlow& flow, double times, State state) {
+  for (const auto [slot, amount] : flow.changes) state[slot] += times * amount;
+}
+
+}  // namespace
+
+void Dealer::deal(const Player& player, std::span<const double> firings, double from, double to) {
+  const double total = sum_of(firings);
+  if (total > most_at_once) return deal_in_halves(player, firings, from, to);
+  const auto count = static_cast<std::size_t>(total);
+  const std::size_t drawn = (count + Variates::batch - 1) / Variates::batch * Variates::batch;
+  if (shares_.size() < drawn) shares_.resize(drawn);
+  if (drawn > 0) player.variates.uniforms({shares_.data(), drawn});
+  add_up(player, firings, from, to);
+}
+
+void Dealer::deal_last(const Player& player, std::uint32_t flow, double from, double to) {
+  lone_.assign(plan_.flows.size(), 0);
+  lone_[flow] = 1;
+  shares_.assign(1, 1);
+  add_up(player, lone_, from, to);
+}
+
+void Dealer::deal_in_halves(const Player& player, std::span<const double> firings, double from, double to) {
+  poll_interrupt();
+  std::vector<double> early, late;
+  for (const double count : firings) {
+    early.push_back(draw_binomial(count, 0.5, player.variates));
+    late.push_back(count - early.back());
+  }
+  const double middle = time_at(0.5, from, to);
+  deal(player, early, from, middle);
+  for (std::size_t j = 0; j < early.size(); ++j) fire(plan_.flows[j], early[j], player.state);
+  deal(player, late, middle, to);
+  for (std::size_t j = 0; j < early.size(); ++j) fire(plan_.flows[j], -early[j], player.state);
+}
+
+void Dealer::add_up(const Player& player, std::span<const double> firings, double from, double to) {
+  const State state = player.state;
+  std::size_t count = 0;
+  remaining_.resize(firings.size());
+  for (std::size_t j = 0; j < firings.size(); ++j) {
+    const auto own = static_cast<std::size_t>(firings[j]);
+    if (!plan_.linear.empty()) remaining_[j] = firings[j] - sum_of({shares_.data() + count, own});
+    count += own;
+  }
+  for (const DealPlan::Linear& integral : plan_.linear) {
+    double mean = evaluate(integral.integrand, state);
+    for (const auto& [flow, slope] : integral.slopes) mean += remaining_[flow] * evaluate(slope, state);
+    if (to > from) state[integral.slot] += mean * (to - from);
+  }
+  if (!player.log && !plan_.needs_table() && plan_.in_time.empty()) return;
+  sort(firings, count);
+  if (plan_.needs_table()) add_by_table(state, from, to);
+  if (!plan_.in_time.empty()) add_in_time(state, from, to);
+  for (std::size_t k = 0; player.log && k < count; ++k) {
+    const Instance instance = plan_.flows[order_[k].flow].instance;
+    player.log->add(time_at(order_[k].share, from, to), instance.family, instance.row, -1);
+  }
+}
+
+// By bins, which leaves little for an insertion sort. The order ends with an entry for the leap's end, of no flow.
+void Dealer::sort(std::span<const double> firings, std::size_t count) {
+  const std::size_t bins = 4 * count;
+  const auto bin_of = [&](double share) { return static_cast<std::int32_t>(share * static_cast<double>(bins)); };
+  bins_.assign(bins + 2, 0);
+  for (std::size_t k = 0; k < count; ++k) ++bins_[bin_of(shares_[k]) + 1];
+  std::partial_sum(bins_.begin(), bins_.end(), bins_.begin());
+  order_.resize(count + 1);
+  const double* share = shares_.data();
+  for (std::uint32_t flow = 0; flow < firings.size(); ++flow)
+    for (const double* end = share + static_cast<std::size_t>(firings[flow]); share < end; ++share)
+      order_[bins_[bin_of(*share)]++] = {*share, flow};
+  for (std::size_t k = 1; k < count; ++k)
+    for (std::size_t at = k; at > 0 && order_[at].share < order_[at - 1].share; --at)
+      std::swap(order_[at], order_[at - 1]);
+  order_[count] = {1, static_cast<std::uint32_t>(firings.size())};
+}
+
+// Sums run in the order of the firings, so they are the same at any width of the table.
+void Dealer::add_by_table(State state, double from, double to) {
+  if (table_.width() == 0) table_.reset(most_lanes);
+  sums_.assign(plan_.integrands.size() + plan_.jumps.size(), 0);
+  slots_.clear();
+  for (const DealPlan::Input& input : plan_.inputs) {
+    slots_.push_back(state[input.slot]);
+    if (input.changes.empty()) std::fill_n(table_.row(input.slot), table_.width(), slots_.back());
+  }
+  for (std::size_t first = 0; first < order_.size(); first += table_.width()) {
+    const std::span<const Firing> some =
+        std::span(order_).subspan(first, std::min(table_.width(), order_.size() - first));
+    for (std::size_t k = 0; k < some.size(); ++k) {
+      table_.row(slot::time)[k] = time_at(some[k].share, from, to);
+      table_.row(plan_.flow)[k] = some[k].flow;
+    }
+    for (std::size_t i = 0; i < plan_.inputs.size(); ++i) {
+      if (plan_.inputs[i].changes.empty()) continue;
+      double *row = table_.row(plan_.inputs[i].slot), count = slots_[i];
+      for (std::size_t k = 0; k < some.size(); ++k) {
+        row[k] = count;
+        count += plan_.inputs[i].changes[some[k].flow];
+      }
+      slots_[i] = count;
+    }
+    table_.run(plan_.program);
+    double* sum = sums_.data();
+    for (const auto& entry : plan_.integrands) {
+      const double* integrands = table_.row(entry.second);
+      double area = *sum, since = first == 0 ? 0 : order_[first - 1].share;
+      for (std::size_t k = 0; k < some.size(); since = some[k++].share)
+        if (some[k].share > since) area += integrands[k] * (some[k].share - since);
+      *sum++ = area;
+    }
+    for (const auto& entry : plan_.jumps) {
+      *sum = std::accumulate(table_.row(entry.second), table_.row(entry.second) + some.size(), *sum);
+      ++sum;
+    }
+  }
+  const std::size_t integrals = plan_.integrands.size();
+  for (std::size_t i = 0; i < integrals && to > from; ++i) state[plan_.integrands[i].first] += sums_[i] * (to - from);
+  for (std::size_t i = 0; i < plan_.jumps.size(); ++i) state[plan_.jumps[i].first] += sums_[integrals + i];
+}
+
+void Dealer::add_in_time(State state, double from, double to) {
+  double since = from;
+  for (const Firing& firing : order_) {
+    const double time = time_at(firing.share, from, to);
+    refresh(net_, plan_.in_time_needs, state);
+    for (const PathIntegral& integral : plan_.in_time)
+      state[integral.slot] += integral.in_time->over(since, time, state, integral.element);
+    since = time;
+    if (firing.flow < plan_.flows.size()) fire(plan_.flows[firing.flow], 1, state);
+  }
+  for (const Firing& firing : std::span(order_).first(order_.size() - 1)) fire(plan_.flows[firing.flow], -1, state);
+}
+
+}  // namespace clockrace

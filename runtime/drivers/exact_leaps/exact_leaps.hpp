@@ -1,0 +1,68 @@
+// The leaps of a table's lanes. Each comes just before a single step, which tries its doubtful candidate if it has one.
+// Whether a replicate leaps depends on that replicate alone.
+#pragma once
+
+#include <clockrace/runtime/drivers/exact_leaps/exact_leap_plan.hpp>
+
+namespace clockrace {
+
+class ExactLeaps {
+ public:
+  ExactLeaps(const Net& net, const ExactLeapPlan& plan, LaneTable& table)
+      : net_(net), plan_(plan), table_(table), dealer_(net, plan.dealing) {}
+
+  // A replicate's seat stays the same when its lane moves.
+  void start(std::size_t lane, std::size_t seat, const StreamAddress& address) {
+    table_.at(plan_.span, lane) = 0;
+    seats_[seat].address = address;
+    seats_[seat].next_check = plan_.first_check;
+    seats_[seat].patience = plan_.first_check;
+  }
+
+  // The number of events at which a replicate that takes single steps next looks at whether to leap.
+  double next_check(std::size_t seat) const { return seats_[seat].next_check; }
+  // Does that, from the running sums of the hazards. Returns whether it leaps after this step.
+  bool check(std::size_t lane, std::size_t seat);
+  // After its last leap.
+  void note_return(std::size_t lane, std::size_t seat);
+
+  LaneMask leaping() { return ~table_.kernels().equal(plan_.span, 0, table_.rows()); }
+
+  // Draws the leaps, from the running sums and the draws of a single step. Returns the lanes whose firings may not fit
+  // their brackets.
+  LaneMask draw();
+  // Goes through such a lane's firings in order, and ends its leap at the first that leaves a bracket.
+  void fire_in_order(std::size_t lane, std::size_t seat, EventLog* log);
+  // For any other lane that leaps, if it has a log or the plan needs dealing.
+  void deal(std::size_t lane, std::size_t seat, EventLog* log);
+  void post() { table_.run(plan_.post); }
+
+ private:
+  struct Seat {
+    StreamAddress address;
+    double next_check = 0, patience = 0, began_at = 0;  // in events
+  };
+  struct Streams {
+    Variates halving, dealing;
+  };
+
+  double fitting_span(State state, double& yield);
+  void put_off_check(Seat& seat, double events) const;
+  void take_firings(State state, std::vector<double>& firings) const;
+  bool fits(State state, std::span<const double> firings);
+  std::optional<double> find_exit(const Dealer::Player& player, Variates& variates, std::size_t depth, double from,
+                                  double to);
+  void fire(State state, std::span<const double> firings) const;
+
+  const Net& net_;
+  const ExactLeapPlan& plan_;
+  LaneTable& table_;
+  Dealer dealer_;
+  std::array<Seat, most_lanes> seats_;
+  std::vector<Streams> streams_;  // by seat
+
+  std::vector<std::vector<double>> firings_;          // for each depth of halving, beside the dealt flows
+  std::vector<double> lows_, highs_, rises_, falls_;  // beside the counts
+};
+
+}  // namespace clockrace

@@ -1,0 +1,61 @@
+// Steps of a table in which some lanes leap.
+#include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
+
+namespace clockrace {
+
+// A step with leaps costs as much for a lane that takes a single step. So those lanes also take steps of their own, for
+// a share of the time that goes by their number.
+void LaneDriver::advance_with_leaps() {
+  constexpr int most_steps = 16;
+  constexpr double single_steps_in_a_leap = 12, least_run = 64, longest_run = 512;
+  for (int step = 0; step < most_steps && !vacant_; ++step) {
+    const LaneMask leaping = live_ & leaps_->leaping();
+    has_leaping_ = leaping != 0;
+    if (!has_leaping_) return;
+    if (leaping != live_ && steps_owed_ >= least_run) return step_singles(leaping);
+    const double singles = std::popcount(live_ & ~leaping);
+    steps_owed_ = std::min(steps_owed_ + single_steps_in_a_leap * singles / std::popcount(leaping), longest_run);
+    step_all(leaping);
+  }
+}
+
+// The lanes that leap are put aside. As empty lanes do, they go on computing, and then they get their rows back.
+void LaneDriver::step_singles(LaneMask leaping) {
+  const Row rows = plan_.leaps->first_row;
+  aside_.resize(std::size_t{rows} * width_);
+  LaneMask put_aside = 0;
+  const auto put = [&](LaneMask lanes) {
+    for_each_lane(lanes, [&](std::size_t lane) {
+      for (Row row = 0; row < rows; ++row) aside_[lane * rows + row] = at(row, lane);
+      park_single_steps(lane);
+    });
+    put_aside |= lanes;
+    live_ &= ~lanes;
+  };
+  put(leaping);
+  for (; steps_owed_ > 0 && live_ && !vacant_; --steps_owed_) {
+    has_leaping_ = false;
+    step_all();
+    if (has_leaping_) put(live_ & leaps_->leaping());
+  }
+  for_each_lane(put_aside, [&](std::size_t lane) {
+    for (Row row = 0; row < rows; ++row) at(row, lane) = aside_[lane * rows + row];
+  });
+  live_ |= put_aside;
+  has_leaping_ = window_is_new_ = true;
+}
+
+void LaneDriver::leap(LaneMask leaping) {
+  const LaneMask unsure = leaps_->draw() & leaping;
+  for_each_live(unsure, [&](std::size_t lane) { leaps_->fire_in_order(lane, seats_[lane], log_.of(lane)); });
+  if (log_.is_used() || plan_.leaps->dealing.is_needed())
+    for_each_live(leaping & ~unsure, [&](std::size_t lane) { leaps_->deal(lane, seats_[lane], log_.of(lane)); });
+  leaps_->post();
+  for_each_live(leaping & ~leaps_->leaping(), [&](std::size_t lane) {
+    leaps_->note_return(lane, seats_[lane]);
+    bring_review_forward(lane);
+  });
+  window_is_new_ = true;
+}
+
+}  // namespace clockrace
