@@ -208,6 +208,7 @@ struct Family {
   Formula repeat;
 
   std::optional<Trigger> trigger;
+  bool is_hidden = false;  // it only moves a token between stages, which is no event
 
   std::vector<HazardTerm> terms;
   std::vector<ClockView> views;

@@ -10,6 +10,7 @@ namespace clockrace {
 
 enum class Shortcut : std::uint8_t {
   lanes,
+  hidden_stages,
   batched_samples,
   forecast,
   marking_cache,
@@ -30,6 +31,7 @@ enum class Shortcut : std::uint8_t {
 
 inline constexpr auto shortcut_names = std::to_array<std::string_view>({
     "lanes",
+    "hidden_stages",
     "batched_samples",
     "forecast",
     "marking_cache",

@@ -4,6 +4,7 @@
 #include <clockrace/runtime/compiler/lower.hpp>
 #include <clockrace/runtime/jobs/recorder.hpp>
 #include <clockrace/runtime/jobs/splitter.hpp>
+#include <clockrace/runtime/jobs/staged_logs.hpp>
 #include <clockrace/runtime/planned_net.hpp>
 
 #include <fmt/format.h>
@@ -14,13 +15,15 @@ namespace {
 class PlannedModel final : public CompiledModel {
  public:
   PlannedModel(Net net, const ModelDescription& description, std::shared_ptr<SparsePlan> sparse)
-      : planned_(std::move(net), description, std::move(sparse)), samples_(planned_.net, *planned_.driver) {}
+      : planned_(std::move(net), description, std::move(sparse)), samples_(planned_.running(), *planned_.driver) {}
 
   const ResultLayout& layout() const override { return planned_.net.layout; }
   std::size_t lanes() const override { return planned_.driver->lanes(); }
   std::unique_ptr<Worker> make_worker() const override {
-    const auto& [net, driver] = planned_;
-    return net.splitting.levels.empty() ? make_recorder(net, *driver, samples_) : make_splitter(net, *driver);
+    const Net& net = planned_.running();
+    if (!net.splitting.levels.empty()) return make_splitter(net, *planned_.driver);
+    std::unique_ptr<Worker> recorder = make_recorder(net, *planned_.driver, samples_);
+    return planned_.staged ? hide_stages(*planned_.staged, std::move(recorder)) : std::move(recorder);
   }
   std::string explain() const override {
     return clockrace::explain(planned_.net) +

@@ -1,6 +1,8 @@
 #include <clockrace/runtime/planned_net.hpp>
 
+#include <clockrace/runtime/drivers/flows/hidden_stages.hpp>
 #include <clockrace/runtime/drivers/flows/stepped_driver.hpp>
+#include <clockrace/runtime/drivers/lanes/eligibility.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
 #include <clockrace/runtime/drivers/leaping/leap_driver.hpp>
 #include <clockrace/runtime/drivers/ode/ode_driver.hpp>
@@ -8,6 +10,25 @@
 #include <clockrace/runtime/drivers/sparse/sparse_driver.hpp>
 
 namespace clockrace {
+namespace {
+
+// Each stage costs a step while counts are small, and on lanes a few steps cost less than one clock elsewhere.
+std::optional<StagedNet> staged_for_lanes(const Net& net) {
+  constexpr std::uint32_t few_stages = 8;
+  constexpr double many_tokens = 2000, very_many_tokens = 1e5;
+  if (!net.shortcuts.has(Shortcut::hidden_stages) || has_too_many_instances(net)) return std::nullopt;
+  const bool starts_large = std::ranges::any_of(net.blocks, [&](const Block& block) {
+    const auto initial = std::span(net.initial).subspan(block.first, block.size);
+    return block.kind == Block::Kind::place && !initial.empty() && std::ranges::max(initial) >= very_many_tokens;
+  });
+  return with_hidden_stages(net, [&](std::uint32_t family, std::uint32_t stages) {
+    if (net.method == Method::exact_leap) return true;
+    return net.families[family].rows > 0 && most_clocks(net, {family, 0}) >= many_tokens &&
+           (stages <= few_stages || starts_large);
+  });
+}
+
+}  // namespace
 
 PlannedNet::PlannedNet(Net lowered, const ModelDescription& description, std::shared_ptr<SparsePlan> sparse)
     : net(std::move(lowered)) {
@@ -19,6 +40,14 @@ PlannedNet::PlannedNet(Net lowered, const ModelDescription& description, std::sh
   }
   std::string why_not = "the method asks for it";
   const bool falls_back = net.method == Method::automatic || net.method == Method::exact_leap;
+  // Stages say nothing of ages, which whoever steps a model may need.
+  if (falls_back && !description.settable) staged = staged_for_lanes(net);
+  if (std::string ignored; staged && (driver = plan_lane_driver(staged->net, ignored))) {
+    net.layout.method = staged->net.layout.method;
+    driver->explanation += "; delays become hidden stages";
+    return;
+  }
+  staged.reset();
   if (falls_back || net.method == Method::direct) driver = plan_lane_driver(net, why_not);
   if (driver) return;
   const Method method = falls_back ? Method::rssa : net.method;

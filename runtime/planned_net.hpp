@@ -1,5 +1,6 @@
 #pragma once
 
+#include <clockrace/components/hidden_stages.hpp>
 #include <clockrace/components/sparse_plan.hpp>
 #include <clockrace/runtime/drivers/driver.hpp>
 #include <clockrace/runtime/model/description.hpp>
@@ -13,7 +14,11 @@ struct PlannedNet {
   PlannedNet(Net lowered, const ModelDescription& description, std::shared_ptr<SparsePlan> sparse);
   PlannedNet(const PlannedNet&) = delete;
 
+  // The one that the driver runs.
+  const Net& running() const { return staged ? staged->net : net; }
+
   Net net;
+  std::optional<StagedNet> staged;
   std::unique_ptr<DriverPlan> driver;
 };
 

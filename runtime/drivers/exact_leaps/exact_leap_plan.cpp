@@ -35,6 +35,7 @@ class LeapPlanner {
     plan_.first_row = g_.layout.count;
     list_flows();
     if (plan_.dealing.flows.empty()) return std::nullopt;
+    plan_choice();
     plan_bounds();
     plan_race();
     plan_fit();
@@ -92,6 +93,19 @@ class LeapPlanner {
       least = std::max(least, small_count * std::abs(amount));
       flow.changes.push_back({entry->second, amount});
     }
+  }
+
+  // A step with a leap costs about as much as ten without. Whoever names the method gets leaps wherever there can be
+  // any.
+  void plan_choice() {
+    const bool is_named = net_.method == Method::exact_leap;
+    plan_.least_yield = is_named ? 1.5 : 10;
+    plan_.least_patience = is_named ? 0 : 256;
+    plan_.first_check = std::ranges::any_of(net_.families, &Family::is_hidden) ? 0 : 2 * plan_.least_patience;
+    plan_.sample_gap = net_.until() / static_cast<double>(net_.layout.times.size());
+    plan_.selection = step_.selection;
+    plan_.events = step_.events;
+    plan_.stream = g_.add_rows(4);
   }
 
   // Calls visit(j, count, is_rise, size) for each change of a count by a flow.
@@ -236,11 +250,12 @@ class LeapPlanner {
 
   void plan_post() {
     std::map<Row, Value> counts;
-    Value total = zero_;
+    Value total = zero_, events = row(step_.events);
     auto dealt = plan_.dealing.flows.begin();
     for (const Flow& flow : plan_.flows) {
       if (!flow.firings) continue;
       total = total + row(flow.firings);
+      if (!net_.families[flow.instance.family].is_hidden) events = events + row(flow.firings);
       for (const auto [slot, amount] : dealt->changes) {
         Value& count = counts.try_emplace(slot, row(slot)).first->second;
         count = count + row(flow.firings) * amount;
@@ -248,7 +263,7 @@ class LeapPlanner {
       ++dealt;
     }
     for (const auto& [slot, count] : counts) g_.output_in(slot, count.id);
-    g_.output_in(step_.events, (row(step_.events) + total).id);
+    g_.output_in(step_.events, events.id);
 
     // What the race has left of the exponential variate serves the single step.
     const Value end = row(plan_.end), wait = row(step_.draw.wait);
@@ -259,7 +274,7 @@ class LeapPlanner {
     plan_.yield = g_.add_rows();
     const Value yield = row(plan_.yield) * 0.875 + (total + 1) * 0.125;
     g_.assign(plan_.yield, yield.id);
-    g_.assign(plan_.span, select(less(yield, plan_.least_yield = least_yield()), 0.0, next_span_).id);
+    g_.assign(plan_.span, select(less(yield, plan_.least_yield), 0.0, next_span_).id);
     if (step_.window_width) {
       const Value width = larger(next_span_, end * 0x1p-50);
       g_.assign(step_.window_width, select(leaps_, width, row(step_.window_width)).id);
@@ -268,8 +283,6 @@ class LeapPlanner {
     }
     plan_.post = g_.program();
   }
-
-  double least_yield() const { return net_.method == Method::exact_leap ? 1.5 : 24; }
 
   void plan_candidate() {
     const Value has_candidate = row(plan_.has_candidate), end = row(plan_.end);
@@ -284,12 +297,6 @@ class LeapPlanner {
     for (const Row flag : step_.cut_flags) replace(flag, zero_);
     if (step_.window_start) replace(step_.window_start, end);
     plan_.candidate = g_.program();
-
-    plan_.selection = step_.selection;
-    plan_.events = step_.events;
-    plan_.stream = g_.add_rows(4);
-    plan_.first_check = net_.method == Method::exact_leap ? 0 : 512;
-    plan_.sample_gap = net_.until() / static_cast<double>(net_.layout.times.size());
   }
 
   const Net& net_;

@@ -66,7 +66,9 @@ struct ExactLeapPlan {
   Row end = 0, has_candidate = 0, excess = 0, no_excess = 0;
 
   double least_yield = 0;  // below it, single steps cost less
-  double first_check = 0;  // of whether to leap, in events
+  // In events: when a replicate first looks at whether to leap, and how soon it may look again. Moves between stages
+  // are no events, and a great many may come before the first.
+  double first_check = 0, least_patience = 0;
   double sample_gap = 0;
 
   // A leap makes most headway for its cost if it is this likely to meet a candidate, as an expected number.

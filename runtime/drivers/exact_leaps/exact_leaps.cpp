@@ -48,7 +48,7 @@ bool ExactLeaps::check(std::size_t lane, std::size_t number) {
   double yield = 0;
   const double span = fitting_span(state, yield);
   // The margin allows for the deviations in the brackets, and keeps a replicate from changing back and forth.
-  if (!(yield >= 2 * plan_.least_yield && span > 0)) {
+  if (!(yield >= 1.3 * plan_.least_yield && span > 0)) {
     put_off_check(seat, state[plan_.events]);
     return false;
   }
@@ -70,7 +70,7 @@ bool ExactLeaps::check(std::size_t lane, std::size_t number) {
 void ExactLeaps::note_return(std::size_t lane, std::size_t number) {
   Seat& seat = seats_[number];
   const double events = table_.at(plan_.events, lane);
-  if (events - seat.began_at > 8 * seat.patience) seat.patience = plan_.first_check;
+  if (events - seat.began_at > 8 * seat.patience) seat.patience = plan_.least_patience;
   put_off_check(seat, events);
 }
 
@@ -115,7 +115,7 @@ bool ExactLeaps::fits(State state, std::span<const double> firings) {
 void ExactLeaps::fire(State state, std::span<const double> firings) const {
   for (std::size_t j = 0; j < firings.size(); ++j) {
     for (const auto [slot, amount] : plan_.dealing.flows[j].changes) state[slot] += firings[j] * amount;
-    state[plan_.events] += firings[j];
+    if (!net_.families[plan_.dealing.flows[j].instance.family].is_hidden) state[plan_.events] += firings[j];
   }
 }
 

@@ -16,7 +16,7 @@ class ExactLeaps {
     table_.at(plan_.span, lane) = 0;
     seats_[seat].address = address;
     seats_[seat].next_check = plan_.first_check;
-    seats_[seat].patience = plan_.first_check;
+    seats_[seat].patience = plan_.least_patience;
   }
 
   // The number of events at which a replicate that takes single steps next looks at whether to leap.

@@ -13,7 +13,7 @@ namespace {
 using Nodes = std::vector<NodeId>;
 
 // An exponential or Erlang law that is neither shifted nor truncated. Only its shape must be a constant.
-std::optional<StageChain> erlang_chain(LaneGraph& g, const LawForm& form, const Nodes& values) {
+std::optional<StageChain> erlang_chain(Graph& g, const LawForm& form, const Nodes& values) {
   const bool exponential = form.name() == "exponential";
   if ((!exponential && form.name() != "gamma" && form.name() != "erlang") || values.size() != (exponential ? 1U : 2U))
     return std::nullopt;
@@ -32,7 +32,7 @@ std::optional<StageChain> erlang_chain(LaneGraph& g, const LawForm& form, const 
 
 // With several ways in, the chain gets a new first stage. Uniformised at a rate r that no phase exceeds, the first jump
 // comes after Exp(r) whatever the phase, and leads to the phases alpha (I + A / r).
-void add_entrance(LaneGraph& g, const Nodes& alpha, const Nodes& A, StageChain& chain) {
+void add_entrance(Graph& g, const Nodes& alpha, const Nodes& A, StageChain& chain) {
   const auto size = static_cast<std::uint32_t>(alpha.size());
   NodeId fastest = g.constant(0);
   for (std::uint32_t i = 0; i < size; ++i) fastest = g.make(Op::max, fastest, g.make(Op::negate, A[i * size + i]));
@@ -49,7 +49,7 @@ void add_entrance(LaneGraph& g, const Nodes& alpha, const Nodes& A, StageChain& 
   ++chain.stages;
 }
 
-StageChain phase_chain(LaneGraph& g, const Nodes& alpha, const Nodes& A) {
+StageChain phase_chain(Graph& g, const Nodes& alpha, const Nodes& A) {
   StageChain chain{static_cast<std::uint32_t>(alpha.size())};
   const NodeId zero = g.constant(0);
   for (std::uint32_t i = 0; i < chain.stages; ++i) {
@@ -66,7 +66,7 @@ StageChain phase_chain(LaneGraph& g, const Nodes& alpha, const Nodes& A) {
   return chain;
 }
 
-std::optional<StageChain> constant_chain(LaneGraph& g, const LawForm& form, const Nodes& values) {
+std::optional<StageChain> constant_chain(Graph& g, const LawForm& form, const Nodes& values) {
   std::vector<double> numbers;
   for (const NodeId value : values) numbers.push_back(*g.value_of(value));
   const std::optional<PhaseType> phases = phase_type(form.make(numbers));
@@ -80,15 +80,10 @@ std::optional<StageChain> constant_chain(LaneGraph& g, const LawForm& form, cons
   return phase_chain(g, alpha, constants(phases->A));
 }
 
-}  // namespace
-
-std::optional<StageChain> stage_chain(LaneGraph& g, const LawFormula& law, std::uint32_t row) {
-  const LawForm& form = *law.form;
+std::optional<StageChain> chain_of(Graph& g, const LawForm& form, const Nodes& values, bool is_constant) {
   if (form.name() == "never") return StageChain{};
-  Nodes values;
-  for (const Formula& value : law.values) values.push_back(g.instance(value, row));
   if (auto chain = erlang_chain(g, form, values)) return chain;
-  if (!(law.uses & ~uses::row)) return constant_chain(g, form, values);
+  if (is_constant) return constant_chain(g, form, values);
   const auto size = static_cast<std::size_t>(std::sqrt(values.size()));
   if (form.name() != "ph" || values.size() != size * (size + 1) || size == 1) return std::nullopt;
   const auto part = [&](std::string_view name, std::size_t count) {
@@ -96,6 +91,20 @@ std::optional<StageChain> stage_chain(LaneGraph& g, const LawFormula& law, std::
     return Nodes(nodes.begin(), nodes.end());
   };
   return phase_chain(g, part("alpha", size), part("A", size * size));
+}
+
+}  // namespace
+
+std::optional<StageChain> stage_chain(LaneGraph& g, const LawFormula& law, std::uint32_t row) {
+  Nodes values;
+  for (const Formula& value : law.values) values.push_back(g.instance(value, row));
+  return chain_of(g, *law.form, values, !(law.uses & ~uses::row));
+}
+
+std::optional<StageChain> stage_chain(Graph& g, const LawFormula& law) {
+  Nodes values;
+  for (const Formula& value : law.values) values.push_back(g.add(value));
+  return chain_of(g, *law.form, values, law.uses == 0);
 }
 
 std::string why_no_chain(const LawFormula& law) {

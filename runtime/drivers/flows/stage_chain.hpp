@@ -20,6 +20,8 @@ struct StageChain {
 
 // Nothing unless the chain's time to its end has exactly the law of this row.
 std::optional<StageChain> stage_chain(LaneGraph& graph, const LawFormula& law, std::uint32_t row);
+// The same for all rows at once.
+std::optional<StageChain> stage_chain(Graph& graph, const LawFormula& law);
 
 // Names a law that has no chain, for a message.
 std::string why_no_chain(const LawFormula& law);

@@ -17,6 +17,7 @@ std::vector<RowChanges> count_changes(const Net& net, const LanePlan& plan) {
   rows[0].by_outcome[0] = 0;
   for (std::size_t o = 1; o < count; ++o) {
     const Instance instance = plan.outcomes[o];
+    if (net.families[instance.family].is_hidden) rows[0].by_outcome[o] = 0;
     for (const Arc& arc : net.families[instance.family].arcs)
       if (const double change = arc.change[instance.row]; change != 0)
         by_slot.try_emplace(arc.place[instance.row], count).first->second[o] = change;

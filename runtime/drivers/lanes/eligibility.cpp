@@ -24,6 +24,12 @@ bool may_be_nan(const Formula& formula) {
 // Past this many instances and clocks, the sparse driver is faster whatever else a step costs.
 constexpr double most_instances = 200;
 
+double count_instances(const Net& net) {
+  double instances = 0;
+  for (const Family& family : net.families) instances += family.timing == Timing::at ? 0 : family.rows;
+  return instances;
+}
+
 std::string obstacle_in(const Family& family) {
   if (family.reads_waited || family.reads_mark) return "reads `waited` or `mark`";
   if (family.timing != Timing::delay) return "";
@@ -130,11 +136,12 @@ double cost_of_firing(const Family& family, std::uint32_t row, const LaneProgram
 
 }  // namespace
 
+bool has_too_many_instances(const Net& net) { return count_instances(net) > most_instances || !LaneGraph::fits(net); }
+
 std::string obstacle_to_lanes(const Net& net) {
   if (!net.shortcuts.has(Shortcut::lanes)) return "the lanes are switched off";
-  double instances = 0;
-  for (const Family& family : net.families) instances += family.timing == Timing::at ? 0 : family.rows;
-  if (instances > most_instances || !LaneGraph::fits(net)) return "the net is large";
+  if (has_too_many_instances(net)) return "the net is large";
+  double instances = count_instances(net);
   if (std::string obstacle = obstacle_to_lane_clocks(net); !obstacle.empty()) return obstacle;
   for (std::uint32_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];

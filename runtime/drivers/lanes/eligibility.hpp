@@ -5,6 +5,8 @@
 
 namespace clockrace {
 
+bool has_too_many_instances(const Net& net);
+
 // What keeps the net off the lanes, or "".
 std::string obstacle_to_lanes(const Net& net);
 

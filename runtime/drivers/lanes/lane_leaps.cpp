@@ -7,7 +7,7 @@ namespace clockrace {
 // a share of the time that goes by their number.
 void LaneDriver::advance_with_leaps() {
   constexpr int most_steps = 16;
-  constexpr double single_steps_in_a_leap = 12, least_run = 64, longest_run = 512;
+  constexpr double single_steps_in_a_leap = 10, least_run = 64, longest_run = 512;
   for (int step = 0; step < most_steps && !vacant_; ++step) {
     const LaneMask leaping = live_ & leaps_->leaping();
     has_leaping_ = leaping != 0;
