@@ -95,11 +95,12 @@ class LeapPlanner {
     }
   }
 
-  // A step with a leap costs about as much as ten without. Whoever names the method gets leaps wherever there can be
-  // any.
+  // A step with a leap costs as much as 15 to 25 without, the most in the smallest nets. Whoever names the method gets
+  // leaps wherever there can be any.
   void plan_choice() {
     const bool is_named = net_.method == Method::exact_leap;
-    plan_.least_yield = is_named ? 1.5 : 10;
+    plan_.yield_to_begin = is_named ? 2 : 19 + 36.0 / static_cast<double>(plan_.flows.size());
+    plan_.least_yield = is_named ? 1.5 : 0.42 * plan_.yield_to_begin;
     plan_.least_patience = is_named ? 0 : 256;
     plan_.first_check = std::ranges::any_of(net_.families, &Family::is_hidden) ? 0 : 2 * plan_.least_patience;
     plan_.sample_gap = net_.until() / static_cast<double>(net_.layout.times.size());

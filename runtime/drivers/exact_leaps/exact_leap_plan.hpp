@@ -65,7 +65,8 @@ struct ExactLeapPlan {
   Row yield = 0;  // a running mean of the firings in a step
   Row end = 0, has_candidate = 0, excess = 0, no_excess = 0;
 
-  double least_yield = 0;  // below it, single steps cost less
+  // Leaps begin at an estimate of the first, and end below the second. The gap keeps them from coming and going.
+  double yield_to_begin = 0, least_yield = 0;
   // In events: when a replicate first looks at whether to leap, and how soon it may look again. Moves between stages
   // are no events, and a great many may come before the first.
   double first_check = 0, least_patience = 0;

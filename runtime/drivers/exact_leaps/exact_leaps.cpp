@@ -47,15 +47,14 @@ bool ExactLeaps::check(std::size_t lane, std::size_t number) {
   Seat& seat = seats_[number];
   double yield = 0;
   const double span = fitting_span(state, yield);
-  // The margin allows for the deviations in the brackets, and keeps a replicate from changing back and forth.
-  if (!(yield >= 1.3 * plan_.least_yield && span > 0)) {
+  if (!(yield >= plan_.yield_to_begin && span > 0)) {
     put_off_check(seat, state[plan_.events]);
     return false;
   }
   seat.next_check = infinity;
   seat.began_at = state[plan_.events];
   state[plan_.span] = span;
-  state[plan_.yield] = 2 * plan_.least_yield;
+  state[plan_.yield] = plan_.yield_to_begin;
   const auto stream = [&](std::uint64_t use) {
     return derive_stream(seat.address, Purpose::leap, use, static_cast<std::uint64_t>(seat.began_at));
   };

@@ -110,6 +110,7 @@ void LaneDriver::advance() {
     return;
   }
   for (int step = 0; step < most_steps && !vacant_ && !has_leaping_; ++step) step_all();
+  if (leaps_) turns_.note_step(most_steps, 1);
 }
 
 inline void LaneDriver::weigh_all() {

@@ -7,6 +7,7 @@
 #include <clockrace/runtime/drivers/lanes/lane_log.hpp>
 #include <clockrace/runtime/drivers/lanes/lone_choice.hpp>
 #include <clockrace/runtime/drivers/lanes/marking_cache.hpp>
+#include <clockrace/runtime/drivers/lanes/turns.hpp>
 #include <clockrace/runtime/drivers/rows/row_driver.hpp>
 #include <clockrace/systems/firing/schedule.hpp>
 
@@ -96,7 +97,7 @@ class LaneDriver final : public RowDriver {
 
   std::optional<ExactLeaps> leaps_;
   bool has_leaping_ = false;  // some lane may
-  double steps_owed_ = 0;     // to the lanes that take single steps meanwhile
+  Turns turns_;
   std::vector<double> aside_;
 
   LoneDraws draws_;

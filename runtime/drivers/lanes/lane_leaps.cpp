@@ -2,19 +2,22 @@
 #include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
 
 namespace clockrace {
+namespace {
 
-// A step with leaps costs as much for a lane that takes a single step. So those lanes also take steps of their own, for
-// a share of the time that goes by their number.
+double share_of(LaneMask some, LaneMask all) { return std::popcount(some) / static_cast<double>(std::popcount(all)); }
+
+}  // namespace
+
 void LaneDriver::advance_with_leaps() {
   constexpr int most_steps = 16;
-  constexpr double single_steps_in_a_leap = 10, least_run = 64, longest_run = 512;
+  constexpr double cost_of_leaps = 16;
   for (int step = 0; step < most_steps && !vacant_; ++step) {
     const LaneMask leaping = live_ & leaps_->leaping();
     has_leaping_ = leaping != 0;
+    if (turns_.is_for_leaps() ? leaping == 0 : leaping == live_) turns_.change();
     if (!has_leaping_) return;
-    if (leaping != live_ && steps_owed_ >= least_run) return step_singles(leaping);
-    const double singles = std::popcount(live_ & ~leaping);
-    steps_owed_ = std::min(steps_owed_ + single_steps_in_a_leap * singles / std::popcount(leaping), longest_run);
+    if (!turns_.is_for_leaps()) return step_singles(leaping);
+    turns_.note_step(cost_of_leaps, share_of(leaping, live_));
     step_all(leaping);
   }
 }
@@ -33,7 +36,9 @@ void LaneDriver::step_singles(LaneMask leaping) {
     live_ &= ~lanes;
   };
   put(leaping);
-  for (; steps_owed_ > 0 && live_ && !vacant_; --steps_owed_) {
+  constexpr int most_steps = 1024;
+  for (int step = 0; step < most_steps && !turns_.is_for_leaps() && live_ && !vacant_; ++step) {
+    turns_.note_step(1, share_of(live_, live_ | put_aside));
     has_leaping_ = false;
     step_all();
     if (has_leaping_) put(live_ & leaps_->leaping());
