@@ -39,12 +39,12 @@ constexpr const char* named_methods[]{"direct",        "first-reaction",        
 
 std::vector<plain::Workload> all_workloads() {
   using namespace plain;
-  return {sir_small,    sir_large,     oscillator,        fleet_small,    fleet_large,  map_arrivals,
-          network,      hill,          enzymes,           mass_action,    bursts,       guards,
-          immediates,   extinction,    sparse_samples,    dense_samples,  event_log,    sweep,
-          seasonal,     gamma_periods, age_groups,        metapopulation, scale_free,   network_extinction,
-          servers,      abandonment,   processor_sharing, preemption,     every_law,    load_sharing,
-          changing_law, worn_fleet,    scored_fleet,      observed,       network_rates};
+  return {sir_small,    sir_large,     oscillator,        fleet_small,    fleet_large,   map_arrivals,
+          network,      hill,          enzymes,           mass_action,    bursts,        guards,
+          immediates,   extinction,    sparse_samples,    dense_samples,  event_log,     sweep,
+          seasonal,     gamma_periods, age_groups,        metapopulation, scale_free,    network_extinction,
+          servers,      abandonment,   processor_sharing, preemption,     every_law,     load_sharing,
+          changing_law, worn_fleet,    scored_fleet,      observed,       network_rates, erlang_periods};
 }
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }

@@ -36,6 +36,7 @@ tick = { reaction = "-> X", rate = "pace" }
 [sweep]
 grid = { pace = [1, 1e14] }
 [run]
+method = "direct"
 until = 1
 replicates = 64
 """

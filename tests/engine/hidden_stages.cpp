@@ -21,7 +21,7 @@ TEST_CASE("hidden stages have the law of clocks", "[leaps]") {
   const std::string law =
       GENERATE("erlang(shape=3, mean=length[g])", "exponential(mean=0.7)", "ph(alpha=[0.3, 0.7], A=[[-3, 2], [1, -2]])",
                "mixture(weights=[1, 2], laws=[erlang(shape=2, rate=9), exponential(rate=1)])");
-  const ModelDescription model = described(R"toml(sets.group = "1..2"
+  ModelDescription model = described(R"toml(sets.group = "1..2"
       parameters = { length = { for = "g in group", value = "g / 2" }, seeds = 40 }
       sweep.grid.seeds = [40]
       observables = { exposed = "sum(E)", onsets = "sum(count(onset[g]) for g in group)" }
@@ -42,8 +42,11 @@ TEST_CASE("hidden stages have the law of clocks", "[leaps]") {
   REQUIRE(has_stages(staged));
   CHECK(least_p_value(staged, run(with_clocks(model), "auto", {2000, 2})) > 1e-5);
 
-  const Paths logged = run(model, "exact-leap", {20, 1, true, 7});
-  CHECK(same_paths(logged, run(model, "exact-leap", {20, 1})));
+  CHECK(same_paths(run(model, "exact-leap", {20, 1, true, 7}), run(model, "exact-leap", {20, 1})));
+
+  // A log names only one of the two tokens that `meet` takes.
+  std::erase_if(model.transitions, [](const auto& transition) { return transition.name.text == "meet"; });
+  const Paths logged = run(model, "exact-leap", {5, 1, true});
   for (const LogLikelihood& found : Likelihood(model).of(logged.logs)) CHECK(std::isfinite(found.value));
 }
 

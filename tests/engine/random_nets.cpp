@@ -35,6 +35,23 @@ TEST_CASE("on random nets every driver agrees with first-reaction", "[nets]") {
   CHECK(on_lanes >= all.size() / 4);
 }
 
+TEST_CASE("on random nets with more tokens, exact leaps agree with rssa", "[nets][leaps]") {
+  std::size_t leaping = 0;
+  const std::vector<std::uint64_t> all = seeds(80);
+  for (const std::uint64_t seed : all) {
+    const std::string toml = RandomNet(seed).toml();
+    ModelDescription model = described(toml);
+    for (PlaceDescription& place : model.places)
+      if (place.initial && !place.indices) place.initial.text = "(" + place.initial.text + ") * 20";
+    model.shortcuts.bracket_scale = seed % 2 == 0 ? 1 : 0.3;
+    if (compiled(model, "exact-leap")->layout().method != "exact-leap") continue;
+    INFO("net " << seed << ", with 20 times the tokens\n" << toml);
+    CHECK(least_p_value(run(model, "rssa", {600, seed}), run(model, "exact-leap", {600, 1000 + seed})) > 1e-7);
+    ++leaping;
+  }
+  CHECK(leaping >= all.size() / 10);
+}
+
 TEST_CASE("the comparison of drivers catches a planted fault") {
   const auto queue = [](const std::string& keys) {
     return run(R"toml(places = { Q = 6, Up = 1, Down = 0 }

@@ -1,6 +1,8 @@
 // Epidemics. The size is the number of people, unless a comment says otherwise.
 #pragma once
 
+#include <array>
+
 #include "plain.hpp"
 
 namespace plain {
@@ -39,6 +41,36 @@ inline const Workload event_log{
 // The size is the number of samples, which far exceeds that of the events.
 inline const Workload dense_samples{"dense_samples", 2000, sir_model("200", "every = '200 / size'"),
                                     [](Path& p) { sir(p, 200); }};
+
+inline const Workload erlang_periods{
+    "erlang_periods", 30'000, R"toml(
+[places]
+S = "size - 20"
+I = 20
+[transitions]
+infect = { reaction = "S + I -> 2 I", rate = "0.4 / size" }
+recover = { reaction = "I ->", delay = "erlang(shape=3, mean=6)" }
+[run]
+until = 100
+every = 1
+)toml",
+    [](Path& p) {
+      const double beta = 0.4 / p.size;
+      std::array<double, 4> stages{20};
+      for (double S = p.size - 20, I = 20;;) {
+        const int j = p.race({stages[0] / 2, stages[1] / 2, stages[2] / 2, beta * S * I}, S, I);
+        if (j < 0) return;
+        if (j == 3) {
+          --S, ++I, ++stages[0];
+          continue;
+        }
+        --stages[j], ++stages[j + 1];
+        if (j == 2)
+          --I;
+        else
+          --p.events;
+      }
+    }};
 
 // Daily observables, and no places, are recorded.
 inline const Workload observed{
