@@ -14,17 +14,19 @@ namespace {
 
 // Each stage costs a step while counts are small, and on lanes a few steps cost less than one clock elsewhere.
 std::optional<StagedNet> staged_for_lanes(const Net& net) {
-  constexpr std::uint32_t few_stages = 8;
+  constexpr double few_moves = 8, most_moves = 200;
   constexpr double many_tokens = 2000, very_many_tokens = 1e5;
-  if (!net.shortcuts.has(Shortcut::hidden_stages) || has_too_many_instances(net)) return std::nullopt;
+  if (!net.shortcuts.has(Shortcut::hidden_stages) || net.limits_hazard() || has_too_many_instances(net))
+    return std::nullopt;
   const bool starts_large = std::ranges::any_of(net.blocks, [&](const Block& block) {
     const auto initial = std::span(net.initial).subspan(block.first, block.size);
     return block.kind == Block::Kind::place && !initial.empty() && std::ranges::max(initial) >= very_many_tokens;
   });
-  return with_hidden_stages(net, [&](std::uint32_t family, std::uint32_t stages) {
+  return with_hidden_stages(net, [&](std::uint32_t family, double moves) {
+    if (!(moves <= most_moves)) return false;
     if (net.method == Method::exact_leap) return true;
     return net.families[family].rows > 0 && most_clocks(net, {family, 0}) >= many_tokens &&
-           (stages <= few_stages || starts_large);
+           (moves <= few_moves || starts_large);
   });
 }
 

@@ -240,6 +240,27 @@ Bounds add_bounds(Graph& graph, const Formula& formula, const std::function<Boun
   return add_all_bounds(graph, formula, leaf).back();
 }
 
+NodeId may_be_undefined(Graph& g, const Formula& formula, const std::function<Bounds(const Node&)>& leaf) {
+  const std::vector<Bounds> bounds = add_all_bounds(g, formula, leaf);
+  const NodeId zero = g.constant(0);
+  std::vector<NodeId> undefined(bounds.size(), zero);
+  for (std::size_t i = 0; i < bounds.size(); ++i) {
+    const Node& node = formula.nodes[i];
+    const auto add = [&](NodeId cause) { undefined[i] = g.make(Op::either, undefined[i], cause); };
+    if (node.op == Op::select) {
+      const Bounds& condition = bounds[node.a];
+      add(undefined[node.a]);
+      add(g.make(Op::both, undefined[node.b], g.make(Op::either, condition.low, condition.high)));
+      add(g.make(Op::both, undefined[node.c], g.make(Op::less_equal, condition.low, zero)));
+      continue;
+    }
+    for (int k = 0; k < arity(node.op); ++k) add(undefined[operands(node)[k]]);
+    const bool needs_sign = node.op == Op::checked || node.op == Op::sqrt || node.op == Op::log || node.op == Op::log10;
+    if (needs_sign && !bounds[node.a].non_negative) add(g.make(Op::less, bounds[node.a].low, zero));
+  }
+  return undefined.back();
+}
+
 NodeId add_hazard_bound(Graph& g, const Formula& hazard, const std::function<Bounds(const Node&)>& leaf) {
   constexpr double instant = 1e-15, negligible_firings = 1e-9;
   const NodeId high = add_bounds(g, hazard, leaf).high;

@@ -20,6 +20,10 @@ Bounds add_bounds(Graph& graph, const Formula& formula, const std::function<Boun
 std::vector<Bounds> add_all_bounds(Graph& graph, const Formula& formula,
                                    const std::function<Bounds(const Node&)>& leaf);
 
+// Whether a part of the formula that is in use may be a negative rate, or the root or logarithm of a negative number.
+// Bounds leave such values out.
+NodeId may_be_undefined(Graph& graph, const Formula& formula, const std::function<Bounds(const Node&)>& leaf);
+
 // The upper bound of a hazard over a window of time, for thinning. No window about 0 gives a finite bound for
 // if(t > 0, sin(t) / t, 1). So over an instant that is worth no firing, the values at its ends stand in for one.
 NodeId add_hazard_bound(Graph& graph, const Formula& hazard, const std::function<Bounds(const Node&)>& leaf);

@@ -217,6 +217,16 @@ TEST_CASE("leaps are exact at counts of 1e15, and stop at the limits", "[leaps]"
   CHECK(full.status[0] == Status::bad_count);
 }
 
+TEST_CASE("no leap passes over a hazard that is negative or undefined", "[leaps]") {
+  const std::string hazard = GENERATE("if(A == 50000, -1, 1)", "sqrt(abs(A - 50000) - 0.5)");
+  const std::string toml = R"toml(places = { A = 1e5, B = 0 }
+      run.until = 2
+      transitions.go = { reaction = "A ->", rate = 1 }
+      transitions.odd = { reaction = "-> B", hazard = ")toml";
+  CHECK(run(toml + hazard + "\" }", "auto", {20}).failures.size() == 20);
+  CHECK(run(toml + hazard + "\", guard = 'A != 50000' }", "auto", {20}).failures.empty());
+}
+
 TEST_CASE("auto leaps only where counts can be large, and also in pieces", "[leaps]") {
   CHECK(compiled(described(epidemics[0]))->layout().method == "direct");
   ModelDescription model = described(R"toml(places.X = 1e9

@@ -36,7 +36,7 @@ TEST_CASE("hidden stages have the law of clocks", "[leaps]") {
       meet = { reaction = "E[1] + I -> 2 E[2]", rate = 0.002 }
       recover = { reaction = "I ->", delay = "gamma(shape=2, scale=0.5)" }
       onset = { for = "g in group", reaction = "E[g] -> I", delay = ")toml" +
-                                           law + "\" }");
+                                     law + "\" }");
   CAPTURE(law);
   const Paths staged = run(model, "exact-leap", {2000, 1});
   REQUIRE(has_stages(staged));
@@ -70,6 +70,18 @@ TEST_CASE("a log of hidden stages gives each token a wait of the delay's law", "
   CHECK(paths.events[0] == 16'000);
   CHECK(survivals.size() == 8000);
   CHECK(statistics::ks_uniform(survivals) > 1e-4);
+}
+
+TEST_CASE("stages hide no bad law, pass no limit, and are not endless", "[leaps]") {
+  const auto failures = [](const std::string& law, const std::string& more = "") {
+    const std::string net = "places.A = 3000\nparameters.s = { draw = 'fixed(0)' }\nrun.until = 1\n";
+    return run(net + more + "transitions.go = { reaction = 'A ->', delay = '" + law + "' }", "auto", {3})
+        .failures.size();
+  };
+  CHECK(failures("ph(alpha=[s, 0.5], A=[[-1, 0], [0, -2]])") == 3);
+  CHECK(failures("erlang(shape=2, rate=s)") == 3);
+  CHECK(failures("erlang(shape=3, scale=0.3)", "run.max_hazard = 9000\n") == 0);
+  CHECK(failures("ph(alpha=[1, 0], A=[[-1e9, 1e9], [1e9, -1000000001]])") == 0);
 }
 
 TEST_CASE("tokens that need an identity keep their clocks", "[leaps]") {

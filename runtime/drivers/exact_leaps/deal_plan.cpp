@@ -1,4 +1,4 @@
-#include <clockrace/runtime/drivers/exact_leaps/dealer.hpp>
+#include <clockrace/runtime/drivers/exact_leaps/deal_plan.hpp>
 
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/value.hpp>

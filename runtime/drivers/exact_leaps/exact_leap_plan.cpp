@@ -95,11 +95,12 @@ class LeapPlanner {
     }
   }
 
-  // A step with a leap costs as much as 15 to 25 without, the most in the smallest nets. Whoever names the method gets
-  // leaps wherever there can be any.
+  // A step with a leap costs as much as 15 to 25 without: the most in the smallest nets, and more with hazards in t.
+  // Whoever names the method gets leaps wherever there can be any.
   void plan_choice() {
     const bool is_named = net_.method == Method::exact_leap;
-    plan_.yield_to_begin = is_named ? 2 : 19 + 36.0 / static_cast<double>(plan_.flows.size());
+    const double cost = (19 + 36.0 / static_cast<double>(plan_.flows.size())) * (step_.window_width ? 1.4 : 1);
+    plan_.yield_to_begin = is_named ? 2 : cost;
     plan_.least_yield = is_named ? 1.5 : 0.42 * plan_.yield_to_begin;
     plan_.least_patience = is_named ? 0 : 256;
     plan_.first_check = std::ranges::any_of(net_.families, &Family::is_hidden) ? 0 : 2 * plan_.least_patience;
@@ -162,16 +163,17 @@ class LeapPlanner {
       expected.push_back(firings);
     }
     const std::vector<Bounds> brackets = bracket_counts(expected);
-    const auto bounds_of = [&](NodeId node) {
-      return add_bounds(g_, g_.extract(node), [&](const Node& leaf) {
-        if (leaf.uses & uses::time) return Bounds{now_.id, horizon.id, true};
-        if (count_of_.contains(leaf.b)) return brackets[count_of_[leaf.b]];
-        return Bounds{g_.add_leaf(leaf), g_.add_leaf(leaf), net_.blocks[leaf.a].kind == Block::Kind::place};
-      });
+    const auto leaf_bounds = [&](const Node& leaf) {
+      if (leaf.uses & uses::time) return Bounds{now_.id, horizon.id, true};
+      if (count_of_.contains(leaf.b)) return brackets[count_of_[leaf.b]];
+      return Bounds{g_.add_leaf(leaf), g_.add_leaf(leaf), net_.blocks[leaf.a].kind == Block::Kind::place};
     };
+    const auto bounds_of = [&](NodeId node) { return add_bounds(g_, g_.extract(node), leaf_bounds); };
     Value most = zero_, undecided = zero_;
     for (std::size_t j = 0; j < plan_.flows.size(); ++j) {
       const Bounds rate = bounds_of(step_.hazards[j].rate), ways = bounds_of(step_.hazards[j].ways);
+      const Value may_fail = value(may_be_undefined(g_, g_.extract(step_.hazards[j].rate), leaf_bounds));
+      undecided = either(undecided, both(may_fail, value(ways.high)));
       const Value high = value(rate.high) * value(ways.high);
       most = most + (g_.value_of(rate.high) ? high : select(value(ways.high), high, 0.0));
       const Value least_rate = rate.non_negative ? value(rate.low) : larger(value(rate.low), 0.0);

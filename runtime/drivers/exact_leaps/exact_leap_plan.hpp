@@ -6,7 +6,7 @@
 #pragma once
 
 #include <clockrace/components/leap_columns.hpp>
-#include <clockrace/runtime/drivers/exact_leaps/dealer.hpp>
+#include <clockrace/runtime/drivers/exact_leaps/deal_plan.hpp>
 
 namespace clockrace {
 

@@ -16,19 +16,19 @@ double ExactLeaps::fitting_span(State state, double& yield) {
     return state[plan_.selection.sums + j + 1] - state[plan_.selection.sums + j];
   };
   double certain = 0, single = 0, slope = 0;
-  rises_.assign(plan_.counts.size(), 0);
+  turnovers_.assign(plan_.counts.size(), 0);
   for (std::size_t j = 0; j < plan_.flows.size(); ++j) {
     const ExactLeapPlan::Flow& flow = plan_.flows[j];
     const bool leaps = flow.firings && std::ranges::none_of(flow.changes, is_small);
     (leaps ? certain : single) += hazard_of(j);
     if (!leaps) continue;
     for (const auto [count, amount] : flow.changes)
-      rises_[count] += hazard_of(j) * std::abs(amount) / state[plan_.counts[count].slot];
+      turnovers_[count] += hazard_of(j) * std::abs(amount) / state[plan_.counts[count].slot];
   }
   for (std::size_t j = 0; j < plan_.flows.size(); ++j) {
     const std::vector<std::uint32_t>& reads = plan_.flows[j].reads;
     for (const std::uint32_t count : reads)
-      slope += hazard_of(j) * rises_[count] * std::min(1.0, 2.0 / static_cast<double>(reads.size()));
+      slope += hazard_of(j) * turnovers_[count] * std::min(1.0, 2.0 / static_cast<double>(reads.size()));
   }
   constexpr double wanted = ExactLeapPlan::candidates_in_span;
   const double span = 2 * wanted / (single + std::sqrt(single * single + 4 * slope * wanted));

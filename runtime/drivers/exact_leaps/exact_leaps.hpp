@@ -2,6 +2,7 @@
 // Whether a replicate leaps depends on that replicate alone.
 #pragma once
 
+#include <clockrace/runtime/drivers/exact_leaps/dealer.hpp>
 #include <clockrace/runtime/drivers/exact_leaps/exact_leap_plan.hpp>
 
 namespace clockrace {
@@ -61,8 +62,8 @@ class ExactLeaps {
   std::array<Seat, most_lanes> seats_;
   std::vector<Streams> streams_;  // by seat
 
-  std::vector<std::vector<double>> firings_;          // for each depth of halving, beside the dealt flows
-  std::vector<double> lows_, highs_, rises_, falls_;  // beside the counts
+  std::vector<std::vector<double>> firings_;                      // for each depth of halving, beside the dealt flows
+  std::vector<double> lows_, highs_, rises_, falls_, turnovers_;  // beside the counts
 };
 
 }  // namespace clockrace

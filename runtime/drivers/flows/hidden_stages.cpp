@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/drivers/flows/stage_chain.hpp>
 #include <clockrace/systems/firing/steps.hpp>
+#include <clockrace/systems/laws/law_form.hpp>
 
 #include <numeric>
 #include <set>
@@ -44,6 +45,16 @@ bool needs_no_identity(const Net& net, const Family& delay) {
     if (taken > 1) return false;
   }
   return true;
+}
+
+// About the most that a token can expect to make. A chain that leads back is that of a constant law.
+double moves_of_a_token(const Graph& g, const StageChain& chain, const LawFormula& law) {
+  if (std::ranges::all_of(chain.moves, [](const StageChain::Move& move) { return move.to > move.from; }))
+    return chain.stages;
+  double fastest = 0;
+  for (const StageChain::Move& move : chain.moves)
+    fastest = std::max(fastest, g.value_of(move.rate).value_or(infinity));
+  return std::max<double>(chain.stages, law.constant ? fastest * mean(*law.constant) : infinity);
 }
 
 class Stager {
@@ -150,15 +161,16 @@ class Stager {
 
 }  // namespace
 
-std::optional<StagedNet> with_hidden_stages(const Net& net,
-                                            const std::function<bool(std::uint32_t, std::uint32_t)>& wanted) {
+std::optional<StagedNet> with_hidden_stages(const Net& net, const std::function<bool(std::uint32_t, double)>& wanted) {
   std::optional<Stager> stager;
   for (std::uint32_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     if (!is_uninterrupted(family) || !needs_no_identity(net, family)) continue;
+    // Only making the law checks that its matrices fit together.
+    if (family.law.uses != 0 && family.law.form->name() == "ph") continue;
     Graph g;
     const std::optional<StageChain> chain = stage_chain(g, family.law);
-    if (!chain || chain->moves.empty() || !wanted(f, chain->stages)) continue;
+    if (!chain || chain->moves.empty() || !wanted(f, moves_of_a_token(g, *chain, family.law))) continue;
     if (!stager) stager.emplace(net);
     stager->stage(f, g, *chain);
   }

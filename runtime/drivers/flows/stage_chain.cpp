@@ -24,6 +24,7 @@ std::optional<StageChain> erlang_chain(Graph& g, const LawForm& form, const Node
   if (const auto at = form.position("rate")) rate = values[*at];
   if (const auto at = form.position("scale")) rate = g.make(Op::divide, g.constant(1), values[*at]);
   if (const auto at = form.position("mean")) rate = g.make(Op::divide, g.constant(shape), values[*at]);
+  if (!exponential) rate = g.make(Op::select, rate, rate, g.constant(NAN));
   StageChain chain{static_cast<std::uint32_t>(shape)};
   for (std::uint32_t k = 1; k <= chain.stages; ++k)
     chain.moves.push_back({k - 1, k < chain.stages ? k : StageChain::end, g.make(Op::checked, rate)});
