@@ -12,7 +12,8 @@ class Turns {
 
   // After a step of this cost, in single steps, that was for this share of the lanes.
   void note_step(double cost, double share) {
-    constexpr double least_waste = 32, tolerated_share = 0.15, decay = 0.9;
+    constexpr double least_waste = 32, decay = 0.9;
+    const double tolerated_share = is_for_leaps_ ? 0.15 : 0.03;  // a net that seldom leaps must lose little by it
     useful_ += cost * share;
     wasted_ += cost * (1 - share);
     if (wasted_ > std::max({least_waste, tolerated_share * useful_, decay * wasted_before_})) change();
