@@ -5,8 +5,8 @@
 // its drawn time unless the target has gone by then. So only the earliest claim on each target is worth queueing.
 #pragma once
 
+#include <clockrace/systems/clocks/clock_likelihood.hpp>
 #include <clockrace/systems/clocks/delay_laws.hpp>
-#include <clockrace/systems/likelihood/clock_likelihood.hpp>
 
 namespace clockrace {
 

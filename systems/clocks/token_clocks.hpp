@@ -2,9 +2,9 @@
 // delay's memory, and leaves their times to the delay's ClockStore.
 #pragma once
 
+#include <clockrace/systems/clocks/clock_likelihood.hpp>
 #include <clockrace/systems/clocks/general_clocks.hpp>
 #include <clockrace/systems/clocks/virtual_times.hpp>
-#include <clockrace/systems/likelihood/clock_likelihood.hpp>
 
 namespace clockrace {
 

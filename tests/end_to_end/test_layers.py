@@ -53,7 +53,7 @@ def folder_cycle(files):
     return []
 
 
-@pytest.mark.parametrize("layer", ["io"])
+@pytest.mark.parametrize("layer", LAYERS)
 def test_no_folders_include_one_another(layer):
     assert folder_cycle({path.relative_to(ROOT): path.read_text() for path in (ROOT / layer).rglob("*.[ch]pp")}) == []
 

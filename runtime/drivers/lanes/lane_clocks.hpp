@@ -3,9 +3,9 @@
 
 #include <clockrace/runtime/drivers/lanes/lane_plan.hpp>
 #include <clockrace/runtime/drivers/lanes/token_numbers.hpp>
+#include <clockrace/systems/clocks/clock_likelihood.hpp>
 #include <clockrace/systems/clocks/draw_buffer.hpp>
 #include <clockrace/systems/firing/steps.hpp>
-#include <clockrace/systems/likelihood/clock_likelihood.hpp>
 #include <clockrace/systems/queues/tie_break.hpp>
 #include <clockrace/systems/time/decimal_time.hpp>
 

@@ -1,4 +1,4 @@
-#include <clockrace/systems/likelihood/clock_likelihood.hpp>
+#include <clockrace/systems/clocks/clock_likelihood.hpp>
 
 #include <clockrace/systems/clocks/clock_update.hpp>
 #include <clockrace/systems/firing/firing.hpp>
