@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 namespace clockrace {
@@ -261,6 +262,14 @@ struct Net {
   bool follows_log = false;                             // functional 0 is the log-likelihood of given events
 
   std::vector<std::shared_ptr<const void>> owned;  // the columns and series that formulas point to
+
+  // A new column of 0, 1, 2 and so on, which the net owns.
+  const std::uint32_t* add_row_numbers(std::uint32_t rows) {
+    const auto numbers = std::make_shared<std::vector<std::uint32_t>>(rows);
+    std::iota(numbers->begin(), numbers->end(), 0);
+    owned.push_back(numbers);
+    return numbers->data();
+  }
 
   double until() const { return layout.times.back(); }
   bool limits_hazard() const { return max_hazard < std::numeric_limits<double>::max(); }

@@ -10,6 +10,10 @@ namespace clockrace {
 struct DealtFlow {
   Instance instance;
   std::vector<Amount> changes;  // of slots
+
+  void fire(double times, State state) const {
+    for (const auto [slot, amount] : changes) state[slot] += times * amount;
+  }
 };
 
 // A slot that adds up an integrand over time.

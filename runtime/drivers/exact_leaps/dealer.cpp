@@ -22,12 +22,6 @@ double sum_of(std::span<const double> values) {
                          (sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-double time_at(double share, double from, double to) { return std::min(from + share * (to - from), to); }
-
-void fire(const DealtFlow& flow, double times, State state) {
-  for (const auto [slot, amount] : flow.changes) state[slot] += times * amount;
-}
-
 }  // namespace
 
 void Dealer::deal(const Player& player, std::span<const double> firings, double from, double to) {
@@ -56,9 +50,9 @@ void Dealer::deal_in_halves(const Player& player, std::span<const double> firing
   }
   const double middle = time_at(0.5, from, to);
   deal(player, early, from, middle);
-  for (std::size_t j = 0; j < early.size(); ++j) fire(plan_.flows[j], early[j], player.state);
+  for (std::size_t j = 0; j < early.size(); ++j) plan_.flows[j].fire(early[j], player.state);
   deal(player, late, middle, to);
-  for (std::size_t j = 0; j < early.size(); ++j) fire(plan_.flows[j], -early[j], player.state);
+  for (std::size_t j = 0; j < early.size(); ++j) plan_.flows[j].fire(-early[j], player.state);
 }
 
 void Dealer::add_up(const Player& player, std::span<const double> firings, double from, double to) {
@@ -155,9 +149,9 @@ void Dealer::add_in_time(State state, double from, double to) {
     for (const PathIntegral& integral : plan_.in_time)
       state[integral.slot] += integral.in_time->over(since, time, state, integral.element);
     since = time;
-    if (firing.flow < plan_.flows.size()) fire(plan_.flows[firing.flow], 1, state);
+    if (firing.flow < plan_.flows.size()) plan_.flows[firing.flow].fire(1, state);
   }
-  for (const Firing& firing : std::span(order_).first(order_.size() - 1)) fire(plan_.flows[firing.flow], -1, state);
+  for (const Firing& firing : std::span(order_).first(order_.size() - 1)) plan_.flows[firing.flow].fire(-1, state);
 }
 
 }  // namespace clockrace

@@ -9,6 +9,8 @@
 
 namespace clockrace {
 
+inline double time_at(double share, double from, double to) { return std::min(from + share * (to - from), to); }
+
 class Dealer {
  public:
   Dealer(const Net& net, const DealPlan& plan) : net_(net), plan_(plan), table_(plan.layout) {}

@@ -81,16 +81,15 @@ LaneMask ExactLeaps::draw() {
   return table_.kernels().less(plan_.no_excess, plan_.excess, table_.rows());
 }
 
-void ExactLeaps::take_firings(State state, std::vector<double>& firings) const {
-  firings.clear();
+void ExactLeaps::take_firings(State state) {
+  firings_[0].clear();
   for (const ExactLeapPlan::Flow& flow : plan_.flows)
-    if (flow.firings) firings.push_back(state[flow.firings]);
+    if (flow.firings) firings_[0].push_back(state[flow.firings]);
 }
 
 void ExactLeaps::deal(std::size_t lane, std::size_t seat, EventLog* log) {
   const State state = table_.state(lane);
-  if (firings_.empty()) firings_.emplace_back();
-  take_firings(state, firings_[0]);
+  take_firings(state);
   dealer_.deal({state, streams_[seat].dealing, log}, firings_[0], state[slot::time], state[plan_.end]);
 }
 
@@ -113,8 +112,9 @@ bool ExactLeaps::fits(State state, std::span<const double> firings) {
 
 void ExactLeaps::fire(State state, std::span<const double> firings) const {
   for (std::size_t j = 0; j < firings.size(); ++j) {
-    for (const auto [slot, amount] : plan_.dealing.flows[j].changes) state[slot] += firings[j] * amount;
-    if (!net_.families[plan_.dealing.flows[j].instance.family].is_hidden) state[plan_.events] += firings[j];
+    const DealtFlow& flow = plan_.dealing.flows[j];
+    flow.fire(firings[j], state);
+    if (!net_.families[flow.instance.family].is_hidden) state[plan_.events] += firings[j];
   }
 }
 
@@ -130,7 +130,7 @@ std::optional<double> ExactLeaps::find_exit(const Dealer::Player& player, Variat
     return std::nullopt;
   }
   if (std::accumulate(firings.begin(), firings.end(), 0.0) == 1) {
-    const double time = std::min(from + variates.uniform() * (to - from), to);
+    const double time = time_at(variates.uniform(), from, to);
     if (deals) dealer_.deal_last(player, std::ranges::find(firings, 1) - firings.begin(), from, time);
     fire(player.state, firings);
     return time;
@@ -153,8 +153,7 @@ void ExactLeaps::fire_in_order(std::size_t lane, std::size_t seat, EventLog* log
     lows_.push_back(state[count.slot] - (count.fall ? state[count.fall] : 0));
     highs_.push_back(state[count.slot] + (count.rise ? state[count.rise] : 0));
   }
-  if (firings_.empty()) firings_.emplace_back();
-  take_firings(state, firings_[0]);
+  take_firings(state);
   for (const ExactLeapPlan::Flow& flow : plan_.flows)
     if (flow.firings) state[flow.firings] = 0;
   const Dealer::Player player{state, streams_[seat].dealing, log};

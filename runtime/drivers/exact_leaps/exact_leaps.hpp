@@ -10,7 +10,7 @@ namespace clockrace {
 class ExactLeaps {
  public:
   ExactLeaps(const Net& net, const ExactLeapPlan& plan, LaneTable& table)
-      : net_(net), plan_(plan), table_(table), dealer_(net, plan.dealing) {}
+      : net_(net), plan_(plan), table_(table), dealer_(net, plan.dealing), firings_(1) {}
 
   // A replicate's seat stays the same when its lane moves.
   void start(std::size_t lane, std::size_t seat, const StreamAddress& address) {
@@ -49,7 +49,7 @@ class ExactLeaps {
 
   double fitting_span(State state, double& yield);
   void put_off_check(Seat& seat, double events) const;
-  void take_firings(State state, std::vector<double>& firings) const;
+  void take_firings(State state);  // into firings_[0]
   bool fits(State state, std::span<const double> firings);
   std::optional<double> find_exit(const Dealer::Player& player, Variates& variates, std::size_t depth, double from,
                                   double to);

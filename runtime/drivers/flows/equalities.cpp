@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <set>
 
 namespace clockrace {
@@ -205,10 +204,7 @@ class Widening {
     net_.initial.resize(net_.initial.size() + 2 * std::size_t{rows});
     gaps_.push_back({g_.extract(gap), rows, first, first + rows, halts});
     if (rows == 1) return g_.load(block, first, uses::marking);
-    const auto each_row = std::make_shared<std::vector<std::uint32_t>>(rows);
-    std::iota(each_row->begin(), each_row->end(), 0);
-    net_.owned.push_back(each_row);
-    return g_.load(block, first, uses::marking, each_row->data());
+    return g_.load(block, first, uses::marking, net_.add_row_numbers(rows));
   }
 
   Net& net_;

@@ -93,12 +93,10 @@ class Stager {
         net().initial.push_back(stage == 0 ? net().initial[whole.first + k] : 0);
     }
     if (predictable_blocks(net())[place.block]) return;
-    const auto elements = std::make_shared<std::vector<std::uint32_t>>(whole.size);
-    std::iota(elements->begin(), elements->end(), 0);
-    net().owned.push_back(elements);
+    const std::uint32_t* elements = net().add_row_numbers(whole.size);
     Graph g;
-    const Step copy{.target = in_stage({place.block, whole.first, elements->data()}, place, 0),
-                    .value = g.extract(g.load(place.block, whole.first, whole.uses | uses::row, elements->data()))};
+    const Step copy{.target = in_stage({place.block, whole.first, elements}, place, 0),
+                    .value = g.extract(g.load(place.block, whole.first, whole.uses | uses::row, elements))};
     net().setups.push_back({whole.name, {}, whole.size, {copy}});
   }
 
