@@ -11,6 +11,7 @@ namespace clockrace {
 enum class Shortcut : std::uint8_t {
   lanes,
   hidden_stages,
+  exact_for_tau,
   batched_samples,
   forecast,
   marking_cache,
@@ -32,6 +33,7 @@ enum class Shortcut : std::uint8_t {
 inline constexpr auto shortcut_names = std::to_array<std::string_view>({
     "lanes",
     "hidden_stages",
+    "exact_for_tau",
     "batched_samples",
     "forecast",
     "marking_cache",

@@ -72,6 +72,11 @@ struct FamilyPlan {
   std::uint32_t buffer(std::uint32_t row) const { return first_buffer + buffer_stride * row; }
 };
 
+// Whether a family's instances are channels.
+inline bool has_channels(const Family& family, const FamilyPlan& own) {
+  return family.timing == Timing::hazard && !own.memoryless;
+}
+
 // Each of a few instances keeps its own effect, which is the faster. Many use their families' sliding effects.
 constexpr std::size_t few_effects = 4096;
 
@@ -188,12 +193,23 @@ struct DriftPlan {
   Adjacency readers;
 };
 
+// What exact leaps can hold. The lists are empty if the net never leaps.
+struct LeapScope {
+  static constexpr double passes_in_a_return = 4;  // the cost of going back to single steps
+
+  std::vector<bool> families;           // beside Net::families: whether a leap may hold their firings
+  std::vector<double> largest_changes;  // beside Net::blocks: by such a firing; 0 if the block needs no brackets
+  std::vector<std::uint32_t> derived;   // what hazards, immediates and `stop` read
+  double pass_cost = 0;
+};
+
 struct SparsePlan {
   Method method;  // an exact one, not `auto`
   // The state has the net's slots, then the constants 1 and infinity, and four slots that nothing reads. If there are
   // channels, the lower and the upper ends of the slots' brackets follow.
   std::uint32_t one = 0, unlimited = 0, unread = 0, slots = 0;
   std::uint32_t instances = 0;
+  bool has_hidden = false;  // some firings are moves between stages
   bool sharp = false;  // every clock keeps its fine time, as when some delay has a sharp law: see sharp_laws.hpp
 
   std::vector<BlockPlan> blocks;
@@ -202,6 +218,7 @@ struct SparsePlan {
   DelayPlan delays;
   DerivedPlan derived;
   DriftPlan drifts;
+  LeapScope leaps;
 
   ColumnBy<UntimedId, Instance> untimed;
 

@@ -4,6 +4,7 @@
 #include <clockrace/runtime/drivers/flows/stepped_driver.hpp>
 #include <clockrace/runtime/drivers/lanes/eligibility.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
+#include <clockrace/runtime/drivers/leaping/exact_instead.hpp>
 #include <clockrace/runtime/drivers/leaping/leap_driver.hpp>
 #include <clockrace/runtime/drivers/ode/ode_driver.hpp>
 #include <clockrace/runtime/drivers/sparse/planning.hpp>
@@ -12,51 +13,79 @@
 namespace clockrace {
 namespace {
 
-// Each stage costs a step while counts are small, and on lanes a few steps cost less than one clock elsewhere.
-std::optional<StagedNet> staged_for_lanes(const Net& net) {
-  constexpr double few_moves = 8, most_moves = 200;
-  constexpr double many_tokens = 2000, very_many_tokens = 1e5;
-  if (!net.shortcuts.has(Shortcut::hidden_stages) || net.limits_hazard() || has_too_many_instances(net))
-    return std::nullopt;
-  const bool starts_large = std::ranges::any_of(net.blocks, [&](const Block& block) {
+bool starts_very_large(const Net& net) {
+  constexpr double very_many_tokens = 1e5;
+  return std::ranges::any_of(net.blocks, [&](const Block& block) {
     const auto initial = std::span(net.initial).subspan(block.first, block.size);
     return block.kind == Block::Kind::place && !initial.empty() && std::ranges::max(initial) >= very_many_tokens;
   });
+}
+
+// Each stage costs a step while counts are small. On lanes a few steps cost less than one clock elsewhere; off them,
+// only leaps make up for it.
+std::optional<StagedNet> staged_for(const Net& net, bool lanes) {
+  constexpr double few_moves = 8, most_moves = 200, many_tokens = 2000;
+  if (!net.shortcuts.has(Shortcut::hidden_stages) || net.limits_hazard() || (lanes && has_too_many_instances(net)))
+    return std::nullopt;
+  const bool starts_large = starts_very_large(net);
+  if (!lanes && !starts_large) return std::nullopt;
   return with_hidden_stages(net, [&](std::uint32_t family, double moves) {
-    if (!(moves <= most_moves)) return false;
+    if (!(moves <= most_moves) || net.families[family].rows == 0) return false;
     if (net.method == Method::exact_leap) return true;
-    return net.families[family].rows > 0 && most_clocks(net, {family, 0}) >= many_tokens &&
-           (moves <= few_moves || starts_large);
+    if (!lanes) return moves <= few_moves;
+    return most_clocks(net, {family, 0}) >= many_tokens && (moves <= few_moves || starts_large);
   });
+}
+
+// Nothing unless all that takes tokens from the stages can leap.
+std::unique_ptr<DriverPlan> plan_sparse_stages(StagedNet& staged, const std::string& why_not_lanes) {
+  auto plan = std::make_shared<SparsePlan>(plan_sparse(staged.net, Method::rssa, {}));
+  if (plan->leaps.families.empty()) return nullptr;
+  for (std::size_t f = 0; f < staged.net.families.size(); ++f)
+    for (const Move& move : plan->families[f].moves)
+      if (move.place.block >= staged.places[0].first_stage && has_channels(staged.net.families[f], plan->families[f]) &&
+          !plan->leaps.families[f])
+        return nullptr;
+  return plan_sparse_driver(staged.net, std::move(plan), why_not_lanes);
 }
 
 }  // namespace
 
 PlannedNet::PlannedNet(Net lowered, const ModelDescription& description, std::shared_ptr<SparsePlan> sparse)
     : net(std::move(lowered)) {
-  if (net.layout.approximate) {
-    net.layout.method = method_name(net.method);
-    require_feasible(net, description.run.method.source);
-    driver = net.method == Method::ode ? plan_ode_driver(net) : plan_leap_driver(net);
+  if (!net.layout.approximate) {
+    plan_exact(description.settable.has_value(), std::move(sparse));
     return;
   }
-  std::string why_not = "the method asks for it";
+  net.layout.method = method_name(net.method);
+  if (is_exact_as_cheap(net, obstacle_to_lanes(net).empty())) {
+    net.method = Method::automatic;
+    plan_exact(false, std::move(sparse));
+    driver->explanation = "by " + net.layout.method + ", which is exact and costs no more here, " + driver->explanation;
+    net.layout.method = method_name(Method::tau);
+    return;
+  }
+  require_feasible(net, description.run.method.source);
+  driver = net.method == Method::ode ? plan_ode_driver(net) : plan_leap_driver(net);
+}
+
+void PlannedNet::plan_exact(bool is_stepped, std::shared_ptr<SparsePlan> sparse) {
   const bool falls_back = net.method == Method::automatic || net.method == Method::exact_leap;
+  std::string why_not = "the method asks for it";
   // Stages say nothing of ages, which whoever steps a model may need.
-  if (falls_back && !description.settable) staged = staged_for_lanes(net);
-  if (std::string ignored; staged && (driver = plan_lane_driver(staged->net, ignored))) {
+  const auto plan_stages = [&](bool lanes) {
+    staged = falls_back && !is_stepped ? staged_for(net, lanes) : std::nullopt;
+    if (staged) driver = lanes ? plan_lane_driver(staged->net, why_not) : plan_sparse_stages(*staged, why_not);
+    if (!driver) return staged.reset();
     net.layout.method = staged->net.layout.method;
     driver->explanation += "; delays become hidden stages";
-    return;
-  }
-  staged.reset();
-  if (falls_back || net.method == Method::direct) driver = plan_lane_driver(net, why_not);
+  };
+  plan_stages(true);
+  if (!driver && (falls_back || net.method == Method::direct)) driver = plan_lane_driver(net, why_not);
+  if (!driver) plan_stages(false);
   if (driver) return;
-  const Method method = falls_back ? Method::rssa : net.method;
-  net.layout.method = method_name(method);
-  *sparse = plan_sparse(net, method, std::move(*sparse));
-  driver = plan_sparse_driver(net, std::move(sparse));
-  driver->explanation = "one replicate at a time, as " + why_not;
+  *sparse = plan_sparse(net, falls_back ? Method::rssa : net.method, std::move(*sparse));
+  driver = plan_sparse_driver(net, std::move(sparse), why_not);
 }
 
 }  // namespace clockrace

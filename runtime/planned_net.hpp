@@ -20,6 +20,9 @@ struct PlannedNet {
   Net net;
   std::optional<StagedNet> staged;
   std::unique_ptr<DriverPlan> driver;
+
+ private:
+  void plan_exact(bool is_stepped, std::shared_ptr<SparsePlan> sparse);
 };
 
 }  // namespace clockrace

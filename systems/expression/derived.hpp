@@ -16,6 +16,12 @@ std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<cons
 // Those that the recorded values read.
 std::vector<std::uint32_t> derived_recorded(const Net& net);
 
+// A place, a count of firings, or the total of a place.
+inline bool is_count(const Net& net, const Block& block) {
+  return block.kind == Block::Kind::place || block.kind == Block::Kind::counter ||
+         (block.kind == Block::Kind::derived && net.derived[block.derived[0]].total_of != none);
+}
+
 inline bool of_parameters(Uses used) { return !(used & ~(uses::parameters | uses::row)); }
 
 // The derived values that depend on parameters alone, and on one of `changed` or on none at all.

@@ -46,6 +46,15 @@ void Untimed::save(World& world, std::vector<Instance>& due) const {
   schedule_.save(world.now(), due);
 }
 
+void Untimed::request_all_reviews() {
+  immediates_to_review_.clear();
+  for (const UntimedId id : statuses_.ids()) {
+    if (statuses_[id].scheduled) continue;
+    statuses_[id].awaits_review = true;
+    immediates_to_review_.push_back(id);
+  }
+}
+
 // A tie has no memory, so an instance may simply enter again, with a new ticket, whenever what it reads has changed.
 void Untimed::enter(World& world, std::vector<UntimedId>& ids, TieBreak& ties, std::uint32_t first_id) {
   for (const UntimedId id : ids) {

@@ -25,6 +25,9 @@ class Untimed {
     (status.scheduled ? scheduled_to_review_ : immediates_to_review_).push_back(id);
   }
 
+  // Of the immediates, in an order that does not depend on the earlier requests.
+  void request_all_reviews();
+
   // Draws one of the enabled immediates, if there is any.
   UntimedId next_immediate(World& world) {
     return immediates_to_review_.empty() && immediates_.empty() ? UntimedId() : draw_immediate(world);

@@ -5,11 +5,10 @@
 
 #include <clockrace/components/result_block.hpp>
 #include <clockrace/runtime/drivers/exact_leaps/deal_plan.hpp>
+#include <clockrace/systems/time/time_at.hpp>
 #include <clockrace/systems/variates.hpp>
 
 namespace clockrace {
-
-inline double time_at(double share, double from, double to) { return std::min(from + share * (to - from), to); }
 
 class Dealer {
  public:

@@ -7,8 +7,6 @@
 namespace clockrace {
 namespace {
 
-// The share of a count that may come or go in one step. The error in means is of second order in it.
-constexpr double turnover = 0.03;
 // How far a hazard may move from the step's start to its middle, unless that is worth less than so many firings.
 constexpr double bend = 0.05, negligible_firings = 1e-3;
 // The band that a hazard in t must keep to.
@@ -85,7 +83,7 @@ class AdaptiveStep {
 
   // A factor is NaN where a part that is not in use divides by 0.
   Value allowance(Value count, Value factor) const {
-    return count * turnover * select(at_most(factor, 1.0), factor, 1.0);
+    return count * leap_turnover * select(at_most(factor, 1.0), factor, 1.0);
   }
 
   void classify(const Flow& flow, bool singly) {
@@ -103,7 +101,7 @@ class AdaptiveStep {
     }
   }
 
-  // The reciprocal of the longest step. A real count below 1 / turnover may gain a whole token, but not lose one.
+  // The reciprocal of the longest step. A real count below 1 / leap_turnover may gain a whole token, but not lose one.
   Value pace() const {
     Value fastest = zero_;
     for (const auto& entry : watched_) {
@@ -112,7 +110,7 @@ class AdaptiveStep {
       if (net_.whole_counts()) {
         fastest = larger(fastest, larger(x.inflow, x.outflow) / gain);
       } else {
-        fastest = larger(fastest, larger(x.inflow / gain, x.outflow / smaller(gain, larger(x.count, 1.0) * turnover)));
+        fastest = larger(fastest, larger(x.inflow / gain, x.outflow / smaller(gain, larger(x.count, 1.0) * leap_turnover)));
       }
     }
     return fastest;

@@ -5,6 +5,9 @@
 
 namespace clockrace {
 
+// The share of a count that may come or go in an adaptive step. The error in means is of second order in it.
+constexpr double leap_turnover = 0.03;
+
 struct LeapStep {
   NodeId length = 0, end = 0;
   std::vector<NodeId> means;  // beside the flows

@@ -1,8 +1,7 @@
 // Formulas that bound a family's rate over the brackets of what it reads.
 #include <clockrace/runtime/drivers/sparse/planning.hpp>
 
-#include <clockrace/runtime/drivers/sparse/place_kinds.hpp>
-#include <clockrace/systems/expression/bounds.hpp>
+#include <clockrace/systems/samplers/brackets.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -91,15 +90,7 @@ class RateBounds {
   }
 
  private:
-  Bounds leaf_bounds(const Node& leaf) {
-    const bool positive = leaf.op == Op::column
-                              ? std::all_of(leaf.numbers, leaf.numbers + family_.rows, [](double x) { return x >= 0; })
-                              : is_count(net_, net_.blocks[leaf.a]) || (leaf.uses & uses::time);
-    const Uses bracketed = plan_.method == Method::rssa ? uses::time | uses::marking : uses::time;
-    if (leaf.op != Op::load || !(leaf.uses & bracketed)) return {g_.add_leaf(leaf), g_.add_leaf(leaf), positive};
-    return {g_.load(leaf.a, leaf.b + plan_.slots, leaf.uses, leaf.indices),
-            g_.load(leaf.a, leaf.b + 2 * plan_.slots, leaf.uses, leaf.indices), positive};
-  }
+  Bounds leaf_bounds(const Node& leaf) { return bracket_of(net_, plan_, g_, leaf, family_.rows); }
 
   std::vector<Bounds> all_bounds_of(const Formula& formula) {
     return add_all_bounds(g_, formula, [&](const Node& leaf) { return leaf_bounds(leaf); });

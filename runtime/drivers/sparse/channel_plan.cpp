@@ -1,6 +1,7 @@
 #include <clockrace/runtime/drivers/sparse/planning.hpp>
 
 #include <clockrace/runtime/drivers/sparse/place_kinds.hpp>
+#include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/samplers/bound_tree.hpp>
 
 #include <algorithm>
@@ -11,7 +12,7 @@ namespace {
 std::vector<std::uint32_t> channel_families(const Net& net, const SparsePlan& plan) {
   std::vector<std::uint32_t> families;
   for (std::uint32_t f = 0; f < net.families.size(); ++f)
-    if (net.families[f].timing == Timing::hazard && !plan.families[f].memoryless) families.push_back(f);
+    if (has_channels(net.families[f], plan.families[f])) families.push_back(f);
   return families;
 }
 

@@ -87,11 +87,11 @@ void EventLoop::purge() {
   if (candidate_) {
     candidate = std::exchange(candidate_, std::nullopt)->time;
   } else if (r_.has_channels && !world_.plan->clock_for_each_channel()) {
-    const double events = r_.events();
+    const double firings = r_.firings();
     const Candidate drawn = run_channels(streaks_ ? std::min(queued, target) : 0, steps);
     if (drawn.channel != none) return {Entrant::channel, drawn.channel};
     candidate = drawn.time;
-    if (r_.events() != events) queued = first_queued();  // a contact's target may have gone
+    if (r_.firings() != firings) queued = first_queued();  // a contact's target may have gone
   }
   const double barrier = std::min(queued, r_.channels.window_end()), time = std::min(candidate, barrier);
   if (time > target) {
@@ -113,9 +113,8 @@ void EventLoop::purge() {
   return begin_instant(entry);
 }
 
-[[gnu::always_inline]] inline void EventLoop::fire(Next next) {
+[[gnu::always_inline]] inline bool EventLoop::fire_alone(Next next) {
   const SparsePlan& plan = *world_.plan;
-  if (next.kind == Entrant::clock && !r_.clocks.try_candidate(world_, ClockId(next.id))) return;
   if (!plan.derived.in_time.empty()) r_.tracked.integrate_in_time(world_);
   if (r_.has_functionals) r_.drifts.accrue_timed(world_);
   const Effect* effect = nullptr;
@@ -142,23 +141,50 @@ void EventLoop::purge() {
     instance = &plan.untimed[UntimedId(next.id)];
     r_.untimed.take_due(UntimedId(next.id));
   }
-  if (effect && effect->possible) {
-    r_.change_counts(*effect, *instance);
-    if (r_.log) r_.log->add(world_.now(), instance->family, instance->row, number);
-    if (effect->pool) r_.anonymous.add(world_, effect->pool, Marking::settled);
-  } else {
+  if (!effect || !effect->possible) {
     r_.fire(*instance, own, number);
-    r_.fire_immediates();
+    return true;
   }
-  r_.review(in_tie());
-  if (plan.method == Method::first_reaction && !r_.stopped) redraw_all();
+  r_.change_counts(*effect, *instance);
+  if (r_.log) r_.log->add(world_.now(), instance->family, instance->row, number);
+  if (effect->pool) r_.anonymous.add(world_, effect->pool, Marking::settled);
+  return false;
 }
 
-std::optional<double> EventLoop::run(double target, std::size_t steps) {
+[[gnu::always_inline]] inline void EventLoop::fire(Next next) {
+  if (next.kind == Entrant::clock && !r_.clocks.try_candidate(world_, ClockId(next.id))) return;
+  if (fire_alone(next)) r_.fire_immediates();
+  r_.review(in_tie());
+  if (world_.plan->method == Method::first_reaction && !r_.stopped) redraw_all();
+}
+
+std::optional<double> EventLoop::run(double target, std::size_t steps, double most_firings) {
   next_change_.reset();
-  for (; steps > 0 && !r_.stopped && !next_change_; --steps)
+  for (; steps > 0 && !r_.stopped && !next_change_; --steps) {
+    if (const double left = most_firings - r_.firings(); left < static_cast<double>(static_cast<int>(steps))) {
+      if (left <= 0) break;
+      steps = static_cast<std::size_t>(left);  // a step of a streak is at most one firing
+    }
     if (const Next next = find_next(target, steps); next.id != none) fire(next);
+  }
   return next_change_;
+}
+
+double EventLoop::next_barrier() {
+  const bool is_busy = candidate_ || in_tie() || !r_.untimed.due().empty() || !world_.imminent.empty();
+  return is_busy ? world_.now() : first_queued();
+}
+
+void EventLoop::follow(std::uint32_t channel, double time) {
+  world_.now() = time;
+  if (fire_alone({Entrant::channel, channel})) r_.settle_derived();
+  if (r_.has_functionals) r_.drifts.review(world_);
+}
+
+void EventLoop::go_on(std::uint32_t channel) {
+  if (channel != none) fire_alone({Entrant::channel, channel});
+  r_.fire_immediates();
+  r_.review();
 }
 
 void EventLoop::redraw_all() {

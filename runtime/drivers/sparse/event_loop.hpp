@@ -17,9 +17,16 @@ class EventLoop {
   void reset();
   bool in_tie() const { return !ties_.empty(); }
 
-  // Goes on for some steps, or until `stop` holds. If nothing more can happen up to the target, it returns the earliest
-  // time at which something may. The path does not depend on the targets.
-  std::optional<double> run(double target, std::size_t steps);
+  // Goes on for some steps, until `stop` holds, or until there have been so many firings. If nothing more can happen up
+  // to the target, it returns the earliest time at which something may. The path depends on none of these.
+  std::optional<double> run(double target, std::size_t steps, double most_firings);
+
+  // For leaps. The time up to which only channels can fire, and nothing has been drawn for them.
+  double next_barrier();
+  // Makes one of a leap's firings, for the log, the integrals and the functionals.
+  void follow(std::uint32_t channel, double time);
+  // After a leap, and with a channel that is to fire at its end, or `none`.
+  void go_on(std::uint32_t channel);
 
  private:
   // What fires next: a clock, a channel, an untimed instance, or the delay of an anonymous token.
@@ -37,6 +44,7 @@ class EventLoop {
   Next find_next(double target, std::size_t& steps);
   Candidate run_channels(double limit, std::size_t& steps);
   void run_anonymous(double limit, std::size_t& steps);
+  bool fire_alone(Next next);  // returns whether it was more than a change of counts
   void fire(Next next);
   void redraw_all();
   void purge();

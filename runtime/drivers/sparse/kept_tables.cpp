@@ -3,6 +3,7 @@
 #include <clockrace/runtime/drivers/sparse/planning.hpp>
 
 #include <clockrace/runtime/drivers/sparse/place_kinds.hpp>
+#include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/firing/firing.hpp>
 
 namespace clockrace {

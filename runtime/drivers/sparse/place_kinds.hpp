@@ -14,12 +14,6 @@ struct PlaceKinds {
   std::vector<bool> personal;
 };
 
-// A place, a count of firings, or the total of a place.
-inline bool is_count(const Net& net, const Block& block) {
-  return block.kind == Block::Kind::place || block.kind == Block::Kind::counter ||
-         (block.kind == Block::Kind::derived && net.derived[block.derived[0]].total_of != none);
-}
-
 // The edges of a network are many rows in which one input acts on another. This is the one that acts, or null.
 const Arc* actor_of(const Net& net, const Family& family);
 

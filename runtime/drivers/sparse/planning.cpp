@@ -1,5 +1,7 @@
 #include <clockrace/runtime/drivers/sparse/planning.hpp>
 
+#include <clockrace/runtime/drivers/sparse/place_kinds.hpp>
+#include <clockrace/runtime/drivers/sparse_leaps/leap_scope.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/expression/product.hpp>
 #include <clockrace/systems/expression/time_integral.hpp>
@@ -13,6 +15,7 @@ namespace {
 
 void plan_family(const Net& net, const Family& family, SparsePlan& plan) {
   FamilyPlan& own = plan.families.emplace_back();
+  plan.has_hidden |= family.is_hidden;
   own.per_token = family.per != none;
   own.first_instance = std::exchange(plan.instances, plan.instances + family.rows);
   for (const Arc& arc : family.arcs) {
@@ -98,6 +101,21 @@ void plan_anonymous_effects(const Net& net, SparsePlan& plan) {
     plan.delays.effects.push_back(effect_of(net, plan, delay.instance));
 }
 
+// Nothing leaps whose inputs are the states of individuals.
+LeapScope plan_leaps(const Net& net, const SparsePlan& plan) {
+  const bool is_wanted = net.method == Method::automatic || net.method == Method::exact_leap;
+  if (!is_wanted || net.follows_log || net.limits_hazard()) return {};
+  LeapScope scope = find_leap_scope(net, plan);
+  if (scope.families.empty()) return {};
+  const std::vector<bool> personal = PlaceKinds(net).personal;
+  const auto is_personal = [&](const Arc& arc) { return personal[arc.place.block]; };
+  for (std::size_t f = 0; f < net.families.size(); ++f) {
+    const std::vector<Arc>& inputs = plan.families[f].inputs;
+    if (scope.families[f] && (inputs.empty() || !std::ranges::all_of(inputs, is_personal))) return scope;
+  }
+  return {};
+}
+
 }  // namespace
 
 SparsePlan plan_sparse(const Net& net, Method method, SparsePlan earlier) {
@@ -108,9 +126,10 @@ SparsePlan plan_sparse(const Net& net, Method method, SparsePlan earlier) {
   plan_delays(net, plan);
   plan_derived(net, plan);
   for (std::size_t f = 0; f < net.families.size(); ++f)
-    if (net.families[f].timing == Timing::hazard && !plan.families[f].memoryless && !net.follows_log)
+    if (has_channels(net.families[f], plan.families[f]) && !net.follows_log)
       plan_bounds(net, net.families[f], plan, plan.families[f]);
   if (net.functionals > 0) plan.drifts = plan_drifts(net, one, plan.slots);
+  plan.leaps = plan_leaps(net, plan);
   plan.table_inputs = table_inputs(net, plan);
   if (plan.table_inputs == earlier.table_inputs) {
     take_tables(std::move(earlier), plan);

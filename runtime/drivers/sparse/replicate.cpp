@@ -12,7 +12,8 @@ SparseReplicate::SparseReplicate(const Net& net, const SparsePlan& plan)
       untimed(net, plan),
       has_channels(!plan.channels.instances.empty()),
       has_contacts(plan.delays.has_contacts),
-      has_functionals(net.functionals > 0) {
+      has_functionals(net.functionals > 0),
+      has_hidden_(plan.has_hidden) {
   for (const Family& family : net.families)
     adds_branches_ |= family.timing == Timing::immediate && !family.terms.empty();
   world.values.resize(std::size_t{plan.slots} * (has_channels ? 3 : 1));
@@ -109,15 +110,17 @@ void SparseReplicate::assign(std::uint32_t block, std::uint32_t slot, double val
 }
 
 void SparseReplicate::count_events_from(double events) {
-  events_ = events;
+  firings_ = events;
+  hidden_ = 0;
   check_at_ = std::min(events + InstantWatch::interval, world.net->max_events);
   instant_ = {};
 }
 
 void SparseReplicate::check_limits(Instance instance) {
-  if (events_ >= world.net->max_events) fail_max_events(*world.net, instance);
-  if (instant_.endless(*world.net, world.state(), world.now(), events_)) fail_endless_instant(*world.net, instance);
-  check_at_ = std::min(events_ + std::max<double>(InstantWatch::interval, world.plan->slots), world.net->max_events);
+  const Net& net = *world.net;
+  if (events() >= net.max_events && !world.family_of(instance).is_hidden) fail_max_events(net, instance);
+  if (instant_.endless(net, world.state(), world.now(), events())) fail_endless_instant(net, instance);
+  check_at_ = firings_ + std::min(std::max<double>(InstantWatch::interval, world.plan->slots), net.max_events - events());
 }
 
 // As for an effect, all counts change before any is announced, and anonymous tokens come last. What is recorded can

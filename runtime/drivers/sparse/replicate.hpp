@@ -41,8 +41,15 @@ class SparseReplicate {
   std::function<TokenId(const TokenRequest&)> choose_token;  // if given, in place of the model's `take`
   bool stopped = false;
 
-  double events() const { return events_; }
+  // Events are the firings that are not moves between stages.
+  double firings() const { return firings_; }
+  double events() const { return firings_ - hidden_; }
   void count_events_from(double events);
+  // Those of a leap, which has kept to the limits.
+  void add_firings(double firings, double hidden) {
+    firings_ += firings;
+    hidden_ += hidden;
+  }
 
   // A firing that only changes counts. Returns whether one has left its bracket, and so the channels need a review.
   bool change_counts(const Effect& effect, const Instance& instance);
@@ -97,15 +104,16 @@ class SparseReplicate {
   void settle_terms();
 
   Firing firing_;
-  double events_ = 0, check_at_ = 0;
+  double firings_ = 0, hidden_ = 0, check_at_ = 0;
   InstantWatch instant_;
-  bool adds_branches_ = false;
+  bool adds_branches_ = false, has_hidden_;
 };
 
 inline void SparseReplicate::count_event(const Instance& instance) {
-  if (events_ >= check_at_) [[unlikely]]
+  if (firings_ >= check_at_) [[unlikely]]
     check_limits(instance);
-  ++events_;
+  ++firings_;
+  if (has_hidden_) hidden_ += world.family_of(instance).is_hidden;
 }
 
 // No branch but that on the brackets depends on which instance it is.

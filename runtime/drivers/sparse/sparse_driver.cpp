@@ -1,6 +1,6 @@
 #include <clockrace/runtime/drivers/sparse/sparse_driver.hpp>
 
-#include <clockrace/runtime/drivers/sparse/event_loop.hpp>
+#include <clockrace/runtime/drivers/sparse/leaping.hpp>
 #include <clockrace/runtime/drivers/sparse/start.hpp>
 
 #include <chrono>
@@ -31,7 +31,7 @@ class StepBudget {
 
 class SparseDriver final : public Driver {
  public:
-  SparseDriver(const Net& net, const SparsePlan& plan) : Driver(net), r_(net, plan), start_(r_), loop_(r_) {}
+  SparseDriver(const Net& net, const SparsePlan& plan) : Driver(net), r_(net, plan), start_(r_), loop_(r_), leaping_(r_, loop_) {}
 
   void start(std::size_t, const PathStart& start) override {
     const bool undoes = can_undo_ && start.same_slots;
@@ -71,6 +71,7 @@ class SparseDriver final : public Driver {
   void begin(const PathStart& start) {
     target_ = start.target;
     loop_.reset();
+    leaping_.reset();
     r_.fire_immediates();
     r_.review();
   }
@@ -78,7 +79,8 @@ class SparseDriver final : public Driver {
   void advance() override {
     const bool could_undo = std::exchange(can_undo_, false);
     guarded(0, [&] {
-      const std::optional<double> next_change = loop_.run(target_, budget_.steps());
+      if (leaping_.is_due()) return leaping_.advance(target_);
+      const std::optional<double> next_change = loop_.run(target_, budget_.steps(), leaping_.next_check());
       if (next_change) {
         next_change_ = *next_change;
         job_->reach(lane_bit(0));
@@ -108,6 +110,7 @@ class SparseDriver final : public Driver {
   SparseReplicate r_;
   SparseStart start_;
   EventLoop loop_;
+  Leaping leaping_;
   StepBudget budget_;
   double target_ = 0, next_change_ = 0;
   // The replicate ran from time 0 and did not fail. It is cleared around any work that may throw.
@@ -132,8 +135,13 @@ class PlannedSparse final : public DriverPlan {
 
 }  // namespace
 
-std::unique_ptr<DriverPlan> plan_sparse_driver(const Net& net, std::shared_ptr<const SparsePlan> plan) {
-  return std::make_unique<PlannedSparse>(net, std::move(plan));
+std::unique_ptr<DriverPlan> plan_sparse_driver(Net& net, std::shared_ptr<const SparsePlan> plan,
+                                               const std::string& why_not_lanes) {
+  const bool leaps = !plan->leaps.families.empty();
+  net.layout.method = method_name(leaps ? Method::exact_leap : plan->method);
+  auto planned = std::make_unique<PlannedSparse>(net, std::move(plan));
+  planned->explanation = "one replicate at a time, as " + why_not_lanes + (leaps ? "; rssa while counts are small" : "");
+  return planned;
 }
 
 }  // namespace clockrace

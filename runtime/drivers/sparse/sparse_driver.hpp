@@ -7,6 +7,6 @@ namespace clockrace {
 
 struct SparsePlan;
 
-std::unique_ptr<DriverPlan> plan_sparse_driver(const Net& net, std::shared_ptr<const SparsePlan> plan);
+std::unique_ptr<DriverPlan> plan_sparse_driver(Net& net, std::shared_ptr<const SparsePlan> plan, const std::string& why_not_lanes);
 
 }  // namespace clockrace

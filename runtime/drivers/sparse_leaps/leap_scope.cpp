@@ -1,0 +1,130 @@
+#include <clockrace/runtime/drivers/sparse_leaps/leap_scope.hpp>
+
+#include <clockrace/systems/expression/derived.hpp>
+#include <clockrace/systems/firing/firing.hpp>
+
+namespace clockrace {
+namespace {
+
+// What some families read of the marking, directly or not.
+class Reads {
+ public:
+  explicit Reads(const Net& net) : blocks(net.blocks.size()), net_(net) {}
+
+  void add(const Formula& formula) { formulas_.push_back(&formula); }
+  void add(const Family& family) {
+    for (const Formula* formula : timing_formulas(family)) add(*formula);
+    for (const Arc& arc : family.arcs)
+      if (!arc.need.is(0)) blocks[arc.place.block] = true;
+  }
+
+  void close() {
+    derived = derived_needed(net_, formulas_, [&](std::uint32_t b) { return net_.blocks[b].uses & uses::marking; });
+    for (const std::uint32_t id : derived) add(net_.derived[id].body);
+    for (const Formula* formula : formulas_)
+      for (const Node& node : formula->nodes)
+        if (node.op == Op::load) blocks[node.a] = true;
+  }
+
+  std::vector<bool> blocks;
+  std::vector<std::uint32_t> derived;
+
+ private:
+  const Net& net_;
+  std::vector<const Formula*> formulas_;
+};
+
+double cost_of_pass(const Net& net, const SparsePlan& plan, const std::vector<std::uint32_t>& derived) {
+  double cost = 4 * LeapPrices::program;
+  for (std::size_t f = 0; f < net.families.size(); ++f)
+    if (const Family& family = net.families[f];
+        has_channels(family, plan.families[f]) || family.timing == Timing::immediate)
+      cost += LeapPrices::program + LeapPrices::flow * family.rows;
+  for (const std::uint32_t id : derived) {
+    const Derived& value = net.derived[id];
+    cost += LeapPrices::program + LeapPrices::term * (value.offsets ? value.offsets->back() : value.count);
+  }
+  return cost;
+}
+
+}  // namespace
+
+LeapScope find_leap_scope(const Net& net, const SparsePlan& plan) {
+  Reads bounded(net), by_clocks(net);
+  std::vector<bool> feeds_immediate(net.blocks.size());
+  bounded.add(net.stop);
+  for (std::size_t f = 0; f < net.families.size(); ++f) {
+    const Family& family = net.families[f];
+    if (family.timing == Timing::at) continue;
+    const bool is_immediate = family.timing == Timing::immediate;
+    (is_immediate || has_channels(family, plan.families[f]) ? bounded : by_clocks).add(family);
+    for (const Move& move : plan.families[f].moves)
+      if (is_immediate && move.change.constant < 0) feeds_immediate[move.place.block] = true;
+  }
+  bounded.close();
+  by_clocks.close();
+
+  const auto is_watched = [&](const Move& move) {
+    const std::uint32_t block = move.place.block;
+    return plan.blocks[block].first_pool || by_clocks.blocks[block] ||
+           (feeds_immediate[block] && move.change.constant > 0);
+  };
+  LeapScope scope{.largest_changes = std::vector<double>(net.blocks.size())};
+  for (std::size_t f = 0; f < net.families.size(); ++f) {
+    const Family& family = net.families[f];
+    const FamilyPlan& own = plan.families[f];
+    scope.families.push_back(has_channels(family, own) && family.actions.empty() &&
+                             std::ranges::none_of(own.moves, is_watched));
+    if (!scope.families.back()) continue;
+    for (const Move& move : own.moves) {
+      if (!bounded.blocks[move.place.block]) continue;
+      double& largest = scope.largest_changes[move.place.block];
+      for (std::uint32_t row = 0; row < (move.change.numbers ? family.rows : 1); ++row)
+        largest = std::max(largest, std::abs(move.change[row]));
+    }
+  }
+  if (std::ranges::count(scope.families, true) == 0) return {};
+  scope.derived = bounded.derived;
+  scope.pass_cost = cost_of_pass(net, plan, scope.derived);
+  return scope;
+}
+
+// The doubt grows with the span by each hazard times the turnover of its inputs. The best span spends as much on
+// candidates as on its pass.
+LeapForecast forecast_leaps(World& world, std::vector<double>& turnovers) {
+  constexpr double least_large_count = 50, candidate_cost = LeapPrices::candidate + LeapPrices::split;
+  const SparsePlan& plan = *world.plan;
+  const auto for_each_hazard = [&](const auto& visit) {
+    for (const Instance x : plan.channels.instances) {
+      const auto is_large = [&](const Arc& arc) { return world.values[arc.place[x.row]] >= least_large_count; };
+      const bool leaps = plan.leaps.families[x.family] && std::ranges::any_of(world.plan_of(x).inputs, is_large);
+      visit(x, written_hazard(world.family_of(x), world.state(), x.row),
+            leaps || (plan.leaps.families[x.family] && world.plan_of(x).inputs.empty()));
+    }
+  };
+  turnovers.assign(plan.slots, 0);
+  double total = 0, single = 0, barred = 0;
+  for_each_hazard([&](Instance x, double hazard, bool leaps) {
+    total += hazard;
+    if (!leaps) {
+      (plan.leaps.families[x.family] ? single : barred) += hazard;
+      return;
+    }
+    for (const Move& move : world.plan_of(x).moves)
+      turnovers[move.place[x.row]] +=
+          hazard * std::abs(move.change[x.row]) / std::max(world.values[move.place[x.row]], 1.0);
+  });
+  if (!(single + barred < total)) return {};
+  double slope = 0;
+  for_each_hazard([&](Instance x, double hazard, bool) {
+    for (const Arc& arc : world.plan_of(x).inputs) slope += hazard * turnovers[arc.place[x.row]];
+  });
+  const double pass = plan.leaps.pass_cost;
+  const double sample_gap = world.until / static_cast<double>(world.net->layout.times.size());
+  const double span = std::min(std::sqrt(pass / (candidate_cost * slope)), sample_gap);
+  const double returns = barred + 1 / sample_gap;
+  const double cost = pass * (1 / span + LeapScope::passes_in_a_return * returns) + candidate_cost * (slope * span + single);
+  return {span, (total - single - barred) * span, LeapPrices::single_step * total / cost};
+}
+
+}  // namespace clockrace
