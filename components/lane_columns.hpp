@@ -20,6 +20,10 @@ struct LaneInstruction {
   std::vector<std::pair<Row, double>> terms;  // if there are any, Op::add adds each row times its weight, in place of b
 };
 
+constexpr bool has_vector_form(Op op) {
+  return op == Op::exp || op == Op::log || op == Op::sin || op == Op::cos || op == Op::power;
+}
+
 using LaneProgram = std::vector<LaneInstruction>;
 
 // A hazard of the form rate * a * b, with `order` of the factors a and b. It is 0 if they are, whatever the rate.

@@ -5,7 +5,7 @@
 
 namespace clockrace {
 
-// The state of one xoshiro256++ generator.
+// The state of one xoshiro256 generator.
 using Stream = std::array<std::uint64_t, 4>;
 
 // Whose draws they are.

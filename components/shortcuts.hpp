@@ -31,25 +31,10 @@ enum class Shortcut : std::uint8_t {
 };
 
 inline constexpr auto shortcut_names = std::to_array<std::string_view>({
-    "lanes",
-    "hidden_stages",
-    "exact_for_tau",
-    "batched_samples",
-    "forecast",
-    "marking_cache",
-    "plain_clocks",
-    "anonymous_tokens",
-    "contacts",
-    "rates_as_clocks",
-    "virtual_time",
-    "ratio_brackets",
-    "effects",
-    "streaks",
-    "candidate_batches",
-    "weighted_sums",
-    "prefetching",
-    "undoing",
-    "age_tables",
+    "lanes",         "hidden_stages",  "exact_for_tau",    "batched_samples", "forecast",
+    "marking_cache", "plain_clocks",   "anonymous_tokens", "contacts",        "rates_as_clocks",
+    "virtual_time",  "ratio_brackets", "effects",          "streaks",         "candidate_batches",
+    "weighted_sums", "prefetching",    "undoing",          "age_tables",
 });
 
 // All are on at first.

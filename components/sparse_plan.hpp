@@ -200,7 +200,7 @@ struct LeapScope {
   std::vector<bool> families;           // beside Net::families: whether a leap may hold their firings
   std::vector<double> largest_changes;  // beside Net::blocks: by such a firing; 0 if the block needs no brackets
   std::vector<std::uint32_t> derived;   // what hazards, immediates and `stop` read
-  double pass_cost = 0;
+  double pass_cost = 0, step_cost = 0;  // of a pass over the net, and of a firing without leaps
 };
 
 struct SparsePlan {
@@ -210,7 +210,7 @@ struct SparsePlan {
   std::uint32_t one = 0, unlimited = 0, unread = 0, slots = 0;
   std::uint32_t instances = 0;
   bool has_hidden = false;  // some firings are moves between stages
-  bool sharp = false;  // every clock keeps its fine time, as when some delay has a sharp law: see sharp_laws.hpp
+  bool sharp = false;       // every clock keeps its fine time, as when some delay has a sharp law: see sharp_laws.hpp
 
   std::vector<BlockPlan> blocks;
   std::vector<FamilyPlan> families;

@@ -1,4 +1,4 @@
-// Where randomness comes from: a counter-based function addresses streams, and xoshiro256++ steps them.
+// Where randomness comes from: a counter-based function addresses streams, and xoshiro256 steps them.
 #pragma once
 
 #include <clockrace/components/random_stream.hpp>

@@ -13,7 +13,8 @@ namespace model_runs {
 
 using namespace clockrace;
 
-// `auto` takes the lanes where it can. "sparse-direct" is the direct method kept off them.
+// `auto` takes the lanes where it can. "sparse-direct" and "sparse-exact-leap" are methods kept off them.
+// "tau" takes its own steps, however few the tokens.
 inline const std::vector<std::string> drivers{
     "auto", "sparse-direct", "first-reaction", "first-to-fire", "next-reaction", "composition-rejection", "rssa"};
 
@@ -22,8 +23,10 @@ inline ModelDescription described(const std::string& toml) {
 }
 
 inline ModelDescription on_driver(ModelDescription model, const std::string& driver) {
-  if (driver == "sparse-direct") model.shortcuts.switch_off(Shortcut::lanes);
-  if (driver != "auto") model.run.method = driver == "sparse-direct" ? std::string("direct") : driver;
+  const std::string prefix = "sparse-", method = driver.starts_with(prefix) ? driver.substr(prefix.size()) : driver;
+  if (method != driver) model.shortcuts.switch_off(Shortcut::lanes);
+  if (method == "tau") model.shortcuts.switch_off(Shortcut::exact_for_tau);
+  if (method != "auto") model.run.method = method;
   return model;
 }
 

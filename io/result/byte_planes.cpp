@@ -20,10 +20,16 @@ namespace hn = hwy::HWY_NAMESPACE;
 void convert_counts(const double* values, std::size_t count, std::int64_t* out) {
   const hn::ScalableTag<double> d;
   const hn::RebindToSigned<decltype(d)> whole;
+  // AVX2 has no conversion to 64 bits, but a count that is added to 2^52 lies in the low bits of the sum.
+  const auto shift = hn::Set(d, 0x1p52);
   std::size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
     const auto x = hn::LoadU(d, values + i);
-    hn::StoreU(hn::ConvertTo(whole, hn::IfThenElse(hn::Eq(x, x), x, hn::Set(d, -1))), whole, out + i);
+    if (HWY_LIKELY(hn::AllTrue(d, hn::And(hn::Ge(x, hn::Zero(d)), hn::Lt(x, shift))))) {
+      hn::StoreU(hn::BitCast(whole, hn::Xor(hn::Add(x, shift), shift)), whole, out + i);
+    } else {
+      for (std::size_t k = i; k < i + hn::Lanes(d); ++k) out[k] = stored_count(values[k]);
+    }
   }
   for (; i < count; ++i) out[i] = stored_count(values[i]);
 }

@@ -5,6 +5,7 @@
 #include <clockrace/systems/expression/functions.hpp>
 #include <clockrace/systems/expression/series.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace clockrace {
@@ -38,8 +39,8 @@ inline double choose(double tokens, double need) {
     case Op::multiply: return a * b;
     case Op::divide: return a / b;
     case Op::power: return std::pow(a, b);
-    case Op::min: return b < a || std::isnan(b) ? b : a;
-    case Op::max: return b > a || std::isnan(b) ? b : a;
+    case Op::min: return std::isnan(b) ? b : std::min(a, b);
+    case Op::max: return std::isnan(b) ? b : std::max(a, b);
     case Op::less: return a < b;
     case Op::less_equal: return a <= b;
     case Op::equal: return a == b;

@@ -18,13 +18,12 @@ template <class Value, class Term, class Add>
 Value add_in_parts(std::size_t first, std::size_t count, std::size_t part, Value zero, const Term& term,
                    const Add& add) {
   Value sum = zero;
-  for (std::size_t k = 0; k < count; k += part) {
-    if (part == 1) {
-      sum = add(sum, term(first + k));
-    } else {
-      sum = add(sum, add_in_parts(first + k, std::min(part, count - k), part / terms_in_a_group, zero, term, add));
-    }
+  if (part == 1) {
+    for (std::size_t k = 0; k < count; ++k) sum = add(sum, term(first + k));
+    return sum;
   }
+  for (std::size_t k = 0; k < count; k += part)
+    sum = add(sum, add_in_parts(first + k, std::min(part, count - k), part / terms_in_a_group, zero, term, add));
   return sum;
 }
 

@@ -159,9 +159,9 @@ constexpr LaneKernels kernels{P::width,        run_program<D, K>, P::sum_hazards
                               P::equal,        C::trim,           C::earliest,    C::remove,  F::accumulate,
                               F::chain_times,  F::guess};
 
-// Generator::bits for one generator.
+// The bits of Generator::uniform for one generator.
 HWY_INLINE std::uint64_t next_bits(Stream& s) {
-  const std::uint64_t result = std::rotl(s[0] + s[3], 23) + s[0], mixed = s[1] ^ s[3], spread = s[0] ^ s[2];
+  const std::uint64_t result = s[0] + s[3], mixed = s[1] ^ s[3], spread = s[0] ^ s[2];
   s = {s[0] ^ mixed, s[1] ^ spread, spread ^ s[1] << 17, std::rotl(mixed, 45)};
   return result;
 }

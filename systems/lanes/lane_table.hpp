@@ -1,8 +1,10 @@
 #pragma once
 
 #include <clockrace/systems/lanes/kernels.hpp>
+#include <clockrace/systems/lanes/scalar_program.hpp>
 
 #include <bit>
+#include <unordered_map>
 
 namespace clockrace {
 
@@ -10,6 +12,7 @@ namespace clockrace {
 struct RowLayout {
   Row count = 0;
   std::vector<std::pair<Row, double>> constants;
+  Row longest_program = 0;
 };
 
 // The memory of up to 64 replicates side by side, and the kernels of its present width.
@@ -30,11 +33,23 @@ class LaneTable {
   double& at(Row row, std::size_t lane) { return rows_[row * width_ + lane]; }
   State state(std::size_t lane) { return {rows_ + lane, width_}; }
 
+  // A long program must outlive the table.
   void run(const LaneProgram& program) {
-    if (!program.empty()) kernels_->run(program, rows_);
+    if (program.empty()) return;
+    if (width_ == 1 && program.size() >= least_long_program) return run_long(program);
+    kernels_->run(program, rows_);
   }
 
  private:
+  static constexpr std::size_t least_long_program = 48;
+
+  // A lone lane shares the decoding of a long program among its like instructions instead.
+  struct LongProgram {
+    std::size_t runs = 0;
+    ScalarProgram by_levels;
+  };
+  void run_long(const LaneProgram& program);
+
   struct alignas(64) Line {
     double values[8];
   };
@@ -44,6 +59,7 @@ class LaneTable {
   std::size_t width_ = 0;
   std::vector<Line> memory_, spare_;
   double* rows_ = nullptr;
+  std::unordered_map<const LaneProgram*, LongProgram> long_programs_;
 };
 
 template <class Visit>

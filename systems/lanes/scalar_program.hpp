@@ -9,7 +9,8 @@ namespace clockrace {
 class ScalarProgram {
  public:
   ScalarProgram() = default;
-  explicit ScalarProgram(const LaneProgram& program);
+  // `as_lanes` gives just what a lane would, where a function has a vector form.
+  explicit ScalarProgram(const LaneProgram& program, bool as_lanes = false);
 
   std::size_t operations() const { return operands_.size() + terms_.size(); }
   void run(double* rows) const;
@@ -23,6 +24,7 @@ class ScalarProgram {
     Node node;
     bool of_sums;
     std::uint32_t count;
+    LaneProgram for_kernels;  // instead, if there is any
   };
 
   std::vector<Run> runs_;

@@ -23,7 +23,7 @@ HWY_INLINE hn::Vec<D> uniform_from(D d, hn::Vec<hn::RebindToUnsigned<D>> bits) {
   return hn::Sub(hn::Or(hn::BitCast(d, hn::ShiftRight<12>(bits)), hn::Set(d, 1.0)), hn::Set(d, 1 - 0x1p-53));
 }
 
-// One xoshiro256++ generator (Blackman and Vigna 2021) per lane of the double tag D, held in registers.
+// One xoshiro256 generator (Blackman and Vigna 2021) per lane of the double tag D, held in registers.
 // In memory, word w of lane i is at words[w * stride + i].
 template <class D>
 class Generator {
@@ -43,8 +43,22 @@ class Generator {
     hn::StoreU(d_, U(), words + 3 * stride);
   }
 
+  // xoshiro256++.
   HWY_INLINE hn::Vec<U> bits() {
     const auto result = hn::Add(hn::RotateRight<64 - 23>(hn::Add(a_, d_)), a_);
+    step();
+    return result;
+  }
+
+  // xoshiro256+, its authors' choice for doubles. It is weak only in its lowest bits, and a uniform drops twelve.
+  HWY_INLINE hn::Vec<D> uniform() {
+    const auto result = hn::Add(a_, d_);
+    step();
+    return uniform_from(D(), result);
+  }
+
+ private:
+  HWY_INLINE void step() {
     const auto shifted = hn::ShiftLeft<17>(b_);
     c_ = hn::Xor(c_, a_);
     d_ = hn::Xor(d_, b_);
@@ -52,12 +66,8 @@ class Generator {
     a_ = hn::Xor(a_, d_);
     c_ = hn::Xor(c_, shifted);
     d_ = hn::RotateRight<64 - 45>(d_);
-    return result;
   }
 
-  HWY_INLINE hn::Vec<D> uniform() { return uniform_from(D(), bits()); }
-
- private:
   hn::Vec<U> a_, b_, c_, d_;
 };
 

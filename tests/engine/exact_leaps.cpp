@@ -108,8 +108,9 @@ const std::vector<std::string> epidemics{
 
 TEST_CASE("leaps meet the master equation, with brackets too tight or too wide", "[leaps]") {
   const double scale = GENERATE(0.02, 0.5, 1, 6);
-  CAPTURE(scale);
-  CHECK(p_value_of_crowding(run(scaled(crowding, scale), "exact-leap", {20'000}).last("X")) > 1e-4);
+  const std::string driver = GENERATE("exact-leap", "sparse-exact-leap");
+  CAPTURE(scale, driver);
+  CHECK(p_value_of_crowding(run(scaled(crowding, scale), driver, {20'000}).last("X")) > 1e-4);
 }
 
 TEST_CASE("the master equation shows planted faults", "[leaps]") {
@@ -137,10 +138,14 @@ TEST_CASE("the master equation shows planted faults", "[leaps]") {
 TEST_CASE("leaps have the law of single steps, beside every feature", "[leaps]") {
   for (const std::string& toml : epidemics) {
     const Paths single = run(toml, "direct", {3000, 1});
-    for (const double scale : {0.3, 1.0}) {
-      INFO(toml << "\nwith brackets scaled by " << scale);
-      const Paths leaping = run(scaled(toml, scale), "exact-leap", {3000, 2});
-      REQUIRE(leaping.model->layout().method == "exact-leap");
+    const std::pair<const char*, double> ways[]{
+        {"exact-leap", 0.3}, {"exact-leap", 1}, {"sparse-exact-leap", 0.3}, {"sparse-exact-leap", 1}};
+    for (const auto& [driver, scale] : ways) {
+      INFO(toml << "\nunder " << std::string(driver) << ", with brackets scaled by " << scale);
+      const Paths leaping = run(scaled(toml, scale), driver, {3000, 2});
+      // Off the lanes, nothing leaps that changes what a clock reads.
+      const bool may_leap = leaping.on_lanes() || toml.find("weibull") == std::string::npos;
+      REQUIRE(leaping.model->layout().method == (may_leap ? "exact-leap" : "rssa"));
       CHECK(leaping.failures.empty());
       CHECK(least_p_value(single, leaping) > 1e-5);
     }
@@ -148,28 +153,30 @@ TEST_CASE("leaps have the law of single steps, beside every feature", "[leaps]")
 }
 
 TEST_CASE("a path that leaps depends on neither its neighbours nor what is recorded", "[leaps]") {
+  const std::string driver = GENERATE("exact-leap", "sparse-exact-leap");
   for (const std::string& toml : epidemics) {
-    INFO(toml);
+    INFO(toml << "\nunder " << driver);
     const ModelDescription model = scaled(toml, 0.7);
-    const Paths together = run(model, "exact-leap", {70, 3, true});
-    for (const std::size_t block : {1, 9}) CHECK(same_paths(run(model, "exact-leap", {70, 3, true, block}), together));
+    const Paths together = run(model, driver, {70, 3, true});
+    for (const std::size_t block : {1, 9}) CHECK(same_paths(run(model, driver, {70, 3, true, block}), together));
     for (const std::string& set : instruction_sets()) {
       if (set == "portable") continue;
       use_instruction_set(set);
-      CHECK(same_paths(run(model, "exact-leap", {70, 3}), together));
+      CHECK(same_paths(run(model, driver, {70, 3}), together));
     }
     use_instruction_set(instruction_sets()[0]);
     const std::string more = "\n[observables]\na = 'integral(I)'\nb = 'integral(S * I)'\nc = 'count(recover)'";
     ModelDescription observed = scaled(toml + more, 0.7);
     observed.run.score = {Text{"beta"}};
-    const Paths with_more = run(observed, "exact-leap", {70, 3, true});
+    const Paths with_more = run(observed, driver, {70, 3, true});
     CHECK(same_events(with_more, together));
-    CHECK(same_paths(with_more, run(observed, "exact-leap", {70, 3, false, 1})));
+    CHECK(same_paths(with_more, run(observed, driver, {70, 3, false, 1})));
   }
 }
 
 TEST_CASE("integrals, scores and logs see every firing of a leap", "[leaps]") {
   const double scale = GENERATE(0.1, 1);
+  const std::string driver = GENERATE("auto", "sparse-auto");
   const ModelDescription model = scaled(R"toml(places.X = 30000
       parameters.k = 0.5
       observables = { a = "integral(2 * X + 1)", b = "integral(X^2)", c = "integral(X * t)" }
@@ -177,7 +184,7 @@ TEST_CASE("integrals, scores and logs see every firing of a leap", "[leaps]") {
       transitions.come = { reaction = "-> X", rate = 9000 }
       transitions.go = { reaction = "X ->", rate = "k" })toml",
                                         scale);
-  const Paths paths = run(model, "auto", {2, 1, true});
+  const Paths paths = run(model, driver, {2, 1, true});
   for (std::size_t path = 0; path < paths.count; ++path) {
     const EventLog& log = paths.logs[path];
     double x = 30000, from = 0, a = 0, b = 0, c = 0, score = 0;
@@ -203,28 +210,31 @@ TEST_CASE("integrals, scores and logs see every firing of a leap", "[leaps]") {
 }
 
 TEST_CASE("leaps are exact at counts of 1e15, and stop at the limits", "[leaps]") {
+  const std::string driver = GENERATE("auto", "sparse-auto");
   const std::string decay = "places.X = 1e15\ntransitions.go = { reaction = 'X ->', rate = 1 }\nrun.times = [1e-4]";
   const double gone = -std::expm1(-1e-4), sd = std::sqrt(1e15 * gone * (1 - gone));
-  Values deviations = run(decay, "auto", {400}).last("X"), squares;
+  Values deviations = run(decay, driver, {400}).last("X"), squares;
   for (double& x : deviations) squares.push_back(std::pow(x = (1e15 - x - 1e15 * gone) / sd, 2));
   CHECK(statistics::z_test(deviations, 0) > 1e-4);
   CHECK(statistics::z_test(squares, 1) > 1e-4);
 
-  const Paths limited = run(decay + "\nrun.max_events = 1234567", "auto", {9});
+  const Paths limited = run(decay + "\nrun.max_events = 1234567", driver, {9});
   CHECK(limited.failures.size() == 9);
   CHECK(std::ranges::count(limited.events, 1234567) == 9);
-  const Paths full = run("places.X = 9e15\ntransitions.come = { reaction = '-> X', rate = 1e15 }\nrun.until = 1");
+  const Paths full =
+      run("places.X = 9e15\ntransitions.come = { reaction = '-> X', rate = 1e15 }\nrun.until = 1", driver);
   CHECK(full.status[0] == Status::bad_count);
 }
 
 TEST_CASE("no leap passes over a hazard that is negative or undefined", "[leaps]") {
+  const std::string driver = GENERATE("auto", "sparse-auto");
   const std::string hazard = GENERATE("if(A == 50000, -1, 1)", "sqrt(abs(A - 50000) - 0.5)");
   const std::string toml = R"toml(places = { A = 1e5, B = 0 }
       run.until = 2
       transitions.go = { reaction = "A ->", rate = 1 }
       transitions.odd = { reaction = "-> B", hazard = ")toml";
-  CHECK(run(toml + hazard + "\" }", "auto", {20}).failures.size() == 20);
-  CHECK(run(toml + hazard + "\", guard = 'A != 50000' }", "auto", {20}).failures.empty());
+  CHECK(run(toml + hazard + "\" }", driver, {20}).failures.size() == 20);
+  CHECK(run(toml + hazard + "\", guard = 'A != 50000' }", driver, {20}).failures.empty());
 }
 
 TEST_CASE("auto leaps only where counts can be large, and also in pieces", "[leaps]") {
@@ -233,7 +243,7 @@ TEST_CASE("auto leaps only where counts can be large, and also in pieces", "[lea
       transitions.go = { reaction = "X ->", rate = 1 }
       run = { until = 30, replicates = 100 })toml");
   CHECK(compiled(model)->layout().method == "exact-leap");
-  Stepper stepper(model, 1, 1);
+  Stepper stepper(on_driver(model, GENERATE("auto", "sparse-auto")), 1, 1);
   for (const double time : {0.5, 10.0, 20.0}) {
     stepper.advance(time);
     CHECK(statistics::z_test(stepper.get("X"), 1e9 * std::exp(-time)) > 1e-4);

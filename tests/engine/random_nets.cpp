@@ -37,19 +37,23 @@ TEST_CASE("on random nets every driver agrees with first-reaction", "[nets]") {
 
 TEST_CASE("on random nets with more tokens, exact leaps agree with rssa", "[nets][leaps]") {
   std::size_t leaping = 0;
-  const std::vector<std::uint64_t> all = seeds(80);
+  const std::vector<std::uint64_t> all = seeds(50);
   for (const std::uint64_t seed : all) {
     const std::string toml = RandomNet(seed).toml();
     ModelDescription model = described(toml);
     for (PlaceDescription& place : model.places)
       if (place.initial && !place.indices) place.initial.text = "(" + place.initial.text + ") * 20";
     model.shortcuts.bracket_scale = seed % 2 == 0 ? 1 : 0.3;
-    if (compiled(model, "exact-leap")->layout().method != "exact-leap") continue;
-    INFO("net " << seed << ", with 20 times the tokens\n" << toml);
-    CHECK(least_p_value(run(model, "rssa", {600, seed}), run(model, "exact-leap", {600, 1000 + seed})) > 1e-7);
-    ++leaping;
+    for (const std::string driver : {"exact-leap", "sparse-exact-leap"}) {
+      const std::unique_ptr<CompiledModel> planned = compiled(model, driver);
+      if (planned->layout().method != "exact-leap" || (planned->lanes() > 1) != (driver == "exact-leap")) continue;
+      INFO("net " << seed << " under " << driver << ", with 20 times the tokens\n" << toml);
+      CHECK(least_p_value(run(model, "rssa", {600, seed}), run(model, driver, {600, 1000 + seed})) > 1e-7);
+      CHECK(same_paths(run(model, driver, {8, seed}), run(model, driver, {8, seed, true, 1, true})));
+      ++leaping;
+    }
   }
-  CHECK(leaping >= all.size() / 10);
+  CHECK(leaping >= all.size() / 5);
 }
 
 TEST_CASE("the comparison of drivers catches a planted fault") {
@@ -61,7 +65,7 @@ TEST_CASE("the comparison of drivers catches a planted fault") {
       mend = { reaction = "Down -> Up", rate = 3 }
       serve = { reaction = "Q ->", delay = "gamma(shape=3, scale=0.2)", servers = 1, guard = "Up", )toml" +
                    keys + " }",
-               "first-reaction", {2000, keys.size()});
+               "first-reaction", {5000, keys.size()});
   };
   const Paths right = queue("memory = 'resume'");
   CHECK(least_p_value(right, queue("memory = 'resume', speed = 1")) > 1e-3);

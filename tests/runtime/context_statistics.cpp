@@ -120,7 +120,7 @@ struct Sample {
 Sample sample(const Scenario& scenario, ContextSettings settings, std::uint64_t seed, Fault fault = Fault::none) {
   settings.address.seed = seed;
   Trial trial(scenario, settings, fault);
-  std::vector<double> end_times(600);
+  std::vector<double> end_times(fault == Fault::none ? 600 : 1500);
   for (double& time : end_times) time = trial.run(15).time;
   return {trial.residuals, trial.shares, end_times};
 }

@@ -92,15 +92,15 @@ TEST_CASE("every part of a stream's address matters") {
   CHECK(streams.size() == 64);
 }
 
-TEST_CASE("the lanes step xoshiro256++") {
+TEST_CASE("the lanes step xoshiro256+") {
   Values wanted;
-  for (const std::uint64_t bits : Stream{41943041, 58720359, 3588806011781223, 3591011842654386})
+  for (const std::uint64_t bits : Stream{5, 211106232532999, 211106635186183, 9223759065350669058U})
     wanted.push_back(to_uniform(bits));
   on_every_instruction_set([&](const std::string&) {
     for (const std::size_t lanes : {1, 4, 64}) {
       const Values values = lane_uniforms({1, 2, 3, 4}, lanes, 10);
       CHECK(Values(values.begin(), values.begin() + 4) == wanted);
-      CHECK(values[9] == to_uniform(10450023813501588000U));
+      CHECK(values[9] == to_uniform(3466914240207415127U));
     }
   });
 }

@@ -29,11 +29,11 @@ NodeId at_counts(Graph& g, NodeId integrand, const std::vector<Amount>& counts) 
   })[0];
 }
 
-DealPlan::Linear plan_linear(Graph& g, const PathIntegral& integral, const std::vector<DealtFlow>& flows) {
-  DealPlan::Linear linear{integral.slot, g.extract(integral.integrand)};
-  const NodeId origin = at_counts(g, integral.integrand, {});
+DealPlan::Linear plan_linear(Graph& g, const LaneIntegral& integral, const std::vector<DealtFlow>& flows) {
+  DealPlan::Linear linear{integral.slot, g.extract(integral.body)};
+  const NodeId origin = at_counts(g, integral.body, {});
   for (std::uint32_t j = 0; j < flows.size(); ++j)
-    if (const NodeId after = at_counts(g, integral.integrand, flows[j].changes); after != origin)
+    if (const NodeId after = at_counts(g, integral.body, flows[j].changes); after != origin)
       linear.slopes.emplace_back(j, g.extract(g.make(Op::subtract, after, origin)));
   return linear;
 }
@@ -67,17 +67,17 @@ void list_inputs(const Graph& g, const std::vector<NodeId>& roots, DealPlan& pla
 
 }  // namespace
 
-void plan_dealing(const Net& net, Graph& graph, const std::vector<PathIntegral>& integrals, DealPlan& plan) {
+void plan_dealing(const Net& net, Graph& graph, const std::vector<LaneIntegral>& integrals, DealPlan& plan) {
   LaneGraph own(net);
   plan.flow = own.add_rows();
   std::vector<NodeId> roots;
-  for (const PathIntegral& integral : integrals) {
+  for (const LaneIntegral& integral : integrals) {
     if (integral.in_time) {
       plan.in_time.push_back(integral);
-    } else if (is_linear(graph, integral.integrand)) {
+    } else if (is_linear(graph, integral.body)) {
       plan.linear.push_back(plan_linear(graph, integral, plan.flows));
     } else {
-      roots.push_back(own.add(graph.extract(integral.integrand)));
+      roots.push_back(own.add(graph.extract(integral.body)));
       plan.integrands.emplace_back(integral.slot, own.output(roots.back(), false));
     }
   }

@@ -3,7 +3,7 @@
 
 #include <clockrace/components/leap_columns.hpp>
 #include <clockrace/runtime/drivers/rows/lane_graph.hpp>
-#include <clockrace/systems/expression/time_integral.hpp>
+#include <clockrace/runtime/drivers/rows/lane_integral.hpp>
 
 namespace clockrace {
 
@@ -14,14 +14,6 @@ struct DealtFlow {
   void fire(double times, State state) const {
     for (const auto [slot, amount] : changes) state[slot] += times * amount;
   }
-};
-
-// A slot that adds up an integrand over time.
-struct PathIntegral {
-  std::uint32_t slot = 0;
-  NodeId integrand = 0;
-  std::uint32_t element = 0;
-  std::shared_ptr<const TimeIntegral> in_time;  // instead, if the integrand uses t
 };
 
 struct DealPlan {
@@ -39,7 +31,7 @@ struct DealPlan {
 
   std::vector<DealtFlow> flows;
   std::vector<Linear> linear;
-  std::vector<PathIntegral> in_time;
+  std::vector<LaneIntegral> in_time;
   std::vector<std::uint32_t> in_time_needs;
 
   // The rest are computed in a table whose lanes are consecutive firings, each with the marking before it.
@@ -54,6 +46,6 @@ struct DealPlan {
 };
 
 // The plan has its flows already. The integrands are nodes of the graph.
-void plan_dealing(const Net& net, Graph& graph, const std::vector<PathIntegral>& integrals, DealPlan& plan);
+void plan_dealing(const Net& net, Graph& graph, const std::vector<LaneIntegral>& integrals, DealPlan& plan);
 
 }  // namespace clockrace

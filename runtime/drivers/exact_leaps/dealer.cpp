@@ -79,22 +79,16 @@ void Dealer::add_up(const Player& player, std::span<const double> firings, doubl
   }
 }
 
-// By bins, which leaves little for an insertion sort. The order ends with an entry for the leap's end, of no flow.
+// The order ends with an entry for the leap's end, of no flow.
 void Dealer::sort(std::span<const double> firings, std::size_t count) {
-  const std::size_t bins = 4 * count;
-  const auto bin_of = [&](double share) { return static_cast<std::int32_t>(share * static_cast<double>(bins)); };
-  bins_.assign(bins + 2, 0);
-  for (std::size_t k = 0; k < count; ++k) ++bins_[bin_of(shares_[k]) + 1];
-  std::partial_sum(bins_.begin(), bins_.end(), bins_.begin());
-  order_.resize(count + 1);
-  const double* share = shares_.data();
-  for (std::uint32_t flow = 0; flow < firings.size(); ++flow)
-    for (const double* end = share + static_cast<std::size_t>(firings[flow]); share < end; ++share)
-      order_[bins_[bin_of(*share)]++] = {*share, flow};
-  for (std::size_t k = 1; k < count; ++k)
-    for (std::size_t at = k; at > 0 && order_[at].share < order_[at - 1].share; --at)
-      std::swap(order_[at], order_[at - 1]);
-  order_[count] = {1, static_cast<std::uint32_t>(firings.size())};
+  const auto list = [&](const auto& add) {
+    const double* share = shares_.data();
+    for (std::uint32_t flow = 0; flow < firings.size(); ++flow)
+      for (const double* end = share + static_cast<std::size_t>(firings[flow]); share < end; ++share)
+        add({*share, flow});
+  };
+  sorter_.sort(count, list, order_);
+  order_.push_back({1, static_cast<std::uint32_t>(firings.size())});
 }
 
 // Sums run in the order of the firings, so they are the same at any width of the table.
@@ -107,7 +101,7 @@ void Dealer::add_by_table(State state, double from, double to) {
     if (input.changes.empty()) std::fill_n(table_.row(input.slot), table_.width(), slots_.back());
   }
   for (std::size_t first = 0; first < order_.size(); first += table_.width()) {
-    const std::span<const Firing> some =
+    const std::span<const DealtFiring> some =
         std::span(order_).subspan(first, std::min(table_.width(), order_.size() - first));
     for (std::size_t k = 0; k < some.size(); ++k) {
       table_.row(slot::time)[k] = time_at(some[k].share, from, to);
@@ -143,15 +137,15 @@ void Dealer::add_by_table(State state, double from, double to) {
 
 void Dealer::add_in_time(State state, double from, double to) {
   double since = from;
-  for (const Firing& firing : order_) {
+  for (const DealtFiring& firing : order_) {
     const double time = time_at(firing.share, from, to);
     refresh(net_, plan_.in_time_needs, state);
-    for (const PathIntegral& integral : plan_.in_time)
+    for (const LaneIntegral& integral : plan_.in_time)
       state[integral.slot] += integral.in_time->over(since, time, state, integral.element);
     since = time;
     if (firing.flow < plan_.flows.size()) plan_.flows[firing.flow].fire(1, state);
   }
-  for (const Firing& firing : std::span(order_).first(order_.size() - 1)) plan_.flows[firing.flow].fire(-1, state);
+  for (const DealtFiring& firing : std::span(order_).first(order_.size() - 1)) plan_.flows[firing.flow].fire(-1, state);
 }
 
 }  // namespace clockrace

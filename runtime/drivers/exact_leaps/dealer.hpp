@@ -5,7 +5,7 @@
 
 #include <clockrace/components/result_block.hpp>
 #include <clockrace/runtime/drivers/exact_leaps/deal_plan.hpp>
-#include <clockrace/systems/time/time_at.hpp>
+#include <clockrace/systems/time/uniform_times.hpp>
 #include <clockrace/systems/variates.hpp>
 
 namespace clockrace {
@@ -27,11 +27,6 @@ class Dealer {
   void deal_last(const Player& player, std::uint32_t flow, double from, double to);
 
  private:
-  struct Firing {
-    double share;  // of the time from the start to the end
-    std::uint32_t flow;
-  };
-
   void deal_in_halves(const Player& player, std::span<const double> firings, double from, double to);
   void add_up(const Player& player, std::span<const double> firings, double from, double to);
   void sort(std::span<const double> firings, std::size_t count);
@@ -43,8 +38,8 @@ class Dealer {
   LaneTable table_;
   std::vector<double> shares_;  // flow by flow
   std::vector<double> remaining_, lone_, slots_, sums_;
-  std::vector<Firing> order_;
-  std::vector<std::uint32_t> bins_;
+  std::vector<DealtFiring> order_;
+  UniformSorter sorter_;
 };
 
 }  // namespace clockrace

@@ -110,36 +110,35 @@ class LeapPlanner {
     plan_.stream = g_.add_rows(4);
   }
 
-  // Calls visit(j, count, is_rise, size) for each change of a count by a flow.
-  void for_each_change(const auto& visit) const {
-    for (std::size_t j = 0; j < plan_.flows.size(); ++j)
-      for (const auto [count, amount] : plan_.flows[j].changes) visit(j, count, amount > 0, std::abs(amount));
+  // Terms that are added one after another make one instruction.
+  Value weighted_sum(Value first, const std::vector<Amount>& weights, const std::vector<Value>& terms) const {
+    for (const auto [j, weight] : weights) first = first + terms[j] * weight;
+    return first;
   }
 
   // A bracket reaches past the expected flow by enough deviations that a leap seldom leaves any of them.
-  std::vector<Bounds> bracket_counts(const std::vector<Value>& expected) {
-    std::vector<std::array<Value, 2>> flows(plan_.counts.size(), {zero_, zero_});
-    std::set<std::pair<Row, bool>> sides;
-    for_each_change([&](std::size_t j, Row count, bool is_rise, double size) {
-      flows[count][is_rise] = flows[count][is_rise] + expected[j] * size;
-      sides.emplace(count, is_rise);
-    });
-    const double deviations = std::sqrt(2 * std::log(6.0 * static_cast<double>(sides.size())));
+  std::vector<Bounds> bracket_counts(const std::vector<Value>& hazards, Value span) {
+    for (std::uint32_t j = 0; j < plan_.flows.size(); ++j)
+      for (const auto [count, amount] : plan_.flows[j].changes)
+        sides_[{count, amount > 0}].push_back({j, std::abs(amount)});
+    const double deviations = std::sqrt(2 * std::log(6.0 * static_cast<double>(sides_.size())));
     std::vector<Bounds> brackets;
-    for (std::size_t i = 0; i < plan_.counts.size(); ++i) {
+    for (Row i = 0; i < plan_.counts.size(); ++i) {
       Count& count = plan_.counts[i];
-      const auto reach = [&](Value flow) {
+      const auto reach = [&](bool is_rise) {
+        const Value flow = weighted_sum(zero_, sides_[{i, is_rise}], hazards) * span;
         const Value root = flow.apply(Op::sqrt) + deviations / 2 * std::sqrt(count.least / small_count);
         return select(flow, root * root * net_.shortcuts.bracket_scale, 0.0);
       };
       const Value tokens = row(count.slot);
       Bounds& bracket = brackets.emplace_back(Bounds{tokens.id, tokens.id, true});
-      if (sides.contains({i, true})) {
-        count.rise = g_.output(reach(flows[i][true]).id);
-        bracket.high = (tokens + reach(flows[i][true])).id;
+      if (sides_.contains({i, true})) {
+        const Value rise = reach(true);
+        count.rise = g_.output(rise.id);
+        bracket.high = (tokens + rise).id;
       }
-      if (sides.contains({i, false})) {
-        const Value fall = smaller(reach(flows[i][false]), tokens);
+      if (sides_.contains({i, false})) {
+        const Value fall = smaller(reach(false), tokens);
         count.fall = g_.output(fall.id);
         bracket.low = (tokens - fall).id;
       }
@@ -155,14 +154,14 @@ class LeapPlanner {
     std::vector<Value> expected;
     for (std::uint32_t j = 0; j < plan_.flows.size(); ++j) {
       const Row before = step_.selection.sums + j;
-      Value firings = plan_.flows[j].firings ? (row(before + 1) - (j > 0 ? row(before) : zero_)) * span : zero_;
+      Value firings = plan_.flows[j].firings ? row(before + 1) - (j > 0 ? row(before) : zero_) : zero_;
       for (const Amount& change : plan_.flows[j].changes) {
         const Count& count = plan_.counts[change.row];
         firings = select(less(row(count.slot), count.least), 0.0, firings);
       }
       expected.push_back(firings);
     }
-    const std::vector<Bounds> brackets = bracket_counts(expected);
+    const std::vector<Bounds> brackets = bracket_counts(expected, span);
     const auto leaf_bounds = [&](const Node& leaf) {
       if (leaf.uses & uses::time) return Bounds{now_.id, horizon.id, true};
       if (count_of_.contains(leaf.b)) return brackets[count_of_[leaf.b]];
@@ -170,16 +169,18 @@ class LeapPlanner {
     };
     const auto bounds_of = [&](NodeId node) { return add_bounds(g_, g_.extract(node), leaf_bounds); };
     Value most = zero_, undecided = zero_;
+    std::vector<Value> ceilings;
     for (std::size_t j = 0; j < plan_.flows.size(); ++j) {
       const Bounds rate = bounds_of(step_.hazards[j].rate), ways = bounds_of(step_.hazards[j].ways);
       const Value may_fail = value(may_be_undefined(g_, g_.extract(step_.hazards[j].rate), leaf_bounds));
       undecided = either(undecided, both(may_fail, value(ways.high)));
       const Value high = value(rate.high) * value(ways.high);
-      most = most + (g_.value_of(rate.high) ? high : select(value(ways.high), high, 0.0));
+      ceilings.push_back(g_.value_of(rate.high) ? high : select(value(ways.high), high, 0.0));
       const Value least_rate = rate.non_negative ? value(rate.low) : larger(value(rate.low), 0.0);
       const Value least_ways = ways.non_negative ? value(ways.low) : larger(value(ways.low), 0.0);
       floors_.push_back(kept(select(expected[j], least_rate * least_ways, 0.0), false));
     }
+    for (const Value ceiling : ceilings) most = most + ceiling;
     for (const NodeId alarm : step_.alarms) undecided = either(undecided, may_hold(bounds_of(alarm)));
     for (const NodeId number : step_.steady) {
       const Bounds bounds = bounds_of(number);
@@ -237,36 +238,40 @@ class LeapPlanner {
     plan_.race = g_.program();
   }
 
+  std::vector<Value> rows_of_firings() const {
+    std::vector<Value> firings;
+    for (const Flow& flow : plan_.flows) firings.push_back(flow.firings ? row(flow.firings) : zero_);
+    return firings;
+  }
+
   void plan_fit() {
-    std::map<Row, Value> excesses;  // by the row of the reach
-    for_each_change([&](std::size_t j, Row count, bool is_rise, double size) {
-      const Row reach = is_rise ? plan_.counts[count].rise : plan_.counts[count].fall;
-      Value& excess = excesses.try_emplace(reach, row(reach).apply(Op::negate)).first->second;
-      excess = excess + row(plan_.flows[j].firings) * size;
-    });
-    Value worst = zero_.like(-1);
-    for (const auto& entry : excesses) worst = larger(worst, entry.second);
+    const std::vector<Value> firings = rows_of_firings();
+    Value room = zero_;
+    for (auto [side, weights] : sides_) {
+      const Count& count = plan_.counts[side.first];
+      for (Amount& weight : weights) weight.amount = -weight.amount;
+      room = smaller(room, weighted_sum(row(side.second ? count.rise : count.fall), weights, firings));
+    }
+    const Value worst = room.apply(Op::negate);
     plan_.excess = g_.output(select(leaps_, worst, 0.0).id);
     plan_.no_excess = g_.output(zero_.id);
     plan_.fit = g_.program();
   }
 
   void plan_post() {
-    std::map<Row, Value> counts;
-    Value total = zero_, events = row(step_.events);
+    std::map<Row, std::vector<Amount>> by_slot;
+    std::vector<Amount> all;
     auto dealt = plan_.dealing.flows.begin();
-    for (const Flow& flow : plan_.flows) {
-      if (!flow.firings) continue;
-      total = total + row(flow.firings);
-      if (!net_.families[flow.instance.family].is_hidden) events = events + row(flow.firings);
-      for (const auto [slot, amount] : dealt->changes) {
-        Value& count = counts.try_emplace(slot, row(slot)).first->second;
-        count = count + row(flow.firings) * amount;
-      }
+    for (std::uint32_t j = 0; j < plan_.flows.size(); ++j) {
+      if (!plan_.flows[j].firings) continue;
+      all.push_back({j, 1});
+      if (!net_.families[dealt->instance.family].is_hidden) by_slot[step_.events].push_back({j, 1});
+      for (const auto [slot, amount] : dealt->changes) by_slot[slot].push_back({j, amount});
       ++dealt;
     }
-    for (const auto& [slot, count] : counts) g_.output_in(slot, count.id);
-    g_.output_in(step_.events, events.id);
+    const std::vector<Value> firings = rows_of_firings();
+    const Value total = weighted_sum(zero_, all, firings);
+    for (const auto& [slot, weights] : by_slot) g_.output_in(slot, weighted_sum(row(slot), weights, firings).id);
 
     // What the race has left of the exponential variate serves the single step.
     const Value end = row(plan_.end), wait = row(step_.draw.wait);
@@ -309,6 +314,8 @@ class LeapPlanner {
   std::map<Row, std::uint32_t> count_of_;
   const Value zero_, now_;
   // What one program leaves for the next.
+  std::map<std::pair<Row, bool>, std::vector<Amount>>
+      sides_;  // of a count and whether it rises: flows, and by how much
   std::vector<Value> floors_, running_floors_;
   Value most_ = zero_, undecided_ = zero_, horizon_ = zero_, leaps_ = zero_, doubt_ = zero_, next_span_ = zero_;
 };

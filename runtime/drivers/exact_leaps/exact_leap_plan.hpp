@@ -22,7 +22,7 @@ struct SingleStep {
   std::vector<Hazard> hazards;
   std::vector<NodeId> alarms;  // they must be 0 throughout a leap: `stop`, and whether an immediate is enabled
   std::vector<NodeId> steady;  // they must not change: the numbers of clocks that run
-  std::vector<PathIntegral> integrals;
+  std::vector<LaneIntegral> integrals;
 
   Selection selection;
   DrawRows draw;

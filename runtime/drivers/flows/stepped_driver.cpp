@@ -67,7 +67,7 @@ std::string explain_steps(const Net& net, const SteppedPlan& plan) {
 
 // The target and the next change take two rows more.
 SteppedDriver::SteppedDriver(const Net& net, const SteppedPlan& plan)
-    : RowDriver(net, {plan.layout.count + 2, plan.layout.constants},
+    : RowDriver(net, {plan.layout.count + 2, plan.layout.constants, plan.layout.longest_program},
                 {plan.instant.events, plan.layout.count, plan.layout.count + 1}, plan.lanes),
       instant_(net, plan.instant),
       stepped_(plan) {}

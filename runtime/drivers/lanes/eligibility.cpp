@@ -90,9 +90,8 @@ struct Prices {
   double operation, elementary, term;
 
   double of(const LaneInstruction& x) const {
-    const bool slow = x.op == Op::exp || x.op == Op::log || x.op == Op::sin || x.op == Op::cos || x.op == Op::power;
     if (is_rare_function(x.op)) return lane_by_lane;
-    return slow ? elementary : x.op == Op::divide ? 2 * operation : operation;
+    return has_vector_form(x.op) ? elementary : x.op == Op::divide ? 2 * operation : operation;
   }
 };
 constexpr Prices lane_prices{0.08, 1, 0.025}, sparse_prices{2, 15, 0.6};

@@ -310,7 +310,7 @@ class Planner {
       step_.hazards.push_back({instance, hazards_[j].rate, ways,
                                plan_.moves.acts[1 + j] || moves_clocked(plan_, family_of(instance), instance.row)});
     }
-    for (const LaneIntegral& x : plan_.integrals) step_.integrals.push_back({x.slot, x.body, x.element, x.in_time});
+    step_.integrals = plan_.integrals;
     step_.selection = plan_.hazard_selection;
     step_.draw = plan_.draw;
     step_.events = plan_.watch.events;

@@ -6,7 +6,7 @@
 
 #include <clockrace/runtime/drivers/exact_leaps/exact_leap_plan.hpp>
 #include <clockrace/runtime/drivers/lanes/action_plan.hpp>
-#include <clockrace/systems/expression/time_integral.hpp>
+#include <clockrace/runtime/drivers/rows/lane_integral.hpp>
 
 namespace clockrace {
 
@@ -37,14 +37,6 @@ struct ClockedPlace {
   Row taking = 0;               // that of the step's outcome
   Row uniform = 0;              // if tokens are taken at random
   Row rank = 0;                 // of the token that the step took, oldest first; infinity if it took none
-};
-
-struct LaneIntegral {
-  std::uint32_t slot = 0;  // holds the integral up to the previous time
-  Row integrand = 0;
-  std::uint32_t element = 0;
-  std::shared_ptr<const TimeIntegral> in_time;  // instead, if the integrand uses t
-  NodeId body = 0;                              // the integrand, while the plan is made
 };
 
 // Hazards in t are bounded over a window of time, which lasts until its end or a rejection.

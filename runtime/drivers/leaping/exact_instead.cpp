@@ -14,7 +14,8 @@ bool is_place(const Net& net, const Arc& arc) { return net.blocks[arc.place.bloc
 // than they take and whose hazards are not constant.
 bool may_multiply(const Net& net) {
   return std::ranges::any_of(net.families, [&](const Family& family) {
-    const bool is_steady = family.timing == Timing::hazard && !(family.rate.uses() & uses::changing) && family.guard.empty();
+    const bool is_steady =
+        family.timing == Timing::hazard && !(family.rate.uses() & uses::changing) && family.guard.empty();
     for (std::uint32_t row = 0; row < family.rows; ++row) {
       double gain = 0, need = 0;
       for (const Arc& arc : family.arcs) {
@@ -58,9 +59,12 @@ double cost_ratio(const Net& net, State state, bool on_lanes) {
 }  // namespace
 
 bool is_exact_as_cheap(const Net& net, bool on_lanes) {
-  const auto is_delay = [](const Family& family) { return family.timing == Timing::delay; };
+  // `tau` has its own rules for these, and fires immediates in bulk.
+  const auto differs = [](const Family& family) {
+    return family.timing == Timing::delay || family.timing == Timing::immediate || family.reads_waited;
+  };
   if (net.method != Method::tau || net.dt > 0 || net.pauses || !net.shortcuts.has(Shortcut::exact_for_tau) ||
-      std::ranges::any_of(net.families, is_delay))
+      std::ranges::any_of(net.families, differs))
     return false;
   // Counts that multiply could make the exact method dear, so only a large net with much to gain takes that risk.
   const double least_ratio = !may_multiply(net) ? 1 : on_lanes ? infinity : 20;

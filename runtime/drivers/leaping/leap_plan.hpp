@@ -6,9 +6,9 @@
 
 #include <clockrace/runtime/drivers/flows/crossings.hpp>
 #include <clockrace/runtime/drivers/flows/stepped_driver.hpp>
-#include <clockrace/runtime/drivers/lanes/lane_plan.hpp>
 #include <clockrace/runtime/drivers/leaping/capped_step.hpp>
 #include <clockrace/runtime/drivers/leaping/forks.hpp>
+#include <clockrace/runtime/drivers/rows/lane_integral.hpp>
 
 namespace clockrace {
 

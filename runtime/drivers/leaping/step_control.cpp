@@ -110,7 +110,8 @@ class AdaptiveStep {
       if (net_.whole_counts()) {
         fastest = larger(fastest, larger(x.inflow, x.outflow) / gain);
       } else {
-        fastest = larger(fastest, larger(x.inflow / gain, x.outflow / smaller(gain, larger(x.count, 1.0) * leap_turnover)));
+        fastest =
+            larger(fastest, larger(x.inflow / gain, x.outflow / smaller(gain, larger(x.count, 1.0) * leap_turnover)));
       }
     }
     return fastest;

@@ -228,6 +228,7 @@ LaneProgram LaneGraph::program() {
   }
   for (const auto& [row, node] : assignments_)
     if (row != rows[node]) program.push_back({Op::load, true, row, rows[node]});
+  layout.longest_program = std::max(layout.longest_program, static_cast<Row>(program.size()));
   outputs_.clear();
   exact_.clear();
   assignments_.clear();

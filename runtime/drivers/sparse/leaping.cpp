@@ -5,7 +5,7 @@
 namespace clockrace {
 namespace {
 
-constexpr double most_credit = 12;     // in passes
+constexpr double most_credit = 12;      // in passes
 constexpr double named_tolerance = 30;  // how many times dearer than single steps leaps may then be
 
 }  // namespace
@@ -75,9 +75,8 @@ double Leaping::leap() {
   const double from = leap_->now();
   const SparseLeap::Outcome& outcome = leap_->take();
   if (follows_) {
-    order_.deal(outcome.spells, from, leap_->now(), [&](std::span<const LeapOrder::Firing> firings) {
-      for (const auto& [time, channel] : firings) loop_.follow(channel, time);
-    });
+    order_.deal(outcome.spells, from, leap_->now(),
+                [&](std::uint32_t channel, double time) { loop_.follow(channel, time); });
   } else {
     r_.add_firings(outcome.firings, outcome.hidden);
   }
@@ -85,7 +84,7 @@ double Leaping::leap() {
   pending_ = outcome.pending;
   room_ -= outcome.firings;
   candidate_cost_ = (outcome.cost + 8 * candidate_cost_) / (outcome.candidates + 8);
-  const double worth = outcome.firings * LeapPrices::single_step * (is_named_ ? named_tolerance : 1);
+  const double worth = outcome.firings * scope_.step_cost * (is_named_ ? named_tolerance : 1);
   credit_ += worth;
   saving_ += worth;
   return outcome.cost;
@@ -138,7 +137,7 @@ void Leaping::advance(double target) {
     credit_ = std::min(credit_ - cost, most_credit * scope_.pass_cost);
     saving_ -= cost;
     if (credit_ <= 0 || pending_ != none || leap_->now() == barrier) return end();
-    spent += cost + (follows_ ? (r_.firings() - firings) * LeapPrices::single_step : 0);
+    spent += cost + (follows_ ? (r_.firings() - firings) * scope_.step_cost : 0);
   }
 }
 

@@ -45,7 +45,7 @@ class Leaping {
   std::vector<double> turnovers_;
 
   Phase phase_ = Phase::single_steps;
-  bool follows_ = false;  // the replicate is taken through every firing
+  bool follows_ = false;                                              // the replicate is taken through every firing
   double next_check_ = infinity, patience_ = 0, least_patience_ = 0;  // in firings
   double span_ = 0, candidate_cost_ = 0;
   double credit_ = 0;  // what leaps may still cost beyond single steps

@@ -120,7 +120,8 @@ void SparseReplicate::check_limits(Instance instance) {
   const Net& net = *world.net;
   if (events() >= net.max_events && !world.family_of(instance).is_hidden) fail_max_events(net, instance);
   if (instant_.endless(net, world.state(), world.now(), events())) fail_endless_instant(net, instance);
-  check_at_ = firings_ + std::min(std::max<double>(InstantWatch::interval, world.plan->slots), net.max_events - events());
+  check_at_ =
+      firings_ + std::min(std::max<double>(InstantWatch::interval, world.plan->slots), net.max_events - events());
 }
 
 // As for an effect, all counts change before any is announced, and anonymous tokens come last. What is recorded can

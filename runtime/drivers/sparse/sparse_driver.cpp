@@ -31,7 +31,8 @@ class StepBudget {
 
 class SparseDriver final : public Driver {
  public:
-  SparseDriver(const Net& net, const SparsePlan& plan) : Driver(net), r_(net, plan), start_(r_), loop_(r_), leaping_(r_, loop_) {}
+  SparseDriver(const Net& net, const SparsePlan& plan)
+      : Driver(net), r_(net, plan), start_(r_), loop_(r_), leaping_(r_, loop_) {}
 
   void start(std::size_t, const PathStart& start) override {
     const bool undoes = can_undo_ && start.same_slots;
@@ -140,7 +141,8 @@ std::unique_ptr<DriverPlan> plan_sparse_driver(Net& net, std::shared_ptr<const S
   const bool leaps = !plan->leaps.families.empty();
   net.layout.method = method_name(leaps ? Method::exact_leap : plan->method);
   auto planned = std::make_unique<PlannedSparse>(net, std::move(plan));
-  planned->explanation = "one replicate at a time, as " + why_not_lanes + (leaps ? "; rssa while counts are small" : "");
+  planned->explanation =
+      "one replicate at a time, as " + why_not_lanes + (leaps ? "; rssa while counts are small" : "");
   return planned;
 }
 

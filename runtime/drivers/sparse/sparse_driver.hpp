@@ -7,6 +7,7 @@ namespace clockrace {
 
 struct SparsePlan;
 
-std::unique_ptr<DriverPlan> plan_sparse_driver(Net& net, std::shared_ptr<const SparsePlan> plan, const std::string& why_not_lanes);
+std::unique_ptr<DriverPlan> plan_sparse_driver(Net& net, std::shared_ptr<const SparsePlan> plan,
+                                               const std::string& why_not_lanes);
 
 }  // namespace clockrace

@@ -5,6 +5,30 @@
 #include <utility>
 
 namespace clockrace {
+namespace {
+
+// In the one order of all drivers, so that rounding keeps a sum within its bounds. Both bounds are added side by side,
+// as each addition waits for the last.
+template <std::size_t count>
+void add_up(const Derived& derived, std::array<const double*, count> terms, std::array<double*, count> slots) {
+  using Values = std::array<double, count>;
+  const auto term = [&](std::size_t row) {
+    Values values;
+    for (std::size_t i = 0; i < count; ++i) values[i] = terms[i][row];
+    return values;
+  };
+  const auto add = [](Values a, const Values& b) {
+    for (std::size_t i = 0; i < count; ++i) a[i] += b[i];
+    return a;
+  };
+  for (std::uint32_t k = 0; k < derived.count; ++k) {
+    const Values sums =
+        derived.offsets ? add_terms((*derived.offsets)[k], (*derived.offsets)[k + 1], Values{}, term, add) : term(k);
+    for (std::size_t i = 0; i < count; ++i) slots[i][derived.first + k] = sums[i];
+  }
+}
+
+}  // namespace
 
 LeapBounds::LeapBounds(const Net& net, const SparsePlan& sparse, SparseLeapPlan& plan)
     : budgets(plan.instances.size()),
@@ -24,14 +48,6 @@ LeapBounds::LeapBounds(const Net& net, const SparsePlan& sparse, SparseLeapPlan&
   terms_.resize(2 * rows);
 }
 
-// In the one order of all drivers, so that rounding keeps a sum within its bounds.
-void LeapBounds::add_up(const Derived& derived, const double* terms, double* slots) const {
-  const auto term = [&](std::size_t row) { return terms[row]; };
-  for (std::uint32_t k = 0; k < derived.count; ++k)
-    slots[derived.first + k] =
-        derived.offsets ? add_terms((*derived.offsets)[k], (*derived.offsets)[k + 1], 0.0, term, std::plus<>()) : terms[k];
-}
-
 void LeapBounds::allot_budgets(double span) {
   const double margin = deviations_ / 2, scale = net_.shortcuts.bracket_scale;
   budget = 0;
@@ -41,7 +57,8 @@ void LeapBounds::allot_budgets(double span) {
       if (!(mean >= 1)) {
         budgets[j] = 0;
         if (mean > 0)
-          for (const Amount& change : plan_.changes[j]) fluxes_[side_of(change)].other += mean * std::abs(change.amount);
+          for (const Amount& change : plan_.changes[j])
+            fluxes_[side_of(change)].other += mean * std::abs(change.amount);
         continue;
       }
       const double root = std::sqrt(mean) + margin;
@@ -99,15 +116,14 @@ bool LeapBounds::compute(double* slots, double horizon) {
   highs[slot::time] = horizon;
   for (SparseLeapPlan::Terms& terms : plan_.derived) {
     terms.values.run(slots, {terms_.data()});
-    add_up(*terms.derived, terms_.data(), slots);
+    add_up<1>(*terms.derived, {terms_.data()}, {slots});
   }
   for (SparseLeapPlan::Flows& family : plan_.families) family.hazards.run(slots, {hazards_.data() + family.first});
   allot_budgets(horizon - slots[slot::time]);
   bracket_counts(slots);
   for (SparseLeapPlan::Terms& terms : plan_.derived) {
     terms.bounds.run(slots, {terms_.data(), more_terms});
-    add_up(*terms.derived, terms_.data(), lows);
-    add_up(*terms.derived, more_terms, highs);
+    add_up<2>(*terms.derived, {terms_.data(), more_terms}, {lows, highs});
   }
   if (has_alarm(slots)) return false;
   for (SparseLeapPlan::Flows& family : plan_.families)

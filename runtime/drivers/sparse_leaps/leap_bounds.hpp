@@ -32,7 +32,6 @@ class LeapBounds {
     double budgeted = 0, other = 0;  // in tokens; the second is only expected
   };
 
-  void add_up(const Derived& derived, const double* terms, double* slots) const;
   void allot_budgets(double span);
   void bracket_counts(double* slots);
   bool has_alarm(const double* slots);

@@ -3,8 +3,6 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/laws/counts.hpp>
 
-#include <numeric>
-
 namespace clockrace {
 
 void LeapOrder::deal(const std::vector<LeapSpell>& spells, double from, double to, const Follow& follow) {
@@ -14,12 +12,16 @@ void LeapOrder::deal(const std::vector<LeapSpell>& spells, double from, double t
   const double most_at_once = 4096 + 64 * static_cast<double>(spells.size()), middle = time_at(0.5, from, to);
   if (total > most_at_once && from < middle && middle < to) return deal_in_halves(spells, from, to, follow);
   drawn_.resize(static_cast<std::size_t>(total));
-  Firing* next = drawn_.data();
-  for (const LeapSpell& spell : spells)
-    for (const Firing* end = next + static_cast<std::size_t>(spell.count); next < end; ++next)
-      *next = {time_at(variates.uniform(), spell.from, spell.to), spell.channel};
-  sort(from, to);
-  follow(sorted_);
+  DealtFiring* next = drawn_.data();
+  const auto share_of = [&](double time) { return to > from ? (time - from) / (to - from) : 0; };
+  for (const LeapSpell& spell : spells) {
+    const double first = share_of(spell.from), last = share_of(spell.to);
+    for (const DealtFiring* end = next + static_cast<std::size_t>(spell.count); next < end; ++next)
+      *next = {time_at(variates.uniform(), first, last), spell.channel};
+  }
+  sorter_.sort(
+      drawn_.size(), [&](const auto& add) { std::ranges::for_each(drawn_, add); }, sorted_);
+  for (const auto [share, channel] : sorted_) follow(channel, share < 1 ? time_at(share, from, to) : to);
 }
 
 void LeapOrder::deal_in_halves(const std::vector<LeapSpell>& spells, double from, double to, const Follow& follow) {
@@ -36,23 +38,6 @@ void LeapOrder::deal_in_halves(const std::vector<LeapSpell>& spells, double from
   }
   deal(early, from, middle, follow);
   deal(late, middle, to, follow);
-}
-
-// By bins, which leaves little for an insertion sort.
-void LeapOrder::sort(double from, double to) {
-  const std::size_t bins = 4 * drawn_.size();
-  const double width = std::max(to - from, std::numeric_limits<double>::min());
-  const auto bin_of = [&](const Firing& x) {
-    return static_cast<std::int64_t>((x.time - from) / width * static_cast<double>(bins));
-  };
-  bins_.assign(bins + 2, 0);
-  for (const Firing& firing : drawn_) ++bins_[bin_of(firing) + 1];
-  std::partial_sum(bins_.begin(), bins_.end(), bins_.begin());
-  sorted_.resize(drawn_.size());
-  for (const Firing& firing : drawn_) sorted_[bins_[bin_of(firing)]++] = firing;
-  for (std::size_t k = 1; k < sorted_.size(); ++k)
-    for (std::size_t at = k; at > 0 && sorted_[at].time < sorted_[at - 1].time; --at)
-      std::swap(sorted_[at], sorted_[at - 1]);
 }
 
 }  // namespace clockrace

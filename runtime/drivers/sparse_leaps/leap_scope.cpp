@@ -34,17 +34,21 @@ class Reads {
   std::vector<const Formula*> formulas_;
 };
 
-double cost_of_pass(const Net& net, const SparsePlan& plan, const std::vector<std::uint32_t>& derived) {
-  double cost = 4 * LeapPrices::program;
-  for (std::size_t f = 0; f < net.families.size(); ++f)
-    if (const Family& family = net.families[f];
-        has_channels(family, plan.families[f]) || family.timing == Timing::immediate)
-      cost += LeapPrices::program + LeapPrices::flow * family.rows;
-  for (const std::uint32_t id : derived) {
-    const Derived& value = net.derived[id];
-    cost += LeapPrices::program + LeapPrices::term * (value.offsets ? value.offsets->back() : value.count);
+void estimate_costs(const Net& net, const SparsePlan& plan, LeapScope& scope) {
+  double programs = 4, flows = 0, terms = 0;
+  for (std::size_t f = 0; f < net.families.size(); ++f) {
+    const Family& family = net.families[f];
+    if (!has_channels(family, plan.families[f]) && family.timing != Timing::immediate) continue;
+    ++programs;
+    flows += family.rows;
   }
-  return cost;
+  for (const std::uint32_t id : scope.derived) {
+    const Derived& value = net.derived[id];
+    ++programs;
+    terms += value.offsets ? value.offsets->back() : value.count;
+  }
+  scope.pass_cost = LeapPrices::program * programs + LeapPrices::flow * flows + LeapPrices::term * terms;
+  scope.step_cost = LeapPrices::single_step + LeapPrices::shared_term * terms / std::max(flows, 1.0);
 }
 
 }  // namespace
@@ -85,7 +89,7 @@ LeapScope find_leap_scope(const Net& net, const SparsePlan& plan) {
   }
   if (std::ranges::count(scope.families, true) == 0) return {};
   scope.derived = bounded.derived;
-  scope.pass_cost = cost_of_pass(net, plan, scope.derived);
+  estimate_costs(net, plan, scope);
   return scope;
 }
 
@@ -123,8 +127,9 @@ LeapForecast forecast_leaps(World& world, std::vector<double>& turnovers) {
   const double sample_gap = world.until / static_cast<double>(world.net->layout.times.size());
   const double span = std::min(std::sqrt(pass / (candidate_cost * slope)), sample_gap);
   const double returns = barred + 1 / sample_gap;
-  const double cost = pass * (1 / span + LeapScope::passes_in_a_return * returns) + candidate_cost * (slope * span + single);
-  return {span, (total - single - barred) * span, LeapPrices::single_step * total / cost};
+  const double cost =
+      pass * (1 / span + LeapScope::passes_in_a_return * returns) + candidate_cost * (slope * span + single);
+  return {span, (total - single - barred) * span, plan.leaps.step_cost * total / cost};
 }
 
 }  // namespace clockrace

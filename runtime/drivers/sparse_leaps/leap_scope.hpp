@@ -8,9 +8,9 @@ namespace clockrace {
 // Costs, in rough nanoseconds. They steer a replicate's choices, so they must not depend on the machine, on what is
 // recorded, or on a score.
 struct LeapPrices {
-  static constexpr double single_step = 35;  // a firing without leaps
-  static constexpr double flow = 22, term = 2, program = 60;  // in a pass over the net
-  static constexpr double candidate = 50, split = 80, split_flow = 10;
+  static constexpr double single_step = 20, shared_term = 1;  // of a firing without leaps
+  static constexpr double flow = 16, term = 2, program = 60;  // in a pass over the net
+  static constexpr double candidate = 40, split = 60, split_flow = 10;
 };
 
 // The plan has its families and pools already.

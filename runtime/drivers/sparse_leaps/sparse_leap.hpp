@@ -2,8 +2,8 @@
 //
 // Each flow's certain firings are drawn for the whole leap, and are uniform over it. A doubtful candidate does not end
 // the leap: binomial draws say how many of those have come by then, but only for the flows that move what its hazard
-// reads. The leap ends at its horizon, or at the first firing that exceeds a budget or a slack. That is a stopping time,
-// so what was drawn beyond it may be forgotten.
+// reads. The leap ends at its horizon, or at the first firing that exceeds a budget or a slack. That is a stopping
+// time, so what was drawn beyond it may be forgotten.
 #pragma once
 
 #include <clockrace/components/random_stream.hpp>

@@ -126,7 +126,8 @@ SparseLeapPlan::SparseLeapPlan(const Net& net, const SparsePlan& plan) {
     for (std::uint32_t flow = 0; flow < instances.size(); ++flow)
       for (const Amount& change : changes[flow]) add(change.row, flow);
   });
-  for (std::size_t b = 0; b < net.blocks.size(); ++b) counts += plan.leaps.largest_changes[b] > 0 ? net.blocks[b].size : 0;
+  for (std::size_t b = 0; b < net.blocks.size(); ++b)
+    counts += plan.leaps.largest_changes[b] > 0 ? net.blocks[b].size : 0;
 }
 
 }  // namespace clockrace
