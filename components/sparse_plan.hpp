@@ -200,6 +200,7 @@ struct LeapScope {
   std::vector<bool> families;           // beside Net::families: whether a leap may hold their firings
   std::vector<double> largest_changes;  // beside Net::blocks: by such a firing; 0 if the block needs no brackets
   std::vector<std::uint32_t> derived;   // what hazards, immediates and `stop` read
+  double candidate_cost = 0;            // a first guess
   double pass_cost = 0, step_cost = 0;  // of a pass over the net, and of a firing without leaps
 };
 

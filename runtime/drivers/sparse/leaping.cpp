@@ -34,7 +34,7 @@ void Leaping::put_off() {
 bool Leaping::is_promising() {
   const LeapForecast forecast = forecast_leaps(world_, turnovers_);
   span_ = forecast.span;
-  candidate_cost_ = LeapPrices::candidate + LeapPrices::split;
+  candidate_cost_ = scope_.candidate_cost;
   credit_ = most_credit * scope_.pass_cost;
   saving_ = 0;
   return forecast.certain >= 2 && forecast.gain > (is_named_ ? 1 / named_tolerance : 1.3);

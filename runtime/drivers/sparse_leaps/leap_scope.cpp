@@ -35,7 +35,7 @@ class Reads {
 };
 
 void estimate_costs(const Net& net, const SparsePlan& plan, LeapScope& scope) {
-  double programs = 4, flows = 0, terms = 0;
+  double programs = 4, flows = 0, terms = 0, longest_sum = 0;
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     if (!has_channels(family, plan.families[f]) && family.timing != Timing::immediate) continue;
@@ -45,9 +45,13 @@ void estimate_costs(const Net& net, const SparsePlan& plan, LeapScope& scope) {
   for (const std::uint32_t id : scope.derived) {
     const Derived& value = net.derived[id];
     ++programs;
-    terms += value.offsets ? value.offsets->back() : value.count;
+    const double rows = value.offsets ? value.offsets->back() : value.count;
+    terms += rows;
+    longest_sum = std::max(longest_sum, rows / std::max(value.count, 1U));
   }
   scope.pass_cost = LeapPrices::program * programs + LeapPrices::flow * flows + LeapPrices::term * terms;
+  scope.candidate_cost =
+      LeapPrices::candidate + LeapPrices::split + longest_sum * (LeapPrices::fresh_term + LeapPrices::split_flow);
   scope.step_cost = LeapPrices::single_step + LeapPrices::shared_term * terms / std::max(flows, 1.0);
 }
 
@@ -93,10 +97,11 @@ LeapScope find_leap_scope(const Net& net, const SparsePlan& plan) {
   return scope;
 }
 
-// The doubt grows with the span by each hazard times the turnover of its inputs. The best span spends as much on
+// The doubt grows with the span by each hazard times the turnover of its inputs. For what else a rate reads, the
+// outputs stand in. The best span spends as much on
 // candidates as on its pass.
 LeapForecast forecast_leaps(World& world, std::vector<double>& turnovers) {
-  constexpr double least_large_count = 50, candidate_cost = LeapPrices::candidate + LeapPrices::split;
+  constexpr double least_large_count = 50;
   const SparsePlan& plan = *world.plan;
   const auto for_each_hazard = [&](const auto& visit) {
     for (const Instance x : plan.channels.instances) {
@@ -121,9 +126,13 @@ LeapForecast forecast_leaps(World& world, std::vector<double>& turnovers) {
   if (!(single + barred < total)) return {};
   double slope = 0;
   for_each_hazard([&](Instance x, double hazard, bool) {
-    for (const Arc& arc : world.plan_of(x).inputs) slope += hazard * turnovers[arc.place[x.row]];
+    const Family& family = world.family_of(x);
+    for (const Arc& arc : family.arcs)
+      if (arc.need[x.row] > 0 ||
+          ((family.rate.uses() & uses::marking) && plan.leaps.largest_changes[arc.place.block] > 0))
+        slope += hazard * turnovers[arc.place[x.row]];
   });
-  const double pass = plan.leaps.pass_cost;
+  const double pass = plan.leaps.pass_cost, candidate_cost = plan.leaps.candidate_cost;
   const double sample_gap = world.until / static_cast<double>(world.net->layout.times.size());
   const double span = std::min(std::sqrt(pass / (candidate_cost * slope)), sample_gap);
   const double returns = barred + 1 / sample_gap;

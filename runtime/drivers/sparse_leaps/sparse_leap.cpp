@@ -125,7 +125,7 @@ void SparseLeap::list_slot(std::uint32_t block, std::uint32_t slot) {
     const std::uint32_t end = derived.offsets ? (*derived.offsets)[k + 1] : k + 1;
     for (std::uint32_t row = first; row < end; ++row) list_reads(derived.body, row);
     stale_.emplace_back(&derived, k);
-    outcome_.cost += 3 * LeapPrices::term * (end - first);
+    outcome_.cost += LeapPrices::fresh_term * (end - first);
   }
 }
 
