@@ -80,6 +80,7 @@ constexpr Uses assigned = 32;
 constexpr Uses history = 64;  // integral() and change()
 constexpr Uses local = 128;   // `let`, `waited` and `mark`
 constexpr Uses row = 256;     // it differs among the rows of a family
+constexpr Uses token = 512;   // the attributes or the arrival of a single token
 constexpr Uses parameters = swept | tuned | drawn | assigned;
 constexpr Uses changing = time | marking | assigned | history | local;  // within one replicate
 }  // namespace uses

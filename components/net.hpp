@@ -63,6 +63,9 @@ struct Block {
   enum class Holds { tokens, amount, continuous };
   Holds holds = Holds::tokens;
   bool settable = false;  // while the replicate is paused
+
+  std::uint32_t token_kind = none;  // that a place holds, or that a view shows
+  Formula order;                    // of a place's tokens, by element; it reads the kind's own view
 };
 
 // A slot for each row of a family.
@@ -149,6 +152,44 @@ struct Wait {
   SlotColumn place, value;
 };
 
+// Formulas see a token in a view: a block into which its numbers are copied first. Its other attributes follow these.
+namespace view {
+constexpr std::uint32_t arrival = 0;  // in its place
+constexpr std::uint32_t id = 1;
+}  // namespace view
+
+struct TokenKind {
+  std::string name;
+  std::vector<std::string> attributes;  // `id` first
+  std::uint32_t view = 0;               // of a token that is being made or put in order
+  std::vector<Step> steps;              // they make one
+};
+
+// An input of a family whose token is chosen before the firing, and shown in a view.
+struct TokenInput {
+  std::uint32_t arc = 0, view = 0;
+  std::uint32_t filter = none;  // in Net::token_filters
+  SlotColumn total;             // of that filter's weights
+  bool is_assigned = false;     // by `do`
+};
+
+// Gives each token of some places a weight: 0 if a guard refuses it, and otherwise its factor in a rate.
+struct TokenFilter {
+  struct Match {
+    SlotColumn place;
+    std::uint32_t attribute = 0;  // in a view
+  };
+
+  std::uint32_t family = 0, view = 0;
+  std::uint32_t rows = 0;  // those of the family, or else the elements of the place
+  SlotColumn place;
+  Formula weight;
+  Formula bound;                // if the weight changes with the time: up to slot::window_end
+  std::vector<Match> matches;   // its own place, and then those in which a token must have a match
+  bool counts_matches = false;  // the weight is multiplied by the ways to match
+  std::uint32_t totals = 0;     // the block
+};
+
 enum class Timing { hazard, delay, at, immediate, triggered };
 enum class Take { random, oldest, newest };
 
@@ -193,6 +234,7 @@ struct Family {
   Take take = Take::random;
   std::vector<Wait> waits;
   bool reads_waited = false, reads_mark = false;
+  std::vector<TokenInput> token_inputs;  // in the order of their arcs
   Formula priority, weight;
 
   // The hazard is `rate`, times the product of C(tokens, need) under mass action. `rate` is NaN where it is negative.
@@ -203,6 +245,7 @@ struct Family {
   LawFormula law;
   std::uint32_t per = none;  // the arc whose tokens own the clocks
   Formula servers, speed, hazard_ratio, age;
+  Formula clock_guard;  // which of those tokens' clocks may run
   Memory memory = memory_policies[0];
 
   std::vector<Formula> at;
@@ -244,7 +287,10 @@ struct Net {
   std::vector<Lag> lags;
   std::vector<std::uint32_t> swept_slots;  // beside layout.swept
   std::vector<Setup> setups;
-  std::vector<Family> families;             // beside layout.transitions, in order of name
+  std::vector<Family> families;        // beside layout.transitions, in order of name
+  std::vector<TokenKind> token_kinds;  // in order of name
+  std::vector<TokenFilter> token_filters;
+  std::uint32_t tokens_made = 0;            // the slot that gives them their ids
   std::vector<Recorded> recorded;           // beside layout.paths
   std::vector<std::uint32_t> drawn_blocks;  // the first of layout.extras
 
@@ -272,6 +318,11 @@ struct Net {
   }
 
   double until() const { return layout.times.back(); }
+  // Whether some tokens have attributes, or are chosen one by one.
+  bool follows_tokens() const {
+    const auto chooses = [](const Family& family) { return !family.token_inputs.empty(); };
+    return !token_kinds.empty() || std::ranges::any_of(families, chooses);
+  }
   bool limits_hazard() const { return max_hazard < std::numeric_limits<double>::max(); }
   bool whole_counts() const { return method != Method::langevin && method != Method::ode; }
   bool is_signed(const Family& family) const { return method == Method::ode && family.kinetic_law; }

@@ -57,8 +57,9 @@ struct ReplicateState {
   bool is_initial = true;  // no clock has started, and only the slots count
   bool has_stopped = false;
 
-  // By slot, oldest first. A driver may leave out the times that nothing reads.
+  // By slot, in the order of service. A driver may leave out the times that nothing reads.
   std::map<std::uint32_t, std::vector<double>> arrivals;
+  std::map<std::uint32_t, std::vector<double>> records;  // likewise: the attributes
   std::map<Instance, SavedDelay> delays;
   std::vector<Instance> due;  // `at` firings that are still to have their turn in this instant
 

@@ -22,6 +22,8 @@ struct BlockPlan {
   // Each token leaves only when the first of its own plain clocks runs out, and its other clocks are contacts. It is
   // then just an entry in the queue.
   bool anonymous = false;
+  bool is_filtered = false;  // filters weigh or match its tokens
+  bool is_weighed = false;   // their weights read its slots
 };
 
 // Who keeps the clocks of a delay.
@@ -48,12 +50,19 @@ struct FamilyPlan {
   bool per_token = false;   // its clocks belong to the tokens of its first input
   bool memoryless = false;  // a rate that runs as a delay: an exponential clock on every one of those tokens
   bool names_token = true;  // in the event log; a rate does so only for a token that has delays
+  bool by_token = false;    // its law, pace or age reads its own token
+  bool has_line = false;    // see service_lines.hpp
   bool ties = false;        // its law has atoms, so its times are decimals
   bool changes = false;     // its law, pace or rank in ties changes during a replicate
   bool thinned = false;     // its clocks run at a bound on their hazard ratio, and their ends are only candidates
   std::uint32_t first_virtual_time = none;
   std::uint32_t first_law = none;                        // if each instance keeps its own law
   std::uint32_t first_buffer = none, buffer_stride = 0;  // of draws: one for all rows, or one for each of a few
+
+  // It chooses, takes or gives tokens through TokenMoves.
+  bool moves_tokens = false, is_matched = false;
+  std::vector<std::uint32_t> given_kinds;
+  std::uint32_t own_view = none;  // of a delay's token
 
   // A simple delay runs as many clocks as the least of its own tokens, one other place's tokens and `servers`.
   bool simple = false;
@@ -129,7 +138,8 @@ struct DelayPlan {
   std::uint32_t pools_with_bags = 0, place_pools = 0;
   std::uint32_t laws = 0, buffers = 0, virtual_times = 0, most_clocks = 0;
   bool has_tokens = false, has_anonymous = false, has_contacts = false;  // `has_tokens`: some are not anonymous
-  bool keeps_ages = false;                                               // if not, a clock is just its firing time
+  bool has_lines = false;
+  bool keeps_ages = false;  // if not, a clock is just its firing time
 
   std::uint32_t pools() const { return static_cast<std::uint32_t>(first_delay.size() - 1); }
   IdRange<DelayId> delays_of(PoolId pool) const { return {first_delay[pool], first_delay[pool + 1]}; }
@@ -193,6 +203,23 @@ struct DriftPlan {
   Adjacency readers;
 };
 
+// The rows of all the net's filters, and the lists of tokens by a matched attribute.
+struct TokenPlan {
+  struct Row {
+    std::uint32_t filter, row;
+    PoolId pool;
+  };
+
+  std::uint32_t record_size = 0;
+  std::vector<Row> rows;
+  std::vector<std::uint32_t> first_row;  // beside Net::token_filters
+  std::vector<std::uint32_t> lists;      // their attributes
+  Adjacency rows_of, lists_of;           // for each pool
+  Adjacency matched_by;                  // for each pool: the rows whose tokens look for a match in it
+  Adjacency readers;                     // for each slot: rows
+  bool has_windows = false;
+};
+
 // What exact leaps can hold. The lists are empty if the net never leaps.
 struct LeapScope {
   static constexpr double passes_in_a_return = 4;  // the cost of going back to single steps
@@ -219,6 +246,7 @@ struct SparsePlan {
   DelayPlan delays;
   DerivedPlan derived;
   DriftPlan drifts;
+  TokenPlan tokens;
   LeapScope leaps;
 
   ColumnBy<UntimedId, Instance> untimed;
@@ -229,6 +257,9 @@ struct SparsePlan {
 
   std::vector<std::size_t> table_inputs;  // see kept_tables.cpp
 
+  PoolId pool_at(const Net& net, const SlotColumn& place, std::uint32_t row) const {
+    return blocks[place.block].first_pool + (place[row] - net.blocks[place.block].first);
+  }
   bool clock_for_each_channel() const {
     return method == Method::first_reaction || method == Method::first_to_fire || method == Method::next_reaction;
   }

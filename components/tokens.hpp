@@ -1,7 +1,8 @@
 // Tokens as entities, in the places where it matters which one is which, and the clocks that they carry.
 //
 // A token has one clock for each delay of its pool, side by side. The clocks of one delay that run are always those of
-// the pool's oldest tokens.
+// the pool's oldest tokens, unless the delay has a service line. In a place with an `order`, "older" means before in
+// that.
 #pragma once
 
 #include <clockrace/components/clock_columns.hpp>
@@ -31,6 +32,7 @@ struct TokenColumns {
   ColumnBy<TokenId, PlacedToken> tokens;
   ColumnBy<PoolId, TokenPool> pools;
   ColumnBy<PoolId, std::vector<TokenId>> bags;  // of the first pools: their tokens in no order, to draw from
+  std::vector<double> records;                  // by token, of those that have attributes
   std::vector<PoolId> used_pools;
   std::vector<TokenId> free;  // by number of clocks, the first free token
   std::uint32_t clocks = 0;   // of all the tokens, free or not

@@ -25,7 +25,8 @@ bool starts_very_large(const Net& net) {
 // only leaps make up for it.
 std::optional<StagedNet> staged_for(const Net& net, bool lanes) {
   constexpr double few_moves = 8, most_moves = 200, many_tokens = 2000;
-  if (!net.shortcuts.has(Shortcut::hidden_stages) || net.limits_hazard() || (lanes && has_too_many_instances(net)))
+  if (!net.shortcuts.has(Shortcut::hidden_stages) || net.limits_hazard() || net.follows_tokens() ||
+      (lanes && has_too_many_instances(net)))
     return std::nullopt;
   const bool starts_large = starts_very_large(net);
   if (!lanes && !starts_large) return std::nullopt;

@@ -35,6 +35,7 @@ constexpr std::pair<std::string_view, Text TransitionDescription::*> transition_
     {"speed", &TransitionDescription::speed},
     {"age", &TransitionDescription::age},
     {"hazard_ratio", &TransitionDescription::hazard_ratio},
+    {"match", &TransitionDescription::match},
     {"take", &TransitionDescription::take}};
 
 class TomlReader {
@@ -43,8 +44,8 @@ class TomlReader {
       : file_(file), folder_(std::filesystem::path(file).parent_path()), source_(source) {}
 
   ModelDescription read(const Entry& root) {
-    root.allow({"import", "tokens_per_unit", "sets", "parameters", "series", "places", "continuous", "transitions",
-                "observables", "run", "sweep", "proposal", "splitting"});
+    root.allow({"import", "tokens_per_unit", "sets", "parameters", "series", "tokens", "places", "continuous",
+                "transitions", "observables", "run", "sweep", "proposal", "splitting"});
     if (const Text path = root["import"].string())
       model_ = source_.read(folder_ / path.text, path.source, root["tokens_per_unit"].text());
     else if (root["tokens_per_unit"])
@@ -54,6 +55,7 @@ class TomlReader {
     declare(root["sets"], model_.sets, &TomlReader::set);
     declare(root["parameters"], model_.parameters, &TomlReader::parameter);
     declare(root["series"], model_.series, &TomlReader::series);
+    declare(root["tokens"], model_.token_kinds, &TomlReader::token_kind);
     record_too(declare(root["places"], model_.places, &TomlReader::place));
     for (const Entry& entry : root["continuous"].entries())
       if (root["places"][entry.key()]) entry.refuse("is both a place and a continuous variable");
@@ -186,11 +188,16 @@ class TomlReader {
             entry["period"].text()};
   }
 
+  TokenKindDescription token_kind(const Entry& entry) { return {entry.name(), entry.assignments()}; }
+
   PlaceDescription place(const Entry& entry) {
     if (!entry.is_table()) return {entry.name(), {}, entry.text()};
-    entry.allow({"for", "initial", "file"});
+    entry.allow({"for", "initial", "file", "holds", "order"});
     entry.exclude("initial", "file");
-    return {entry.name(), entry["for"].string(), entry["initial"].text(), values_table(entry["file"])};
+    PlaceDescription place{entry.name(), entry["for"].string(), entry["initial"].text(), values_table(entry["file"])};
+    place.holds = entry["holds"].string();
+    place.order = entry["order"].text();
+    return place;
   }
 
   PlaceDescription continuous(const Entry& entry) {

@@ -5,6 +5,7 @@
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/sums.hpp>
+#include <clockrace/runtime/compiler/token_names.hpp>
 #include <clockrace/runtime/model/limits.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 
@@ -88,18 +89,24 @@ Term bind_name(Compilation& c, const Scope& scope, const Syntax& syntax) {
       return {.node = c.graph.load(0, slot::time, uses::time)};
     }
   }
+  if (const auto word = scope.tokens ? scope.tokens->word(scope, syntax) : std::nullopt) return *word;
   Symbol& symbol = defined(c, name, scope);
   if (symbol.kind == Symbol::Kind::set) scope.fail(fmt::format("'{}' is a set, not a number", name));
   if (symbol.kind == Symbol::Kind::series) scope.fail(fmt::format("'{0}' is a series: write {0}(t)", name));
   if (symbol.list)
     scope.fail(fmt::format("'{}' is a list, not a number; to index it, declare it with `for` over a set", name));
+  if (const auto chosen = scope.tokens ? bind_by_attribute(c, scope, syntax, symbol) : std::nullopt) return *chosen;
   return value_of(c, scope, symbol, bind_indices(c, scope, syntax, symbol.axes));
 }
 
 Term bind_equality(Compilation& c, const Scope& scope, const Syntax& syntax) {
   const bool quoted_first = syntax.children[0].kind == Kind::label;
   const Term a = bind(c, scope, syntax.children[quoted_first]);
+  if (c.uses(a) & uses::token)
+    return c.apply(syntax.op, a, bind_attribute_value(c, scope, syntax.children[!quoted_first]));
   const Term b = bind(c, scope, syntax.children[!quoted_first], a.axis);
+  if ((c.uses(b) & uses::token) && a.axis != none)
+    return c.apply(syntax.op, bind_attribute_value(c, scope, syntax.children[0]), b);
   if ((a.axis == none) != (b.axis == none)) scope.fail("a label cannot be compared with a number");
   return c.apply(syntax.op, a, a.axis == none ? b : relabelled(c, b, a.axis, scope.domain->rows));
 }
@@ -126,7 +133,7 @@ Term bind_kind(Compilation& c, const Scope& scope, const Syntax& syntax, std::ui
     case Kind::call: return bind_call(c, scope, syntax, axis);
     case Kind::chain: return bind_chain(c, scope, syntax);
     case Kind::sum: return bind_sum(c, scope, syntax);
-    case Kind::member: fail_member(scope, syntax);
+    case Kind::member: return bind_attribute(c, scope, syntax);
     case Kind::list: scope.fail("a number is needed here, not a list");
     case Kind::operation: break;
   }
@@ -228,6 +235,7 @@ void fail_member(const Scope& scope, const Syntax& member) {
 void require_allowed(const Scope& scope, Uses used, std::string_view what) {
   static constexpr std::pair<Uses, std::string_view> reasons[]{
       {uses::history, "integral() or change(), which are for recorded observables only"},
+      {uses::token, "a single token, which is not allowed here"},
       {uses::time, "the time t, which is not allowed here (to act at a time, change a parameter with `at`)"},
       {uses::marking, "the marking, which is not allowed here"},
       {uses::assigned, "a parameter that `do` assigns, which is not allowed here"},

@@ -95,6 +95,8 @@ struct Compilation : NetBuilder {
 // The names that `do` has given to values. The last of each name hides the others.
 using Locals = std::map<std::string, std::vector<Term>, std::less<>>;
 
+class TokenNames;
+
 // Where an expression stands, and what it may use there.
 struct Scope {
   static constexpr Uses anything = 0xFFFF;
@@ -110,6 +112,7 @@ struct Scope {
   std::vector<Step>* steps = nullptr;  // where random draws go, if they are allowed
   Uses stale = 0;  // what those steps and the reaction may change: a step computes again what is derived from it
   Locals* locals = nullptr;
+  TokenNames* tokens = nullptr;
 
   const Term* local(std::string_view name) const;
   InputError error(std::string_view cause) const;

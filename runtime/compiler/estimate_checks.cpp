@@ -127,6 +127,10 @@ class BiasCheck {
 void refuse_biased(const Compilation& c) { BiasCheck(c.net).run(); }
 
 void refuse_unobserved(const Compilation& c) {
+  if (c.net.follows_tokens())
+    throw InputError({c.description.file},
+                     "the likelihood of events is not known for a model whose tokens have attributes, or whose rates "
+                     "read `waited`, or whose `do` reads it of a token that stays");
   const auto refuse_draws = [](const std::vector<Step>& steps, const Source& source, const std::string& name) {
     for_each_step(steps, [&](const Step& step) {
       if (step.kind != Step::Kind::assign)

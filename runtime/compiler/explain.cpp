@@ -45,6 +45,10 @@ Phrase load_phrase(const Net& net, const Node& load, std::uint32_t row, int dept
   const Block& block = net.blocks[load.a];
   const std::uint32_t slot = slot_of(load, row);
   if (load.a == 0) return {slot == slot::time ? "t" : "mark"};
+  if (load.uses & uses::token) {
+    if (slot == block.first + view::arrival) return {"arrival(" + block.name + ")"};
+    return {block.name + "." + net.token_kinds[block.token_kind].attributes[slot - block.first - view::id]};
+  }
   for (const Lag& lag : net.lags)
     if (lag.block == load.a)
       return {fmt::format("lag({}, {})", phrase_of(net, lag.body, slot - block.first, depth + 1).text,
@@ -168,8 +172,24 @@ std::string clocks_text(const Net& net, const Family& family) {
     text += " for each token of " + slot_name(net, owner.block, owner[0]);
   }
   if (caps.empty()) return text;
+  const bool has_order = family.per != none && !net.blocks[family.arcs[family.per].place.block].order.empty();
+  const char* first = has_order ? ", in order" : ", oldest first";
   const std::string cap = caps.size() == 1 ? caps[0] : fmt::format("min({})", fmt::join(caps, ", "));
-  return fmt::format("{}, but at most {} at a time{}", text, cap, family.per == none ? "" : ", oldest first");
+  return fmt::format("{}, but at most {} at a time{}", text, cap, family.per == none ? "" : first);
+}
+
+std::string filter_text(const Net& net, const TokenFilter& filter) {
+  const Block& place = net.blocks[filter.place.block];
+  std::string text = fmt::format("from {} with the weight {}", place.name, formula_text(net, filter.weight));
+  if (filter.matches.empty()) return text;
+  return text + ", by matching " + net.token_kinds[place.token_kind].attributes[filter.matches[0].attribute - view::id];
+}
+
+std::string holding_text(const Net& net, const Block& place) {
+  if (place.token_kind == none) return "";
+  const TokenKind& kind = net.token_kinds[place.token_kind];
+  return fmt::format("; it holds {} ({}){}", kind.name, fmt::join(kind.attributes, ", "),
+                     place.order.empty() ? "" : ", in order of " + formula_text(net, place.order));
 }
 
 std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& start) {
@@ -202,6 +222,9 @@ std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& s
                                                            {"weight", &family.weight}};
   for (const auto& [key, formula] : keys)
     if (!formula->empty()) line(key, formula_text(net, *formula));
+  if (!family.clock_guard.empty()) line("runs for", formula_text(net, family.clock_guard));
+  for (const TokenInput& input : family.token_inputs)
+    if (input.filter != none) line("chooses", filter_text(net, net.token_filters[input.filter]));
   std::string targets;
   for_each_step(family.actions, [&](const Step& step) {
     const Block& block = net.blocks[step.target.block];
@@ -225,8 +248,9 @@ std::string explain(const Net& net) {
     for (const std::uint32_t axis : block.axes) append(sets, net.layout.axes[axis].name);
     const double tokens = std::accumulate(&net.initial[block.first], &net.initial[block.first] + block.size, 0.0);
     text += fmt::format(
-        "  {}{}: {} at the start\n", block.name, sets.empty() ? "" : "[" + sets + "]",
-        computed.contains(block.name) ? "computed" : fmt::format("{:.15g} token{}", tokens, tokens == 1 ? "" : "s"));
+        "  {}{}: {} at the start{}\n", block.name, sets.empty() ? "" : "[" + sets + "]",
+        computed.contains(block.name) ? "computed" : fmt::format("{:.15g} token{}", tokens, tokens == 1 ? "" : "s"),
+        holding_text(net, block));
   }
   if (!net.derivatives.empty()) text += "Continuous variables\n";
   for (const Derivative& derivative : net.derivatives) {

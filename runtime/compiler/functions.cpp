@@ -4,6 +4,7 @@
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/sums.hpp>
+#include <clockrace/runtime/compiler/token_names.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/functions.hpp>
@@ -174,7 +175,8 @@ LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& cal
 }
 
 [[noreturn]] void fail_unknown_function(const Compilation& c, const Scope& scope, const std::string& name) {
-  if (name == "waited" && !is_known(c, scope, name)) scope.fail("waited() is known only in a transition's `do`");
+  if (name == "waited" && !is_known(c, scope, name))
+    scope.fail("waited() is known only in a transition's `rate` and `do`, and in tallies");
   if (is_known(c, scope, name))
     scope.fail(fmt::format("'{0}' is not a function; a product is written {0} * (...)", name));
   std::vector<std::string> known{"if", "mod", "whole", "sum", "count", "integral", "change", "lag"};
@@ -202,6 +204,7 @@ Term bind_call(Compilation& c, const Scope& scope, const Syntax& call, std::uint
       symbol != c.symbols.end() && !scope.steps && call.children.size() == 1 && call.children[0].keyword.empty();
   if (!series && !product && (name == "binomial" || name == "poisson" || is_law_name(name)))
     return bind_draw(c, scope, call);
+  if (const auto word = scope.tokens ? scope.tokens->word(scope, call) : std::nullopt) return *word;
   const std::optional<Op> function = function_called(call);
   for (const Syntax& child : call.children)
     if (!child.keyword.empty() && (series || function)) scope.fail(fmt::format("{}() takes no named argument", name));

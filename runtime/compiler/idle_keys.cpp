@@ -76,9 +76,13 @@ class IdleKeys {
  public:
   explicit IdleKeys(const Compilation& c)
       : c_(c), tells_tokens_apart_(c.net.blocks.size()), filled_at_start_(filled_at_start(c)) {
+    for (std::size_t b = 0; b < c.net.blocks.size(); ++b)
+      tells_tokens_apart_[b] = c.net.blocks[b].kind == Block::Kind::place && c.net.blocks[b].token_kind != none;
     for (const Family& family : c.net.families) {
       if (family.per != none) tells_tokens_apart_[family.arcs[family.per].place.block] = true;
       for (const Wait& wait : family.waits) tells_tokens_apart_[wait.place.block] = true;
+      for (const TokenInput& input : family.token_inputs)
+        tells_tokens_apart_[family.arcs[input.arc].place.block] = true;
       if (can_tie(family)) contenders_.push_back({&family, plain_priority(family)});
     }
   }
@@ -113,6 +117,7 @@ class IdleKeys {
       matters |= tells_tokens_apart_[arc.place.block];
     }
     for_each_step(family_->actions, [&](const Step& step) { matters |= tells_tokens_apart_[step.target.block]; });
+    for (const TokenInput& input : family_->token_inputs) matters |= input.arc != family_->per;
     if (matters) return;
     if (takes)
       refuse(keys_->take, "take", "the tokens that it takes are all alike: no delay or `waited` knows their ages");
@@ -188,6 +193,8 @@ class IdleKeys {
       const bool own = family_->per != none && &arc == &family_->arcs[family_->per];
       interrupted |= !arc.need.is(own ? 1 : 0);
     }
+    if (family_->per != none && keys_->servers)
+      interrupted |= !c_.net.blocks[family_->arcs[family_->per].place.block].order.empty();
     if (interrupted) return;
     // A token that stays, or that waits for a server, is older than its clock.
     if (continues && (keys_->servers || family_->per == none || !family_->arcs[family_->per].change.is(-1))) return;

@@ -7,6 +7,7 @@
 #include <clockrace/runtime/compiler/kinetic_laws.hpp>
 #include <clockrace/runtime/compiler/markings.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
+#include <clockrace/runtime/compiler/token_kinds.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/firing/start.hpp>
 #include <clockrace/systems/firing/steps.hpp>
@@ -97,6 +98,7 @@ Compilation lower_shape(const ModelDescription& description) {
   declare_transitions(c);
   lower_sweep(c);
   define_shape(c, scope_of("the model", {description.file}));
+  declare_token_kinds(c);
   lower_reactions(c);
   return c;
 }
@@ -110,6 +112,7 @@ Lowered lower_values(Compilation c, Task task) {
   for (auto& [name, symbol] : c.symbols)
     if (symbol.kind == Symbol::Kind::place) define_marking(c, symbol, model);
   check_markings(c);
+  lower_token_kinds(c);
   lower_transitions(c);
   lower_derivatives(c);
   for (const auto& [name, symbol] : c.symbols)

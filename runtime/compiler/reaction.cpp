@@ -4,6 +4,7 @@
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/token_names.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/runtime/compiler/waits.hpp>
 
@@ -147,7 +148,12 @@ bool mentions(const std::vector<Statement>& statements, std::string_view name) {
 }
 
 SlotColumn bind_target(Compilation& c, const Scope& scope, const Statement& statement) {
-  if (statement.target.kind == Syntax::Kind::member) fail_member(scope, statement.target);
+  if (statement.target.kind == Syntax::Kind::member) {
+    if (statement.kind == Statement::Kind::let || statement.target.name == "id")
+      scope.fail("`let` cannot name an attribute, and a token keeps its `id`");
+    const Node& attribute = c.graph[bind_attribute(c, scope, statement.target).node];
+    return {attribute.a, attribute.b};
+  }
   const std::string& name = statement.target.name;
   if (statement.kind == Statement::Kind::let) {
     if (c.symbols.contains(name) || scope.domain->find(name) || name == "t" || name == "pi" ||
@@ -167,7 +173,8 @@ SlotColumn bind_target(Compilation& c, const Scope& scope, const Statement& stat
 
 void bind_statement(Compilation& c, const Scope& scope, const Statement& statement) {
   if (statement.kind != Statement::Kind::loop) {
-    Formula value = c.formula(bind_number(c, scope, statement.value));
+    const bool is_attribute = statement.target.kind == Syntax::Kind::member;
+    Formula value = c.formula((is_attribute ? bind_attribute_value : bind_number)(c, scope, statement.value));
     add_step(c, scope, {.target = bind_target(c, scope, statement), .value = std::move(value)});
     return;
   }

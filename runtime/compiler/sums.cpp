@@ -115,6 +115,7 @@ Term bind_sum(Compilation& c, const Scope& scope, const Syntax& sum) {
     Expansion terms = expand(c, scope.over(keys.domain), sum.bindings);
     Scope inner = scope.over(terms.domain);
     inner.steps = nullptr;
+    inner.allowed &= ~uses::token;
     Term filter = sum.children.size() > 1 ? bind_number(c, inner, sum.children[1]) : Term{1};
     if (filter.known()) {
       if (filter.column || filter.constant == 0) terms.keep_rows(rows_where(filter, terms.domain.rows));

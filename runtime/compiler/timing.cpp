@@ -14,6 +14,7 @@ namespace clockrace {
 namespace {
 
 constexpr Uses of_state = uses::parameters | uses::marking;
+constexpr Uses of_own_token = of_state | uses::token;
 constexpr Uses at_start = uses::swept | uses::tuned | uses::drawn;
 
 // The numbers from `least` to `most`.
@@ -50,10 +51,6 @@ Formula bind_optional(Compilation& c, const Scope& scope, const Text& text, std:
 
 constexpr int deepest_factor = 12;
 
-struct Factors {
-  std::vector<NodeId> above, below;
-};
-
 void collect_factors(const Graph& graph, NodeId id, Factors& factors, int depth = 0) {
   const Node& node = graph[id];
   if (depth == deepest_factor || of_parameters(node.uses) || (node.op != Op::multiply && node.op != Op::divide)) {
@@ -67,8 +64,7 @@ void collect_factors(const Graph& graph, NodeId id, Factors& factors, int depth 
 
 // The rate of a hazard that is mass action in disguise, such as beta * S * I / N. Drivers are fastest on mass action.
 std::optional<Term> rate_within(Compilation& c, const Term& hazard, const Family& family) {
-  Factors factors;
-  collect_factors(c.graph, c.node(hazard), factors);
+  Factors factors = factors_of(c.graph, c.node(hazard));
   for (const Arc& arc : family.arcs) {
     if (arc.need.is(0)) continue;
     const auto input = std::find_if(factors.above.begin(), factors.above.end(), [&](NodeId id) {
@@ -103,7 +99,7 @@ NodeId forgiving(Graph& graph, NodeId id, int depth = 0) {
 void bind_hazard(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
   const Text& text = transition.rate ? transition.rate : transition.hazard;
   const std::string_view key = transition.rate ? "rate" : "hazard";
-  Term rate = bind_key(c, scope, text, key, of_state | uses::time);
+  Term rate = bind_key(c, scope, text, key, of_state | uses::time | (transition.rate ? uses::token : 0));
   if (c.net.is_signed(family)) {
     family.rate = family.unchecked_rate = c.hoisted(rate, family.rows);
     return;
@@ -127,12 +123,12 @@ void bind_hazard(Compilation& c, const Scope& scope, const TransitionDescription
 }
 
 void bind_delay(Compilation& c, const Scope& scope, const TransitionDescription& transition, Family& family) {
-  const Scope key = scope.with(transition.delay, "delay", of_state);
+  const Scope key = scope.with(transition.delay, "delay", of_own_token);
   family.law = bind_law(c, key, c.parsed(transition.delay), LawUse::delay);
   family.servers = bind_optional(c, scope, transition.servers, "servers", of_state, whole);
-  family.speed = bind_optional(c, scope, transition.speed, "speed", of_state, not_negative);
-  family.hazard_ratio = bind_optional(c, scope, transition.hazard_ratio, "hazard_ratio", of_state, not_negative);
-  family.age = bind_optional(c, scope, transition.age, "age", of_state, finite);
+  family.speed = bind_optional(c, scope, transition.speed, "speed", of_own_token, not_negative);
+  family.hazard_ratio = bind_optional(c, scope, transition.hazard_ratio, "hazard_ratio", of_own_token, not_negative);
+  family.age = bind_optional(c, scope, transition.age, "age", of_own_token, finite);
   if (transition.memory) {
     std::vector<std::string> names;
     for (const Memory& policy : memory_policies) names.emplace_back(policy.name);
@@ -167,6 +163,12 @@ void bind_times(Compilation& c, const Scope& scope, const TransitionDescription&
 }
 
 }  // namespace
+
+Factors factors_of(const Graph& graph, NodeId product) {
+  Factors factors;
+  collect_factors(graph, product, factors);
+  return factors;
+}
 
 Timing timing_of(const TransitionDescription& t, const Scope& scope) {
   if (t.trigger) return Timing::triggered;

@@ -5,6 +5,12 @@
 
 namespace clockrace {
 
+struct Factors {
+  std::vector<NodeId> above, below;
+};
+// Of a product or quotient. What depends on parameters alone is one factor.
+Factors factors_of(const Graph& graph, NodeId product);
+
 // Also refuses keys that do not go with the timing.
 Timing timing_of(const TransitionDescription& transition, const Scope& scope);
 

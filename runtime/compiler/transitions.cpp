@@ -6,6 +6,7 @@
 #include <clockrace/runtime/compiler/reaction.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/timing.hpp>
+#include <clockrace/runtime/compiler/token_filters.hpp>
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/firing/steps.hpp>
@@ -88,9 +89,11 @@ Family lower_reaction(Compilation& c, FamilySymbol& symbol) {
 
 void lower_keys(Compilation& c, const FamilySymbol& symbol, Family& family) {
   const TransitionDescription& transition = *symbol.description;
-  const Scope scope = scope_for(transition).over(symbol.domain);
+  Scope scope = scope_for(transition).over(symbol.domain);
+  FiringTokens tokens(c, scope, family);
+  scope.tokens = &tokens;
   Term guard{1};
-  const Uses in_guard = uses::parameters | uses::marking | (transition.trigger ? uses::time : 0);
+  const Uses in_guard = uses::parameters | uses::marking | uses::token | (transition.trigger ? uses::time : 0);
   if (transition.guard) guard = bind_key(c, scope, transition.guard, "guard", in_guard);
   if (symbol.where_varies) guard = c.apply(Op::both, guard, bind_key(c, scope, transition.where, "where", uses::swept));
   if (!guard.is_constant() || guard.constant == 0) family.guard = c.hoisted(guard, family.rows);
@@ -98,8 +101,11 @@ void lower_keys(Compilation& c, const FamilySymbol& symbol, Family& family) {
   Scope guarded = scope;
   if (guard.known()) guarded.active = guard;
   bind_timing(c, guarded, transition, family);
+  add_token_filters(c, scope, transition, tokens, family);
+  tokens.begin_actions();
   const bool has_varying_outputs = !family.actions.empty();
   bind_actions(c, scope, symbol, family);
+  tokens.check_moves(static_cast<bool>(transition.match));
   if (transition.trigger) bind_trigger(c, scope, transition, family);
   if (!has_varying_outputs) warn_of_false_renewal(c, scope, family);
 }

@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/waits.hpp>
 
 #include <clockrace/runtime/compiler/reaction.hpp>
+#include <clockrace/runtime/compiler/token_names.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
@@ -64,9 +65,13 @@ class WaitBinder {
         if (arc.place[row] == place[row] && (owns_clocks(arc) || arc.change[row] < 0)) return true;
       return false;
     };
-    if (std::none_of(family_.arcs.begin(), family_.arcs.end(), meets))
-      scope_.fail(fmt::format("waited({0}) is about the token that the reaction takes from {0}, and it takes none",
+    if (std::any_of(family_.arcs.begin(), family_.arcs.end(), meets)) return place;
+    const auto stays =
+        std::ranges::find_if(family_.arcs, [&](const Arc& arc) { return arc.place == place && !arc.need.is(0); });
+    if (stays == family_.arcs.end())
+      scope_.fail(fmt::format("waited({0}) is about the token that the reaction needs from {0}, and it needs none",
                               call.children[0].name));
+    scope_.tokens->involve(static_cast<std::uint32_t>(stays - family_.arcs.begin()));
     return place;
   }
 

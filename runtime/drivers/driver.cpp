@@ -54,6 +54,7 @@ void Driver::save(std::size_t lane, double time, ReplicateState& saved) {
   saved.events = events(lane);
   saved.is_initial = false;
   saved.arrivals.clear();
+  saved.records.clear();
   saved.delays.clear();
   saved.due.clear();
   save_own(lane, time, saved);

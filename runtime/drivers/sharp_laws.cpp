@@ -10,6 +10,8 @@
 namespace clockrace {
 namespace {
 
+constexpr Uses unknown = uses::changing | uses::token;  // before the run
+
 using Point = std::vector<double>;
 
 bool is_sharp(const Law& law, Pace pace, double horizon) {
@@ -36,7 +38,7 @@ class Extremes {
     if (family.timing == Timing::hazard) formulas_.push_back(&family.unchecked_rate);
     for (const Formula& value : family.law.values) formulas_.push_back(&value);
     for (const Formula* factor : {&family.speed, &family.hazard_ratio})
-      formulas_.push_back(factor->empty() || (factor->uses() & uses::changing) ? nullptr : factor);
+      formulas_.push_back(factor->empty() || (factor->uses() & unknown) ? nullptr : factor);
     for (const Formula* formula : formulas_) uses_ |= formula ? formula->uses() : 0;
     least_.resize(formulas_.size());
     greatest_.resize(formulas_.size());
@@ -114,7 +116,7 @@ const Family* find_sharp_law(const Net& net, const std::function<bool(const Fami
                              std::span<const ReplicateState> replicates) {
   std::vector<Extremes> all;
   for (const Family& family : net.families)
-    if (wanted(family) && !((family.law.uses | family.rate.uses()) & uses::changing)) all.emplace_back(family);
+    if (wanted(family) && !((family.law.uses | family.rate.uses()) & unknown)) all.emplace_back(family);
   if (all.empty()) return nullptr;
   if (replicates.empty()) add_starts(net, all);
   for (const ReplicateState& replicate : replicates)

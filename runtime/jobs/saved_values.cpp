@@ -64,6 +64,8 @@ std::vector<double> checked_values(const Net& net, const Block& block, std::span
   if (given.size() != replicates * block.size)
     throw InputError(fmt::format("'{}' needs {} values, for {} replicates, not {}", block.name, replicates * block.size,
                                  replicates, given.size()));
+  if (block.token_kind != none)
+    throw InputError(fmt::format("'{}' cannot be set, as its tokens have attributes", block.name));
   std::vector<double> values(given.begin(), given.end());
   const auto id = static_cast<std::uint32_t>(&block - net.blocks.data());
   for (std::size_t k = 0; k < values.size(); ++k) {
@@ -127,9 +129,11 @@ void move_slots(const Net& from, const Net& to, std::span<ReplicateState> replic
       std::copy_n(&replicate.slots[old_runs[run].first], old_runs[run].second, &slots[k][new_runs[run].first]);
     replicate.slots = std::move(slots[k]);
     refresh(to, followers, {replicate.slots.data()});
-    for (auto& [slot, times] : std::exchange(replicate.arrivals, {})) {
-      const auto [old_first, new_first] = *std::prev(first_slots.upper_bound(slot));
-      replicate.arrivals[new_first + slot - old_first] = std::move(times);
+    for (auto* by_slot : {&replicate.arrivals, &replicate.records}) {
+      for (auto& [slot, numbers] : std::exchange(*by_slot, {})) {
+        const auto [old_first, new_first] = *std::prev(first_slots.upper_bound(slot));
+        (*by_slot)[new_first + slot - old_first] = std::move(numbers);
+      }
     }
   }
 }

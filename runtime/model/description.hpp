@@ -71,6 +71,7 @@ struct PlaceDescription {
   Text derivative;
   bool is_amount = false;      // that of an SBML species, which may be negative under `ode`
   bool serves_tokens = false;  // it belongs to an importer's form in tokens, and `ode` leaves it out
+  Text holds, order;
 };
 
 // For the message about an imported amount that is no number of tokens.
@@ -105,7 +106,7 @@ struct TransitionDescription {
   Text rate, hazard, delay, at;
   bool immediate = false;
   Text repeat, priority, weight;
-  Text per, servers, memory, speed, hazard_ratio, age, take;
+  Text per, servers, memory, speed, hazard_ratio, age, take, match;
   std::vector<Text> actions;  // the lines of `do`
   std::optional<TriggerDescription> trigger;
   ImportedForm form;
@@ -137,6 +138,12 @@ struct Assignment {
   Text value;
 };
 
+// [tokens.NAME].
+struct TokenKindDescription {
+  Text name;
+  std::vector<Assignment> attributes;
+};
+
 // At most one of: a `grid` of lists; a `table` with a column for each parameter; `points` with `ranges` of [low, high].
 struct SweepDescription {
   std::vector<Assignment> grid;
@@ -154,6 +161,7 @@ struct ModelDescription {
   std::vector<SetDescription> sets;
   std::vector<ParameterDescription> parameters;
   std::vector<SeriesDescription> series;
+  std::vector<TokenKindDescription> token_kinds;
   std::vector<PlaceDescription> places;
   std::vector<TransitionDescription> transitions;
   std::vector<ObservableDescription> observables;

@@ -89,7 +89,7 @@ void AnonymousTokens::save(World& world, ReplicateState& saved) const {
   std::ranges::copy_if(stays_, std::back_inserter(present), [](const Stay& stay) { return bool(stay.pool); });
   std::ranges::sort(present, {}, [](const Stay& stay) { return std::pair(stay.pool, stay.number); });
   for (const Stay& stay : present) {
-    std::vector<double>& arrivals = saved.arrivals[place_of(world, stay.pool)];
+    std::vector<double>& arrivals = saved.arrivals[place_of(world, stay.pool).slot];
     save_clocks(world, stay, arrivals.empty(), saved);
     arrivals.push_back(stay.arrival);
   }

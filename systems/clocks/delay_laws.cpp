@@ -2,6 +2,7 @@
 
 #include <clockrace/systems/laws/arrivals.hpp>
 #include <clockrace/systems/time/decimal_time.hpp>
+#include <clockrace/systems/tokens/records.hpp>
 
 namespace clockrace {
 namespace {
@@ -38,6 +39,19 @@ const Law& DelayLaws::law_of(World& world, Instance instance) {
     own.law = gap_law(own.process, own.phase);
   }
   return own.law;
+}
+
+const Law& DelayLaws::law_of(World& world, ClockId clock) {
+  const Instance instance = world.instance_of(clock);
+  if (!world.plan_of(instance).by_token) return law_of(world, instance);
+  show_token(world, world.clocks.owners[clock].token, world.plan_of(instance).own_view);
+  return token_laws_[clock];
+}
+
+void DelayLaws::adopt(World& world, ClockId clock) {
+  const Instance instance = world.instance_of(clock);
+  show_token(world, world.clocks.owners[clock].token, world.plan_of(instance).own_view);
+  if (world.plan_of(instance).store == ClockStore::general) token_laws_.grown_to(clock) = law_of(world, instance);
 }
 
 std::optional<Law> DelayLaws::update(World& world, Instance instance) {

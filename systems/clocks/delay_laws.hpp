@@ -14,6 +14,10 @@ class DelayLaws {
 
   // As of the instance's last update(). For an arrival process whose gaps are not buffered, it is the present gap's.
   const Law& law_of(World& world, Instance instance);
+  // The same for a clock. If it goes by its token, that is then shown, and the law is as of its last adopt().
+  const Law& law_of(World& world, ClockId clock);
+  // Shows the token of such a clock, and reads its law.
+  void adopt(World& world, ClockId clock);
   // Reads a law that changes, and returns the old one if that was another. A thinned delay keeps its law while the
   // new one's hazard is a multiple of it.
   std::optional<Law> update(World& world, Instance instance);
@@ -71,6 +75,7 @@ class DelayLaws {
   std::vector<DrawBuffer> buffers_;
   std::vector<LawCache> shared_laws_;  // for each family
   std::vector<OwnLaw> own_laws_;
+  ColumnBy<ClockId, Law> token_laws_;  // of general clocks
 };
 
 }  // namespace clockrace

@@ -60,7 +60,7 @@ bool GeneralClocks::try_candidate(World& world, DelayLaws& laws, ClockId clock) 
   const double ratio = true_ratio(world, laws, instance);
   const Clock value = world.clocks.load(clock);
   if (world.variates.uniform() * value.pace.hazard_ratio <= ratio) return true;
-  if (is_decimal(clock) || !can_reach(laws.law_of(world, instance), value.firing_age)) return true;
+  if (is_decimal(clock) || !can_reach(laws.law_of(world, clock), value.firing_age)) return true;
   world.clocks.activity(clock) = Activity::fired;
   start(world, laws, clock, value.firing_age);
   return false;
@@ -116,7 +116,7 @@ double GeneralClocks::starting_age(World& world, DelayLaws& laws, ClockId clock,
   const Instance instance = world.instance_of(clock);
   const Family& family = world.family_of(instance);
   if (!is_first && !family.memory.has_token_age) return 0;
-  const Law& law = laws.law_of(world, instance);
+  const Law& law = laws.law_of(world, clock);
   const double since = world.tokens[world.clocks.owners[clock].token].since;
   const double initial = since == 0 ? evaluate_or(0, family.age, world.state(), instance.row) : 0;
   if (!std::isfinite(initial) || (is_first && initial > last_age(law)))
@@ -130,7 +130,7 @@ double GeneralClocks::starting_age(World& world, DelayLaws& laws, ClockId clock,
 
 void GeneralClocks::start(World& world, DelayLaws& laws, ClockId clock, double age) {
   const Instance instance = world.instance_of(clock);
-  const Law& law = laws.law_of(world, instance);
+  const Law& law = laws.law_of(world, clock);
   fine_.grown_to(clock) = {world.present()};
   if (keeps_greatest_age(world, world.family_of(instance))) greatest_ages_.grown_to(clock) = 0;
   run(world, clock, aged_clock(world, instance, law, sampled_pace(world, world.clocks.delay(clock)), age), law);
@@ -146,7 +146,7 @@ void GeneralClocks::suspend(World& world, ClockId clock) {
 void GeneralClocks::resume(World& world, DelayLaws& laws, ClockId clock) {
   const Instance instance = world.instance_of(clock);
   const Family& family = world.family_of(instance);
-  const Law& law = laws.law_of(world, instance);
+  const Law& law = laws.law_of(world, clock);
   Clock value = world.clocks.load(clock);
   fine_[clock].updated = world.present();
   if (keeps_greatest_age(world, family)) greatest_ages_[clock] = std::max(greatest_ages_[clock], value.age);
@@ -177,8 +177,31 @@ void GeneralClocks::carry(World& world, ClockId clock, const Law& old_law, const
   run(world, clock, value, law);
 }
 
+void GeneralClocks::follow_token(World& world, DelayLaws& laws, ClockId clock) {
+  if (world.clocks.activity(clock) != Activity::suspended && !world.clocks.has_firing_time(clock)) return;
+  if (!world.plan_of(world.instance_of(clock)).by_token) return;  // the clock has passed to another token
+  const Law old_law = laws.law_of(world, clock);
+  laws.adopt(world, clock);
+  const Law& law = laws.law_of(world, clock);
+  const Pace pace = sampled_pace(world, world.clocks.delay(clock));
+  const bool is_tied = world.clocks.activity(clock) == Activity::tied;
+  if (law != old_law || world.clocks.load(clock).pace != pace || is_tied) carry(world, clock, old_law, law, pace);
+}
+
+void GeneralClocks::follow_tokens(World& world, DelayLaws& laws, DelayId id) {
+  const Family& family = world.family_of(world.delay(id).instance);
+  const bool carries_suspended = (family.law.uses & uses::changing) && family.memory.keeps_duration;
+  std::uint32_t left = world.clocks.running[id].count;
+  for (TokenId token = world.tokens.pools[world.delay(id).pool].oldest; token && (left > 0 || carries_suspended);
+       token = world.tokens[token].newer) {
+    left -= world.clocks.activity(world.clock_of(token, id)) >= Activity::fired;
+    follow_token(world, laws, world.clock_of(token, id));
+  }
+}
+
 void GeneralClocks::follow_change(World& world, DelayLaws& laws, DelayId id, bool in_tie) {
   const DelayPlan::Delay& delay = world.delay(id);
+  if (world.plan_of(delay.instance).by_token) return follow_tokens(world, laws, id);
   const Family& family = world.family_of(delay.instance);
   const std::optional<Law> old_law = laws.update(world, delay.instance);
   const Law& law = laws.law_of(world, delay.instance);
@@ -186,11 +209,13 @@ void GeneralClocks::follow_change(World& world, DelayLaws& laws, DelayId id, boo
   const Pace pace = sampled_pace(world, id);
   const bool reranks = in_tie && ((family.priority.uses() | family.weight.uses()) & uses::changing);
   const bool carries_suspended = old_law && family.memory.keeps_duration;
-  for (TokenId token = world.tokens.pools[delay.pool].oldest; token; token = world.tokens[token].newer) {
+  std::uint32_t left = world.clocks.running[id].count;
+  for (TokenId token = world.tokens.pools[delay.pool].oldest; token && (left > 0 || carries_suspended);
+       token = world.tokens[token].newer) {
     const ClockId clock = world.clock_of(token, id);
     const Activity activity = world.clocks.activity(clock);
-    if (activity <= Activity::suspended && !carries_suspended) break;
-    if (activity != Activity::suspended && !world.clocks.has_firing_time(clock)) continue;
+    left -= activity >= Activity::fired;
+    if (activity == Activity::suspended ? !carries_suspended : !world.clocks.has_firing_time(clock)) continue;
     if (old_law || world.clocks.load(clock).pace != pace) {
       carry(world, clock, old_law ? *old_law : law, law, pace);
     } else if (!reranks) {
@@ -204,7 +229,7 @@ void GeneralClocks::follow_change(World& world, DelayLaws& laws, DelayId id, boo
 void GeneralClocks::redraw(World& world, DelayLaws& laws, ClockId clock) {
   const Instance instance = world.instance_of(clock);
   if (!world.family_of(instance).memory.rewinds()) {
-    const Law& law = laws.law_of(world, instance);
+    const Law& law = laws.law_of(world, clock);
     Clock value = caught_up(world, clock);
     if (value.kept != Kept::undrawn && value.firing_time > world.now())
       clockrace::redraw(value, law, value.pace, world.now(), world.variates);
@@ -224,7 +249,7 @@ SavedClock GeneralClocks::save(World& world, DelayLaws& laws, ClockId clock) {
   if (!((family.law.uses | family.hazard_ratio.uses()) & uses::changing))
     return saved_clock(activity, value, world.now(), greatest_ages_[clock]);
   SavedClock saved = saved_clock(activity, value, world.now());
-  if (!saved.ends_there) saved.hazard_left = hazard_left(value, laws.law_of(world, instance), world.now());
+  if (!saved.ends_there) saved.hazard_left = hazard_left(value, laws.law_of(world, clock), world.now());
   return saved;
 }
 
@@ -237,7 +262,7 @@ void GeneralClocks::restore(World& world, DelayLaws& laws, ClockId clock, const 
   }
   fine_.grown_to(clock) = {world.present()};
   if (keeps_greatest_age(world, family)) greatest_ages_.grown_to(clock) = saved.survived;
-  const Law& law = laws.law_of(world, instance);
+  const Law& law = laws.law_of(world, clock);
   const Pace pace = sampled_pace(world, world.clocks.delay(clock));
   // A clock that rewinds has met some of its hazard beyond its age, under the ratio that it had then.
   const double ratio = family.memory.rewinds() ? saved.hazard_ratio : pace.hazard_ratio;

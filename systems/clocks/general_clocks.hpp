@@ -24,6 +24,8 @@ class GeneralClocks {
   // Takes the delay's clocks across any change of its law or pace. Those in a tie leave it if their rank may have
   // changed.
   void follow_change(World& world, DelayLaws& laws, DelayId delay, bool in_tie);
+  // The same for one clock whose law or pace reads its token.
+  void follow_token(World& world, DelayLaws& laws, ClockId clock);
   // Draws a running clock again, given its age, and queues it.
   void redraw(World& world, DelayLaws& laws, ClockId clock);
 
@@ -46,6 +48,7 @@ class GeneralClocks {
     std::uint64_t replicate = 0;
   };
 
+  void follow_tokens(World& world, DelayLaws& laws, DelayId delay);
   void bracket_ratio(World& world, const DelayLaws& laws, DelayId delay);
   Pace sampled_pace(World& world, DelayId delay) const;
   Clock caught_up(const World& world, ClockId clock);

@@ -8,6 +8,10 @@
 namespace clockrace {
 namespace {
 
+bool has_line(const World& world, DelayId delay) {
+  return world.plan->delays.has_lines && world.plan_of(world.delay(delay).instance).has_line;
+}
+
 [[gnu::noinline]] double clocks_wanted(World& world, Instance instance) {
   const Family& family = world.family_of(instance);
   if (!is_enabled(family, world.state(), instance.row)) return 0;
@@ -41,10 +45,12 @@ void TokenClocks::reset(World& world) {
   const DelayPlan& plan = world.plan->delays;
   to_review_.clear();
   to_start_.clear();
+  to_retune_.clear();
   is_first_review_ = true;
   if (!plan.has_tokens) return;
   laws_.reset(world);
   general_.reset();
+  lines_.reset(world);
   virtual_times_.reset(world);
   has_likelihood_ = world.net->functionals > 0 && likelihood_.reset(*world.net);
   for (PoolId pool(plan.place_pools); pool.index() < plan.pools(); ++pool) add_token(world, pool);
@@ -55,8 +61,18 @@ TokenId TokenClocks::add_token(World& world, PoolId pool) {
   for (const DelayId delay : world.plan->delays.delays_of(pool)) {
     touch(world.values[world.delay(delay).other]);
     request_review(world, delay);
+    if (has_line(world, delay)) lines_.request_review(delay, token);
   }
   return token;
+}
+
+void TokenClocks::note_attributes(World& world, TokenId token) {
+  for (const DelayId delay : world.plan->delays.delays_of(world.tokens[token].pool)) {
+    const FamilyPlan& plan = world.plan_of(world.delay(delay).instance);
+    if (plan.has_line) lines_.request_review(delay, token);
+    if (plan.by_token) to_retune_.push_back(world.clock_of(token, delay));
+    if (plan.has_line || plan.by_token) request_review(world, delay);
+  }
 }
 
 void TokenClocks::remove_token(World& world, TokenId id) {
@@ -66,6 +82,7 @@ void TokenClocks::remove_token(World& world, TokenId id) {
   ClockId clock = token.first_clock;
   for (const DelayId delay : world.plan->delays.delays_of(token.pool)) {
     DelayClocks::Running& running = world.clocks.running[delay];
+    if (has_line(world, delay)) lines_.remove(world, delay, id);
     end_spell(world, clock, ClockLikelihood::cancelled);
     running.count -= world.clocks.activity(clock) >= Activity::fired ? 1 : 0;
     running.newest = running.newest == id ? token.older : running.newest;
@@ -120,6 +137,7 @@ void TokenClocks::fire(World& world, ClockId clock) {
   const ClockStore store = world.plan_of(instance).store;
   const Activity activity = world.clocks.activity(clock);
   world.clocks.columns.law[clock.index()] = id.index();
+  if (world.plan_of(instance).by_token && activity != Activity::suspended) laws_.adopt(world, clock);
   if (activity == Activity::saved_running || activity == Activity::saved_suspended) [[unlikely]]
     return start_saved(world, id, clock);
   if (activity == Activity::suspended) {
@@ -158,6 +176,19 @@ void TokenClocks::fire(World& world, ClockId clock) {
   if (world.plan_of(instance).store == ClockStore::general) general_.follow_change(world, laws_, id, in_tie);
 }
 
+[[gnu::noinline]] void TokenClocks::review_line(World& world, DelayId id, std::uint32_t wanted, bool in_tie) {
+  const Instance instance = world.delay(id).instance;
+  const ServiceLines::Changes& changes = lines_.review(world, id, wanted);
+  std::uint32_t& count = world.clocks.running[id].count;
+  for (const TokenId token : changes.stopped) stop(world, world.family_of(instance), world.clock_of(token, id));
+  count -= static_cast<std::uint32_t>(changes.stopped.size());
+  if (count == 0 && changes.started.empty()) return;
+  if (world.plan_of(instance).changes) follow_change(world, id, in_tie);
+  for (const TokenId token : changes.started) start(world, id, world.clock_of(token, id));
+  count += static_cast<std::uint32_t>(changes.started.size());
+  if (world.plan_of(instance).store == ClockStore::virtual_time) virtual_times_.aim(world, id);
+}
+
 [[gnu::always_inline]] inline void TokenClocks::review_delay(World& world, DelayId id, bool in_tie) {
   const DelayPlan::Delay& delay = world.delay(id);
   const FamilyPlan& plan = world.plan_of(delay.instance);
@@ -165,6 +196,7 @@ void TokenClocks::fire(World& world, ClockId clock) {
       plan.simple
           ? std::min({world.values[delay.pool.index() + plan.pool_to_slot], world.values[delay.other], plan.servers})
           : clocks_wanted(world, delay.instance));
+  if (plan.has_line) return review_line(world, id, wanted, in_tie);
   DelayClocks::Running& running = world.clocks.running[id];
   for (; running.count > wanted; --running.count) {
     stop(world, world.family_of(delay.instance), world.clock_of(running.newest, id));
@@ -190,6 +222,8 @@ void TokenClocks::fire(World& world, ClockId clock) {
     if (world.plan_of(world.delay(delay).instance).store == ClockStore::virtual_time) virtual_times_.aim(world, delay);
   }
   to_start_.clear();
+  for (const ClockId clock : to_retune_) general_.follow_token(world, laws_, clock);
+  to_retune_.clear();
 }
 
 void TokenClocks::redraw_all(World& world) {
@@ -240,7 +274,7 @@ void TokenClocks::save(World& world, ReplicateState& saved) {
   for (const PoolId pool : world.tokens.used_pools) {
     const TokenId oldest = world.tokens.pools[pool].oldest;
     if (oldest && pool.index() < world.plan->delays.place_pools) {
-      std::vector<double>& arrivals = saved.arrivals[place_of(world, pool)];
+      std::vector<double>& arrivals = saved.arrivals[place_of(world, pool).slot];
       for (TokenId token = oldest; token; token = world.tokens[token].newer)
         arrivals.push_back(world.tokens[token].since);
     }
@@ -289,6 +323,7 @@ void TokenClocks::restore_clock(World& world, DelayId id, TokenId token, const S
       world.clocks.store(clock, drawn_clock(saved.age, world.now() - saved.age));
   }
   world.clocks.running[id] = {world.clocks.running[id].count + 1, token};
+  if (has_line(world, id)) lines_.add_served(world, id, token);
   to_start_.push_back(clock);
 }
 

@@ -4,6 +4,7 @@
 
 #include <clockrace/systems/clocks/clock_likelihood.hpp>
 #include <clockrace/systems/clocks/general_clocks.hpp>
+#include <clockrace/systems/clocks/service_lines.hpp>
 #include <clockrace/systems/clocks/virtual_times.hpp>
 
 namespace clockrace {
@@ -16,6 +17,9 @@ class TokenClocks {
 
   TokenId add_token(World& world, PoolId pool);
   void remove_token(World& world, TokenId token);
+
+  // Its attributes have changed, and it stays in its place.
+  void note_attributes(World& world, TokenId token);
 
   // Something that the delay reads has changed.
   void request_review(const World& world, DelayId delay) {
@@ -57,6 +61,7 @@ class TokenClocks {
  private:
   void review_requested(World& world, bool in_tie);
   void review_delay(World& world, DelayId id, bool in_tie);
+  void review_line(World& world, DelayId id, std::uint32_t wanted, bool in_tie);
   void follow_change(World& world, DelayId id, bool in_tie);
   void start(World& world, DelayId id, ClockId clock);
   void start_saved(World& world, DelayId id, ClockId clock);
@@ -68,11 +73,13 @@ class TokenClocks {
   DelayLaws laws_;
   GeneralClocks general_;
   VirtualTimes virtual_times_;
+  ServiceLines lines_;
   ClockLikelihood likelihood_;
   bool has_likelihood_ = false;
 
   std::vector<DelayId> to_review_;
-  std::vector<ClockId> to_start_;  // those that count as running, but have no draw
+  std::vector<ClockId> to_start_;   // those that count as running, but have no draw
+  std::vector<ClockId> to_retune_;  // their tokens' attributes have changed
   ColumnBy<ClockId, SavedClock> saved_;
   bool is_first_review_ = true;
 };

@@ -49,10 +49,23 @@ TokenId make_token(World& world, std::uint32_t clocks) {
   return token;
 }
 
-std::uint32_t place_of(const World& world, PoolId pool) {
-  for (std::size_t block = 0;; ++block) {
+void move_newest_before(World& world, PoolId pool_id, TokenId next) {
+  TokenColumns& all = world.tokens;
+  TokenPool& pool = all.pools[pool_id];
+  const TokenId token = pool.newest, previous = all[next].older;
+  pool.newest = all[token].older;
+  all[pool.newest].newer = {};
+  all[token].older = previous;
+  all[token].newer = next;
+  all[next].older = token;
+  (previous ? all[previous].newer : pool.oldest) = token;
+}
+
+PoolPlace place_of(const World& world, PoolId pool) {
+  for (std::uint32_t block = 0;; ++block) {
     const PoolId first = world.plan->blocks[block].first_pool;
-    if (first && pool - first < world.net->blocks[block].size) return world.net->blocks[block].first + (pool - first);
+    if (first && pool - first < world.net->blocks[block].size)
+      return {block, world.net->blocks[block].first + (pool - first)};
   }
 }
 

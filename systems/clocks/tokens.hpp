@@ -56,8 +56,14 @@ inline void take_token(World& world, TokenId id) {
   token.pool = {};
 }
 
-// The slot that counts the tokens of a pool, which must not be a lasting one.
-std::uint32_t place_of(const World& world, PoolId pool);
+// For a place with an `order`.
+void move_newest_before(World& world, PoolId pool, TokenId next);
+
+// Where the tokens of a pool are counted. It must not be a lasting one.
+struct PoolPlace {
+  std::uint32_t block, slot;
+};
+PoolPlace place_of(const World& world, PoolId pool);
 
 // The one that the instance's `take` picks.
 TokenId choose_token(World& world, PoolId pool, Instance taker);

@@ -64,9 +64,9 @@ std::vector<const Formula*> functional_formulas(const Family& family) {
 }
 
 std::vector<const Formula*> timing_formulas(const Family& family) {
-  std::vector<const Formula*> formulas{&family.guard,    &family.rate,         &family.unchecked_rate,
-                                       &family.priority, &family.weight,       &family.servers,
-                                       &family.speed,    &family.hazard_ratio, &family.age};
+  std::vector<const Formula*> formulas{&family.guard,  &family.rate,       &family.unchecked_rate, &family.priority,
+                                       &family.weight, &family.servers,    &family.speed,          &family.hazard_ratio,
+                                       &family.age,    &family.clock_guard};
   for (const Formula& value : family.law.values) formulas.push_back(&value);
   return formulas;
 }

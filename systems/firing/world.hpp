@@ -76,6 +76,7 @@ struct World {
 
   const Family& family_of(Instance instance) const { return net->families[instance.family]; }
   const FamilyPlan& plan_of(Instance instance) const { return plan->families[instance.family]; }
+  PoolId pool_at(const SlotColumn& place, std::uint32_t row) const { return plan->pool_at(*net, place, row); }
   const DelayPlan::Delay& delay(DelayId id) const { return plan->delays.delays[id]; }
   Instance instance_of(ClockId clock) const { return delay(clocks.delay(clock)).instance; }
   ClockId clock_of(TokenId token, DelayId id) const {

@@ -40,7 +40,7 @@ TEST_CASE("`waited` is refused where it is unclear, or about no token", "[waited
   check("reaction = 'Free + Queue ->', rate = 1, do = ['W = waited']", "write waited(Free) or waited(Queue)");
   check("reaction = 'Free + Queue -> Free', per = 'Free', delay = 'fixed(1)', do = ['W = waited']", "waited(Queue)");
   check("reaction = '2 Queue ->', rate = 1, do = ['W = waited']", "waited(Queue) for the first");
-  check("reaction = 'Free + Queue -> Free', rate = 1, do = ['W = waited(Free)']", "takes from Free, and it takes none");
+  check("reaction = 'Queue -> Free', rate = 1, do = ['W = waited(Free)']", "needs from Free, and it needs none");
   check("reaction = 'Queue ->', rate = 1, do = ['W = waited(Queue, Free)']", "one of the reaction's inputs");
   check("reaction = 'Queue ->', rate = 'waited(Queue)'", "only in a transition's `do`");
 }

@@ -140,6 +140,7 @@ bool has_too_many_instances(const Net& net) { return count_instances(net) > most
 std::string obstacle_to_lanes(const Net& net) {
   if (!net.shortcuts.has(Shortcut::lanes)) return "the lanes are switched off";
   if (has_too_many_instances(net)) return "the net is large";
+  if (net.follows_tokens()) return "its tokens are told apart";
   double instances = count_instances(net);
   if (std::string obstacle = obstacle_to_lane_clocks(net); !obstacle.empty()) return obstacle;
   for (std::uint32_t f = 0; f < net.families.size(); ++f) {

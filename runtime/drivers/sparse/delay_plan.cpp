@@ -45,6 +45,16 @@ void give_buffers(const Family& family, bool by_row, FamilyPlan& own, DelayPlan&
   delays.buffers += by_row ? family.rows : 1;
 }
 
+// Whether only the law reads the token, and no attribute of its kind is assigned while a token stays in its place.
+bool is_settled_by_token(const Net& net, const Family& delay) {
+  const std::uint32_t kind = net.blocks[delay.arcs[delay.per].place.block].token_kind;
+  for (const Family& family : net.families)
+    for (const TokenInput& input : family.token_inputs)
+      if (input.is_assigned && net.blocks[input.view].token_kind == kind && !family.arcs[input.arc].change.is(-1))
+        return false;
+  return delay.age.empty() && !(delay.speed.uses() & uses::token);
+}
+
 // What it takes to draw and keep one of its clocks.
 void classify_clocks(const Net& net, const Family& family, FamilyPlan& own, SparsePlan& plan) {
   DelayPlan& delays = plan.delays;
@@ -54,26 +64,34 @@ void classify_clocks(const Net& net, const Family& family, FamilyPlan& own, Spar
   own.changes = law_changes ||
                 ((family.speed.uses() | family.hazard_ratio.uses() | family.priority.uses() | family.weight.uses()) &
                  uses::changing);
-  const bool uninterrupted =
-      own.simple && own.inputs.size() == 1 && family.servers.empty() && own.inputs[0].change.is(-1);
-  if (can_draw_ahead(net, plan, family, uninterrupted) && !law_changes && family.hazard_ratio.empty()) {
-    if (family.speed.empty() && !own.changes) own.store = ClockStore::plain;
+  const bool law_by_token = family.law.uses & uses::token;
+  own.by_token = law_by_token || ((family.speed.uses() | family.hazard_ratio.uses() | family.age.uses()) & uses::token);
+  own.has_line =
+      family.per != none && (!family.clock_guard.empty() || !net.blocks[own.inputs[0].place.block].order.empty());
+  delays.has_lines |= own.has_line;
+  const bool uninterrupted = own.simple && own.inputs.size() == 1 && family.servers.empty() &&
+                             own.inputs[0].change.is(-1) && family.clock_guard.empty();
+  if (can_draw_ahead(net, plan, family, uninterrupted) && !law_changes && family.hazard_ratio.empty() &&
+      (!own.by_token || is_settled_by_token(net, family))) {
+    // Nothing can tell beforehand whether a token's own continuous law is sharp.
+    if (family.speed.empty() && !own.changes && (!law_by_token || own.ties)) own.store = ClockStore::plain;
     if ((family.speed.uses() & uses::changing) && !own.ties && !form.carries_phase() && !redraws_clocks(net, plan) &&
         net.shortcuts.has(Shortcut::virtual_time))
       own.store = ClockStore::virtual_time;
   }
-  own.thinned = (law_changes || (family.hazard_ratio.uses() & uses::changing)) && plan.method == Method::rssa &&
-                !plan.sharp && !own.ties && !form.carries_phase() && !family.memory.rewinds() && !net.common_random &&
-                net.shortcuts.has(Shortcut::ratio_brackets);
+  own.thinned = !own.by_token && (law_changes || (family.hazard_ratio.uses() & uses::changing)) &&
+                plan.method == Method::rssa && !plan.sharp && !own.ties && !form.carries_phase() &&
+                !family.memory.rewinds() && !net.common_random && net.shortcuts.has(Shortcut::ratio_brackets);
   const bool plain = own.store == ClockStore::plain;
   own.certain = plain && uninterrupted;
   delays.keeps_ages |= !plain || net.pauses || redraws_clocks(net, plan);
-  if (own.store != ClockStore::general) give_buffers(family, by_row || form.carries_phase(), own, delays);
+  if (own.store != ClockStore::general && !law_by_token)
+    give_buffers(family, by_row || form.carries_phase(), own, delays);
   if (own.store == ClockStore::virtual_time) {
     own.first_virtual_time = delays.virtual_times;
     delays.virtual_times += family.rows;
   }
-  if (law_changes || (form.carries_phase() && !plain) || (form.has_tables() && by_row)) {
+  if (!own.by_token && (law_changes || (form.carries_phase() && !plain) || (form.has_tables() && by_row))) {
     own.first_law = delays.laws;
     delays.laws += family.rows;
   }
@@ -121,10 +139,17 @@ bool may_be_contact(const Net& net, const Family& family, const FamilyPlan& own,
 
 void plan_tokens(const Net& net, SparsePlan& plan) {
   std::vector<bool> entities(net.blocks.size()), at_random(net.blocks.size());
+  for (std::size_t b = 0; b < net.blocks.size(); ++b)
+    entities[b] = net.blocks[b].kind == Block::Kind::place && net.blocks[b].token_kind != none;
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     if (plan.families[f].per_token) entities[plan.families[f].inputs[0].place.block] = true;
     for (const Wait& wait : family.waits) entities[wait.place.block] = true;
+    for (const TokenInput& input : family.token_inputs) {
+      const std::uint32_t block = family.arcs[input.arc].place.block;
+      entities[block] = true;
+      if (family.take == Take::random && input.arc != family.per) at_random[block] = true;
+    }
     for (const Move& move : plan.families[f].moves) {
       const bool takes = move.change.numbers || move.change.constant < 0,
                  takes_more = move.change.numbers || move.change.constant < -1;
@@ -156,6 +181,10 @@ void find_anonymous(const Net& net, const PlaceKinds& kinds, SparsePlan& plan) {
   for (const FamilyPlan& own : plan.families)
     if (own.per_token && allowed)
       plan.blocks[own.inputs[0].place.block].anonymous = !kinds.assigned[own.inputs[0].place.block];
+  for (std::size_t b = 0; b < net.blocks.size(); ++b) plan.blocks[b].anonymous &= net.blocks[b].token_kind == none;
+  for (const Family& family : net.families)
+    for (const TokenInput& input : family.token_inputs)
+      plan.blocks[family.arcs[input.arc].place.block].anonymous = false;
   std::vector<bool> may_tie(plan.slots);  // an anonymous token cannot break a tie among its own clocks
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];

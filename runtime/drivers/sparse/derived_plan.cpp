@@ -17,15 +17,30 @@
 namespace clockrace {
 namespace {
 
+void add_step_formulas(const std::vector<Step>& steps, std::vector<const Formula*>& all) {
+  for_each_step(steps, [&](const Step& step) {
+    all.push_back(&step.value);
+    for (const Formula& value : step.law.values) all.push_back(&value);
+  });
+}
+
+// Those that make tokens, put them in order and weigh them.
+std::vector<const Formula*> token_formulas(const Net& net) {
+  std::vector<const Formula*> all;
+  for (const TokenKind& kind : net.token_kinds) add_step_formulas(kind.steps, all);
+  for (const Block& block : net.blocks)
+    if (!block.order.empty()) all.push_back(&block.order);
+  for (const TokenFilter& filter : net.token_filters) all.push_back(&filter.weight);
+  return all;
+}
+
 std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<std::uint32_t>& recorded) {
   std::vector<const Formula*> read{&net.stop};
+  for (const Formula* formula : token_formulas(net)) read.push_back(formula);
   for (const Family& family : net.families) {
     for (const Formula* formula : timing_formulas(family)) read.push_back(formula);
     for (const Formula* formula : functional_formulas(family)) read.push_back(formula);
-    for_each_step(family.actions, [&](const Step& step) {
-      read.push_back(&step.value);
-      for (const Formula& value : step.law.values) read.push_back(&value);
-    });
+    add_step_formulas(family.actions, read);
   }
   for (const std::uint32_t id : recorded)
     if (net.derived[id].kind == Derived::Kind::integral) read.push_back(&net.derived[id].body);
@@ -65,11 +80,9 @@ bool has_whole_terms(const Net& net, const Derived& sum) {
 
 // Those of a family's formulas whose very value is compared, with 0 or with a rival's.
 std::vector<const Formula*> compared_formulas(const Family& family) {
-  std::vector<const Formula*> all{&family.guard, &family.servers, &family.priority, &family.weight};
-  for_each_step(family.actions, [&](const Step& step) {
-    all.push_back(&step.value);
-    for (const Formula& value : step.law.values) all.push_back(&value);
-  });
+  std::vector<const Formula*> all{&family.guard, &family.servers, &family.priority, &family.weight,
+                                  &family.clock_guard};
+  add_step_formulas(family.actions, all);
   if (family.timing != Timing::delay || !family.law.form->can_tie()) return all;
   all.push_back(&family.speed);
   for (const Formula& value : family.law.values) all.push_back(&value);
@@ -85,7 +98,8 @@ std::vector<bool> decisive_blocks(const Net& net) {
     for (const Node& node : formula.nodes)
       if (all && node.op == Op::load) decisive[node.a] = true;
   };
-  std::vector<const Formula*> read{&net.stop};
+  std::vector<const Formula*> read = token_formulas(net);
+  read.push_back(&net.stop);
   for (const Family& family : net.families)
     for (const Formula* formula : compared_formulas(family)) read.push_back(formula);
   const std::size_t always = read.size();

@@ -17,7 +17,7 @@ class EffectBuilder {
   // False if the firing is more than an effect.
   bool add_move(std::uint32_t block_id, std::uint32_t slot, std::uint32_t slides, double change) {
     const BlockPlan& block = plan_.blocks[block_id];
-    if (std::abs(change) > 1e6 || !add(slot, slides, change)) return false;
+    if (std::abs(change) > 1e6 || block.is_weighed || !add(slot, slides, change)) return false;
     if (block.total != none &&
         (plan_.blocks[block.total].has_readers || !add(net_.blocks[block.total].first, 0, change)))
       return false;
@@ -29,7 +29,8 @@ class EffectBuilder {
   }
 
   SlidingEffect finish(std::uint32_t family) {
-    made_.base.possible = net_.families[family].actions.empty() && net_.shortcuts.has(Shortcut::effects);
+    made_.base.possible = net_.families[family].actions.empty() && !plan_.families[family].moves_tokens &&
+                          net_.shortcuts.has(Shortcut::effects);
     return made_;
   }
 

@@ -13,7 +13,8 @@ void EventLoop::reset() {
   ties_.clear();
   due_.clear();
   candidate_.reset();
-  const bool reads_time = !plan.channels.timed.empty() || !plan.derived.in_time.empty() || !plan.drifts.timed.empty();
+  const bool reads_time = !plan.channels.timed.empty() || !plan.derived.in_time.empty() || !plan.drifts.timed.empty() ||
+                          plan.tokens.has_windows;
   streaks_ = net.shortcuts.has(Shortcut::streaks) && !reads_time && !r_.log && net.stop.empty() && !net.limits_hazard();
   purge_at_ = purge_imminent_at_ = least_purge;
   const bool prefetches =
@@ -93,7 +94,7 @@ void EventLoop::purge() {
     candidate = drawn.time;
     if (r_.firings() != firings) queued = first_queued();  // a contact's target may have gone
   }
-  const double barrier = std::min(queued, r_.channels.window_end()), time = std::min(candidate, barrier);
+  const double barrier = std::min(queued, r_.window_end()), time = std::min(candidate, barrier);
   if (time > target) {
     candidate_ = FineTime{candidate};
     next_change_ = time;
@@ -102,7 +103,7 @@ void EventLoop::purge() {
   world_.now() = time;
   if (candidate < barrier) return {Entrant::channel, r_.channels.try_candidate(world_)};
   if (barrier < queued) {
-    r_.channels.pass_window(world_);
+    r_.pass_window();
     return {};
   }
   const ClockQueue::Entry entry = world_.queue.top();

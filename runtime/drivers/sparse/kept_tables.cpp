@@ -29,13 +29,14 @@ std::vector<std::size_t> table_inputs(const Net& net, const SparsePlan& plan) {
   for (std::size_t b = 0; b < net.blocks.size(); ++b) {
     const Block& block = net.blocks[b];
     const BlockPlan& own = plan.blocks[b];
-    add(block.size, block.uses, is_count(net, block), own.first_pool.index(), own.total, own.anonymous);
+    add(block.size, block.uses, is_count(net, block), own.first_pool.index(), own.total, own.anonymous, own.is_weighed);
   }
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     const FamilyPlan& own = plan.families[f];
-    add(family.actions.empty(), own.mass_action, own.timed, own.per_token, own.memoryless, own.simple, own.certain,
-        own.store, own.ties, own.lapses, own.contact, own.first_buffer, own.buffer_stride, own.moves.size());
+    add(family.actions.empty(), own.moves_tokens, own.mass_action, own.timed, own.per_token, own.memoryless, own.simple,
+        own.certain, own.store, own.ties, own.lapses, own.contact, own.first_buffer, own.buffer_stride,
+        own.moves.size());
     for (const Move& move : own.moves) add(move.place.base);
     for (const Arc& arc : own.inputs) add(arc.place.base, reinterpret_cast<std::uintptr_t>(arc.place.indices));
     for (const Formula* formula : timing_formulas(family)) add_reads(*formula, family.rows);

@@ -22,6 +22,7 @@ void plan_family(const Net& net, const Family& family, SparsePlan& plan) {
     if (!arc.need.is(0)) own.inputs.push_back(arc);
     if (!arc.change.is(0)) own.moves.push_back({arc.place, arc.change, family.owns_clocks(arc)});
   }
+  plan_token_moves(net, family, own);
   if (family.timing != Timing::at && family.timing != Timing::immediate) return;
   own.first_untimed = UntimedId(plan.untimed.size());
   const auto id = static_cast<std::uint32_t>(&family - net.families.data());
@@ -104,7 +105,7 @@ void plan_anonymous_effects(const Net& net, SparsePlan& plan) {
 // Nothing leaps whose inputs are the states of individuals.
 LeapScope plan_leaps(const Net& net, const SparsePlan& plan) {
   const bool is_wanted = net.method == Method::automatic || net.method == Method::exact_leap;
-  if (!is_wanted || net.follows_log || net.limits_hazard()) return {};
+  if (!is_wanted || net.follows_log || net.limits_hazard() || !net.token_filters.empty()) return {};
   LeapScope scope = find_leap_scope(net, plan);
   if (scope.families.empty()) return {};
   const std::vector<bool> personal = PlaceKinds(net).personal;
@@ -124,6 +125,7 @@ SparsePlan plan_sparse(const Net& net, Method method, SparsePlan earlier) {
   plan.blocks.resize(net.blocks.size());
   for (const Family& family : net.families) plan_family(net, family, plan);
   plan_delays(net, plan);
+  plan_token_filters(net, plan);
   plan_derived(net, plan);
   for (std::size_t f = 0; f < net.families.size(); ++f)
     if (has_channels(net.families[f], plan.families[f]) && !net.follows_log)

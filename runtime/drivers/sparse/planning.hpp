@@ -9,8 +9,10 @@ namespace clockrace {
 SparsePlan plan_sparse(const Net& net, Method method, SparsePlan earlier);
 
 // Its parts.
+void plan_token_moves(const Net& net, const Family& family, FamilyPlan& own);
 void plan_delays(const Net& net, SparsePlan& plan);
 void list_all_delays(const Net& net, SparsePlan& plan);
+void plan_token_filters(const Net& net, SparsePlan& plan);
 void plan_derived(const Net& net, SparsePlan& plan);
 void plan_bounds(const Net& net, const Family& family, const SparsePlan& plan, FamilyPlan& own);
 ChannelPlan plan_channels(const Net& net, SparsePlan& plan);

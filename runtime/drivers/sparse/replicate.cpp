@@ -13,7 +13,8 @@ SparseReplicate::SparseReplicate(const Net& net, const SparsePlan& plan)
       has_channels(!plan.channels.instances.empty()),
       has_contacts(plan.delays.has_contacts),
       has_functionals(net.functionals > 0),
-      has_hidden_(plan.has_hidden) {
+      has_hidden_(plan.has_hidden),
+      follows_tokens_(net.follows_tokens()) {
   for (const Family& family : net.families)
     adds_branches_ |= family.timing == Timing::immediate && !family.terms.empty();
   world.values.resize(std::size_t{plan.slots} * (has_channels ? 3 : 1));
@@ -23,6 +24,7 @@ SparseReplicate::SparseReplicate(const Net& net, const SparsePlan& plan)
 
 void SparseReplicate::notify_readers(std::uint32_t slot) {
   const SparsePlan& plan = *world.plan;
+  if (!plan.tokens.rows.empty()) moves.filters.request_review(world, slot);
   for (const std::uint32_t reader : plan.readers[slot]) {
     if (reader < plan.first_untimed_reader) {
       clocks.request_review(world, DelayId(reader));
@@ -59,6 +61,20 @@ void SparseReplicate::set(std::uint32_t block, std::uint32_t slot, double value)
   tracked.settle(world, [&](std::uint32_t block, std::uint32_t slot, double value) { set_alone(block, slot, value); });
 }
 
+void SparseReplicate::settle_filters() {
+  moves.filters.settle(world, [&](std::uint32_t block, std::uint32_t slot, double total) {
+    if (total != world.values[slot]) set_alone(block, slot, total);
+  });
+}
+
+void SparseReplicate::pass_window() {
+  if (channels.window_end() <= world.now()) channels.pass_window(world);
+  if (moves.filters.window_end() > world.now()) return;
+  moves.filters.pass_window(world);
+  settle_filters();
+  review_channels();
+}
+
 void SparseReplicate::require_room(std::uint32_t block, double count) const {
   if (count > most_tokens_and_clocks)
     throw PathFailure(Status::bad_count, fmt::format("'{}' has delays, and cannot hold over {} tokens",
@@ -71,8 +87,11 @@ void SparseReplicate::add_tokens(std::uint32_t block, std::uint32_t slot, double
   for (auto left = static_cast<std::size_t>(count); left > 0; --left) {
     if (world.plan->blocks[block].anonymous) {
       anonymous.add(world, pool, Marking::passing);
+    } else if (world.net->blocks[block].token_kind != none) {
+      moves.add_new(block, slot);
     } else {
-      clocks.add_token(world, pool);
+      const TokenId token = clocks.add_token(world, pool);
+      if (world.plan->blocks[block].is_filtered) moves.filters.enter(world, token);
     }
     if (left == 1) break;
     poll_interrupt(left);
@@ -90,6 +109,7 @@ void SparseReplicate::take_tokens(std::uint32_t block, std::uint32_t slot, doubl
                            : clockrace::choose_token(world, pool, firing_.instance);
       note_token(slot, token);
     }
+    if (follows_tokens_) moves.take(block, token);
     clocks.remove_token(world, token);
     if (count > 1) clocks.drop_repeated_requests(world);
   }
@@ -127,28 +147,30 @@ void SparseReplicate::check_limits(Instance instance) {
 // As for an effect, all counts change before any is announced, and anonymous tokens come last. What is recorded can
 // decide whether a firing is an effect, and must not change the path.
 inline void SparseReplicate::make_moves(Instance instance, TokenId own) {
-  const std::vector<Move>& moves = world.plan_of(instance).moves;
+  const std::vector<Move>& all = world.plan_of(instance).moves;
   const std::vector<BlockPlan>& blocks = world.plan->blocks;
-  for (const Move& move : moves) {
+  for (const Move& move : all) {
     const std::uint32_t slot = move.place[instance.row];
     const double change = move.change[instance.row], count = world.values[slot] + change;
     const BlockPlan& block = blocks[move.place.block];
     if (count > largest_count) fail_count(*world.net, move.place.block, slot, count);
     if (block.first_pool && !block.anonymous) {
-      if (change > 0) add_tokens(move.place.block, slot, change);
-      if (change < 0) take_tokens(move.place.block, slot, -change, move.own ? own : TokenId());
+      if (change > 0 && world.net->blocks[move.place.block].token_kind == none)
+        add_tokens(move.place.block, slot, change);
+      if (change < 0)
+        take_tokens(move.place.block, slot, -change, move.own ? own : moves.chosen_in(pool_of(move.place.block, slot)));
     }
     world.values[slot] = count;
     if (block.total != none) world.values[world.net->blocks[block.total].first] += change;
   }
-  for (const Move& move : moves) {
+  for (const Move& move : all) {
     if (move.change[instance.row] == 0) continue;
     announce(move.place.block, move.place[instance.row]);
     if (const std::uint32_t total = blocks[move.place.block].total; total != none)
       announce(total, world.net->blocks[total].first);
   }
   if (!world.plan->delays.has_anonymous) return;
-  for (const Move& move : moves)
+  for (const Move& move : all)
     if (blocks[move.place.block].anonymous && move.change[instance.row] > 0)
       add_tokens(move.place.block, move.place[instance.row], move.change[instance.row]);
 }
@@ -167,22 +189,38 @@ void SparseReplicate::set_waits(Instance instance) {
   }
 }
 
-void SparseReplicate::fire(Instance instance, TokenId own, std::int64_t number) {
+[[gnu::always_inline]] inline void SparseReplicate::note_inputs(Instance instance, TokenId own) {
   const Family& family = world.family_of(instance);
+  if (own && family.per != none) note_token(family.arcs[family.per].place[instance.row], own);
+  for (std::size_t k = 0; k < family.token_inputs.size(); ++k)
+    if (const TokenId token = moves.chosen()[k]; token && token != own)
+      note_token(family.arcs[family.token_inputs[k].arc].place[instance.row], token);
+}
+
+[[gnu::always_inline]] inline void SparseReplicate::act(Instance instance) {
+  const Family& family = world.family_of(instance);
+  const bool moves_tokens = world.plan_of(instance).moves_tokens;
+  if (family.actions.empty() && !moves_tokens) return;
+  if (family.reads_waited) set_waits(instance);
+  if (family.reads_mark) set(0, slot::mark, world.values[slot::mark]);
+  if (!world.draws.empty()) world.variates.seed(world.keyed_stream(instance));
+  if (moves_tokens) moves.make_outputs(instance);
+  run_steps(*world.net, family.actions, instance.row, world.state(), world.variates, *this);
+  if (moves_tokens) moves.deliver(instance);
+}
+
+void SparseReplicate::fire(Instance instance, TokenId own, std::int64_t number) {
+  if (world.plan_of(instance).moves_tokens && !moves.choose(instance, own)) return;
   count_event(instance);
   firing_.instance = instance;
   firing_.token_number = number;
-  firing_.notes_arrivals = family.reads_waited;
+  firing_.notes_arrivals = world.family_of(instance).reads_waited;
   firing_.arrivals.clear();
-  if (own && family.per != none) note_token(family.arcs[family.per].place[instance.row], own);
+  note_inputs(instance, own);
   try {
     make_moves(instance, own);
     if (log) log->add(world.now(), instance.family, instance.row, firing_.token_number);
-    if (family.actions.empty()) return;
-    if (family.reads_waited) set_waits(instance);
-    if (family.reads_mark) set(0, slot::mark, world.values[slot::mark]);
-    if (!world.draws.empty()) world.variates.seed(world.keyed_stream(instance));
-    run_steps(*world.net, family.actions, instance.row, world.state(), world.variates, *this);
+    act(instance);
   } catch (const PathFailure& failure) {
     throw blame(*world.net, instance, failure);
   }

@@ -2,6 +2,7 @@
 // is announced to the systems that read that slot.
 #pragma once
 
+#include <clockrace/runtime/drivers/sparse/token_moves.hpp>
 #include <clockrace/systems/clocks/anonymous_tokens.hpp>
 #include <clockrace/systems/clocks/token_clocks.hpp>
 #include <clockrace/systems/firing/firing.hpp>
@@ -35,6 +36,7 @@ class SparseReplicate {
   Untimed untimed;
   TrackedValues tracked;
   Drifts drifts;
+  TokenMoves moves{*this};
   const bool has_channels, has_contacts, has_functionals;
 
   EventLog* log = nullptr;
@@ -54,11 +56,15 @@ class SparseReplicate {
   // A firing that only changes counts. Returns whether one has left its bracket, and so the channels need a review.
   bool change_counts(const Effect& effect, const Instance& instance);
   // Any firing. `own` is the token whose clock has fired, and `number` is an anonymous one's, for the log.
+  // Nothing fires if a filter rejects the token that it has chosen.
   void fire(Instance instance, TokenId own = {}, std::int64_t number = -1);
   void fire_immediates();
   // Once no immediate is enabled, all else looks at the marking.
   void review(bool in_tie = false);
   void review_channels();
+  // The bounds on hazards hold up to this time, and are renewed once it has come.
+  double window_end() const { return std::min(channels.window_end(), moves.filters.window_end()); }
+  void pass_window();
   // Brings the functionals up to the path's end, and moves the time there.
   void close_functionals(double time);
 
@@ -93,6 +99,8 @@ class SparseReplicate {
   void check_limits(Instance instance);
   void leave_brackets(const Effect& effect, Instance instance);
   void make_moves(Instance instance, TokenId own);
+  void note_inputs(Instance instance, TokenId own);
+  void act(Instance instance);
   void note_token(std::uint32_t slot, TokenId token);
   void set_waits(Instance instance);
   void announce(std::uint32_t block, std::uint32_t slot);
@@ -102,11 +110,16 @@ class SparseReplicate {
     anonymous.contacts().note_change(world, slot);
   }
   void settle_terms();
+  void settle_filters();
+  void settle_all() {
+    settle_derived();
+    if (!moves.filters.settled()) settle_filters();
+  }
 
   Firing firing_;
   double firings_ = 0, hidden_ = 0, check_at_ = 0;
   InstantWatch instant_;
-  bool adds_branches_ = false, has_hidden_;
+  bool adds_branches_ = false, has_hidden_, follows_tokens_;
 };
 
 inline void SparseReplicate::count_event(const Instance& instance) {
@@ -137,14 +150,14 @@ inline void SparseReplicate::count_event(const Instance& instance) {
 }
 
 inline void SparseReplicate::fire_immediates() {
-  settle_derived();
+  settle_all();
   for (;;) {
     const std::vector<UntimedId>* rivals = adds_branches_ ? &untimed.rivals(world) : nullptr;
     const UntimedId chosen = untimed.next_immediate(world);
     if (!chosen) return;
     if (rivals) Drifts::add_branch(world, chosen, *rivals);
     fire(world.plan->untimed[chosen]);
-    settle_derived();
+    settle_all();
     clocks.drop_repeated_requests(world);
   }
 }

@@ -104,6 +104,7 @@ class SparseDriver final : public Driver {
     }
     saved.is_initial = !r_.clocks.has_reviewed();
     r_.clocks.save(r_.world, saved);
+    if (!net_.token_kinds.empty()) r_.moves.save(saved);
     r_.anonymous.save(r_.world, saved);
     r_.untimed.save(r_.world, saved.due);
   }

@@ -60,7 +60,9 @@ void SparseStart::reset_systems(bool same_slots) {
   constexpr std::size_t least_worth_a_journal = 512;
   const SparsePlan& plan = *world_.plan;
   const std::size_t size = plan.slots + plan.channels.instances.size() + plan.derived.terms.size();
-  world_.journal.open(size >= least_worth_a_journal && world_.net->shortcuts.has(Shortcut::undoing) ? size / 32 : 0);
+  const bool undoes = size >= least_worth_a_journal && world_.net->shortcuts.has(Shortcut::undoing) && !follows_tokens_;
+  world_.journal.open(undoes ? size / 32 : 0);
+  if (follows_tokens_) r_.moves.reset();
   clear_tokens(world_);
   r_.clocks.reset(world_);
   r_.anonymous.reset(world_);
@@ -94,7 +96,11 @@ void SparseStart::resume(const PathStart& start, const ReplicateState& saved) {
       r_.anonymous.restore(world_, pool, slot, saved);
       continue;
     }
-    r_.add_tokens(block, slot, start.slots[slot]);
+    if (const auto records = saved.records.find(slot); records != saved.records.end()) {
+      r_.moves.restore(block, slot, records->second);
+    } else {
+      r_.add_tokens(block, slot, start.slots[slot]);
+    }
     const auto arrivals = saved.arrivals.find(slot);
     if (arrivals == saved.arrivals.end()) continue;
     TokenId token = world_.tokens.pools[pool].oldest;

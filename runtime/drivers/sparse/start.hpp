@@ -9,7 +9,8 @@ namespace clockrace {
 // Neither function fires anything, or reviews the marking. They may throw PathFailure.
 class SparseStart {
  public:
-  explicit SparseStart(SparseReplicate& replicate) : r_(replicate), world_(replicate.world) {}
+  explicit SparseStart(SparseReplicate& replicate)
+      : r_(replicate), world_(replicate.world), follows_tokens_(world_.net->follows_tokens()) {}
 
   // `same_slots` must be false if the last replicate has failed, or was resumed.
   void start(const PathStart& start, bool same_slots);
@@ -27,6 +28,7 @@ class SparseStart {
 
   SparseReplicate& r_;
   World& world_;
+  const bool follows_tokens_;
   std::vector<Place> occupied_;       // those with tokens as entities, at the start
   LargeColumn<double> first_values_;  // once a replicate has been undone, if no slot has a reader to tell
 };

@@ -143,7 +143,7 @@ EventLoop::Next EventLoop::race_imminent(double target) {
     decimal = std::min(decimal, fine_time(entry));
     instant = std::min(instant, entry.time);
   }
-  const FineTime clock = first_imminent(), window_end{r_.channels.window_end()};
+  const FineTime clock = first_imminent(), window_end{r_.window_end()};
   FineTime candidate{infinity};
   if (candidate_) {
     candidate = *std::exchange(candidate_, std::nullopt);
@@ -163,7 +163,7 @@ EventLoop::Next EventLoop::race_imminent(double target) {
   put_back_due();
   if (first == clock) return pop_imminent();
   if (first < window_end) return {Entrant::channel, r_.channels.try_candidate(world_)};
-  r_.channels.pass_window(world_);
+  r_.pass_window();
   return {};
 }
 
