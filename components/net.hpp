@@ -119,7 +119,7 @@ struct LawFormula {
 
 // A line of `do`, or part of setting up a replicate.
 struct Step {
-  enum class Kind { assign, draw_law, draw_binomial, draw_poisson, loop };
+  enum class Kind { assign, draw_law, draw_binomial, draw_poisson, loop, tally };
 
   Kind kind = Kind::assign;
   SlotColumn target;
@@ -128,6 +128,10 @@ struct Step {
   Indices offsets;  // for row r, a loop runs its body on the rows from offsets[r] up to offsets[r + 1]
   std::vector<Step> body;
   std::vector<std::uint32_t> needs;  // the derived values that it reads
+
+  // A tally has no target. If `value` is not 0, this cell of it takes law.values[0].
+  std::uint32_t tally = none;
+  NumberColumn cell;
 };
 
 // Gives the slots of one name their values at time 0.

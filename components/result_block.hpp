@@ -1,6 +1,8 @@
 // What a simulator yields for a run of consecutive replicates.
 #pragma once
 
+#include <clockrace/components/histogram.hpp>
+
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -62,6 +64,10 @@ struct ResultBlock {
   std::vector<std::int64_t> events;
   std::vector<EventLog> logs;  // one for each path, or none if events are not logged
   std::vector<Failure> failures;
+
+  // These are of the paths that did not fail, and the simulator leaves the others NaN.
+  std::vector<std::vector<double>> tallies;  // [tally, statistic][path, element]
+  Histograms histograms;
 
   // A block in runs holds a repeated sample once. Its `paths` are [variable][run, element], and the simulator enlarges
   // them as it needs. Run r ends before the sample run_ends[r], numbered path * times + time. Paths may take turns.

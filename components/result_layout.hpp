@@ -1,6 +1,7 @@
 // The shape of a study's result, known before it runs.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -27,6 +28,11 @@ struct Variable {
 // With a score, "partial-derivative/<parameter>/<observable>" is sampled beside each observable that uses the parameter
 // directly. It is NaN where there is none. No name in a model has a hyphen.
 inline constexpr char partial_derivatives[] = "partial-derivative/";
+
+// What is stored of a tally for each replicate and element. "squares" adds up the squared deviations from their mean.
+inline constexpr std::array tally_statistics{"count", "sum", "min", "max", "squares"};
+
+inline std::string tally_array(const std::string& tally, const char* part) { return "tally/" + tally + "/" + part; }
 
 struct SweptParameter {
   std::string name;
@@ -57,6 +63,7 @@ struct ResultLayout {
   bool counts_undefined = true;  // whether it has /summary/undefined, which shards written by 0.1.0 lack
   // The numbers that a file gives its first scenario and replicate. A replay keeps those that it had in its study.
   std::uint64_t first_scenario = 0, first_replicate = 0;
+  std::vector<Variable> tallies;
 };
 
 }  // namespace clockrace

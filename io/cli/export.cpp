@@ -10,10 +10,12 @@ constexpr const char* examples = R"(Examples:
   clockrace export one.h5 --events recover --time 0..50)";
 
 int export_rows(const Arguments& arguments) {
-  if (arguments.has("outcomes") && arguments.has("events")) throw InputError("give --outcomes or --events, not both");
-  const auto write = arguments.has("outcomes") ? export_outcomes
-                     : arguments.has("events") ? export_events
-                                               : export_paths;
+  if (arguments.has("outcomes") + arguments.has("events") + arguments.has("histograms") > 1)
+    throw InputError("give only one of --outcomes, --events and --histograms");
+  const auto write = arguments.has("outcomes")     ? export_outcomes
+                     : arguments.has("events")     ? export_events
+                     : arguments.has("histograms") ? export_histograms
+                                                   : export_paths;
   const RowFormat format = format_of(arguments, RowFormat::csv);
   ResultReader reader(arguments.text("RESULT"));
   write_output(arguments, [&](std::FILE* out) { write(reader, selection_of(arguments), format, out); });
@@ -21,11 +23,12 @@ int export_rows(const Arguments& arguments) {
 }
 
 Command describe() {
-  return {"export", "Paths, outcomes or events as tidy CSV", examples,
+  return {"export", "Paths, outcomes, events or histograms as tidy CSV", examples,
           with_selection_options(with_table_options(
               {{"--replicate", "REPLICATES", "Their numbers, as in 0,3..5", Option::Takes::several},
-               flag("--outcomes", "A row for each replicate, with its outcomes and drawn parameters"),
-               flag("--events", "A row for each logged event; NAME then selects transitions")},
+               flag("--outcomes", "A row for each replicate, with its outcomes, drawn parameters and tallies"),
+               flag("--events", "A row for each logged event; NAME then selects transitions"),
+               flag("--histograms", "A row for each bin of a tally")},
               "csv")),
           export_rows};
 }

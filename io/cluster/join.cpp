@@ -72,7 +72,7 @@ bool join_files(const std::vector<Holding>& holdings, Range paths, DraftResult& 
         if (span == &holding->manifest.spans.back()) files.close(*holding);
         progress.done += span->paths.size();
       }
-      for (const Holding& holding : holdings) writer.count(holding.manifest.tally);
+      for (const Holding& holding : holdings) writer.count(holding.manifest.tally, holding.manifest.histograms);
       writer.finish(paths);
     });
   } catch (const Cancelled&) {

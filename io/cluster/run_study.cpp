@@ -3,8 +3,10 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/io/cluster/file_run.hpp>
 #include <clockrace/io/cluster/work_folder.hpp>
+#include <clockrace/io/result/histogram_arrays.hpp>
 #include <clockrace/runtime/model/memory_limit.hpp>
 #include <clockrace/runtime/study/pacing.hpp>
+#include <clockrace/systems/tallies/bins.hpp>
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -37,6 +39,12 @@ class MemoryResult {
       if (end > array.column.size) resize(array, 2 * end);
     }
     slab.values.store(array.bytes.get() + slab.first * slab.values.width);
+  }
+
+  void add(Column column, const Values& values) {
+    Array& array = arrays_.emplace_back(Array{std::move(column), nullptr});
+    resize(array, values.count);
+    if (values.count > 0) values.store(array.bytes.get());
   }
 
   std::vector<Array> finish() {
@@ -78,14 +86,16 @@ RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, c
   PathQueue source({{0, total}}, path_tiles(layout), simulator.lanes(), pipeline.threads);
   MemoryResult result(columns);
   SummaryForest forest(layout);
+  Histograms histograms;
   RunReport report{.seed = pipeline.seed};
   const ResultColumns::Visit put = [&](const Slab& slab) { result.put(slab); };
   pipeline.pack = [&](FinishedBlock& block) -> Delivery {
     Tally tally;
     tally.add(block.result);
     columns.visit(block, put);
-    return {[&, tally, nodes = std::move(block.nodes)]() mutable {
+    return {[&, tally, nodes = std::move(block.nodes), own = std::move(block.result.histograms)]() mutable {
       report.tally.add(tally);
+      merge(histograms, own);
       for (Moments& node : nodes)
         if (const std::optional<SummaryBlock> summary = forest.add(std::move(node))) columns.visit(*summary, put);
     }};
@@ -101,6 +111,7 @@ RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, c
   if (const std::optional<Failure> failure = run_pipeline(simulator, source, pipeline))
     throw RunError(failure->message);
   if (report.tally.paths < total) return {RunReport::End::cancelled, pipeline.seed};
+  for_each_histogram_array(layout, columns, histograms, std::bind_front(&MemoryResult::add, &result));
   report.arrays = result.finish();
   return report;
 }

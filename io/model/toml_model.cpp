@@ -44,7 +44,7 @@ class TomlReader {
 
   ModelDescription read(const Entry& root) {
     root.allow({"import", "tokens_per_unit", "sets", "parameters", "series", "places", "continuous", "transitions",
-                "observables", "run", "sweep", "proposal", "splitting"});
+                "observables", "tallies", "run", "sweep", "proposal", "splitting"});
     if (const Text path = root["import"].string())
       model_ = source_.read(folder_ / path.text, path.source, root["tokens_per_unit"].text());
     else if (root["tokens_per_unit"])
@@ -61,6 +61,7 @@ class TomlReader {
     keep_one_form_of_replaced(root["transitions"]);
     declare(root["transitions"], model_.transitions, &TomlReader::transition);
     record_too(declare(root["observables"], model_.observables, &TomlReader::observable));
+    declare(root["tallies"], model_.tallies, &TomlReader::tally);
     read_run(root["run"]);
     if (root["sweep"]) model_.sweep = sweep(root["sweep"]);
     if (root["proposal"]) model_.proposal = root["proposal"].assignments();
@@ -220,6 +221,13 @@ class TomlReader {
     if (!entry.is_table()) return {entry.name(), {}, entry.text()};
     entry.allow({"for", "value"});
     return {entry.name(), entry["for"].string(), entry.required("value").text()};
+  }
+
+  TallyDescription tally(const Entry& entry) {
+    if (!entry.is_table()) entry.refuse("needs a table, such as { on = \"start\", value = \"waited\" }");
+    entry.allow({"for", "on", "value", "when"});
+    return {entry.name(), entry["for"].string(), entry.required("on").strings(), entry.required("value").text(),
+            entry["when"].text()};
   }
 
   void read_run(const Entry& section) {

@@ -109,12 +109,15 @@ Estimator::Load Estimator::values(const Quantity& quantity, std::uint64_t scenar
   if (!has_values(quantity))
     throw InputError({reader_.file()},
                      fmt::format("it was run with --summary-only, so it has no paths of '{}'", quantity.name));
+  const auto totals =
+      quantity.kind == Kind::tally ? tally_totals(quantity, scenario, cells) : std::vector<TallyTotals>();
   return [=, this, &quantity](Range replicates, Batch& batch, std::vector<bool>& dropped) {
     const Range rows = paths(scenario, replicates);
     const std::vector<double> status = reader_.read("outcome/status", rows);
     for (std::size_t row = 0; row < status.size(); ++row)
       if (has_failed(status[row])) dropped[row] = true;
     read(quantity.array, quantity, rows, cells, batch.values);
+    if (quantity.kind == Kind::tally) linearise(quantity, rows, cells, totals, batch.values);
     if (quantity.kind == Kind::stopped) transform(batch, [](double value, auto, auto) { return has_stopped(value); });
     if (quantity.kind == Kind::stop_time)
       transform(batch,
@@ -225,6 +228,8 @@ std::vector<Estimate> Estimator::difference(const Quantity& quantity, std::uint6
   std::vector<Estimate> all;
   for (const CellMoments& moments : moments_of(batched(cells.size(), differences(quantity, scenario, versus, cells))))
     all.push_back(intervals_.of(moments, support_of(quantity)));
+  if (quantity.kind == Kind::tally)
+    for (Estimate& estimate : all) estimate.sd = not_a_number;
   if (!weighted_) return all;
   const std::vector<Estimate> own = value(quantity, scenario, cells), base = value(quantity, versus, cells);
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -295,7 +300,8 @@ std::vector<Estimate> Estimator::gradient(const Quantity& quantity, std::uint64_
 Estimates Estimator::estimate(const Quantity& quantity, std::uint64_t scenario, Cells cells,
                               std::span<const double> levels, const Estimand& estimand) {
   Estimates estimates;
-  const bool wants_quantiles = has_values(quantity) && !quantity.is_probability();
+  const bool is_tally = quantity.kind == Kind::tally;
+  const bool wants_quantiles = has_values(quantity) && !quantity.is_probability() && !is_tally;
   if (!estimand.parameter.empty()) {
     estimates.cells = gradient(quantity, scenario, cells, estimand.parameter);
   } else if (estimand.versus) {
@@ -303,6 +309,8 @@ Estimates Estimator::estimate(const Quantity& quantity, std::uint64_t scenario, 
     if (wants_quantiles && !weighted_)
       estimates.quantiles =
           quantiles_of(batched(cells.size(), differences(quantity, scenario, *estimand.versus, cells)), levels);
+  } else if (is_tally) {
+    estimates = tally_value(quantity, scenario, cells, levels);
   } else {
     estimates.cells = value(quantity, scenario, cells);
     for (Estimate& cell : estimates.cells)

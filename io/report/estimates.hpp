@@ -3,6 +3,7 @@
 
 #include <clockrace/io/report/intervals.hpp>
 #include <clockrace/io/report/selection.hpp>
+#include <clockrace/io/report/tally_values.hpp>
 
 #include <optional>
 
@@ -64,6 +65,12 @@ class Estimator {
                                   const std::string& parameter);
   Support support_of(const Quantity& quantity) const;
   Range paths(std::uint64_t scenario, Range replicates) const;
+
+  // In tally_estimates.cpp.
+  std::vector<TallyTotals> tally_totals(const Quantity& tally, std::uint64_t scenario, Cells cells);
+  void linearise(const Quantity& tally, Range rows, Cells cells, const std::vector<TallyTotals>& totals,
+                 std::vector<double>& sums);
+  Estimates tally_value(const Quantity& tally, std::uint64_t scenario, Cells cells, std::span<const double> levels);
 
   ResultReader& reader_;
   const ResultContents& contents_;

@@ -25,9 +25,23 @@ void for_each_run(const ResultSelection& selection, std::uint64_t replicates, st
           visit(Range{scenario * replicates + first, scenario * replicates + first + std::min(most, some.end - first)});
 }
 
+// What a replicate has of a tally is its statistics.
+std::vector<Quantity> by_replicate(const ResultSelection& selection) {
+  std::vector<Quantity> all;
+  for (const Quantity& quantity : selection.quantities()) {
+    if (quantity.kind != Kind::tally) {
+      all.push_back(quantity);
+      continue;
+    }
+    for (const char* statistic : tally_statistics)
+      all.push_back(selection.quantity(tally_array(quantity.name, statistic)));
+  }
+  return all;
+}
+
 // Those that are stored, and either have a time axis or lack one.
 std::vector<Quantity> quantities_of(ResultReader& reader, const ResultSelection& selection, bool named, Kind kind) {
-  std::vector<Quantity> quantities = selection.quantities();
+  std::vector<Quantity> quantities = kind == Kind::stored ? by_replicate(selection) : selection.quantities();
   std::erase_if(quantities, [&](const Quantity& quantity) {
     if (named && quantity.kind != kind)
       throw InputError({reader.file()},

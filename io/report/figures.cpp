@@ -118,8 +118,7 @@ class PathsFigure {
       return;
     }
     const char* centre = contents_.summary_only ? "mean" : "median";
-    for (std::size_t i = 0; scene_.scenarios.size() > 1 && i < scene_.scenarios.size(); ++i)
-      legend.emplace_back(Style{Mark::line, palette[i]}, scene_.scenario_name(scene_.scenarios[i]));
+    legend = scene_.scenario_legend();
     figure_.caption = "One replicate.";
     if (contents_.replicates == 1) return;
     if (legend.empty()) legend.emplace_back(median_line, centre);
@@ -262,6 +261,13 @@ std::string Scene::scenario_name(std::uint64_t scenario) const {
   return values.empty() || values.size() > 3 ? fmt::format("scenario {}", scenario) : name;
 }
 
+std::vector<std::pair<Style, std::string>> Scene::scenario_legend() const {
+  std::vector<std::pair<Style, std::string>> legend;
+  for (std::size_t i = 0; scenarios.size() > 1 && i < scenarios.size(); ++i)
+    legend.emplace_back(Style{Mark::line, palette[i]}, scenario_name(scenarios[i]));
+  return legend;
+}
+
 std::vector<std::uint64_t> Scene::final_cells(const Subject& subject) const {
   return subject.cells(std::span(times).last(std::min<std::size_t>(times.size(), 1)));
 }
@@ -278,6 +284,7 @@ Figure histograms_figure(Scene& scene) {
   Figure figure{"Final values", "The share of replicates in each bin. Stop times are of the replicates that stopped."};
   for (const Subject& subject : scene.subjects) {
     const Quantity& quantity = subject.quantity;
+    if (quantity.kind == Kind::tally) continue;
     if (scene.reader.contents().replicates == 1 || !scene.estimator.has_values(quantity) || quantity.is_probability())
       continue;
     const std::vector<std::uint64_t> cells = scene.final_cells(subject);
@@ -291,8 +298,7 @@ Figure histograms_figure(Scene& scene) {
     for (std::size_t i = 0; i < samples.size(); ++i)
       add_histograms(samples[i], bins, palette[i], samples.size() == 1, std::span(figure.panels).last(cells.size()));
   }
-  for (std::size_t i = 0; scene.scenarios.size() > 1 && i < scene.scenarios.size(); ++i)
-    figure.legend.emplace_back(Style{Mark::line, palette[i]}, scene.scenario_name(scene.scenarios[i]));
+  figure.legend = scene.scenario_legend();
   return figure;
 }
 

@@ -27,6 +27,8 @@ struct Scene {
 
   // Such as "beta = 0.1, gamma = 2".
   std::string scenario_name(std::uint64_t scenario) const;
+  // A line for each scenario shown, if there are several.
+  std::vector<std::pair<Style, std::string>> scenario_legend() const;
 
   // At the last selected time.
   std::vector<std::uint64_t> final_cells(const Subject& subject) const;
@@ -44,6 +46,7 @@ struct Scene {
 
 Figure paths_figure(Scene& scene);
 Figure histograms_figure(Scene& scene);
+Figure tallies_figure(Scene& scene);
 Figure sweep_figure(Scene& scene);
 
 // One page that needs no other file, with these figures, a table of final values and how the run was made.

@@ -59,7 +59,7 @@ std::string estimates_section(Scene& scene) {
   std::string html =
       fmt::format("<h2>Estimates</h2>\n<div class=\"wide\"><table id=\"estimates\">\n<thead><tr><th>name</th>{}",
                   swept ? "<th>scenario</th>" : "");
-  for (const char* heading : {"time", "replicates", "mean", "95% confidence interval", "sd", "median", "middle 95%"})
+  for (const char* heading : {"time", "n", "mean", "95% confidence interval", "sd", "median", "middle 95%"})
     html += fmt::format("<th class=\"number\">{}</th>", heading);
   html += "<th>note</th></tr></thead>\n";
   for (const Subject& subject : scene.subjects) {
@@ -111,6 +111,7 @@ std::string html_report(Scene& scene) {
   const ResultContents& contents = scene.reader.contents();
   std::string sections = figure_section(paths_figure(scene));
   sections += figure_section(histograms_figure(scene));
+  sections += figure_section(tallies_figure(scene));
   sections += figure_section(sweep_figure(scene));
   sections += estimates_section(scene);
 

@@ -32,10 +32,12 @@ class ScenarioColumns {
 // The time, and one column for each set that any of the quantities has.
 class CellColumns {
  public:
+  enum class Time { shown, left_out };
+
   CellColumns(ResultReader& reader, const ResultSelection& selection, std::span<const Quantity> quantities,
-              std::vector<RowWriter::Heading>& headings)
-      : times_(reader.contents().times), selection_(selection) {
-    headings.push_back({"time"});
+              std::vector<RowWriter::Heading>& headings, Time time = Time::shown)
+      : times_(reader.contents().times), selection_(selection), time_(time) {
+    if (time == Time::shown) headings.push_back({"time"});
     for (const Quantity& quantity : quantities)
       for (const std::string& set : quantity.sets)
         if (std::find(sets_.begin(), sets_.end(), set) == sets_.end()) sets_.push_back(set);
@@ -43,7 +45,7 @@ class CellColumns {
   }
 
   void write(RowWriter& writer, const Quantity& quantity, std::uint64_t cell) const {
-    quantity.timed() ? writer.number(times_[cell / quantity.elements]) : writer.blank();
+    if (time_ == Time::shown) quantity.timed() ? writer.number(times_[cell / quantity.elements]) : writer.blank();
     const std::vector<std::string_view> labels = selection_.labels(quantity, cell % quantity.elements);
     for (const std::string& set : sets_) {
       const auto axis = std::find(quantity.sets.begin(), quantity.sets.end(), set);
@@ -54,6 +56,7 @@ class CellColumns {
  private:
   const std::vector<double>& times_;
   const ResultSelection& selection_;
+  Time time_;
   std::vector<std::string> sets_;
 };
 

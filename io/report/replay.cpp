@@ -33,6 +33,7 @@ class FinishedPath : public Simulator {
     bool run(const BlockRequest&, ResultBlock& block) override {
       block = finished;
       block.first = 0;
+      if (!finished.histograms.empty()) block.histograms = {{0, finished.histograms.begin()->second}};
       for (Failure& failure : block.failures) failure.path = 0;
       return true;
     }
@@ -54,6 +55,11 @@ bool matches_stored(ResultReader& reader, std::uint64_t path, const ResultLayout
   };
   for (std::size_t v = 0; v < layout.paths.size(); ++v)
     if (reader.has(layout.paths[v].name) && !same(layout.paths[v].name, block.paths[v])) return false;
+  for (std::size_t t = 0; t < layout.tallies.size(); ++t)
+    for (std::size_t k = 0; k < tally_statistics.size(); ++k)
+      if (!same(tally_array(layout.tallies[t].name, tally_statistics[k]),
+                block.tallies[t * tally_statistics.size() + k]))
+        return false;
   return same("outcome/end_time", block.end_time) && same("outcome/events", {static_cast<double>(block.events[0])});
 }
 

@@ -109,6 +109,13 @@ Positions select_members(const std::string& set, const std::vector<std::string>&
   return members;
 }
 
+bool is_tally_statistic(const ResultContents& contents, const std::string& name) {
+  for (const std::string& tally : contents.tallies)
+    for (const char* statistic : tally_statistics)
+      if (name == tally_array(tally, statistic)) return true;
+  return false;
+}
+
 }  // namespace
 
 void Positions::add(Range range) {
@@ -189,8 +196,8 @@ ResultSelection::ResultSelection(ResultReader& reader, const SelectionText& text
     const std::string set = index.substr(0, sign);
     if (sign == std::string::npos) throw InputError({"--index"}, fmt::format("write '{}' as SET=LABEL", index));
     const bool is_set = set != "time" && set != "scenario" && set != "replicate" && set != "outcome" &&
-                        set != "summary" && set != "events" && reader.has(set) &&
-                        reader.shape(set).axes == std::vector{set};
+                        set != "summary" && set != "events" && (set != "tally" || reader.contents().tallies.empty()) &&
+                        reader.has(set) && reader.shape(set).axes == std::vector{set};
     if (!is_set) throw InputError({"--index"}, fmt::format("the result has no set '{}'", set));
     std::vector<Range> ranges =
         select_members(set, reader.labels(set), std::string_view(index).substr(sign + 1)).ranges();
@@ -204,6 +211,7 @@ std::vector<std::string> ResultSelection::known_names() const {
   const ResultContents& contents = reader_.contents();
   std::vector<std::string> names = contents.sampled, outcomes{"stopped", "stop_time"};
   names.insert(names.end(), contents.drawn.begin(), contents.drawn.end());
+  names.insert(names.end(), contents.tallies.begin(), contents.tallies.end());
   outcomes.insert(outcomes.end(), contents.outcomes.begin(), contents.outcomes.end());
   for (const std::string& outcome : outcomes)
     names.push_back(std::find(names.begin(), names.end(), outcome) == names.end() ? outcome : "outcome/" + outcome);
@@ -220,7 +228,9 @@ Quantity ResultSelection::quantity(const std::string& name) const {
   if (among(contents.sampled, name)) {
     quantity.kind = Quantity::Kind::sampled;
     if (contents.summary_only) quantity.array = "summary/mean/" + name;
-  } else if (!among(contents.drawn, name)) {
+  } else if (among(contents.tallies, name)) {
+    quantity = {name, Quantity::Kind::tally, tally_array(name, "sum")};
+  } else if (!among(contents.drawn, name) && !is_tally_statistic(contents, name)) {
     if (outcome == "stopped")
       return {.name = name, .kind = Quantity::Kind::stopped, .array = "outcome/status", .share = true};
     if (outcome == "stop_time") return {name, Quantity::Kind::stop_time, "outcome/end_time"};

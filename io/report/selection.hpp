@@ -47,9 +47,10 @@ class Positions {
 struct Quantity {
   enum class Kind {
     sampled,
-    stored,     // a drawn parameter or an outcome
+    stored,     // a drawn parameter, an outcome, or a statistic such as tally/wait/count
     stopped,    // 1 if `stop` ended the replicate
     stop_time,  // the end time of the replicates that stopped
+    tally,      // any number of values; its array holds their sums
   };
 
   std::string name;

@@ -21,6 +21,7 @@ struct SummaryOptions {
 void write_summary(ResultReader& reader, const SummaryOptions& options, std::FILE* out, const Notice& notice);
 void export_paths(ResultReader& reader, const SelectionText& selection, RowFormat format, std::FILE* out);
 void export_outcomes(ResultReader& reader, const SelectionText& selection, RowFormat format, std::FILE* out);
+void export_histograms(ResultReader& reader, const SelectionText& selection, RowFormat format, std::FILE* out);
 void export_events(ResultReader& reader, const SelectionText& selection, RowFormat format, std::FILE* out);
 
 }  // namespace clockrace

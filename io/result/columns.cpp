@@ -146,6 +146,11 @@ ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool
   extras_ = columns_.size();
   for (const Variable& extra : layout.extras)
     add(extra.name, type_of(extra), Rows::paths, extra.elements > 1 ? rows : narrow_rows, false, extra);
+  tallies_ = columns_.size();
+  for (const Variable& tally : layout.tallies)
+    for (const char* statistic : tally_statistics)
+      add(tally_array(tally.name, statistic), statistic == std::string_view("count") ? Type::int64 : Type::float64,
+          Rows::paths, tally.elements > 1 ? rows : narrow_rows, false, tally);
   outcomes_ = columns_.size();
   add("outcome/status", Type::int8, Rows::paths, narrow_rows, false);
   add("outcome/end_time", Type::float64, Rows::paths, narrow_rows, false);
@@ -227,6 +232,7 @@ void ResultColumns::check_names() const {
     if (!names.insert(name).second)
       throw InputError(fmt::format("the result file would have two things named '{}'; rename one", name));
   };
+  if (!layout_.tallies.empty()) claim("tally");
   for (const Column& column : columns_) claim(column.name);
   for (const SetDimension& set : sets_) claim(set.name);
   for (const SweptParameter& swept : layout_.swept) claim(swept.name);
@@ -246,7 +252,9 @@ void ResultColumns::visit(const FinishedBlock& block, const Visit& visit) const 
     samples.values.runs = runs_of(result);
     visit(samples);
   }
-  for (std::size_t c = extras_; c < outcomes_; ++c) visit(slab(columns_[c], result.first, result.extras[c - extras_]));
+  for (std::size_t c = extras_; c < tallies_; ++c) visit(slab(columns_[c], result.first, result.extras[c - extras_]));
+  for (std::size_t c = tallies_; c < outcomes_; ++c)
+    visit(slab(columns_[c], result.first, result.tallies[c - tallies_]));
   visit(slab(columns_[outcomes_], result.first, result.status));
   visit(slab(columns_[outcomes_ + 1], result.first, result.end_time));
   visit(slab(columns_[outcomes_ + 2], result.first, result.events));

@@ -65,7 +65,7 @@ class ResultColumns {
   std::vector<Column> columns_;
   std::vector<SetDimension> sets_;
   // Where each kind begins. The sampled variables come first.
-  std::size_t extras_ = 0, outcomes_ = 0, summaries_ = 0, events_ = 0;
+  std::size_t extras_ = 0, tallies_ = 0, outcomes_ = 0, summaries_ = 0, events_ = 0;
 };
 
 }  // namespace clockrace

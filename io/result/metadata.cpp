@@ -1,6 +1,7 @@
 #include <clockrace/io/result/metadata.hpp>
 
 #include <clockrace/io/result/dimension_scales.hpp>
+#include <clockrace/io/result/histogram_arrays.hpp>
 
 #include <numeric>
 
@@ -17,13 +18,14 @@ class MetadataWriter {
   MetadataWriter(ColumnWriter& writer, const StudyRecord& record)
       : writer_(writer), record_(record), layout_(record.layout), file_(writer.file()), scales_(file_) {}
 
-  void write(const ResultColumns& columns, Range paths, bool is_shard) {
+  void write(const ResultColumns& columns, const Histograms& histograms, Range paths, bool is_shard) {
     write_attributes();
     write_study_axes(paths);
     for (const SetDimension& set : columns.sets()) write_set(set.name, layout_.axes[set.axis]);
     if (record_.log_events) write_transitions();
     if (!is_shard && !record_.provenance.files.main.empty()) write_source();
     for (const Column& column : columns.all()) name_axes(column);
+    if (!is_shard) write_histograms(columns, histograms);
     scales_.attach();
     mark_kinds();
   }
@@ -91,6 +93,14 @@ class MetadataWriter {
 
   void write_texts(const std::string& name, const std::string& dimension, const std::vector<std::string>& texts) {
     scales_.use(h5::write_strings(file_, name, texts), name, {dimension});
+  }
+
+  void write_histograms(const ResultColumns& columns, const Histograms& histograms) {
+    for_each_histogram_array(layout_, columns, histograms, [&](Column array, const Values& values) {
+      const Column& column = writer_.adopt(std::move(array));
+      writer_.put({column, 0, values});
+      name_axes(column);
+    });
   }
 
   void write_transitions() {
@@ -170,9 +180,9 @@ Identity read_identity(hid_t file) {
   return identity;
 }
 
-void write_metadata(ColumnWriter& writer, const StudyRecord& record, const ResultColumns& columns, Range paths,
-                    bool is_shard) {
-  MetadataWriter(writer, record).write(columns, paths, is_shard);
+void write_metadata(ColumnWriter& writer, const StudyRecord& record, const ResultColumns& columns,
+                    const Histograms& histograms, Range paths, bool is_shard) {
+  MetadataWriter(writer, record).write(columns, histograms, paths, is_shard);
 }
 
 void mark_missing(ColumnWriter& writer, const ResultColumns& columns, bool is_shard) {

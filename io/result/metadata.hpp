@@ -11,8 +11,8 @@ void write_identity(hid_t file, const Identity& identity);
 Identity read_identity(hid_t file);
 
 // Makes the file netCDF-4. A shard gets only the coordinates of its `paths`, and not the model's source.
-void write_metadata(ColumnWriter& writer, const StudyRecord& record, const ResultColumns& columns, Range paths,
-                    bool is_shard);
+void write_metadata(ColumnWriter& writer, const StudyRecord& record, const ResultColumns& columns,
+                    const Histograms& histograms, Range paths, bool is_shard);
 
 // Gives the arrays of integers netCDF's mark for a missing value, which is -1: those of the variables, for failed
 // replicates, and in a shard all of them. Readers then turn them into floats, so a file with none missing goes without.

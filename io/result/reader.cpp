@@ -16,14 +16,15 @@ namespace {
 
 constexpr std::uint64_t largest_chunk = 1 << 23;  // in values; far above any that is written
 
-// The datasets of a group, in the order of their creation.
+// The datasets of a group, or its groups, in the order of their creation.
+template <H5I_type_t kind = H5I_DATASET>
 std::vector<std::string> list_group(hid_t file, const std::string& group) {
   std::vector<std::string> names;
   if (group != "/" && !h5::exists(file, group)) return names;
   const auto add = [](hid_t parent, const char* name, const H5L_info_t*, void* out) -> herr_t {
     const hid_t object = H5Oopen(parent, name, H5P_DEFAULT);
     if (object < 0) return -1;
-    if (H5Iget_type(object) == H5I_DATASET) static_cast<std::vector<std::string>*>(out)->emplace_back(name);
+    if (H5Iget_type(object) == kind) static_cast<std::vector<std::string>*>(out)->emplace_back(name);
     return H5Oclose(object);
   };
   h5::check(
@@ -154,6 +155,9 @@ class ResultReader::File {
     contents.first_replicate = first_number("replicate");
     contents.times = read_all<double>("time");
     contents.outcomes = list_group(file, "outcome");
+    // A model without tallies may have an array of that name.
+    if (std::ranges::count(list_group<H5I_GROUP>(file, "/"), "tally") > 0)
+      contents.tallies = list_group<H5I_GROUP>(file, "tally");
     if (contents.summary_only) contents.sampled = list_group(file, "summary/mean");
     for (const std::string& array : list_group(file, "/")) {
       const std::vector<std::string>& axes = shape(array).axes;

@@ -32,6 +32,7 @@ struct ResultContents {
   std::vector<std::string> swept;     // parameters with a value for each scenario
   std::vector<std::string> drawn;     // parameters with a value for each replicate
   std::vector<std::string> outcomes;  // the names under /outcome
+  std::vector<std::string> tallies;   // and under /tally
   std::uint64_t seed = 0;
   std::string version, method, instruction_set, command;
   bool approximate = false, summary_only = false;

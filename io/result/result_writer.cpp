@@ -1,6 +1,7 @@
 #include <clockrace/io/result/result_writer.hpp>
 
 #include <clockrace/io/result/metadata.hpp>
+#include <clockrace/systems/tallies/bins.hpp>
 
 #include <bit>
 
@@ -15,6 +16,7 @@ void PackedBlock::pack(const ResultColumns& columns, FinishedBlock& block) {
   span = {{block.result.first, block.result.first + block.result.count}, block.events};
   tally = {};
   tally.add(block.result);
+  histograms = std::move(block.result.histograms);
 }
 
 std::size_t PackedBlock::bytes() const {
@@ -22,6 +24,7 @@ std::size_t PackedBlock::bytes() const {
   for (const Moments& node : nodes)
     bytes += (node.mean.size() + node.squares.size() + 2 * node.extremes.least.size()) * sizeof(double) +
              node.gaps.size() * sizeof(MissingCell);
+  for (const auto& [scenario, bins] : histograms) bytes += bins.size() * sizeof(Bin);
   return bytes;
 }
 
@@ -44,7 +47,12 @@ void ResultWriter::store(PackedBlock& block, std::vector<ChunkPlace>& places) {
   for (Moments& node : block.nodes) add_node(std::move(node));
   writer_.note_places(nullptr);
   manifest_.add(block.span);
-  count(block.tally);
+  count(block.tally, block.histograms);
+}
+
+void ResultWriter::count(const Tally& tally, const Histograms& histograms) {
+  manifest_.tally.add(tally);
+  merge(manifest_.histograms, histograms);
 }
 
 void ResultWriter::copy(WorkFile& file, const Manifest& from, const Span& span, const std::function<void()>& between) {
@@ -109,7 +117,7 @@ void ResultWriter::close_part() {
 
 void ResultWriter::finish(Range paths) {
   const bool is_shard = identity_.shard.count > 0;
-  write_metadata(writer_, record_, columns_, paths, is_shard);
+  write_metadata(writer_, record_, columns_, manifest_.histograms, paths, is_shard);
   if (is_shard || manifest_.tally.failed > 0) mark_missing(writer_, columns_, is_shard);
   h5::write_attribute(writer_.file(), "failed_replicates", manifest_.tally.failed);
   if (manifest_.tally.first_failure)

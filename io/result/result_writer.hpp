@@ -15,6 +15,7 @@ struct PackedBlock {
   std::vector<Moments> nodes;
   Span span;
   Tally tally;
+  Histograms histograms;
 };
 
 class ResultWriter {
@@ -35,7 +36,8 @@ class ResultWriter {
   // Copies one span of another file's manifest. Spans with events must come first and in order. `between` is called
   // after each chunk.
   void copy(WorkFile& file, const Manifest& from, const Span& span, const std::function<void()>& between);
-  void count(const Tally& tally) { manifest_.tally.add(tally); }
+  // Adds what is kept of a block or file as a whole, and not by span.
+  void count(const Tally& tally, const Histograms& histograms);
 
   // Closes it as a part, which only a join can read.
   void close_part();

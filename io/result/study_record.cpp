@@ -24,6 +24,7 @@ void fields(auto& io, StudyRecord& x) {
     return;
   }
   for (Variable& variable : x.layout.paths) io(variable.share);
+  if (!io.at_end()) io(x.layout.tallies);
 }
 void fields(auto& io, Range& x) { io(x.first, x.end); }
 void fields(auto& io, Span& x) { io(x.paths, x.events); }
@@ -31,10 +32,12 @@ void fields(auto& io, Moments& x) { io(x.first, x.paths, x.count, x.weight, x.co
 void fields(auto& io, MissingCell& x) { io(x.cell, x.undefined, x.weight, x.concentration); }
 void fields(auto& io, StoredNode& x) { io(x.moments, x.cells); }
 void fields(auto& io, Tally& x) { io(x.paths, x.events, x.stopped, x.failed, x.first_failure); }
+void fields(auto& io, Bin& x) { io(x.key, x.count); }
 void fields(auto& io, Manifest& x) {
   io(x.spans, x.nodes, x.tally, x.loose_chunks);
   if (io.at_end()) return;  // as a manifest of 0.1.0 is
   for (StoredNode& node : x.nodes) io(node.moments.gaps, node.moments.extremes.least, node.moments.extremes.greatest);
+  if (!io.at_end()) io(x.histograms);
 }
 
 namespace {

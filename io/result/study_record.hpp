@@ -47,6 +47,7 @@ struct Manifest {
   std::vector<StoredNode> nodes;
   Tally tally;
   std::uint64_t loose_chunks = 0;  // see loose_chunks.hpp
+  Histograms histograms;
 
   void add(Span span);
 };

@@ -61,7 +61,9 @@ class BiasCheck {
 
   void steps(const std::vector<Step>& all, const Source& source, const std::string& what) const {
     for_each_step(all, [&](const Step& step) {
-      for (const Formula* formula : formulas_of(step)) forbid(*formula, source, what);
+      const bool is_tally = step.kind == Step::Kind::tally;
+      for (const Formula* formula : formulas_of(step))
+        forbid(*formula, source, is_tally ? "the tally '" + net_.layout.tallies[step.tally].name + "'" : what);
       const Block& target = net_.blocks[step.target.block];
       if ((target.uses & uses::tuned) && (target.uses & uses::assigned))
         throw InputError(source,

@@ -172,6 +172,12 @@ std::string clocks_text(const Net& net, const Family& family) {
   return fmt::format("{}, but at most {} at a time{}", text, cap, family.per == none ? "" : ", oldest first");
 }
 
+std::string tally_text(const Net& net, const Step& step) {
+  const bool always = step.value.is_constant() && evaluate(step.value, {}) != 0;
+  return fmt::format("{} = {}{}", net.layout.tallies[step.tally].name, formula_text(net, step.law.values[0]),
+                     always ? "" : " when " + formula_text(net, step.value));
+}
+
 std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& start) {
   const Family& family = net.families[id];
   if (family.rows == 0) return fmt::format("  {}: no instances\n", family.name);
@@ -202,12 +208,14 @@ std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& s
                                                            {"weight", &family.weight}};
   for (const auto& [key, formula] : keys)
     if (!formula->empty()) line(key, formula_text(net, *formula));
-  std::string targets;
+  std::string targets, tallies;
   for_each_step(family.actions, [&](const Step& step) {
+    if (step.kind == Step::Kind::tally) return append(tallies, tally_text(net, step));
     const Block& block = net.blocks[step.target.block];
     if (block.kind != Block::Kind::local) append(targets, block.name);
   });
   if (!targets.empty()) line("assigns", targets);
+  if (!tallies.empty()) line("tallies", tallies);
   return text;
 }
 
@@ -254,6 +262,7 @@ std::string explain(const Net& net) {
     text += fmt::format("  splits on {}, up to {}\n", formula_text(net, net.splitting.importance),
                         net.splitting.levels.back());
   for (const Variable& extra : net.layout.extras) append(recorded, extra.name);
+  for (const Variable& tally : net.layout.tallies) append(recorded, "tally/" + tally.name);
   return text + fmt::format("  records {}\n", recorded.empty() ? "outcomes only" : recorded);
 }
 

@@ -7,6 +7,7 @@
 #include <clockrace/runtime/compiler/kinetic_laws.hpp>
 #include <clockrace/runtime/compiler/markings.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
+#include <clockrace/runtime/compiler/tallies.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/firing/start.hpp>
 #include <clockrace/systems/firing/steps.hpp>
@@ -98,6 +99,7 @@ Compilation lower_shape(const ModelDescription& description) {
   lower_sweep(c);
   define_shape(c, scope_of("the model", {description.file}));
   lower_reactions(c);
+  declare_tallies(c);
   return c;
 }
 
@@ -130,6 +132,7 @@ void leave_out_sampling(ModelDescription& description) {
   description.run.common_random = false;
   description.run.record.emplace();
   description.proposal.clear();
+  description.tallies.clear();
 }
 
 }  // namespace clockrace

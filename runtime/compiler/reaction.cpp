@@ -4,6 +4,7 @@
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/tallies.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/runtime/compiler/waits.hpp>
 
@@ -165,6 +166,7 @@ SlotColumn bind_target(Compilation& c, const Scope& scope, const Statement& stat
 }
 
 void bind_statement(Compilation& c, const Scope& scope, const Statement& statement) {
+  if (statement.kind == Statement::Kind::tally) return bind_tally(c, scope, statement);
   if (statement.kind != Statement::Kind::loop) {
     Formula value = c.formula(bind_number(c, scope, statement.value));
     add_step(c, scope, {.target = bind_target(c, scope, statement), .value = std::move(value)});

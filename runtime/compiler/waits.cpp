@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/waits.hpp>
 
 #include <clockrace/runtime/compiler/reaction.hpp>
+#include <clockrace/runtime/compiler/tallies.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
@@ -12,9 +13,11 @@ namespace {
 
 class WaitBinder {
  public:
-  WaitBinder(Compilation& c, const Scope& scope, Family& family) : c_(c), scope_(scope), family_(family) {}
+  WaitBinder(Compilation& c, const Scope& scope, Family& family)
+      : c_(c), actions_(scope), scope_(scope), family_(family) {}
 
   void bind(Statement& statement, const Source& source) {
+    if (statement.kind == Statement::Kind::tally) scope_ = tally_scope(actions_, statement);
     if (!source.file.empty()) scope_.source = source;
     bind(statement.value);
     const bool was_hidden = hidden_;
@@ -89,6 +92,7 @@ class WaitBinder {
   }
 
   Compilation& c_;
+  const Scope& actions_;
   Scope scope_;
   Family& family_;
   bool hidden_ = false;  // by `let waited = ...`

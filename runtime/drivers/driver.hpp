@@ -12,6 +12,8 @@
 
 namespace clockrace {
 
+struct TallySheet;
+
 class Job {
  public:
   virtual ~Job() = default;
@@ -35,6 +37,7 @@ struct PathStart {
   double target = 0;
   EventLog* log = nullptr;
   bool same_slots = false;  // as at this driver's last start, which may save it work
+  TallySheet* tallies = nullptr;
 };
 
 // One for each thread. The functions that a job calls may throw PathFailure.

@@ -2,6 +2,7 @@
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/jobs/block_job.hpp>
+#include <clockrace/runtime/jobs/tally_writer.hpp>
 
 namespace clockrace {
 namespace {
@@ -16,15 +17,18 @@ class Recorder final : public BlockJob {
         samples_(times_.size()),
         samples_per_time_(samples_ > 1 ? 1 / times_[1] : 0) {
     times_.push_back(infinity);
+    if (!net.layout.tallies.empty()) tallies_.emplace(net.layout);
   }
 
   bool run(const BlockRequest& request, ResultBlock& block) override {
     writer_.begin(block);
+    if (tallies_) tallies_->begin(block);
     const auto is_scalar = [](const SamplePlan::Copied& place) { return place.elements == 1; };
     const bool only_scalars = !block.in_runs && plan_.computed.empty() && std::ranges::all_of(plan_.copied, is_scalar);
     scalars_ = only_scalars ? plan_.copied.size() : 0;
     const bool finished = BlockJob::run(request, block);
     writer_.flush();
+    if (tallies_) tallies_->flush();
     return finished;
   }
 
@@ -40,7 +44,8 @@ class Recorder final : public BlockJob {
 
   bool fill(std::size_t lane) override {
     if (!next_path(lane)) return false;
-    const PathStart start = path_start(lane, times_[0]);
+    PathStart start = path_start(lane, times_[0]);
+    if (tallies_) start.tallies = &tallies_->start_path(driver_->seat(lane));
     cursor(lane) = {path_in(lane) * samples_, 0};
     writer_.start_path(start.slots, driver_->seat(lane));
     driver_->start(lane, start);
@@ -127,6 +132,7 @@ class Recorder final : public BlockJob {
   void finish(std::size_t lane, Status status, double time) {
     driver_->close(lane, time, status);
     if (net_.functionals > 0) record_functionals(net_, driver_->state(lane), *block_, path_in(lane));
+    if (tallies_) tallies_->finish_path(driver_->seat(lane), path_in(lane));
     end_path(path_in(lane), status, time, events(lane));
     driver_->release(lane);
   }
@@ -138,6 +144,7 @@ class Recorder final : public BlockJob {
 
   const SamplePlan& plan_;
   SampleWriter writer_;
+  std::optional<TallyWriter> tallies_;
   std::vector<double> times_;  // ends with infinity
   std::size_t samples_;
   double samples_per_time_;

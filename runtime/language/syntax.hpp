@@ -44,7 +44,8 @@ struct ReactionSyntax {
 
 // One statement of `do`. `x += y` is parsed as `x = x + y`.
 struct Statement {
-  enum class Kind { let, assign, loop };
+  // A tally's target is its name, and its value the list of its `value` and `when`.
+  enum class Kind { let, assign, loop, tally };
 
   Kind kind = Kind::assign;
   Syntax target, value;

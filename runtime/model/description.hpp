@@ -117,6 +117,13 @@ struct ObservableDescription {
   Text value;
 };
 
+struct TallyDescription {
+  Text name;
+  Text indices;
+  std::vector<Text> on;  // transitions
+  Text value, when;
+};
+
 // The [run] table. The seed is the simulator's business, not the compiler's, and is only carried here.
 struct RunDescription {
   Text until, every, times;
@@ -160,6 +167,7 @@ struct ModelDescription {
   // Observables that are defined only if they are used, and give way to any other use of their names.
   std::vector<ObservableDescription> spare_observables;
   std::optional<ImportedAmounts> amounts;
+  std::vector<TallyDescription> tallies;
   RunDescription run;
   SweepDescription sweep;
   std::vector<Assignment> proposal;

@@ -42,6 +42,7 @@ std::uint64_t path_bytes(const ResultLayout& layout) {
   std::uint64_t values = 3;
   for (const Variable& variable : layout.paths) values += variable.elements * layout.times.size();
   for (const Variable& variable : layout.extras) values += variable.elements;
+  for (const Variable& tally : layout.tallies) values += tally.elements * tally_statistics.size();
   return values * sizeof(double);
 }
 

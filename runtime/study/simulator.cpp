@@ -22,6 +22,10 @@ void shape_block(ResultBlock& block, const ResultLayout& layout, std::uint64_t f
   shape(block.extras, layout.extras, count);
   // A replicate that fails as it is set up has none.
   for (std::vector<double>& column : block.extras) std::fill(column.begin(), column.end(), NAN);
+  block.tallies.resize(layout.tallies.size() * tally_statistics.size());
+  for (std::size_t c = 0; c < block.tallies.size(); ++c)
+    block.tallies[c].assign(count * layout.tallies[c / tally_statistics.size()].elements, NAN);
+  block.histograms.clear();
   block.status.resize(count);
   block.end_time.resize(count);
   block.events.resize(count);

@@ -76,10 +76,10 @@ double draw_for(const Net& net, const Step& step, State state, std::size_t row, 
   return draw_share(size, p, variates);
 }
 
-bool run_actions(const Net& net, Instance instance, State state, Variates& variates) {
+bool run_actions(const Net& net, Instance instance, State state, Variates& variates, TallySheet* tallies) {
   PlainEffects effects{net, state};
   try {
-    run_steps(net, net.families[instance.family].actions, instance.row, state, variates, effects);
+    run_steps(net, net.families[instance.family].actions, instance.row, state, variates, effects, tallies);
   } catch (const PathFailure& failure) {
     throw blame(net, instance, failure);
   }

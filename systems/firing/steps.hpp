@@ -4,6 +4,7 @@
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/messages/failure.hpp>
+#include <clockrace/systems/tallies/tally_sheet.hpp>
 #include <clockrace/systems/variates.hpp>
 
 namespace clockrace {
@@ -42,17 +43,22 @@ double draw_for(const Net& net, const Step& step, State state, std::size_t row, 
 double valid_count(const Net& net, std::uint32_t block, std::uint32_t slot, double value);
 
 // `effects.prepare(step)` brings the derived values that the step reads up to date, and
-// `effects.assign(block, slot, value)` changes a slot.
+// `effects.assign(block, slot, value)` changes a slot. Steps of tallies need a sheet.
 template <class Effects>
 void run_steps(const Net& net, const std::vector<Step>& steps, std::size_t row, State state, Variates& variates,
-               Effects& effects) {
+               Effects& effects, TallySheet* tallies = nullptr) {
   for (const Step& step : steps) {
     if (step.kind == Step::Kind::loop) {
       for (std::uint32_t inner = (*step.offsets)[row]; inner < (*step.offsets)[row + 1]; ++inner)
-        run_steps(net, step.body, inner, state, variates, effects);
+        run_steps(net, step.body, inner, state, variates, effects, tallies);
       continue;
     }
     if (!step.needs.empty()) effects.prepare(step);
+    if (step.kind == Step::Kind::tally) {
+      if (evaluate(step.value, state, row) != 0)
+        take_value(net, step, row, evaluate(step.law.values[0], state, row), *tallies);
+      continue;
+    }
     const std::uint32_t block = step.target.block, slot = step.target[row];
     double value = evaluate(step.value, state, row);
     if (step.kind != Step::Kind::assign && value != 0) value = draw_for(net, step, state, row, variates);
@@ -75,6 +81,6 @@ struct PlainEffects {
 };
 
 // Runs an instance's `do` with plain effects, and says whether it assigned a parameter. A failure names the instance.
-bool run_actions(const Net& net, Instance instance, State state, Variates& variates);
+bool run_actions(const Net& net, Instance instance, State state, Variates& variates, TallySheet* tallies = nullptr);
 
 }  // namespace clockrace

@@ -146,3 +146,32 @@ def loopback():
             pytest.skip("iproute2 is not installed")
         as_root = [] if os.geteuid() == 0 else ["--user", "--preserve-credentials"]
         yield ["nsenter", f"--target={holder.pid}", "--net", *as_root]
+
+
+def start_until_saved(clockrace, *arguments, **options):
+    process = clockrace.start(*arguments, "-o", "out.h5", **options)
+    clockrace.wait_until(lambda: clockrace.parts("out.h5") or process.poll() is not None)
+    return process
+
+
+def assert_resumes(clockrace, study, **options):
+    clockrace(*study, "--resume", "-o", "out.h5", **options)
+    clockrace(*study, "--force", "-o", "unbroken.h5")
+    clockrace.assert_same("out.h5", "unbroken.h5")
+    assert not (clockrace.folder / "out.h5.parts").exists()
+
+
+def make_shards(clockrace, study, count, stem="shard"):
+    names = [f"{stem}{index}.h5" for index in range(count)]
+    for index, name in enumerate(names):
+        clockrace(*study, "--shard", f"{index}/{count}", "-o", name)
+    return names
+
+
+@pytest.fixture
+def mpirun(clockrace, loopback):
+    if not shutil.which("mpirun") or not list(Path(clockrace.path).parents[1].glob("lib/clockrace/*mpi*")):
+        pytest.skip("needs Open MPI")
+    options = "--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader"
+    options += " --mca oob_tcp_if_include lo"
+    return lambda ranks: [*loopback, "mpirun", *options.split(), "-n", ranks]

@@ -8,10 +8,10 @@ import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import h5py
 import pytest
+from conftest import assert_resumes, make_shards, start_until_saved
 
 SPARSE = """
 [places]
@@ -43,35 +43,6 @@ replicates = 64
 
 STUDY = ["run", "sir.toml", "-n", 15013, "--every", 0.5, "--seed", 1, "--threads", 1]
 LONG_STUDY = ["run", "sir.toml", "-n", 10**10, "--summary-only", "--threads", 1, "--checkpoint", 0.02]
-
-
-def start_until_saved(clockrace, *arguments, **options):
-    process = clockrace.start(*arguments, "-o", "out.h5", **options)
-    clockrace.wait_until(lambda: clockrace.parts("out.h5") or process.poll() is not None)
-    return process
-
-
-def assert_resumes(clockrace, study, **options):
-    clockrace(*study, "--resume", "-o", "out.h5", **options)
-    clockrace(*study, "--force", "-o", "unbroken.h5")
-    clockrace.assert_same("out.h5", "unbroken.h5")
-    assert not (clockrace.folder / "out.h5.parts").exists()
-
-
-def make_shards(clockrace, study, count, stem="shard"):
-    names = [f"{stem}{index}.h5" for index in range(count)]
-    for index, name in enumerate(names):
-        clockrace(*study, "--shard", f"{index}/{count}", "-o", name)
-    return names
-
-
-@pytest.fixture
-def mpirun(clockrace, loopback):
-    if not shutil.which("mpirun") or not list(Path(clockrace.path).parents[1].glob("lib/clockrace/*mpi*")):
-        pytest.skip("needs Open MPI")
-    options = "--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader"
-    options += " --mca oob_tcp_if_include lo"
-    return lambda ranks: [*loopback, "mpirun", *options.split(), "-n", ranks]
 
 
 def test_kills_at_random_moments_change_nothing(clockrace):

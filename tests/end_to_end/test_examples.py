@@ -112,7 +112,7 @@ def follow(clockrace, page):
                 assert clockrace.arrays(f"{name}.h5")["outcome/events"].any()
 
 
-@pytest.mark.parametrize("page", ["models.md", "indices.md", "architecture.md"])
+@pytest.mark.parametrize("page", ["models.md", "indices.md", "tallies.md", "architecture.md"])
 def test_a_page_can_be_followed(clockrace, page):
     follow(clockrace, page)
 

@@ -87,6 +87,20 @@ def test_a_result_is_the_same_in_memory_and_in_a_file(tmp_path, options):
         np.testing.assert_array_equal(values, held[name])
 
 
+def test_tallies_are_the_same_in_memory_and_in_a_file(tmp_path):
+    tallies = {
+        "size": {"on": ["come", "go"], "for": "i in town", "value": "luck * N[i,s]"},
+        "never": {"on": "go", "value": 1, "when": "t < 0"},
+    }
+    model = Model.from_dict({**TOWNS, "tallies": tallies}).grid(death=[1, 2])
+    held = model.run(seed=1, replicates=300, threads=2)
+    with model.run(seed=1, replicates=300, output=tmp_path / "towns.h5") as stored:
+        xr.testing.assert_equal(held, stored)
+    assert held["tally.size.bin_count"].sum() == held["tally.size.count"].sum() == held["outcome.events"].sum()
+    with pytest.raises(InputError, match="tally 'size'.*stepped"):
+        model.start()
+
+
 def test_a_file_is_indexed_and_pickled_as_arrays_in_memory_are(tmp_path, sir):
     held = sir.run(replicates=9, seed=1)
     with sir.run(replicates=9, seed=1, output=tmp_path / "sir.h5") as stored:

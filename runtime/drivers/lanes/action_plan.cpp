@@ -37,7 +37,10 @@ bool is_cheap(const Net& net, LaneGraph& g, const LaneStatement& statement) {
   for (const std::uint32_t id : statement.step->needs)
     if (const Uses used = net.blocks[net.derived[id].block].uses; of_parameters(used) && (used & uses::assigned))
       return false;
-  const std::vector<NodeId> nodes = g.reachable({g.instance(statement.step->value, statement.row)});
+  std::vector roots{g.instance(statement.step->value, statement.row)};
+  if (statement.step->kind == Step::Kind::tally)
+    roots.push_back(g.instance(statement.step->law.values[0], statement.row));
+  const std::vector<NodeId> nodes = g.reachable(roots);
   return nodes.size() <= most_nodes &&
          std::none_of(nodes.begin(), nodes.end(), [&](NodeId id) { return is_slow(g[id].op); });
 }
@@ -62,6 +65,7 @@ LaneAction plan_action(const Net& net, LaneGraph& g, const Family& family, std::
   for (LaneStatement& statement : statements) {
     const Step& step = *statement.step;
     statement.value = g.output(g.instance(step.value, statement.row));
+    if (step.kind == Step::Kind::tally) statement.tallied = g.output(g.instance(step.law.values[0], statement.row));
     statement.program = g.program();
     action.assigns_parameter |= net.blocks[step.target.block].kind == Block::Kind::parameter;
     if (step.kind != Step::Kind::draw_poisson) continue;

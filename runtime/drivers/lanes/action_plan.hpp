@@ -11,6 +11,7 @@ struct LaneStatement {
   std::uint32_t row = 0;
   LaneProgram program;
   Row value = 0;
+  Row tallied = 0;              // what a tally takes if `value` is not 0
   std::vector<double> poisson;  // the distribution function, if it draws a count with a small constant mean
 };
 

@@ -1,6 +1,8 @@
 // Runs `do`.
 #include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
 
+#include <clockrace/systems/tallies/tally_sheet.hpp>
+
 namespace clockrace {
 namespace {
 
@@ -41,6 +43,11 @@ void LaneDriver::act_alike(LaneMask lanes, std::size_t outcome) {
 [[gnu::always_inline]] inline void LaneDriver::store(const LaneStatement& statement, std::size_t lane) {
   const Step& step = *statement.step;
   const State state = table_.state(lane);
+  if (step.kind == Step::Kind::tally) {
+    if (state[statement.value] != 0)
+      take_value(net_, step, statement.row, state[statement.tallied], *own(lane).tallies);
+    return;
+  }
   const std::uint32_t slot = step.target[statement.row];
   double value = state[statement.value];
   if (const std::vector<double>& sums = statement.poisson; !sums.empty() && value != 0) {
@@ -61,7 +68,7 @@ void LaneDriver::act_alike(LaneMask lanes, std::size_t outcome) {
 
 void LaneDriver::act(std::size_t lane, Instance instance) {
   const State state = table_.state(lane);
-  if (run_actions(net_, instance, state, own(lane).variates)) refresh(net_, plan_.reassigned, state);
+  if (run_actions(net_, instance, state, own(lane).variates, own(lane).tallies)) refresh(net_, plan_.reassigned, state);
   bring_review_forward(lane);
 }
 

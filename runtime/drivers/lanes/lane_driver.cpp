@@ -58,6 +58,7 @@ void LaneDriver::begin(std::size_t lane, const PathStart& start, double events) 
     window_is_new_ = true;
   }
   own(lane).instant = {};
+  own(lane).tallies = start.tallies;
   if (leaps_) leaps_->start(lane, seats_[lane], start.address);
   plan_review(lane);
   if (!plan_.draws_variates) return;

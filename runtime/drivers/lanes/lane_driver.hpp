@@ -28,6 +28,7 @@ class LaneDriver final : public RowDriver {
     Schedule schedule;
     InstantWatch instant;
     Variates variates;
+    TallySheet* tallies = nullptr;
   };
 
   Seat& own(std::size_t lane) { return own_[seats_[lane]]; }

@@ -182,7 +182,7 @@ void SparseReplicate::fire(Instance instance, TokenId own, std::int64_t number) 
     if (family.reads_waited) set_waits(instance);
     if (family.reads_mark) set(0, slot::mark, world.values[slot::mark]);
     if (!world.draws.empty()) world.variates.seed(world.keyed_stream(instance));
-    run_steps(*world.net, family.actions, instance.row, world.state(), world.variates, *this);
+    run_steps(*world.net, family.actions, instance.row, world.state(), world.variates, *this, tallies);
   } catch (const PathFailure& failure) {
     throw blame(*world.net, instance, failure);
   }

@@ -9,6 +9,7 @@
 #include <clockrace/systems/likelihood/drifts.hpp>
 #include <clockrace/systems/samplers/channels.hpp>
 #include <clockrace/systems/sums/tracked_values.hpp>
+#include <clockrace/systems/tallies/tally_sheet.hpp>
 
 #include <functional>
 
@@ -38,6 +39,7 @@ class SparseReplicate {
   const bool has_channels, has_contacts, has_functionals;
 
   EventLog* log = nullptr;
+  TallySheet* tallies = nullptr;
   std::function<TokenId(const TokenRequest&)> choose_token;  // if given, in place of the model's `take`
   bool stopped = false;
 

@@ -11,6 +11,7 @@ void SparseStart::clear(const PathStart& start, double events) {
   world_.imminent.clear();
   world_.reached = {};
   r_.log = start.log;
+  r_.tallies = start.tallies;
   r_.stopped = false;
   r_.count_events_from(events);
 }
