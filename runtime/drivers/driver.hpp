@@ -12,7 +12,7 @@
 
 namespace clockrace {
 
-struct TallySheet;
+class TallySheet;
 
 class Job {
  public:

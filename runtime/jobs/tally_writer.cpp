@@ -26,15 +26,13 @@ void TallyWriter::begin(ResultBlock& block) {
 
 TallySheet& TallyWriter::start_path(std::size_t seat) {
   if (seat >= sheets_.size()) sheets_.resize(seat + 1);
-  TallySheet& sheet = sheets_[seat];
-  sheet.cells.assign(cells_, {});
-  sheet.bins.clear();
-  return sheet;
+  sheets_[seat].clear(cells_);
+  return sheets_[seat];
 }
 
 void TallyWriter::finish_path(std::size_t seat, std::size_t path) {
-  const TallySheet& sheet = sheets_[seat];
-  auto cell = sheet.cells.begin();
+  BinCounter& pooled = pooled_[(block_->first + path) / layout_.replicates];
+  auto cell = sheets_[seat].finish(pooled).begin();
   for (std::size_t tally = 0; tally < layout_.tallies.size(); ++tally) {
     const std::size_t elements = layout_.tallies[tally].elements;
     for (std::size_t element = 0; element < elements; ++element) {
@@ -43,8 +41,6 @@ void TallyWriter::finish_path(std::size_t seat, std::size_t path) {
         block_->tallies[tally * statistics.size() + k][path * elements + element] = statistics[k];
     }
   }
-  BinCounter& pooled = pooled_[(block_->first + path) / layout_.replicates];
-  for (const Bin& bin : sheet.bins.bins()) pooled.add(bin.key, bin.count);
 }
 
 void TallyWriter::flush() {

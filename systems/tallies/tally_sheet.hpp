@@ -4,6 +4,8 @@
 #include <clockrace/components/net.hpp>
 #include <clockrace/systems/tallies/bins.hpp>
 
+#include <array>
+
 namespace clockrace {
 
 // Deviations are from the first value, which keeps a small spread about a large mean accurate.
@@ -13,9 +15,32 @@ struct TallyCell {
   double first = 0, deviations = 0, squared_deviations = 0;
 };
 
-struct TallySheet {
-  std::vector<TallyCell> cells;
-  BinCounter bins;
+// Values wait in a buffer, so that a firing only stores one, and the cache misses of binning them overlap.
+class TallySheet {
+ public:
+  void clear(std::size_t cells);
+
+  void add(std::uint32_t cell, double value) {
+    buffer_[buffered_++] = {value, cell};
+    if (buffered_ == buffer_.size()) [[unlikely]]
+      drain(bins_);
+  }
+
+  // Adds the bins of all its values to `pooled`, and returns its cells.
+  const std::vector<TallyCell>& finish(BinCounter& pooled);
+
+ private:
+  struct Taken {
+    double value;
+    std::uint32_t cell;
+  };
+
+  void drain(BinCounter& bins);
+
+  std::size_t buffered_ = 0;
+  std::array<Taken, 256> buffer_{};
+  std::vector<TallyCell> cells_;
+  BinCounter bins_;
 };
 
 [[noreturn]] void fail_tally(const Net& net, const Step& step, double value);
@@ -24,16 +49,7 @@ struct TallySheet {
 inline void take_value(const Net& net, const Step& step, std::size_t row, double value, TallySheet& sheet) {
   if (!std::isfinite(value)) [[unlikely]]
     fail_tally(net, step, value);
-  const auto number = static_cast<std::uint32_t>(step.cell[row]);
-  TallyCell& cell = sheet.cells[number];
-  if (cell.count++ == 0) cell.first = value;
-  cell.sum += value;
-  cell.least = std::min(cell.least, value);
-  cell.greatest = std::max(cell.greatest, value);
-  const double deviation = value - cell.first;
-  cell.deviations += deviation;
-  cell.squared_deviations += deviation * deviation;
-  sheet.bins.add(bin_key(number, value), 1);
+  sheet.add(static_cast<std::uint32_t>(step.cell[row]), value);
 }
 
 }  // namespace clockrace
