@@ -192,6 +192,12 @@ std::string holding_text(const Net& net, const Block& place) {
                      place.order.empty() ? "" : ", in order of " + formula_text(net, place.order));
 }
 
+std::string tally_text(const Net& net, const Step& step) {
+  const bool always = step.value.is_constant() && evaluate(step.value, {}) != 0;
+  return fmt::format("{} = {}{}", net.layout.tallies[step.tally].name, formula_text(net, step.law.values[0]),
+                     always ? "" : " when " + formula_text(net, step.value));
+}
+
 std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& start) {
   const Family& family = net.families[id];
   if (family.rows == 0) return fmt::format("  {}: no instances\n", family.name);
@@ -225,12 +231,14 @@ std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& s
   if (!family.clock_guard.empty()) line("runs for", formula_text(net, family.clock_guard));
   for (const TokenInput& input : family.token_inputs)
     if (input.filter != none) line("chooses", filter_text(net, net.token_filters[input.filter]));
-  std::string targets;
+  std::string targets, tallies;
   for_each_step(family.actions, [&](const Step& step) {
+    if (step.kind == Step::Kind::tally) return append(tallies, tally_text(net, step));
     const Block& block = net.blocks[step.target.block];
     if (block.kind != Block::Kind::local) append(targets, block.name);
   });
   if (!targets.empty()) line("assigns", targets);
+  if (!tallies.empty()) line("tallies", tallies);
   return text;
 }
 
@@ -278,6 +286,7 @@ std::string explain(const Net& net) {
     text += fmt::format("  splits on {}, up to {}\n", formula_text(net, net.splitting.importance),
                         net.splitting.levels.back());
   for (const Variable& extra : net.layout.extras) append(recorded, extra.name);
+  for (const Variable& tally : net.layout.tallies) append(recorded, "tally/" + tally.name);
   return text + fmt::format("  records {}\n", recorded.empty() ? "outcomes only" : recorded);
 }
 

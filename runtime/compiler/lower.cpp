@@ -7,6 +7,7 @@
 #include <clockrace/runtime/compiler/kinetic_laws.hpp>
 #include <clockrace/runtime/compiler/markings.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
+#include <clockrace/runtime/compiler/tallies.hpp>
 #include <clockrace/runtime/compiler/token_kinds.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/firing/start.hpp>
@@ -100,6 +101,7 @@ Compilation lower_shape(const ModelDescription& description) {
   define_shape(c, scope_of("the model", {description.file}));
   declare_token_kinds(c);
   lower_reactions(c);
+  declare_tallies(c);
   return c;
 }
 
@@ -133,6 +135,7 @@ void leave_out_sampling(ModelDescription& description) {
   description.run.common_random = false;
   description.run.record.emplace();
   description.proposal.clear();
+  description.tallies.clear();
 }
 
 }  // namespace clockrace

@@ -4,6 +4,7 @@
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/tallies.hpp>
 #include <clockrace/runtime/compiler/token_names.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/runtime/compiler/waits.hpp>
@@ -172,6 +173,7 @@ SlotColumn bind_target(Compilation& c, const Scope& scope, const Statement& stat
 }
 
 void bind_statement(Compilation& c, const Scope& scope, const Statement& statement) {
+  if (statement.kind == Statement::Kind::tally) return bind_tally(c, scope, statement);
   if (statement.kind != Statement::Kind::loop) {
     const bool is_attribute = statement.target.kind == Syntax::Kind::member;
     Formula value = c.formula((is_attribute ? bind_attribute_value : bind_number)(c, scope, statement.value));

@@ -205,7 +205,7 @@ void SparseReplicate::set_waits(Instance instance) {
   if (family.reads_mark) set(0, slot::mark, world.values[slot::mark]);
   if (!world.draws.empty()) world.variates.seed(world.keyed_stream(instance));
   if (moves_tokens) moves.make_outputs(instance);
-  run_steps(*world.net, family.actions, instance.row, world.state(), world.variates, *this);
+  run_steps(*world.net, family.actions, instance.row, world.state(), world.variates, *this, tallies);
   if (moves_tokens) moves.deliver(instance);
 }
 
