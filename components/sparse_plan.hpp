@@ -222,12 +222,11 @@ struct TokenPlan {
 
 // What exact leaps can hold. The lists are empty if the net never leaps.
 struct LeapScope {
-  static constexpr double passes_in_a_return = 4;  // the cost of going back to single steps
-
   std::vector<bool> families;           // beside Net::families: whether a leap may hold their firings
   std::vector<double> largest_changes;  // beside Net::blocks: by such a firing; 0 if the block needs no brackets
   std::vector<std::uint32_t> derived;   // what hazards, immediates and `stop` read
   double candidate_cost = 0;            // a first guess
+  double return_cost = 0;               // of going back to single steps, and on to leaps again
   double pass_cost = 0, step_cost = 0;  // of a pass over the net, and of a firing without leaps
 };
 

@@ -4,7 +4,7 @@
 #include <clockrace/runtime/drivers/flows/stepped_driver.hpp>
 #include <clockrace/runtime/drivers/lanes/eligibility.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
-#include <clockrace/runtime/drivers/leaping/exact_instead.hpp>
+#include <clockrace/runtime/drivers/leaping/cost_pilot.hpp>
 #include <clockrace/runtime/drivers/leaping/leap_driver.hpp>
 #include <clockrace/runtime/drivers/ode/ode_driver.hpp>
 #include <clockrace/runtime/drivers/sparse/planning.hpp>
@@ -38,8 +38,12 @@ std::optional<StagedNet> staged_for(const Net& net, bool lanes) {
   });
 }
 
-// Nothing unless all that takes tokens from the stages can leap.
+// Nothing unless all that takes tokens from the stages can leap, and the counts seem to grow large enough for that.
 std::unique_ptr<DriverPlan> plan_sparse_stages(StagedNet& staged, const std::string& why_not_lanes) {
+  constexpr double cost_with_clocks = 30;  // of an event
+  const std::optional<PilotCosts> costs = pilot_costs(staged.net, false);
+  if (staged.net.method == Method::automatic && costs && costs->exact_leaps > cost_with_clocks * costs->events)
+    return nullptr;
   auto plan = std::make_shared<SparsePlan>(plan_sparse(staged.net, Method::rssa, {}));
   if (plan->leaps.families.empty()) return nullptr;
   for (std::size_t f = 0; f < staged.net.families.size(); ++f)
@@ -48,6 +52,15 @@ std::unique_ptr<DriverPlan> plan_sparse_stages(StagedNet& staged, const std::str
           !plan->leaps.families[f])
         return nullptr;
   return plan_sparse_driver(staged.net, std::move(plan), why_not_lanes);
+}
+
+// Every integral counts, so that a path does not depend on which are recorded.
+bool is_exact_as_cheap(const Net& net) {
+  if (net.method != Method::tau || net.dt > 0 || net.pauses || !net.shortcuts.has(Shortcut::exact_for_tau))
+    return false;
+  const std::optional<PilotCosts> costs = pilot_costs(net, obstacle_to_lanes(net).empty());
+  const bool sees_firings = std::ranges::count(net.derived, Derived::Kind::integral, &Derived::kind) > 0;
+  return costs && (sees_firings ? 2 * costs->single_steps : costs->exact_leaps) < costs->tau;
 }
 
 }  // namespace
@@ -59,7 +72,7 @@ PlannedNet::PlannedNet(Net lowered, const ModelDescription& description, std::sh
     return;
   }
   net.layout.method = method_name(net.method);
-  if (is_exact_as_cheap(net, obstacle_to_lanes(net).empty())) {
+  if (is_exact_as_cheap(net)) {
     net.method = Method::automatic;
     plan_exact(false, std::move(sparse));
     driver->explanation = "by " + net.layout.method + ", which is exact and costs no more here, " + driver->explanation;
@@ -77,7 +90,10 @@ void PlannedNet::plan_exact(bool is_stepped, std::shared_ptr<SparsePlan> sparse)
   const auto plan_stages = [&](bool lanes) {
     staged = falls_back && !is_stepped ? staged_for(net, lanes) : std::nullopt;
     if (staged) driver = lanes ? plan_lane_driver(staged->net, why_not) : plan_sparse_stages(*staged, why_not);
-    if (!driver) return staged.reset();
+    if (!driver) {
+      staged.reset();
+      return;
+    }
     net.layout.method = staged->net.layout.method;
     driver->explanation += "; delays become hidden stages";
   };

@@ -34,7 +34,10 @@ LaneProgram by_levels(const LaneProgram& program, Row first_free) {
     std::uint32_t depth = 0;
     for_each_input(x, [&](Row& input) {
       const auto found = results.find(input);
-      if (found == results.end()) return void(first_read.insert(input));
+      if (found == results.end()) {
+        first_read.insert(input);
+        return;
+      }
       input = found->second.row;
       depth = std::max(depth, found->second.depth + 1);
     });

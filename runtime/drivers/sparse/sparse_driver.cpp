@@ -1,6 +1,6 @@
 #include <clockrace/runtime/drivers/sparse/sparse_driver.hpp>
 
-#include <clockrace/runtime/drivers/sparse/leaping.hpp>
+#include <clockrace/runtime/drivers/sparse/leap_switch.hpp>
 #include <clockrace/runtime/drivers/sparse/start.hpp>
 
 #include <chrono>
@@ -32,7 +32,7 @@ class StepBudget {
 class SparseDriver final : public Driver {
  public:
   SparseDriver(const Net& net, const SparsePlan& plan)
-      : Driver(net), r_(net, plan), start_(r_), loop_(r_), leaping_(r_, loop_) {}
+      : Driver(net), r_(net, plan), start_(r_), loop_(r_), leaps_(r_, loop_) {}
 
   void start(std::size_t, const PathStart& start) override {
     const bool undoes = can_undo_ && start.same_slots;
@@ -72,7 +72,7 @@ class SparseDriver final : public Driver {
   void begin(const PathStart& start) {
     target_ = start.target;
     loop_.reset();
-    leaping_.reset();
+    leaps_.reset();
     r_.fire_immediates();
     r_.review();
   }
@@ -80,8 +80,8 @@ class SparseDriver final : public Driver {
   void advance() override {
     const bool could_undo = std::exchange(can_undo_, false);
     guarded(0, [&] {
-      if (leaping_.is_due()) return leaping_.advance(target_);
-      const std::optional<double> next_change = loop_.run(target_, budget_.steps(), leaping_.next_check());
+      if (leaps_.is_due()) return leaps_.advance(target_);
+      const std::optional<double> next_change = loop_.run(target_, budget_.steps(), leaps_.next_check());
       if (next_change) {
         next_change_ = *next_change;
         job_->reach(lane_bit(0));
@@ -112,7 +112,7 @@ class SparseDriver final : public Driver {
   SparseReplicate r_;
   SparseStart start_;
   EventLoop loop_;
-  Leaping leaping_;
+  LeapSwitch leaps_;
   StepBudget budget_;
   double target_ = 0, next_change_ = 0;
   // The replicate ran from time 0 and did not fail. It is cleared around any work that may throw.

@@ -10,7 +10,7 @@
 namespace clockrace {
 
 // So many firings of a channel, at uniform times in an interval that may be a point.
-struct LeapSpell {
+struct FiringBatch {
   std::uint32_t channel;
   double count, from, to;
 };
@@ -22,11 +22,11 @@ class LeapOrder {
   // Its own stream, so that it changes no path.
   Variates variates;
 
-  // Gives the firings from `from` to `to`. Those at one time keep the order of their spells.
-  void deal(const std::vector<LeapSpell>& spells, double from, double to, const Follow& follow);
+  // Gives the firings from `from` to `to`. Those at one time keep the order of their batches.
+  void deal(const std::vector<FiringBatch>& batches, double from, double to, const Follow& follow);
 
  private:
-  void deal_in_halves(const std::vector<LeapSpell>& spells, double from, double to, const Follow& follow);
+  void deal_in_halves(const std::vector<FiringBatch>& batches, double from, double to, const Follow& follow);
 
   std::vector<DealtFiring> drawn_, sorted_;
   UniformSorter sorter_;

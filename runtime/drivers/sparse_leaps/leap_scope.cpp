@@ -50,6 +50,9 @@ void estimate_costs(const Net& net, const SparsePlan& plan, LeapScope& scope) {
     longest_sum = std::max(longest_sum, rows / std::max(value.count, 1U));
   }
   scope.pass_cost = LeapPrices::program * programs + LeapPrices::flow * flows + LeapPrices::term * terms;
+  double places = 0;
+  for (const Block& block : net.blocks) places += block.kind == Block::Kind::place ? block.size : 0;
+  scope.return_cost = 4 * scope.pass_cost + LeapPrices::place * places;
   scope.candidate_cost =
       LeapPrices::candidate + LeapPrices::split + longest_sum * (LeapPrices::fresh_term + LeapPrices::split_flow);
   scope.step_cost = LeapPrices::single_step + LeapPrices::shared_term * terms / std::max(flows, 1.0);
@@ -98,8 +101,7 @@ LeapScope find_leap_scope(const Net& net, const SparsePlan& plan) {
 }
 
 // The doubt grows with the span by each hazard times the turnover of its inputs. For what else a rate reads, the
-// outputs stand in. The best span spends as much on
-// candidates as on its pass.
+// outputs stand in. The best span spends as much on candidates as on its pass.
 LeapForecast forecast_leaps(World& world, std::vector<double>& turnovers) {
   constexpr double least_large_count = 50;
   const SparsePlan& plan = *world.plan;
@@ -136,8 +138,7 @@ LeapForecast forecast_leaps(World& world, std::vector<double>& turnovers) {
   const double sample_gap = world.until / static_cast<double>(world.net->layout.times.size());
   const double span = std::min(std::sqrt(pass / (candidate_cost * slope)), sample_gap);
   const double returns = barred + 1 / sample_gap;
-  const double cost =
-      pass * (1 / span + LeapScope::passes_in_a_return * returns) + candidate_cost * (slope * span + single);
+  const double cost = pass / span + plan.leaps.return_cost * returns + candidate_cost * (slope * span + single);
   return {span, (total - single - barred) * span, plan.leaps.step_cost * total / cost};
 }
 

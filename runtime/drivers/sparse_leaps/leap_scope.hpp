@@ -10,6 +10,7 @@ namespace clockrace {
 struct LeapPrices {
   static constexpr double single_step = 20, shared_term = 1;  // of a firing without leaps
   static constexpr double flow = 16, term = 2, program = 60;  // in a pass over the net
+  static constexpr double place = 8;                          // in a return to single steps
   static constexpr double candidate = 40, split = 60, split_flow = 10, fresh_term = 6;
 };
 

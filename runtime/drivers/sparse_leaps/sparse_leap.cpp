@@ -35,11 +35,11 @@ SparseLeap::SparseLeap(const Net& net, const SparsePlan& sparse)
   draws_.reset(1);
 }
 
-void SparseLeap::load(const double* values, const Stream& counts, const Stream& candidates, bool keeps_spells) {
+void SparseLeap::load(const double* values, const Stream& counts, const Stream& candidates, bool keeps_batches) {
   for (std::size_t part = 0; part < 3; ++part) std::copy_n(values, sparse_.slots, &slots_[part * sparse_.slots]);
   for (Row word = 0; word < counts.size(); ++word) *draws_.row(generator + word) = std::bit_cast<double>(counts[word]);
   variates_.seed(candidates);
-  keeps_spells_ = keeps_spells;
+  keeps_batches_ = keeps_batches;
 }
 
 double SparseLeap::most_cost() const { return 32 * sparse_.leaps.pass_cost; }
@@ -84,7 +84,7 @@ void SparseLeap::fire(std::uint32_t flow, double count, double from, double to) 
   for (const auto [slot, amount] : plan_.changes[flow]) slots_[slot] += count * amount;
   outcome_.firings += count;
   if (sparse_.has_hidden && net_.families[plan_.instances[flow].family].is_hidden) outcome_.hidden += count;
-  if (keeps_spells_ && count > 0) outcome_.spells.push_back({plan_.channels[flow], count, from, to});
+  if (keeps_batches_ && count > 0) outcome_.batches.push_back({plan_.channels[flow], count, from, to});
 }
 
 // Makes the certain firings of the lagging flows up to the time.
@@ -165,7 +165,11 @@ void SparseLeap::fire_doubtful(std::uint32_t flow) {
   } else if (--coming_[flow].spare < 0) {
     lagging_.assign(1, flow);
     catch_up(now());
-    coming_[flow].count == 0 ? end_now() : keep_to_budget(flow);
+    if (coming_[flow].count == 0) {
+      end_now();
+    } else {
+      keep_to_budget(flow);
+    }
   }
   fire(flow, 1, now(), now());
 }
@@ -185,8 +189,8 @@ void SparseLeap::try_candidate() {
 }
 
 const SparseLeap::Outcome& SparseLeap::take() {
-  outcome_.spells.clear();
-  outcome_ = {.spells = std::move(outcome_.spells)};
+  outcome_.batches.clear();
+  outcome_ = {.batches = std::move(outcome_.batches)};
   last_ = none;
   draw_certain();
   double& time = slots_[slot::time];

@@ -17,7 +17,7 @@ class SparseLeap {
   SparseLeap(const Net& net, const SparsePlan& sparse);
 
   // Takes a replicate's slots over.
-  void load(const double* values, const Stream& counts, const Stream& candidates, bool keeps_spells);
+  void load(const double* values, const Stream& counts, const Stream& candidates, bool keeps_batches);
   const double* slots() const { return slots_.data(); }
   double now() const { return slots_[slot::time]; }
   const SparseLeapPlan& plan() const { return plan_; }
@@ -29,9 +29,9 @@ class SparseLeap {
 
   struct Outcome {
     double firings = 0, hidden = 0;
-    double candidates = 0, cost = 0;  // the cost is theirs
-    std::uint32_t pending = none;     // a channel that is to fire now, and cannot do so in a leap
-    std::vector<LeapSpell> spells;    // all the firings, if they are kept
+    double candidates = 0, cost = 0;   // the cost is theirs
+    std::uint32_t pending = none;      // a channel that is to fire now, and cannot do so in a leap
+    std::vector<FiringBatch> batches;  // all the firings, if they are kept
   };
   const Outcome& take();
 
@@ -61,7 +61,7 @@ class SparseLeap {
   std::vector<double> slots_;
   LaneTable draws_;  // of one lane: a generator, and then counts
   Variates variates_;
-  bool keeps_spells_ = false;
+  bool keeps_batches_ = false;
 
   double end_ = 0;
   std::uint32_t last_ = none;  // the flow whose certain firing ends the leap

@@ -1,46 +1,47 @@
-#include <clockrace/runtime/drivers/sparse/leaping.hpp>
+#include <clockrace/runtime/drivers/sparse/leap_switch.hpp>
 
 #include <clockrace/runtime/drivers/sparse_leaps/leap_scope.hpp>
 
 namespace clockrace {
 namespace {
 
-constexpr double most_credit = 12;      // in passes
 constexpr double named_tolerance = 30;  // how many times dearer than single steps leaps may then be
+
+double most_credit(const LeapScope& scope) { return 3 * scope.return_cost; }
 
 }  // namespace
 
-Leaping::Leaping(SparseReplicate& replicate, EventLoop& loop)
+LeapSwitch::LeapSwitch(SparseReplicate& replicate, EventLoop& loop)
     : r_(replicate),
       world_(replicate.world),
       loop_(loop),
       scope_(world_.plan->leaps),
       is_named_(world_.net->method == Method::exact_leap),
-      least_patience_(scope_.pass_cost / (is_named_ ? 100 : 1)) {}
+      least_patience_(scope_.return_cost / (is_named_ ? 400 : 4)) {}
 
-void Leaping::reset() {
+void LeapSwitch::reset() {
   phase_ = Phase::single_steps;
   follows_ = r_.log || r_.has_functionals || !world_.plan->derived.integrals.empty();
   patience_ = least_patience_;
   next_check_ = scope_.families.empty() ? infinity : r_.firings() + std::floor(patience_);
 }
 
-void Leaping::put_off() {
+void LeapSwitch::put_off() {
   phase_ = Phase::single_steps;
   next_check_ = r_.firings() + std::floor(patience_) + 1;
   patience_ = std::min(1.5 * patience_, 64 * least_patience_);
 }
 
-bool Leaping::is_promising() {
+bool LeapSwitch::is_promising() {
   const LeapForecast forecast = forecast_leaps(world_, turnovers_);
   span_ = forecast.span;
   candidate_cost_ = scope_.candidate_cost;
-  credit_ = most_credit * scope_.pass_cost;
+  credit_ = most_credit(scope_);
   saving_ = 0;
   return forecast.certain >= 2 && forecast.gain > (is_named_ ? 1 / named_tolerance : 1.3);
 }
 
-void Leaping::load() {
+void LeapSwitch::load() {
   const Net& net = *world_.net;
   if (!leap_) leap_.emplace(net, *world_.plan);
   const auto stream = [&](std::uint64_t use) {
@@ -56,7 +57,7 @@ void Leaping::load() {
   room_ = std::min((largest_count - most) / leap_->plan().largest_change, net.max_events - r_.events());
 }
 
-bool Leaping::begin(double target) {
+bool LeapSwitch::begin(double target) {
   if (!(std::min(target, loop_.next_barrier()) > world_.now())) {
     next_check_ = r_.firings() + 1;
     return false;
@@ -71,11 +72,11 @@ bool Leaping::begin(double target) {
   return true;
 }
 
-double Leaping::leap() {
+double LeapSwitch::leap() {
   const double from = leap_->now();
   const SparseLeap::Outcome& outcome = leap_->take();
   if (follows_) {
-    order_.deal(outcome.spells, from, leap_->now(),
+    order_.deal(outcome.batches, from, leap_->now(),
                 [&](std::uint32_t channel, double time) { loop_.follow(channel, time); });
   } else {
     r_.add_firings(outcome.firings, outcome.hidden);
@@ -92,7 +93,7 @@ double Leaping::leap() {
 
 // The wasted candidates grow as the square of the span, and are best when they cost as much as a pass. A span that a
 // barrier has cut short says nothing of a longer one.
-double Leaping::try_leap(double barrier) {
+double LeapSwitch::try_leap(double barrier) {
   constexpr double most_waste = 16;
   const double horizon = std::min(leap_->now() + span_, barrier), span = horizon - leap_->now();
   const bool is_possible = leap_->prepare(horizon, room_);
@@ -102,7 +103,7 @@ double Leaping::try_leap(double barrier) {
 }
 
 // What depends on the order of the firings starts afresh, so that following them changes no path.
-void Leaping::store() {
+void LeapSwitch::store() {
   const Net& net = *world_.net;
   for (const std::uint32_t id : world_.plan->derived.integrals) r_.tracked.read_integrals(world_, id, world_.now());
   for (const Block& block : net.blocks)
@@ -113,8 +114,8 @@ void Leaping::store() {
   r_.untimed.request_all_reviews();
 }
 
-void Leaping::end() {
-  const double cost = LeapScope::passes_in_a_return * scope_.pass_cost;
+void LeapSwitch::end() {
+  const double cost = scope_.return_cost;
   credit_ -= cost;
   saving_ -= cost;
   store();
@@ -128,13 +129,13 @@ void Leaping::end() {
   put_off();
 }
 
-void Leaping::advance(double target) {
+void LeapSwitch::advance(double target) {
   constexpr double cost_between_pauses = 1e6;
   if (phase_ != Phase::leaps && !begin(target)) return;
   const double barrier = std::min(target, loop_.next_barrier());
   for (double spent = 0; spent < cost_between_pauses;) {
     const double firings = r_.firings(), cost = try_leap(barrier);
-    credit_ = std::min(credit_ - cost, most_credit * scope_.pass_cost);
+    credit_ = std::min(credit_ - cost, most_credit(scope_));
     saving_ -= cost;
     if (credit_ <= 0 || pending_ != none || leap_->now() == barrier) return end();
     spent += cost + (follows_ ? (r_.firings() - firings) * scope_.step_cost : 0);

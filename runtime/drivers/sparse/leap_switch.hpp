@@ -10,9 +10,9 @@
 
 namespace clockrace {
 
-class Leaping {
+class LeapSwitch {
  public:
-  Leaping(SparseReplicate& replicate, EventLoop& loop);
+  LeapSwitch(SparseReplicate& replicate, EventLoop& loop);
 
   // For a new replicate, once it has its log.
   void reset();
