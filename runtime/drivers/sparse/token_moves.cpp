@@ -78,7 +78,7 @@ void TokenMoves::make(std::uint32_t kind) {
   const TokenKind& own = world.net->token_kinds[kind];
   world.values[world.net->blocks[own.view].first + view::id] = ++world.values[world.net->tokens_made];
   try {
-    run_steps(*world.net, own.steps, 0, world.state(), world.variates, r_);
+    run_steps(*world.net, own.steps, 0, world.state(), world.variates, r_, r_.tallies);
   } catch (const PathFailure& failure) {
     throw PathFailure(failure.status, fmt::format("in making a {}, {}", own.name, failure.what()));
   }
