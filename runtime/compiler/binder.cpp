@@ -126,6 +126,7 @@ Term bind_kind(Compilation& c, const Scope& scope, const Syntax& syntax, std::ui
     case Kind::call: return bind_call(c, scope, syntax, axis);
     case Kind::chain: return bind_chain(c, scope, syntax);
     case Kind::sum: return bind_sum(c, scope, syntax);
+    case Kind::member: fail_member(scope, syntax);
     case Kind::list: scope.fail("a number is needed here, not a list");
     case Kind::operation: break;
   }
@@ -218,6 +219,10 @@ Term value_of(Compilation& c, const Scope& scope, Symbol& symbol, const Position
   if (!initial && (used & ~(scope.allowed | uses::row)))
     require_allowed(scope, used, fmt::format("'{}'", symbol.name->text));
   return in_slots ? c.load(symbol.block, at) : c.reindex(symbol.value, at);
+}
+
+void fail_member(const Scope& scope, const Syntax& member) {
+  scope.fail(fmt::format("'{}' has no member '{}'", member.children[0].name, member.name));
 }
 
 void require_allowed(const Scope& scope, Uses used, std::string_view what) {

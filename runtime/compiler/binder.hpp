@@ -23,6 +23,9 @@ PositionColumn bind_indices(Compilation& c, const Scope& scope, const Syntax& sy
 // A symbol's value at those elements.
 Term value_of(Compilation& c, const Scope& scope, Symbol& symbol, const PositionColumn& at);
 
+// Refuses `owner.name`, where the owner has no members.
+[[noreturn]] void fail_member(const Scope& scope, const Syntax& member);
+
 // Fails unless the scope allows all that `what` uses.
 void require_allowed(const Scope& scope, Uses used, std::string_view what);
 

@@ -147,6 +147,7 @@ bool mentions(const std::vector<Statement>& statements, std::string_view name) {
 }
 
 SlotColumn bind_target(Compilation& c, const Scope& scope, const Statement& statement) {
+  if (statement.target.kind == Syntax::Kind::member) fail_member(scope, statement.target);
   const std::string& name = statement.target.name;
   if (statement.kind == Statement::Kind::let) {
     if (c.symbols.contains(name) || scope.domain->find(name) || name == "t" || name == "pi" ||

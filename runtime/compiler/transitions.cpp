@@ -24,6 +24,7 @@ Scope scope_for(const TransitionDescription& transition) {
 void mark_assigned(Compilation& c, FamilySymbol& family, const std::vector<Statement>& statements) {
   for (const Statement& statement : statements) {
     mark_assigned(c, family, statement.body);
+    if (statement.target.kind == Syntax::Kind::member) continue;
     const auto target = c.symbols.find(statement.target.name);
     if (statement.kind != Statement::Kind::assign || target == c.symbols.end() ||
         target->second.kind != Symbol::Kind::parameter)

@@ -143,6 +143,15 @@ class Parser {
   Syntax indexed(std::string word) {
     Syntax result{.kind = Kind::name, .name = std::move(word)};
     if (lexer_.accept("[")) result.children = items();
+    if (lexer_.accept(".")) return member(std::move(result));
+    return result;
+  }
+
+  // A member may be named like a keyword, as a table's column may.
+  Syntax member(Syntax owner) {
+    if (lexer_.peek().kind != Token::Kind::name) lexer_.fail_expecting("a name after the dot");
+    Syntax result{.kind = Kind::member, .name = std::string(lexer_.take().text)};
+    result.children.push_back(std::move(owner));
     return result;
   }
 

@@ -21,12 +21,13 @@ struct Syntax {
     operation,  // `op` on `children`
     chain,      // the first child, then each further one joined by its `joint`; flat, so that long sums are not deep
     list,
-    sum,  // of children[0] over `bindings`, where children[1], if there is one, holds
+    member,  // job.size or I[a].id: `name` is what follows the dot, and children[0] is the name before it
+    sum,     // of children[0] over `bindings`, where children[1], if there is one, holds
   };
 
   Kind kind = Kind::number;
   double number = 0;
-  std::string name;  // of a label, name or call; the whole text of a sum
+  std::string name;  // of a label, name, call or member; the whole text of a sum
   Op op = Op::add, joint = Op::add;
   std::string keyword;  // of a named argument
   std::vector<Syntax> children;

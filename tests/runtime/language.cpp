@@ -78,6 +78,19 @@ TEST_CASE("a reaction's terms have counts and indices") {
   CHECK(parse_reaction("2A->").inputs[0].place.name == "A");
 }
 
+TEST_CASE("a dot names a member") {
+  const Syntax member = parse_expression("I[a, 2].id");
+  CHECK(member.kind == Syntax::Kind::member);
+  CHECK(member.name == "id");
+  CHECK(member.children.at(0).name == "I");
+  CHECK(member.children.at(0).children.size() == 2);
+  CHECK(parse_statements("job.size += 1").at(0).target.kind == Syntax::Kind::member);
+  CHECK(parse_reaction("-> m.n S[m.herd]").outputs.at(0).count.name == "n");
+  CHECK(parse_range("a..b").second.name == "b");
+  CHECK_THROWS_WITH(parse_expression("job."), ContainsSubstring("a name after the dot"));
+  CHECK_THROWS_WITH(net_observing("A.size"), ContainsSubstring("'A' has no member 'size'"));
+}
+
 TEST_CASE("a syntax error gives its place, its column and what was expected") {
   const auto parse = [](const std::string& text) { return parse_expression({text, {"m.toml", 7}}); };
   CHECK_THROWS_WITH(parse("1 + * 2"), ContainsSubstring("m.toml:7") && ContainsSubstring("column 5"));
