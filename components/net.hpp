@@ -21,6 +21,7 @@
 namespace clockrace {
 
 class LawForm;
+struct CountLaw;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
@@ -119,15 +120,16 @@ struct LawFormula {
 
 // A line of `do`, or part of setting up a replicate.
 struct Step {
-  enum class Kind { assign, draw_law, draw_binomial, draw_poisson, loop };
+  enum class Kind { assign, draw_law, draw_count, loop };
 
   Kind kind = Kind::assign;
   SlotColumn target;
   Formula value;    // what is assigned; for a draw, whether the `if` around it needs it
-  LawFormula law;   // a binomial has the values n and p, and a Poisson its mean
+  LawFormula law;   // of a count law, only the values
   Indices offsets;  // for row r, a loop runs its body on the rows from offsets[r] up to offsets[r + 1]
   std::vector<Step> body;
   std::vector<std::uint32_t> needs;  // the derived values that it reads
+  const CountLaw* count_law = nullptr;
 };
 
 // Gives the slots of one name their values at time 0.
@@ -207,6 +209,7 @@ struct Family {
 
   std::vector<Formula> at;
   Formula repeat;
+  std::vector<Indices> rows_by_time;  // beside `at`, where its times are known and not repeated
 
   std::optional<Trigger> trigger;
   bool is_hidden = false;  // it only moves a token between stages, which is no event

@@ -223,7 +223,7 @@ struct SparsePlan {
 
   ColumnBy<UntimedId, Instance> untimed;
 
-  // For each slot: delays, then the untimed from first_untimed_reader, then terms from first_term_reader.
+  // For each slot: delays, then the untimed and their watches from first_untimed_reader, then terms.
   Adjacency readers;
   std::uint32_t first_untimed_reader = 0, first_term_reader = 0;
 

@@ -304,4 +304,9 @@ Table read_csv(const std::string& file, std::string_view text, std::size_t least
   return table;
 }
 
+Table read_columns(const std::string& file, std::string_view text) {
+  const Layout layout = find_layout(file, text, 2);
+  return read_csv(file, text, layout.separator == ' ' ? 2 : 1);
+}
+
 }  // namespace clockrace

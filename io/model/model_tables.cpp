@@ -13,6 +13,16 @@ namespace {
 
 Table data_of(Table table, const TableUse& use) { return without_margins(table, use).value_or(std::move(table)); }
 
+// The members are listed when they are first needed, which is seldom.
+std::function<bool(std::string_view)> member_of_any(const std::vector<SetDescription>& sets) {
+  return [&sets, members = std::set<std::string>()](std::string_view label) mutable {
+    if (members.empty())
+      for (const SetDescription& set : sets)
+        for (const std::string& member : set.labels) members.insert(lower_case(member));
+    return members.contains(lower_case(label));
+  };
+}
+
 bool no_member(std::string_view) { return false; }
 
 std::optional<std::size_t> either_column(const Table& table, std::string_view name, std::string_view other) {
@@ -61,17 +71,17 @@ std::vector<std::string> set_labels(Table table, const std::string& set) {
 }
 
 Table relation_table(Table table, const SetDescription& relation, const std::vector<SetDescription>& sets) {
-  std::set<std::string> members;  // listed when they are first needed, which is seldom
-  const auto is_member = [&](std::string_view label) {
-    if (members.empty())
-      for (const SetDescription& set : sets)
-        for (const std::string& member : set.labels) members.insert(lower_case(member));
-    return members.contains(lower_case(label));
-  };
-  const TableUse use{.keys = relation_columns(table, relation.of), .is_member = is_member};
+  const TableUse use{.keys = relation_columns(table, relation.of), .is_member = member_of_any(sets)};
   table = data_of(std::move(table), use);
   require_order(table, relation);
   return table;
+}
+
+// Its columns go by name, so none is in the way. In a first column of labels, "All" may be a kind of event.
+Table event_table(Table table, const std::vector<SetDescription>& sets) {
+  const bool has_labels = table.rows() > 0 && !parse_either_mark(table.cell(0, 0));
+  const TableUse use{.first_value = 0, .is_member = member_of_any(sets), .needs_sum = has_labels};
+  return data_of(std::move(table), use);
 }
 
 Table series_table(Table table, const std::string& series) {

@@ -12,6 +12,7 @@ std::vector<std::string> set_labels(Table table, const std::string& set);
 // Its columns go by their order, so a header that names them in another order is refused.
 Table relation_table(Table table, const SetDescription& relation, const std::vector<SetDescription>& sets);
 
+Table event_table(Table table, const std::vector<SetDescription>& sets);
 Table series_table(Table table, const std::string& series);
 Table sweep_table(Table table, const std::vector<ParameterDescription>& parameters);
 

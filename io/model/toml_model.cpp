@@ -66,6 +66,7 @@ class TomlReader {
     if (root["proposal"]) model_.proposal = root["proposal"].assignments();
     if (root["splitting"]) model_.splitting = splitting(root["splitting"]);
     for (const auto& [relation, table] : relations_) *table = relation_table(std::move(*table), relation, model_.sets);
+    for (const auto& table : event_tables_) *table = event_table(std::move(*table), model_.sets);
     for (const auto& table : indexed_tables_) require_header(*table, model_.sets);
     return std::move(model_);
   }
@@ -136,6 +137,13 @@ class TomlReader {
     return table;
   }
 
+  SetDescription table_of_events(const Entry& entry) {
+    for (const std::string_view key : {"of", "file", "rows", "symmetric"}) entry.exclude("table", key);
+    const Text path = entry["table"].string();
+    const SourceFile file = source_.open(folder_ / path.text, path.source);
+    return {.name = entry.name(), .table = event_tables_.emplace_back(indexed(read_columns(file.name, file.text)))};
+  }
+
   SetDescription set(const Entry& entry) {
     SetDescription set{entry.name()};
     if (entry.is_list()) {
@@ -147,7 +155,8 @@ class TomlReader {
       set.range = entry.text();
       return set;
     }
-    entry.allow({"of", "file", "rows", "symmetric"});
+    entry.allow({"of", "file", "rows", "symmetric", "table"});
+    if (entry["table"]) return table_of_events(entry);
     entry.exclude("file", "rows");
     set.of = (entry["rows"] || entry["symmetric"] ? entry.required("of") : entry["of"]).strings();
     set.symmetric = entry["symmetric"].flag();
@@ -253,7 +262,7 @@ class TomlReader {
   std::filesystem::path folder_;
   ModelSource& source_;
   ModelDescription model_;
-  std::vector<std::shared_ptr<Table>> indexed_tables_;
+  std::vector<std::shared_ptr<Table>> indexed_tables_, event_tables_;
   std::vector<std::pair<SetDescription, std::shared_ptr<Table>>> relations_;  // read before their sets are known
 };
 

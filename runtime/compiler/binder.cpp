@@ -2,6 +2,7 @@
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/event_tables.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/sums.hpp>
@@ -43,6 +44,7 @@ Term relabelled(const Compilation& c, const Term& label, std::uint32_t axis, std
 
 PositionColumn bind_index(Compilation& c, const Scope& scope, const Syntax& syntax, std::uint32_t axis,
                           std::string_view owner) {
+  if (is_column(c, scope, syntax)) return bind_column_index(c, scope, syntax, axis);
   const Index* bare = syntax.kind == Kind::name && syntax.children.empty() ? scope.domain->find(syntax.name) : nullptr;
   if (bare && bare->axis == axis)
     return scope.domain->rows > 1 ? PositionColumn{0, bare->members} : column_positions(*bare->members);
@@ -97,6 +99,8 @@ Term bind_name(Compilation& c, const Scope& scope, const Syntax& syntax) {
 }
 
 Term bind_equality(Compilation& c, const Scope& scope, const Syntax& syntax) {
+  if (is_column(c, scope, syntax.children[0]) || is_column(c, scope, syntax.children[1]))
+    return compare_column(c, scope, syntax);
   const bool quoted_first = syntax.children[0].kind == Kind::label;
   const Term a = bind(c, scope, syntax.children[quoted_first]);
   const Term b = bind(c, scope, syntax.children[!quoted_first], a.axis);
@@ -116,6 +120,7 @@ Term bind_chain(Compilation& c, const Scope& scope, const Syntax& syntax) {
 }
 
 Term bind_kind(Compilation& c, const Scope& scope, const Syntax& syntax, std::uint32_t axis) {
+  if (is_column(c, scope, syntax)) return bind_column(c, scope, syntax, axis);
   switch (syntax.kind) {
     case Kind::number: return {syntax.number};
     case Kind::label:

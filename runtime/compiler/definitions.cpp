@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/definitions.hpp>
 
 #include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/draws.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/tables.hpp>
@@ -48,6 +49,7 @@ Domain elements_of(Compilation& c, Symbol& symbol, const Text& indices) {
     const Symbol& set = defined(c, binding.set, Kind::set, scope);
     if (set.relation)
       scope.fail(fmt::format("only transitions, sums and loops range over a relation such as '{}'", binding.set));
+    if (c.axis(set.axis).size == 0) scope.fail(fmt::format("the table of '{}' has no rows", binding.set));
     symbol.axes.push_back(set.axis);
   }
   return expand(c, scope, bindings).domain;
@@ -91,6 +93,7 @@ Term elements_from_list(Compilation& c, const Scope& scope, const Symbol& symbol
 Term bind_elements(Compilation& c, const Scope& scope, const Symbol& symbol, const Text& text) {
   const Syntax& syntax = c.parsed(text);
   if (symbol.axes.empty()) return bind_number(c, scope, syntax);
+  if (scope.steps && is_split(c, syntax)) return bind_split_elements(c, scope, syntax, symbol.name->text);
   const List list = bind_list(c, scope, syntax);
   return list.shape.empty() ? list.entries[0] : elements_from_list(c, scope, symbol, list);
 }

@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/draws.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/sums.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
@@ -115,42 +116,6 @@ Term bind_series(Compilation& c, const Scope& scope, const Syntax& call) {
   return total;
 }
 
-// The arguments of binomial() or poisson(), in the order of `names`.
-LawFormula bind_count_law(Compilation& c, const Scope& scope, const Syntax& call, std::vector<std::string> names) {
-  LawFormula law;
-  for (const std::string& name : names) {
-    const auto named =
-        std::find_if(call.children.begin(), call.children.end(), [&](auto& x) { return x.keyword == name; });
-    const bool lone = names.size() == 1 && call.children.size() == 1 && call.children[0].keyword.empty();
-    if (call.children.size() != names.size() || (named == call.children.end() && !lone))
-      scope.fail(names.size() == 1 ? "write poisson(mean=...)" : "write binomial(n=..., p=...)");
-    law.uses |= law.values.emplace_back(c.formula(bind_number(c, scope, lone ? call.children[0] : *named))).uses();
-  }
-  return law;
-}
-
-Term bind_draw(Compilation& c, const Scope& scope, const Syntax& call) {
-  if (!scope.steps)
-    scope.fail(
-        fmt::format("{}() is a random draw, which is allowed only in `do`, initial markings and a parameter's "
-                    "{{ draw = ... }}, and outside sums; the law of a duration goes in `delay`",
-                    call.name));
-  Step step{.value = c.formula(scope.needed)};
-  if (call.name == "binomial") {
-    step.kind = Step::Kind::draw_binomial;
-    step.law = bind_count_law(c, scope, call, {"n", "p"});
-  } else if (call.name == "poisson") {
-    step.kind = Step::Kind::draw_poisson;
-    step.law = bind_count_law(c, scope, call, {"mean"});
-  } else {
-    step.kind = Step::Kind::draw_law;
-    step.law = bind_law(c, scope, call, LawUse::value);
-  }
-  const SlotColumn result = step.target = c.slots(c.add_block(Block::Kind::local, call.name, 1, uses::local));
-  add_step(c, scope, std::move(step));
-  return c.load(result);
-}
-
 bool is_law_call(const Syntax& syntax) { return syntax.kind == Syntax::Kind::call && is_law_name(syntax.name); }
 
 LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& call, LawFormula& law) {
@@ -181,11 +146,8 @@ LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& cal
   for (const NamedFunction& function : named_functions())
     if (function.op != Op::logarithm) known.emplace_back(function.name);
   for (const SeriesDescription& series : c.description.series) known.push_back(series.name.text);
-  if (scope.steps) {
-    const std::vector<std::string> laws = law_names();
-    known.insert(known.end(), {"binomial", "poisson"});
-    known.insert(known.end(), laws.begin(), laws.end());
-  }
+  if (scope.steps)
+    for (std::string& draw : draw_names()) known.push_back(std::move(draw));
   const auto other = written_otherwise.find(name);
   scope.fail(fmt::format("unknown function '{}'{}", name,
                          other == written_otherwise.end() ? choices(name, known) : "; write " + other->second));
@@ -200,8 +162,7 @@ Term bind_call(Compilation& c, const Scope& scope, const Syntax& call, std::uint
   // A model may well have a parameter called beta or gamma, and mean beta * (1 + x).
   const bool product =
       symbol != c.symbols.end() && !scope.steps && call.children.size() == 1 && call.children[0].keyword.empty();
-  if (!series && !product && (name == "binomial" || name == "poisson" || is_law_name(name)))
-    return bind_draw(c, scope, call);
+  if (!series && !product && is_draw_name(name)) return bind_draw(c, scope, call);
   const std::optional<Op> function = function_called(call);
   for (const Syntax& child : call.children)
     if (!child.keyword.empty() && (series || function)) scope.fail(fmt::format("{}() takes no named argument", name));

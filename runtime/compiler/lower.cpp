@@ -8,6 +8,7 @@
 #include <clockrace/runtime/compiler/markings.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
+#include <clockrace/systems/firing/schedule.hpp>
 #include <clockrace/systems/firing/start.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 
@@ -111,6 +112,7 @@ Lowered lower_values(Compilation c, Task task) {
     if (symbol.kind == Symbol::Kind::place) define_marking(c, symbol, model);
   check_markings(c);
   lower_transitions(c);
+  for (Family& family : c.net.families) sort_scheduled_rows(family);
   lower_derivatives(c);
   for (const auto& [name, symbol] : c.symbols)
     if (!symbol.spare) defined(c, name, model);

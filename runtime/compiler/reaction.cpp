@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/draws.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
@@ -24,7 +25,8 @@ void require_whole(Compilation& c, const Scope& scope, const Term& count) {
   for (std::size_t row = 0; row < (count.column ? scope.domain->rows : 1); ++row) {
     const bool whole = count[row] == std::floor(count[row]) || !c.net.whole_counts();
     if (!(count[row] >= 0 && count[row] <= largest_count && whole))
-      scope.fail(fmt::format("{} is not a whole number of tokens", count[row]));
+      scope.fail(fmt::format("{} is not a whole number of tokens{}", count[row],
+                             count.column ? describe_row(c, *scope.domain, row) : ""));
   }
 }
 
@@ -146,13 +148,32 @@ bool mentions(const std::vector<Statement>& statements, std::string_view name) {
                      [&](const Statement& x) { return mentions(x.value, name) || mentions(x.body, name); });
 }
 
+void require_new(const Compilation& c, const Scope& scope, const Syntax& target) {
+  const std::string& name = target.name;
+  if (c.symbols.contains(name) || scope.domain->find(name) || name == "t" || name == "pi" || !target.children.empty())
+    scope.fail(fmt::format("`let` needs a new name without indices, and '{}' is not one", name));
+}
+
+// let (a, b) = multinomial(...)
+void bind_parts(Compilation& c, const Scope& scope, const Statement& statement) {
+  const std::vector<Syntax>& names = statement.target.children;
+  if (!is_split(c, statement.value))
+    scope.fail(
+        "`let` with names in brackets takes multinomial() or hypergeometric(); for one value, write let x = ...");
+  const std::vector<Term> parts = bind_split(c, scope, statement.value, names.size(), "`let`");
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    require_new(c, scope, names[k]);
+    if (names[k].name == "waited" || std::ranges::count(names, names[k].name, &Syntax::name) > 1)
+      scope.fail(fmt::format("each part needs a name of its own, and '{}' is not one", names[k].name));
+    (*scope.locals)[names[k].name].push_back(parts[k]);
+  }
+}
+
 SlotColumn bind_target(Compilation& c, const Scope& scope, const Statement& statement) {
   if (statement.target.kind == Syntax::Kind::member) fail_member(scope, statement.target);
   const std::string& name = statement.target.name;
   if (statement.kind == Statement::Kind::let) {
-    if (c.symbols.contains(name) || scope.domain->find(name) || name == "t" || name == "pi" ||
-        !statement.target.children.empty())
-      scope.fail(fmt::format("`let` needs a new name without indices, and '{}' is not one", name));
+    require_new(c, scope, statement.target);
     const SlotColumn target = c.slots(c.add_block(Block::Kind::local, name, 1, uses::local));
     (*scope.locals)[name].push_back(c.load(target));
     return target;
@@ -165,20 +186,45 @@ SlotColumn bind_target(Compilation& c, const Scope& scope, const Statement& stat
   return c.slots(symbol.block, bind_indices(c, scope, statement.target, symbol.axes));
 }
 
-void bind_statement(Compilation& c, const Scope& scope, const Statement& statement) {
-  if (statement.kind != Statement::Kind::loop) {
-    Formula value = c.formula(bind_number(c, scope, statement.value));
-    add_step(c, scope, {.target = bind_target(c, scope, statement), .value = std::move(value)});
-    return;
+// In a turn of a loop whose condition fails, an assignment leaves its target as it is.
+void bind_assignment(Compilation& c, const Scope& scope, const Statement& statement) {
+  Term value = bind_number(c, scope, statement.value);
+  const SlotColumn target = bind_target(c, scope, statement);
+  if (statement.kind == Statement::Kind::assign && !scope.needed.known())
+    value = c.apply(Op::select, scope.needed, value, c.load(target));
+  add_step(c, scope, {.target = target, .value = c.formula(value)});
+}
+
+// Drops the turns whose condition is known to fail. Any other condition is worked out as its turn begins.
+void bind_condition(Compilation& c, Scope& turn, const Syntax& written, Expansion& turns) {
+  const Term condition = bind_number(c, turn, written);
+  if (!condition.known()) {
+    turn.needed = computed_once(c, turn, c.apply(Op::both, turn.needed, condition));
+  } else if (condition.column || condition.constant == 0) {
+    turn.steps->clear();  // any draws in it have no bearing on it
+    turns.keep_rows(rows_where(condition, turns.domain.rows));
   }
-  const Expansion turns = expand(c, scope, statement.bindings);
-  c.require_room(static_cast<double>(turns.domain.rows), scope.source, scope.subject);
-  Step loop{.kind = Step::Kind::loop, .offsets = turns.offsets(scope.domain->rows)};
+}
+
+void forget_names(Locals& locals, const Statement& statement) {
+  if (statement.kind != Statement::Kind::let) return;
+  if (statement.target.kind != Syntax::Kind::list) locals[statement.target.name].pop_back();
+  for (const Syntax& part : statement.target.children) locals[part.name].pop_back();
+}
+
+void bind_statement(Compilation& c, const Scope& scope, const Statement& statement) {
+  if (statement.target.kind == Syntax::Kind::list) return bind_parts(c, scope, statement);
+  if (statement.kind != Statement::Kind::loop) return bind_assignment(c, scope, statement);
+  Expansion turns = expand(c, scope, statement.bindings);
+  Step loop{.kind = Step::Kind::loop};
   Scope inner = scope.over(turns.domain);
   inner.steps = &loop.body;
+  inner.needed = scope.needed;
+  bind_condition(c, inner, statement.value, turns);
+  c.require_room(static_cast<double>(turns.domain.rows), scope.source, scope.subject);
+  loop.offsets = turns.offsets(scope.domain->rows);
   for (const Statement& part : statement.body) bind_statement(c, inner, part);
-  for (const Statement& part : statement.body)
-    if (part.kind == Statement::Kind::let) (*scope.locals)[part.target.name].pop_back();
+  for (const Statement& part : statement.body) forget_names(*scope.locals, part);
   scope.steps->push_back(std::move(loop));
 }
 

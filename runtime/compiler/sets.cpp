@@ -4,6 +4,7 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/event_tables.hpp>
 #include <clockrace/runtime/model/numerals.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 #include <clockrace/systems/messages/wording.hpp>
@@ -210,6 +211,8 @@ void define_set(Compilation& c, Symbol& symbol) {
   const Scope scope = scope_of(fmt::format("set '{}'", set.name.text), set.name.source);
   if (!set.of.empty()) {
     symbol.relation = read_relation(c, set, scope);
+  } else if (set.table) {
+    symbol.axis = add_axis(c, {set.name.text, set.table->rows(), {}, 1}, scope);
   } else if (set.range) {
     symbol.axis = add_axis(c, range_axis(c, set, scope), scope);
   } else {
@@ -300,10 +303,13 @@ Expansion expand(Compilation& c, const Scope& scope, const std::vector<Binding>&
 
 std::string describe_row(const Compilation& c, const Domain& domain, std::size_t row) {
   std::string text;
-  for (const Index& index : domain.indices)
-    if (index.members)
-      text += fmt::format("{} {} = {}", text.empty() ? " for" : ",", index.name,
-                          member_name(c.axis(index.axis), (*index.members)[row]));
+  for (const Index& index : domain.indices) {
+    if (!index.members) continue;
+    const std::uint32_t member = (*index.members)[row];
+    text += fmt::format("{} {} = {}", text.empty() ? " for" : ",", index.name, member_name(c.axis(index.axis), member));
+    if (const Table* table = table_of_axis(c, index.axis))
+      text += fmt::format(" ({}:{})", table->file(), table->line(member));
+  }
   return text;
 }
 

@@ -214,17 +214,28 @@ class Parser {
     return all;
   }
 
+  // Up to the closing ')'.
+  Syntax new_names() {
+    Syntax names{.kind = Kind::list};
+    do names.children.push_back({.kind = Kind::name, .name = name("a new name")});
+    while (lexer_.accept(","));
+    lexer_.expect(")");
+    return names;
+  }
+
   Statement statement() {
     Statement result;
     if (lexer_.accept("for")) {
       result.kind = Statement::Kind::loop;
       result.bindings = bindings();
+      result.value = lexer_.accept("if") ? expression() : number(1);
       lexer_.expect(":");
       result.body = nested(&Parser::statements);
       return result;
     }
     if (lexer_.accept("let")) result.kind = Statement::Kind::let;
-    result.target = indexed(name("a place, a parameter, 'let' or 'for'"));
+    const bool several = result.kind == Statement::Kind::let && lexer_.accept("(");
+    result.target = several ? new_names() : indexed(name("a place, a parameter, 'let' or 'for'"));
     const auto op = result.kind == Statement::Kind::let
                         ? std::nullopt
                         : accept_any({{"+=", Op::add}, {"-=", Op::subtract}, {"*=", Op::multiply}, {"/=", Op::divide}});

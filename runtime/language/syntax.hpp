@@ -43,7 +43,8 @@ struct ReactionSyntax {
   std::vector<ReactionTerm> inputs, outputs;
 };
 
-// One statement of `do`. `x += y` is parsed as `x = x + y`.
+// One statement of `do`. `x += y` is parsed as `x = x + y`. The target of `let (a, b)` is a list, and the value of a
+// loop is its condition.
 struct Statement {
   enum class Kind { let, assign, loop };
 

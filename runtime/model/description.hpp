@@ -38,7 +38,7 @@ struct SetDescription {
   std::vector<std::string> labels;
   Text range;
   std::vector<Text> of;
-  SharedTable table;
+  SharedTable table;  // without `of`, a table of events: its rows are the members
   bool symmetric = false;
 };
 

@@ -177,7 +177,7 @@ Positions total_rows(const Table& table, const TableUse& use, std::size_t skippe
     const auto& [row, label] = candidates[k];
     if (std::ranges::none_of(checks, [&](const SumCheck& adds_up) { return adds_up(k); })) {
       if (wording_of(label) == Wording::may_be_total) continue;
-      if (!use.is_member)
+      if (!use.is_member || use.needs_sum)
         throw InputError(table.source(row),
                          fmt::format("'{}' may be a total or a member, and has no sum of other rows; remove the row, "
                                      "or list the set's members in the model file",

@@ -5,9 +5,7 @@ namespace clockrace {
 bool can_fire(const Net& net, Instance instance, State state) {
   const Family& family = net.families[instance.family];
   if (net.whole_counts()) return is_enabled(family, state, instance.row);
-  const auto present = [&](const Arc& arc) {
-    return arc.need[instance.row] == 0 || state[arc.place[instance.row]] > 0;
-  };
+  const auto present = [&](const Arc& arc) { return is_present(net, arc, state, instance.row); };
   return std::all_of(family.arcs.begin(), family.arcs.end(), present) &&
          evaluate_or(1, family.guard, state, instance.row) != 0;
 }

@@ -19,7 +19,13 @@ inline bool is_enabled(const Family& family, State state, std::size_t row) {
   return inputs_present(family, state, row) && evaluate_or(1, family.guard, state, row) != 0;
 }
 
-// As is_enabled, under any method: where counts are real, an input is present while it is above 0.
+// Where counts are real, an input is present while it is above 0.
+inline bool is_present(const Net& net, const Arc& arc, State state, std::size_t row) {
+  const double tokens = state[arc.place[row]];
+  return net.whole_counts() ? tokens >= arc.need[row] : arc.need[row] == 0 || tokens > 0;
+}
+
+// As is_enabled, under any method.
 bool can_fire(const Net& net, Instance instance, State state);
 
 // Whether a delay's token stays in its place when its clock fires.

@@ -3,37 +3,105 @@
 #include <clockrace/systems/firing/firing.hpp>
 #include <clockrace/systems/time/decimal_time.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
+#include <numeric>
 
 namespace clockrace {
+namespace {
+
+Indices rows_in_order(const Formula& at, std::uint32_t count) {
+  const auto time = [&](std::uint32_t row) { return evaluate(at, {}, row); };
+  std::vector<std::uint32_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  if (!std::ranges::all_of(rows, [&](std::uint32_t row) { return time(row) >= 0; })) return nullptr;
+  if (!std::ranges::is_sorted(rows, {}, time)) std::ranges::stable_sort(rows, {}, time);
+  return std::make_shared<const std::vector<std::uint32_t>>(std::move(rows));
+}
+
+}  // namespace
+
+void sort_scheduled_rows(Family& family) {
+  for (const Formula& at : family.at) {
+    const bool known = family.repeat.empty() && !(at.uses() & ~uses::row);
+    family.rows_by_time.push_back(known && family.rows > 1 ? rows_in_order(at, family.rows) : nullptr);
+  }
+}
+
+std::size_t most_due_together(const Net& net) {
+  std::vector<double> slots = net.initial, times;
+  for (const Family& family : net.families) {
+    for (const Formula& at : family.at) {
+      for (std::uint32_t row = 0; row < family.rows; ++row) {
+        const double time = evaluate(at, {slots.data()}, row);
+        times.push_back(std::isnan(time) ? 0 : time);
+      }
+    }
+  }
+  std::ranges::sort(times);
+  std::size_t most = 0;
+  for (std::size_t first = 0, k = 0; k < times.size(); ++k) {
+    if (times[k] != times[first]) first = k;
+    most = std::max(most, k + 1 - first);
+  }
+  return most;
+}
+
+const std::vector<std::uint32_t>* Schedule::sorted_rows(const Entry& entry) const {
+  const std::vector<Indices>& sorted = net_->families[entry.instance.family].rows_by_time;
+  return sorted.empty() ? nullptr : sorted[entry.entry].get();
+}
 
 double Schedule::time_of(const Entry& entry, State state) const {
   const Family& family = net_->families[entry.instance.family];
   const double first = evaluate(family.at[entry.entry], state, entry.instance.row);
   if (!(first >= 0)) fail_value(*net_, entry.instance, "at", first, "at least 0");
-  if (entry.fired == 0) return decimal_time(first);
+  if (entry.fired == 0 || sorted_rows(entry)) return decimal_time(first);
   const double repeat = evaluate_or(infinity, family.repeat, state, entry.instance.row);
   if (!(repeat >= 1e-13 * net_->until()))
     fail_value(*net_, entry.instance, "repeat", repeat, "positive, and at least 1e-13 of the horizon");
   return decimal_time(first + entry.fired * repeat);
 }
 
+void Schedule::advance(Entry& entry, State state) const {
+  const auto position = static_cast<std::size_t>(++entry.fired);
+  const std::vector<std::uint32_t>* rows = sorted_rows(entry);
+  if (rows && position < rows->size()) entry.instance.row = (*rows)[position];
+  entry.time = rows && position == rows->size() ? infinity : time_of(entry, state);
+}
+
+void Schedule::add_rows(std::uint32_t id, std::uint32_t k, State state, double after) {
+  const Family& family = net_->families[id];
+  for (std::uint32_t row = 0; row < family.rows; ++row) {
+    Entry entry{0, {id, row}, k, 0};
+    entry.time = time_of(entry, state);
+    if (entry.time <= after)
+      entry.fired = std::floor((after - entry.time) / evaluate_or(infinity, family.repeat, state, row)) - 1;
+    while (entry.time <= after) {
+      entry.fired = std::max(1.0, entry.fired + 1);
+      entry.time = time_of(entry, state);
+    }
+    if (entry.time < infinity) heap_.push_back(entry);
+  }
+}
+
+void Schedule::add_sorted_rows(std::uint32_t id, std::uint32_t k, double after) {
+  const std::vector<std::uint32_t>& rows = *net_->families[id].rows_by_time[k];
+  const auto time = [&](std::uint32_t row) { return time_of({0, {id, row}, k, 0}, {}); };
+  const auto next = std::ranges::upper_bound(rows, after, {}, time);
+  if (next != rows.end()) heap_.push_back({time(*next), {id, *next}, k, static_cast<double>(next - rows.begin())});
+}
+
 void Schedule::fill(State state, double after) {
   heap_.clear();
   due_.clear();
-  for (std::uint32_t f = 0; f < net_->families.size(); ++f) {
-    const Family& family = net_->families[f];
-    for (std::uint32_t k = 0; k < family.at.size(); ++k) {
-      for (std::uint32_t row = 0; row < family.rows; ++row) {
-        Entry entry{0, {f, row}, k, 0};
-        entry.time = time_of(entry, state);
-        if (entry.time <= after)
-          entry.fired = std::floor((after - entry.time) / evaluate_or(infinity, family.repeat, state, row)) - 1;
-        while (entry.time <= after) {
-          entry.fired = std::max(1.0, entry.fired + 1);
-          entry.time = time_of(entry, state);
-        }
-        if (entry.time < infinity) heap_.push_back(entry);
+  for (std::uint32_t id = 0; id < net_->families.size(); ++id) {
+    for (std::uint32_t k = 0; k < net_->families[id].at.size(); ++k) {
+      if (sorted_rows({0, {id, 0}, k, 0})) {
+        add_sorted_rows(id, k, after);
+      } else {
+        add_rows(id, k, state, after);
       }
     }
   }
@@ -51,8 +119,12 @@ void Schedule::resume(State state, const std::vector<Instance>& due) {
 void Schedule::save(double now, std::vector<Instance>& due) const {
   due.insert(due.end(), due_.begin(), due_.end());
   if (heap_.empty() || heap_.front().time > end_of_instant(now)) return;
-  for (const Entry& entry : heap_)
-    if (entry.time <= end_of_instant(now)) due.push_back(entry.instance);
+  for (Entry entry : heap_) {
+    for (; entry.time <= end_of_instant(now); advance(entry, {})) {
+      due.push_back(entry.instance);
+      if (!sorted_rows(entry)) break;
+    }
+  }
 }
 
 std::optional<Instance> Schedule::pop(State state) {
@@ -60,8 +132,7 @@ std::optional<Instance> Schedule::pop(State state) {
   std::ranges::pop_heap(heap_, std::greater<>());
   Entry& entry = heap_.back();
   const Instance instance = entry.instance;
-  ++entry.fired;
-  entry.time = time_of(entry, state);
+  advance(entry, state);
   std::ranges::push_heap(heap_, std::greater<>());
   return instance;
 }

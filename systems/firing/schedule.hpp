@@ -10,6 +10,12 @@ inline bool has_schedule(const Net& net) {
   return std::ranges::any_of(net.families, [](const Family& family) { return !family.at.empty() && family.rows > 0; });
 }
 
+// Gives a family its `rows_by_time`.
+void sort_scheduled_rows(Family& family);
+
+// About how many `at` firings may be due together. Times that vary are taken as they are before the setups.
+std::size_t most_due_together(const Net& net);
+
 // When each entry of `at` is next due, in one replicate. A firing stays due throughout its instant. Every function may
 // throw PathFailure.
 class Schedule {
@@ -36,6 +42,7 @@ class Schedule {
   void end_instant() { due_.clear(); }
 
  private:
+  // The times of one instance, or those of all a family's rows by time, which then share an entry.
   struct Entry {
     double time;
     Instance instance;
@@ -46,7 +53,12 @@ class Schedule {
   };
 
   void fill(State state, double after);
+  // For entry k of a family's `at`.
+  void add_rows(std::uint32_t id, std::uint32_t k, State state, double after);
+  void add_sorted_rows(std::uint32_t id, std::uint32_t k, double after);
+  const std::vector<std::uint32_t>* sorted_rows(const Entry& entry) const;
   double time_of(const Entry& entry, State state) const;
+  void advance(Entry& entry, State state) const;
 
   const Net* net_;
   std::vector<Entry> heap_;

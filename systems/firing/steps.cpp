@@ -1,6 +1,6 @@
 #include <clockrace/systems/firing/steps.hpp>
 
-#include <clockrace/systems/laws/counts.hpp>
+#include <clockrace/systems/laws/count_laws.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 
@@ -61,19 +61,10 @@ std::vector<bool> predictable_blocks(const Net& net) {
 double draw_for(const Net& net, const Step& step, State state, std::size_t row, Variates& variates) {
   if (step.kind == Step::Kind::draw_law)
     return step.law.constant ? draw(*step.law.constant, variates) : draw(current_law(step.law, state, row), variates);
-  const double size = evaluate(step.law.values[0], state, row);
-  const bool in_range = size >= 0 && size <= largest_count;
-  if (step.kind == Step::Kind::draw_poisson) {
-    if (!in_range) throw PathFailure(Status::bad_value, fmt::format("poisson() has the mean {}", size));
-    return draw_poisson(size, variates);
-  }
-  const double p = evaluate(step.law.values[1], state, row);
-  if (size == 0) return 0;
-  if (!in_range || (size != std::floor(size) && net.whole_counts()) || !(p >= 0 && p <= 1))
-    throw PathFailure(
-        Status::bad_value,
-        fmt::format("binomial() has n = {} and p = {}, but n is a count and p lies from 0 to 1", size, p));
-  return draw_share(size, p, variates);
+  thread_local std::vector<double> values;
+  evaluate_values(step.law, state, row, values);
+  step.count_law->check(values, net.whole_counts());
+  return step.count_law->draw(values, variates);
 }
 
 bool run_actions(const Net& net, Instance instance, State state, Variates& variates) {

@@ -1,12 +1,23 @@
 #include <clockrace/systems/firing/untimed.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/firing/firing.hpp>
 
 namespace clockrace {
+namespace {
+
+bool is_enabled(World& world, UntimedId id) {
+  const Instance instance = world.plan->untimed[id];
+  return is_enabled(world.family_of(instance), world.state(), instance.row);
+}
+
+}  // namespace
 
 Untimed::Untimed(const Net& net, const SparsePlan& plan) : schedule_(net) {
-  for (const Instance instance : plan.untimed)
-    statuses_.push_back({.scheduled = net.families[instance.family].timing == Timing::at});
+  std::vector<Status> by_family;
+  for (const Family& family : net.families)
+    by_family.push_back({.scheduled = family.timing == Timing::at, .watches = is_crowded(net, family)});
+  for (const Instance instance : plan.untimed) statuses_.push_back(by_family[instance.family]);
 }
 
 void Untimed::clear(World& world, bool same_marking) {
@@ -16,15 +27,14 @@ void Untimed::clear(World& world, bool same_marking) {
     list->clear();
   }
   immediates_.clear();
+  immediate_watches_.clear();
   if (!same_marking) {
-    enabled_at_start_.clear();
-    for (const UntimedId id : statuses_.ids()) {
-      const Instance x = world.plan->untimed[id];
-      if (!statuses_[id].scheduled && is_enabled(world.family_of(x), world.state(), x.row))
-        enabled_at_start_.push_back(id);
-    }
+    to_review_at_start_.clear();
+    for (const UntimedId id : statuses_.ids())
+      if (!statuses_[id].scheduled && (statuses_[id].watches || is_enabled(world, id)))
+        to_review_at_start_.push_back(id);
   }
-  for (const UntimedId id : enabled_at_start_) request_review(id);
+  for (const UntimedId id : to_review_at_start_) request_review(id);
 }
 
 void Untimed::start(World& world, bool same_marking) {
@@ -55,6 +65,27 @@ void Untimed::request_all_reviews() {
   }
 }
 
+void Untimed::watch(World& world, UntimedId id, bool enabled) {
+  Watches& watches = statuses_[id].scheduled ? scheduled_watches_ : immediate_watches_;
+  if (enabled) {
+    watches.await_new_rank(*world.net, world.plan->untimed[id], world.state(), id.index());
+  } else {
+    watches.await_enabling(*world.net, world.plan->untimed[id], world.state(), id.index());
+  }
+}
+
+void Untimed::wake(std::uint32_t slot) {
+  for (Watches* watches : {&immediate_watches_, &scheduled_watches_})
+    watches->wake(slot, [&](std::uint32_t id) { request_review(UntimedId(id)); });
+}
+
+bool Untimed::confirm(World& world, UntimedId id, std::uint32_t ticket) {
+  if (statuses_[id].ticket != ticket) return false;
+  if (!statuses_[id].watches || is_enabled(world, id)) return true;
+  watch(world, id, false);
+  return false;
+}
+
 // A tie has no memory, so an instance may simply enter again, with a new ticket, whenever what it reads has changed.
 void Untimed::enter(World& world, std::vector<UntimedId>& ids, TieBreak& ties, std::uint32_t first_id) {
   for (const UntimedId id : ids) {
@@ -62,7 +93,11 @@ void Untimed::enter(World& world, std::vector<UntimedId>& ids, TieBreak& ties, s
     const Instance x = world.plan->untimed[id];
     status.awaits_review = false;
     ++status.ticket;
-    if ((status.scheduled && status.due == 0) || !is_enabled(world.family_of(x), world.state(), x.row)) continue;
+    poll_interrupt(++reviews_);
+    if (status.scheduled && status.due == 0) continue;
+    const bool enabled = is_enabled(world, id);
+    if (status.watches) watch(world, id, enabled);
+    if (!enabled) continue;
     const TieRank rank = tie_rank(*world.net, x, world.state());
     if (rank.weight == 0 && !status.scheduled) continue;
     const double least_of_its_draws = world.exponential_for(x) / std::max(1U, status.due);
@@ -77,8 +112,9 @@ UntimedId Untimed::lone_immediate(World& world) {
   const Instance x = world.plan->untimed[id];
   const Family& family = world.family_of(x);
   const bool unranked = family.priority.empty() && family.weight.empty();
-  if (is_enabled(family, world.state(), x.row) && (unranked || tie_rank(*world.net, x, world.state()).weight > 0))
-    return id;
+  const bool enabled = is_enabled(family, world.state(), x.row);
+  if (enabled && (unranked || tie_rank(*world.net, x, world.state()).weight > 0)) return id;
+  if (statuses_[id].watches) watch(world, id, enabled);
   statuses_[id].awaits_review = false;
   immediates_to_review_.clear();
   return {};
@@ -89,11 +125,14 @@ UntimedId Untimed::draw_immediate(World& world) {
   enter(world, immediates_to_review_, immediates_, 0);
   if (immediates_.size() > 2 * statuses_.size() + 64)
     immediates_.erase_if([&](const TieBreak::Entry& entry) { return is_stale(entry); });
-  while (!immediates_.empty() && is_stale(immediates_.top())) immediates_.pop();
-  if (immediates_.empty()) return {};
-  const UntimedId id(immediates_.pop());
-  request_review(id);
-  return id;
+  while (!immediates_.empty()) {
+    const std::uint32_t ticket = immediates_.top().stamp;
+    const UntimedId id(immediates_.pop());
+    if (!confirm(world, id, ticket)) continue;
+    request_review(id);
+    return id;
+  }
+  return {};
 }
 
 const std::vector<UntimedId>& Untimed::rivals(World& world) {
@@ -104,8 +143,13 @@ const std::vector<UntimedId>& Untimed::rivals(World& world) {
   }
   enter(world, immediates_to_review_, immediates_, 0);
   while (!immediates_.empty() && is_stale(immediates_.top())) immediates_.pop();
-  for (const TieBreak::Entry& entry : immediates_.entries())
-    if (!is_stale(entry) && entry.priority == immediates_.top().priority) rivals_.emplace_back(entry.id);
+  double highest = -infinity;
+  for (const TieBreak::Entry& entry : immediates_.entries()) {
+    const UntimedId id(entry.id);
+    if (entry.priority < highest || is_stale(entry) || (statuses_[id].watches && !is_enabled(world, id))) continue;
+    if (std::exchange(highest, entry.priority) < entry.priority) rivals_.clear();
+    rivals_.push_back(id);
+  }
   std::ranges::sort(rivals_);
   return rivals_;
 }
@@ -132,6 +176,7 @@ void Untimed::end_instant() {
     statuses_[id].listed = false;
   }
   due_.clear();
+  scheduled_watches_.clear();
 }
 
 }  // namespace clockrace

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <clockrace/systems/firing/schedule.hpp>
+#include <clockrace/systems/firing/watches.hpp>
 #include <clockrace/systems/firing/world.hpp>
 
 namespace clockrace {
@@ -17,8 +18,10 @@ class Untimed {
   void resume(World& world, const std::vector<Instance>& due);
   void save(World& world, std::vector<Instance>& due) const;
 
-  // Something that it reads has changed.
+  // Something that it reads has changed. The id of the last instance is followed by one for each slot, which stands for
+  // whichever instances of crowded families are watching that slot.
   void request_review(UntimedId id) {
+    if (id.index() >= statuses_.size()) return wake(id.index() - static_cast<std::uint32_t>(statuses_.size()));
     Status& status = statuses_[id];
     if (status.awaits_review || (status.scheduled && status.due == 0)) return;
     status.awaits_review = true;
@@ -42,7 +45,8 @@ class Untimed {
   bool is_due(UntimedId id) const { return statuses_[id].due > 0; }
   // Enters those that are due and enabled into the tie, with ids from `first_id`, unless they are there already.
   void enter_due(World& world, TieBreak& ties, std::uint32_t first_id);
-  bool holds(UntimedId id, std::uint32_t ticket) const { return statuses_[id].ticket == ticket; }
+  // Whether an entry that has won its race may fire. Otherwise it is dropped.
+  bool confirm(World& world, UntimedId id, std::uint32_t ticket);
   void take_due(UntimedId id) {
     --statuses_[id].due;
     request_review(id);
@@ -53,7 +57,8 @@ class Untimed {
   struct Status {
     std::uint32_t ticket = 0, due = 0;
     bool awaits_review = false, scheduled = false;
-    bool listed = false;  // in due_
+    bool watches = false;  // its family is crowded, so it may be disabled while it is in a race
+    bool listed = false;   // in due_
   };
 
   void clear(World& world, bool same_marking);
@@ -62,12 +67,16 @@ class Untimed {
   UntimedId lone_immediate(World& world);
   UntimedId draw_immediate(World& world);
   void enter(World& world, std::vector<UntimedId>& ids, TieBreak& ties, std::uint32_t first_id);
-  bool is_stale(const TieBreak::Entry& entry) const { return !holds(UntimedId(entry.id), entry.stamp); }
+  bool is_stale(const TieBreak::Entry& entry) const { return statuses_[UntimedId(entry.id)].ticket != entry.stamp; }
+  void watch(World& world, UntimedId id, bool enabled);
+  void wake(std::uint32_t slot);
 
   Schedule schedule_;
   ColumnBy<UntimedId, Status> statuses_;
-  std::vector<UntimedId> immediates_to_review_, scheduled_to_review_, due_, enabled_at_start_, rivals_;
+  std::vector<UntimedId> immediates_to_review_, scheduled_to_review_, due_, to_review_at_start_, rivals_;
   TieBreak immediates_;
+  Watches immediate_watches_, scheduled_watches_;
+  std::size_t reviews_ = 0;
 };
 
 }  // namespace clockrace

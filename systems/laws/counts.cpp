@@ -2,6 +2,7 @@
 
 #include <clockrace/systems/laws/kinds/kind.hpp>
 
+#include <algorithm>
 #include <cassert>
 
 namespace clockrace {
@@ -69,6 +70,12 @@ double large_binomial(double n, double p, Variates& variates) {
          });
 }
 
+double draw_one_by_one(double marked, double others, double drawn, Variates& variates) {
+  double found = 0;
+  for (double left = marked + others; drawn > 0; --drawn, --left) found += variates.uniform() < (marked - found) / left;
+  return found;
+}
+
 }  // namespace
 
 double draw_poisson(double mean, Variates& variates) {
@@ -98,8 +105,11 @@ double draw_share(double n, double p, Variates& variates) {
 // Taking each thing with one probability picks a uniform subset, of about the right size. The shortfall is then drawn
 // from the rest, or the excess from the subset, and is about the square root of what it was.
 double draw_hypergeometric(double marked, double others, double drawn, Variates& variates) {
+  constexpr double few = 16;
   double found = 0;
   while (drawn > 0 && drawn < marked + others) {
+    if (marked == 0 || others == 0) return found + std::min(marked, drawn);
+    if (drawn <= few) return found + draw_one_by_one(marked, others, drawn, variates);
     const double p = drawn / (marked + others);
     const double hits = draw_binomial(marked, p, variates), misses = draw_binomial(others, p, variates);
     const bool excess = hits + misses > drawn;
@@ -110,6 +120,20 @@ double draw_hypergeometric(double marked, double others, double drawn, Variates&
     drawn -= hits + misses;
   }
   return drawn > 0 ? found + marked : found;
+}
+
+// The fractions give their share of the sample as they are. The whole things give the rest, whose own fraction is one
+// more draw.
+double draw_real_hypergeometric(double marked, double others, double drawn, Variates& variates) {
+  if (drawn >= marked + others) return std::min(marked, drawn);
+  const double whole_marked = std::floor(marked), whole_others = std::floor(others),
+               whole = whole_marked + whole_others;
+  const double share = drawn / (marked + others), sample = drawn - share * (marked + others - whole);
+  const double whole_sample = std::max(0.0, std::floor(sample));
+  double found = draw_hypergeometric(whole_marked, whole_others, whole_sample, variates);
+  if (sample > whole_sample && variates.uniform() * (whole - whole_sample) < whole_marked - found)
+    found += sample - whole_sample;
+  return std::min({found + share * (marked - whole_marked), marked, drawn});
 }
 
 std::size_t draw_index(std::span<const double> weights, Variates& variates) {

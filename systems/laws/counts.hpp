@@ -17,6 +17,9 @@ double draw_share(double n, double p, Variates& variates);
 // How many are marked, of `drawn` things taken without replacement from `marked` and `others`.
 double draw_hypergeometric(double marked, double others, double drawn, Variates& variates);
 
+// The same for amounts with fractions. Its mean is still the marked share of `drawn`, and it overdraws neither kind.
+double draw_real_hypergeometric(double marked, double others, double drawn, Variates& variates);
+
 // An index, in proportion to weights that need not sum to 1. Throws InputError if one is negative or all are 0.
 std::size_t draw_index(std::span<const double> weights, Variates& variates);
 

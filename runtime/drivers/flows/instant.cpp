@@ -62,6 +62,7 @@ void Instant::start(State state, InstantSeat& seat) {
     state[stages.first] = stages.place == none ? 1 : state[stages.place];
   }
   seat.schedule.start(state);
+  seat.due.clear();
   start_time_ = 0;
 }
 
@@ -72,6 +73,7 @@ void Instant::resume(State state, InstantSeat& seat, const std::vector<double>& 
     if (own.place != none) restage(own, state, seat.variates);
   }
   seat.schedule.resume(state);
+  seat.due.clear();
   start_time_ = state[slot::time];
 }
 
@@ -86,16 +88,12 @@ bool Instant::settle(State state, InstantSeat& seat) {
       if (watch.endless(net_, state, state[slot::time], turn)) fail_endless_instant(net_, last_fired_);
     } else if (evaluate_or(0, net_.stop, state) != 0) {
       return true;
-    } else if (seat.schedule.next() > state[slot::time]) {
+    } else if (seat.due.empty() && seat.schedule.next() > state[slot::time]) {
       return false;
     } else {
-      ties_.clear();
-      seat.schedule.enter(state, ties_, 0, seat.variates);
-      if (ties_.empty()) {
-        seat.schedule.end_instant();
-      } else {
-        fire_once(seat.schedule.take(ties_.top().id), state, seat.variates);
-      }
+      while (const std::optional<Instance> instance = seat.schedule.pop(state)) seat.due.add(*instance);
+      if (const std::optional<Instance> instance = seat.due.draw(net_, state, seat.variates))
+        fire_once(*instance, state, seat.variates);
     }
   }
 }

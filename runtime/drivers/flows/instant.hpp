@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/runtime/drivers/flows/crossings.hpp>
+#include <clockrace/runtime/drivers/flows/due_firings.hpp>
 #include <clockrace/runtime/drivers/flows/flows.hpp>
 #include <clockrace/systems/firing/schedule.hpp>
 #include <clockrace/systems/messages/failure.hpp>
@@ -31,6 +32,7 @@ struct InstantSeat {
   explicit InstantSeat(const Net& net) : schedule(net) {}
 
   Schedule schedule;
+  DueFirings due;
   Variates variates;
 };
 

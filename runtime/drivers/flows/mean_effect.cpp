@@ -1,5 +1,6 @@
 #include <clockrace/runtime/drivers/flows/mean_effect.hpp>
 
+#include <clockrace/systems/laws/count_laws.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 
 #include <set>
@@ -57,8 +58,9 @@ class MeanRun {
     return random.contains(root);
   }
 
-  Mean mean_of(const Formula& formula, std::uint32_t row) {
-    const NodeId written = g_.instance(formula, row);
+  Mean mean_of(const Formula& formula, std::uint32_t row) { return mean_of(g_.instance(formula, row)); }
+
+  Mean mean_of(NodeId written) {
     const auto assigned = [&](NodeId id) {
       const auto found = g_[id].op == Op::load ? values_.find(g_[id].b) : values_.end();
       return found == values_.end() ? std::nullopt : std::optional(found->second);
@@ -67,16 +69,12 @@ class MeanRun {
   }
 
   NodeId mean_draw(const Step& step, std::uint32_t row) {
-    std::vector<Mean> given;
-    for (const Formula& value : step.law.values) given.push_back(mean_of(value, row));
-    if (step.kind == Step::Kind::draw_poisson) return given[0].value;
-    if (step.kind == Step::Kind::draw_binomial) {
-      if (given[0].random && given[1].random) refuse_draws();
-      return g_.make(Op::multiply, given[0].value, given[1].value);
-    }
+    std::vector<NodeId> given;
+    for (const Formula& value : step.law.values) given.push_back(g_.instance(value, row));
+    if (step.count_law) return mean_of(step.count_law->mean(g_, given)).value;
     if (step.law.uses & ~uses::row) refuse_draws();
     std::vector<double> numbers;
-    for (const Mean& value : given) numbers.push_back(*g_.value_of(value.value));
+    for (const NodeId value : given) numbers.push_back(*g_.value_of(value));
     return g_.constant(mean(step.law.form->make(numbers)));
   }
 

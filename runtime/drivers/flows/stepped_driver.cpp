@@ -102,7 +102,7 @@ void SteppedDriver::arrive(std::size_t lane) {
   } else if (now >= targets_[lane]) {
     job_->reach(lane_bit(lane));
   }
-  at(stepped_.barrier, lane) = std::min(targets_[lane], own(lane).schedule.next());
+  at(stepped_.barrier, lane) = std::min(targets_[lane], own(lane).due.empty() ? own(lane).schedule.next() : now);
 }
 
 }  // namespace clockrace

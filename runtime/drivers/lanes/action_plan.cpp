@@ -3,6 +3,7 @@
 #include <clockrace/systems/expression/derived.hpp>
 
 #include <clockrace/systems/expression/functions.hpp>
+#include <clockrace/systems/laws/count_laws.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -64,7 +65,7 @@ LaneAction plan_action(const Net& net, LaneGraph& g, const Family& family, std::
     statement.value = g.output(g.instance(step.value, statement.row));
     statement.program = g.program();
     action.assigns_parameter |= net.blocks[step.target.block].kind == Block::Kind::parameter;
-    if (step.kind != Step::Kind::draw_poisson) continue;
+    if (step.count_law != find_count_law("poisson")) continue;
     const double mean = g.value_of(g.instance(step.law.values[0], statement.row)).value_or(-1);
     if (mean >= 0 && mean <= largest_tabled_mean) statement.poisson = poisson_distribution(mean);
   }

@@ -4,6 +4,7 @@
 #include <clockrace/runtime/drivers/sharp_laws.hpp>
 #include <clockrace/systems/clocks/clock_count.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/firing/schedule.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 
@@ -140,6 +141,8 @@ bool has_too_many_instances(const Net& net) { return count_instances(net) > most
 std::string obstacle_to_lanes(const Net& net) {
   if (!net.shortcuts.has(Shortcut::lanes)) return "the lanes are switched off";
   if (has_too_many_instances(net)) return "the net is large";
+  // A lane looks at all that are due before each of them fires.
+  if (static_cast<double>(most_due_together(net)) > most_instances) return "many `at` firings are due together";
   double instances = count_instances(net);
   if (std::string obstacle = obstacle_to_lane_clocks(net); !obstacle.empty()) return obstacle;
   for (std::uint32_t f = 0; f < net.families.size(); ++f) {

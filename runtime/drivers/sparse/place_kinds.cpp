@@ -2,6 +2,7 @@
 
 #include <clockrace/systems/expression/bounds.hpp>
 #include <clockrace/systems/firing/steps.hpp>
+#include <clockrace/systems/laws/count_laws.hpp>
 
 #include <algorithm>
 
@@ -15,9 +16,12 @@ bool gives_at_most_one(const Net& net, const Setup& setup) {
   Graph g;
   const auto range = [&](const Node& leaf) {
     if (leaf.op == Op::column) return Bounds{g.add_leaf(leaf), g.add_leaf(leaf)};
-    for (const Step& step : setup.steps)
-      if (step.kind == Step::Kind::draw_binomial && step.target.base == leaf.b && step.law.values[0].is_constant())
+    for (const Step& step : setup.steps) {
+      if (!step.count_law || step.target.base != leaf.b) continue;
+      if (step.count_law->name == "bernoulli") return Bounds{g.constant(0), g.constant(1), true};
+      if (step.count_law->name == "binomial" && step.law.values[0].is_constant())
         return Bounds{g.constant(0), g.add(step.law.values[0]), true};
+    }
     const bool count = net.blocks[leaf.a].kind == Block::Kind::place;
     return Bounds{g.constant(count ? 0 : -infinity), g.constant(infinity), count};
   };

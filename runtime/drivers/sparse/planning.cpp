@@ -6,6 +6,7 @@
 #include <clockrace/systems/expression/product.hpp>
 #include <clockrace/systems/expression/time_integral.hpp>
 #include <clockrace/systems/firing/firing.hpp>
+#include <clockrace/systems/firing/watches.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -58,17 +59,24 @@ DriftPlan plan_drifts(const Net& net, std::uint32_t one, std::uint32_t slots) {
 
 void plan_readers(const Net& net, SparsePlan& plan) {
   plan.first_untimed_reader = static_cast<std::uint32_t>(plan.delays.delays.size());
-  plan.first_term_reader = plan.first_untimed_reader + static_cast<std::uint32_t>(plan.untimed.size());
+  const std::uint32_t first_watch = plan.first_untimed_reader + static_cast<std::uint32_t>(plan.untimed.size());
+  plan.first_term_reader = first_watch + plan.slots;
   std::vector<std::vector<const Formula*>> formulas;
+  std::vector<bool> crowded;
   for (const Family& family : net.families) {
+    crowded.push_back(is_crowded(net, family));
     formulas.push_back(timing_formulas(family));
     std::erase_if(formulas.back(), [&](const Formula* x) { return !(x->uses() & uses::changing) || x == &family.age; });
   }
   plan.readers = Adjacency::of(plan.slots, [&](const auto& add) {
     std::uint32_t reader = 0;
+    bool watches = false;
+    std::vector<bool> watched(plan.slots);
     const auto reads = [&](std::uint32_t block, std::uint32_t slot) {
       plan.blocks[block].has_readers = true;
-      add(slot, reader);
+      if (!watches) return add(slot, reader);
+      if (!watched[slot]) add(slot, first_watch + slot);
+      watched[slot] = true;
     };
     // A delay hears of its own pool's changes from the pool.
     const auto instance_reads = [&](Instance instance) {
@@ -80,7 +88,12 @@ void plan_readers(const Net& net, SparsePlan& plan) {
       ++reader;
     };
     for (const DelayPlan::Delay& delay : plan.delays.delays) instance_reads(delay.instance);
-    for (const Instance instance : plan.untimed) instance_reads(instance);
+    for (const Instance instance : plan.untimed) {
+      watches = crowded[instance.family];
+      instance_reads(instance);
+    }
+    watches = false;
+    reader = plan.first_term_reader;
     for (const DerivedPlan::Term& term : plan.derived.terms) {
       if (plan.derived.is_weighted(term.derived)) {
         reads(plan.derived.weighted[term.derived].block, term.row);

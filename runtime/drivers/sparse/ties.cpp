@@ -71,7 +71,7 @@ EventLoop::Next EventLoop::pop_winner() {
     const std::uint32_t stamp = ties_.top().stamp, id = ties_.pop();
     if (id >= first_untimed_in_tie) {
       const UntimedId untimed(id - first_untimed_in_tie);
-      if (r_.untimed.holds(untimed, stamp)) return {Entrant::schedule, untimed.index()};
+      if (r_.untimed.confirm(world_, untimed, stamp)) return {Entrant::schedule, untimed.index()};
     } else if (id >= first_anonymous_in_tie) {
       const DelayId delay(id - first_anonymous_in_tie);
       if (!world_.has_lapsed(delay)) return {Entrant::anonymous, delay.index(), stamp};
