@@ -136,7 +136,10 @@ std::vector<Term> bind_split(Compilation& c, const Scope& scope, const Syntax& c
   Term left = values[0];
   for (std::size_t k = 1; k < entries.size(); ++k) {
     left = kept_short(c, scope, c.apply(Op::subtract, left, parts.back()));
-    parts.push_back(add_count_draw(c, scope, *law.later_parts, {left, entries[k], after[k]}));
+    // Of real counts, rounding may leave a little more than the last entry has.
+    const bool takes_rest = k + 1 == entries.size() && c.net.whole_counts();
+    parts.push_back(takes_rest ? computed_once(c, scope, left)
+                               : add_count_draw(c, scope, *law.later_parts, {left, entries[k], after[k]}));
   }
   return parts;
 }

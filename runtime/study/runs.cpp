@@ -113,8 +113,14 @@ void RunKeeper::finish(ResultBlock& block) {
     unsorted.resize(std::max(unsorted.size(), runs * elements));
     std::fill(unsorted.data() + held * elements, unsorted.data() + runs * elements, NAN);
     values_.resize(std::max(values_.size(), kept * elements));
-    for (std::size_t k = 0; k < elements; ++k)
-      for (std::size_t run = 0; run < kept; ++run) values_[run * elements + k] = unsorted[sources_[run] * elements + k];
+    for (std::size_t run = 0; run < kept; ++run) {
+      const double* source = &unsorted[sources_[run] * elements];
+      if (elements == 1) {
+        values_[run] = *source;
+      } else {
+        std::copy_n(source, elements, &values_[run * elements]);
+      }
+    }
     unsorted.swap(values_);
   }
 }

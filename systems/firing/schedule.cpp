@@ -64,6 +64,18 @@ double Schedule::time_of(const Entry& entry, State state) const {
   return decimal_time(first + entry.fired * repeat);
 }
 
+// Moves on to the next of the sorted rows, if that has the same time.
+bool Schedule::advance_within_time(Entry& entry) const {
+  const std::vector<std::uint32_t>* rows = sorted_rows(entry);
+  const std::size_t next = static_cast<std::size_t>(entry.fired) + 1;
+  if (!rows || next == rows->size()) return false;
+  const Formula& at = net_->families[entry.instance.family].at[entry.entry];
+  if (evaluate(at, {}, (*rows)[next]) != evaluate(at, {}, entry.instance.row)) return false;
+  entry.instance.row = (*rows)[next];
+  ++entry.fired;
+  return true;
+}
+
 void Schedule::advance(Entry& entry, State state) const {
   const auto position = static_cast<std::size_t>(++entry.fired);
   const std::vector<std::uint32_t>* rows = sorted_rows(entry);
@@ -129,10 +141,10 @@ void Schedule::save(double now, std::vector<Instance>& due) const {
 
 std::optional<Instance> Schedule::pop(State state) {
   if (heap_.empty() || heap_.front().time > end_of_instant(state[slot::time])) return std::nullopt;
+  const Instance instance = heap_.front().instance;
+  if (advance_within_time(heap_.front())) return instance;
   std::ranges::pop_heap(heap_, std::greater<>());
-  Entry& entry = heap_.back();
-  const Instance instance = entry.instance;
-  advance(entry, state);
+  advance(heap_.back(), state);
   std::ranges::push_heap(heap_, std::greater<>());
   return instance;
 }

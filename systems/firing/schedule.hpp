@@ -4,6 +4,8 @@
 #include <clockrace/components/net.hpp>
 #include <clockrace/systems/queues/tie_break.hpp>
 
+#include <tuple>
+
 namespace clockrace {
 
 inline bool has_schedule(const Net& net) {
@@ -49,7 +51,11 @@ class Schedule {
     std::uint32_t entry;
     double fired;  // how many of its times came before this one
 
-    auto operator<=>(const Entry&) const = default;
+    // Rows that share an entry and a time come one after another, without a change to the heap.
+    bool operator>(const Entry& other) const {
+      return std::tie(time, instance.family, entry, instance.row) >
+             std::tie(other.time, other.instance.family, other.entry, other.instance.row);
+    }
   };
 
   void fill(State state, double after);
@@ -58,6 +64,7 @@ class Schedule {
   void add_sorted_rows(std::uint32_t id, std::uint32_t k, double after);
   const std::vector<std::uint32_t>* sorted_rows(const Entry& entry) const;
   double time_of(const Entry& entry, State state) const;
+  bool advance_within_time(Entry& entry) const;
   void advance(Entry& entry, State state) const;
 
   const Net* net_;

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 namespace clockrace {
 
 void evaluate_values(const LawFormula& law, State state, std::size_t row, std::vector<double>& values) {
@@ -61,8 +63,10 @@ std::vector<bool> predictable_blocks(const Net& net) {
 double draw_for(const Net& net, const Step& step, State state, std::size_t row, Variates& variates) {
   if (step.kind == Step::Kind::draw_law)
     return step.law.constant ? draw(*step.law.constant, variates) : draw(current_law(step.law, state, row), variates);
-  thread_local std::vector<double> values;
-  evaluate_values(step.law, state, row, values);
+  std::array<double, 8> few;
+  std::vector<double> many(step.law.values.size() > few.size() ? step.law.values.size() : 0);
+  const std::span values(many.empty() ? few.data() : many.data(), step.law.values.size());
+  for (std::size_t k = 0; k < values.size(); ++k) values[k] = evaluate(step.law.values[k], state, row);
   step.count_law->check(values, net.whole_counts());
   return step.count_law->draw(values, variates);
 }

@@ -38,6 +38,11 @@ std::vector<bool> predictable_blocks(const Net& net);
 
 double draw_for(const Net& net, const Step& step, State state, std::size_t row, Variates& variates);
 
+// Such a count is valid, and far from overflowing.
+inline bool is_ordinary_count(double value) {
+  return value >= 0 && value < 0x1p52 && value == static_cast<double>(static_cast<std::int64_t>(value));
+}
+
 // The count that a computed value stands for: 0.07 * 100 is 7. Throws PathFailure if there is none.
 double valid_count(const Net& net, std::uint32_t block, std::uint32_t slot, double value);
 
@@ -56,7 +61,8 @@ void run_steps(const Net& net, const std::vector<Step>& steps, std::size_t row, 
     const std::uint32_t block = step.target.block, slot = step.target[row];
     double value = evaluate(step.value, state, row);
     if (step.kind != Step::Kind::assign && value != 0) value = draw_for(net, step, state, row, variates);
-    if (net.blocks[block].kind == Block::Kind::place) value = valid_count(net, block, slot, value);
+    if (net.blocks[block].kind == Block::Kind::place)
+      value = is_ordinary_count(value) ? std::abs(value) : valid_count(net, block, slot, value);
     effects.assign(block, slot, value);
   }
 }

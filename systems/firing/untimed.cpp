@@ -13,7 +13,7 @@ bool is_enabled(World& world, UntimedId id) {
 
 }  // namespace
 
-Untimed::Untimed(const Net& net, const SparsePlan& plan) : schedule_(net) {
+Untimed::Untimed(const Net& net, const SparsePlan& plan) : schedule_(net), urns_(net) {
   std::vector<Status> by_family;
   for (const Family& family : net.families)
     by_family.push_back({.scheduled = family.timing == Timing::at, .watches = is_crowded(net, family)});
@@ -79,11 +79,26 @@ void Untimed::wake(std::uint32_t slot) {
     watches->wake(slot, [&](std::uint32_t id) { request_review(UntimedId(id)); });
 }
 
-bool Untimed::confirm(World& world, UntimedId id, std::uint32_t ticket) {
-  if (statuses_[id].ticket != ticket) return false;
+bool Untimed::confirm(World& world, UntimedId id) {
   if (!statuses_[id].watches || is_enabled(world, id)) return true;
   watch(world, id, false);
   return false;
+}
+
+UntimedId Untimed::pop_confirmed(World& world, TieBreak& ties, std::uint32_t first_id) {
+  const std::uint32_t ticket = ties.top().stamp;
+  const UntimedId id(ties.pop() - first_id);
+  return statuses_[id].ticket == ticket && confirm(world, id) ? id : UntimedId();
+}
+
+UntimedId Untimed::take_winner(World& world, TieBreak& ties, std::uint32_t first_id) {
+  if (ties.top().id < first_urn(first_id)) return pop_confirmed(world, ties, first_id);
+  const UntimedId id = urns_.draw(ties, first_urn(first_id), world.variates);
+  if (!id) return {};
+  statuses_[id].in_urn = false;
+  if (confirm(world, id)) return id;
+  urns_.enter(ties, first_urn(first_id), world.variates);
+  return {};
 }
 
 // A tie has no memory, so an instance may simply enter again, with a new ticket, whenever what it reads has changed.
@@ -95,6 +110,10 @@ void Untimed::enter(World& world, std::vector<UntimedId>& ids, TieBreak& ties, s
     ++status.ticket;
     poll_interrupt(++reviews_);
     if (status.scheduled && status.due == 0) continue;
+    if (urns_.serves(x.family)) {
+      if (!std::exchange(status.in_urn, true)) urns_.add(x.family, id);
+      continue;
+    }
     const bool enabled = is_enabled(world, id);
     if (status.watches) watch(world, id, enabled);
     if (!enabled) continue;
@@ -126,9 +145,8 @@ UntimedId Untimed::draw_immediate(World& world) {
   if (immediates_.size() > 2 * statuses_.size() + 64)
     immediates_.erase_if([&](const TieBreak::Entry& entry) { return is_stale(entry); });
   while (!immediates_.empty()) {
-    const std::uint32_t ticket = immediates_.top().stamp;
-    const UntimedId id(immediates_.pop());
-    if (!confirm(world, id, ticket)) continue;
+    const UntimedId id = pop_confirmed(world, immediates_, 0);
+    if (!id) continue;
     request_review(id);
     return id;
   }
@@ -158,7 +176,12 @@ void Untimed::make_due(const World& world, Instance instance) {
   const UntimedId id = world.plan_of(instance).first_untimed + instance.row;
   ++statuses_[id].due;
   if (!std::exchange(statuses_[id].listed, true)) due_.push_back(id);
-  request_review(id);
+  statuses_[id].in_urn = urns_.serves(instance.family);
+  if (statuses_[id].in_urn) {
+    urns_.add(instance.family, id);
+  } else {
+    request_review(id);
+  }
 }
 
 void Untimed::reach_schedule(World& world) {
@@ -167,15 +190,18 @@ void Untimed::reach_schedule(World& world) {
 }
 
 void Untimed::enter_due(World& world, TieBreak& ties, std::uint32_t first_id) {
-  enter(world, scheduled_to_review_, ties, first_id);
+  if (!scheduled_to_review_.empty()) enter(world, scheduled_to_review_, ties, first_id);
+  urns_.enter(ties, first_urn(first_id), world.variates);
 }
 
 void Untimed::end_instant() {
+  if (due_.empty()) return;
   for (const UntimedId id : due_) {
     statuses_[id].due = 0;
     statuses_[id].listed = false;
   }
   due_.clear();
+  urns_.clear();
   scheduled_watches_.clear();
 }
 

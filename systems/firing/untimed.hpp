@@ -3,6 +3,7 @@
 #pragma once
 
 #include <clockrace/systems/firing/schedule.hpp>
+#include <clockrace/systems/firing/urns.hpp>
 #include <clockrace/systems/firing/watches.hpp>
 #include <clockrace/systems/firing/world.hpp>
 
@@ -45,8 +46,8 @@ class Untimed {
   bool is_due(UntimedId id) const { return statuses_[id].due > 0; }
   // Enters those that are due and enabled into the tie, with ids from `first_id`, unless they are there already.
   void enter_due(World& world, TieBreak& ties, std::uint32_t first_id);
-  // Whether an entry that has won its race may fire. Otherwise it is dropped.
-  bool confirm(World& world, UntimedId id, std::uint32_t ticket);
+  // The tie's first entry is one of those. Takes it, and returns the instance that is to fire, if any.
+  UntimedId take_winner(World& world, TieBreak& ties, std::uint32_t first_id);
   void take_due(UntimedId id) {
     --statuses_[id].due;
     request_review(id);
@@ -59,6 +60,7 @@ class Untimed {
     bool awaits_review = false, scheduled = false;
     bool watches = false;  // its family is crowded, so it may be disabled while it is in a race
     bool listed = false;   // in due_
+    bool in_urn = false;
   };
 
   void clear(World& world, bool same_marking);
@@ -68,10 +70,17 @@ class Untimed {
   UntimedId draw_immediate(World& world);
   void enter(World& world, std::vector<UntimedId>& ids, TieBreak& ties, std::uint32_t first_id);
   bool is_stale(const TieBreak::Entry& entry) const { return statuses_[UntimedId(entry.id)].ticket != entry.stamp; }
+  // Whether an instance that has won its race is still enabled. If not, it waits until it may be.
+  bool confirm(World& world, UntimedId id);
+  UntimedId pop_confirmed(World& world, TieBreak& ties, std::uint32_t first_id);
+  std::uint32_t first_urn(std::uint32_t first_id) const {
+    return first_id + static_cast<std::uint32_t>(statuses_.size());
+  }
   void watch(World& world, UntimedId id, bool enabled);
   void wake(std::uint32_t slot);
 
   Schedule schedule_;
+  Urns urns_;
   ColumnBy<UntimedId, Status> statuses_;
   std::vector<UntimedId> immediates_to_review_, scheduled_to_review_, due_, to_review_at_start_, rivals_;
   TieBreak immediates_;

@@ -22,7 +22,8 @@ template <class... Numbers>
 }
 
 bool is_amount(double x) { return x >= 0 && x <= largest_count; }
-bool is_count(double x, bool whole) { return is_amount(x) && (!whole || x == std::floor(x)); }
+bool is_whole(double amount) { return amount == static_cast<double>(static_cast<std::int64_t>(amount)); }
+bool is_count(double x, bool whole) { return is_amount(x) && (!whole || is_whole(x)); }
 bool is_probability(double x) { return x >= 0 && x <= 1; }
 bool is_positive(double x) { return x > 0 && x < infinity; }
 double total_of(Values values) { return std::accumulate(values.begin(), values.end(), 0.0); }
@@ -108,7 +109,10 @@ double multinomial(Values x, Variates& variates) {
 }
 
 double hypergeometric(Values x, Variates& variates) {
-  return draw_real_hypergeometric(x[1], total_of(x.subspan(2)), x[0], variates);
+  const double n = x[0], own = x[1], others = total_of(x.subspan(2));
+  if (n == 0 || own == 0) return 0;
+  const bool whole = is_whole(n) && is_whole(own) && is_whole(others);
+  return whole ? draw_hypergeometric(own, others, n, variates) : draw_real_hypergeometric(own, others, n, variates);
 }
 
 NodeId first_value(Graph&, Nodes x) { return x[0]; }

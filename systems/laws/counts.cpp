@@ -72,7 +72,7 @@ double large_binomial(double n, double p, Variates& variates) {
 
 double draw_one_by_one(double marked, double others, double drawn, Variates& variates) {
   double found = 0;
-  for (double left = marked + others; drawn > 0; --drawn, --left) found += variates.uniform() < (marked - found) / left;
+  for (double left = marked + others; drawn > 0; --drawn, --left) found += variates.uniform() * left < marked - found;
   return found;
 }
 

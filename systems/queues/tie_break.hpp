@@ -27,6 +27,12 @@ class TieBreak {
   const Entry& top() const { return heap_.front(); }
   const std::vector<Entry>& entries() const { return heap_; }  // in no order
 
+  // Whether there is a first entry, and no other has its priority.
+  bool has_sole_leader() const {
+    const auto is_rival = [&](std::size_t child) { return child < size() && heap_[child].priority == top().priority; };
+    return !empty() && !is_rival(1) && !is_rival(2);
+  }
+
   void clear() {
     heap_.clear();
     times_.clear();

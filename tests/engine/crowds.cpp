@@ -29,8 +29,12 @@ TEST_CASE("a crowd of immediates is drawn by its weights, however often it is he
 
 // The lanes look at every instance before each firing.
 TEST_CASE("watching instances fire as those that are always looked at", "[crowds]") {
-  const std::string timing = GENERATE("immediate = true", "at = [1, 2, 3]");
-  const std::string driver = GENERATE("rssa", "tau");
+  using Case = std::array<std::string, 3>;
+  const std::string varying = "weight = '1 + (i > 35) * Y'\npriority = 'mod(i, 3) > 0'";
+  const auto [timing, rank, driver] =
+      GENERATE_REF(Case{"immediate = true", varying, "rssa"}, Case{"at = [1, 2, 3]", varying, "rssa"},
+                   Case{"at = [1, 2, 3]", varying, "tau"}, Case{"at = 1", "weight = 2", "rssa"},
+                   Case{"at = 1", "priority = '2 - 1'", "rssa"});
   const std::string toml = crowd(70, "X = 9, Y = 0",
                                  fmt::format(R"toml(
       come = {{ reaction = "-> 9 X", at = 0.7, repeat = 1 }}
@@ -40,13 +44,26 @@ TEST_CASE("watching instances fire as those that are always looked at", "[crowds
       reaction = "(1 + mod(i, 3)) X -> Y + Out + i Sum"
       {0}
       guard = "mod(Out + i, 4) > 0"
-      weight = "1 + (i > 35) * Y"
-      priority = "mod(i, 3) > 0")toml",
-                                             timing));
+      {1})toml",
+                                             timing, rank));
   const Paths plain = run(toml, "auto", {600}), watching = run(toml, driver, {.replicates = 600, .seed = 2});
+  INFO(timing << " under " << driver);
   REQUIRE(plain.on_lanes());
   for (const std::string name : {"Sum", "Out", "X", "Y"})
     CHECK(same_mean(plain.last(name), watching.last(name)) > least_p);
+}
+
+TEST_CASE("crowds of equals tie by their numbers and weights, with each other and with clocks", "[crowds]") {
+  const std::string toml = crowd(100, "X = 1, Ready = 0, A = 0, B = 0, C = 0, Timer = 100", R"toml(
+      lead = { for = "i in s", at = 1, reaction = "-> Out", priority = 1 }
+      a = { for = "i in s", at = 1, reaction = "X + Ready -> A", weight = 2 }
+      b = { for = "i in s", at = 1, reaction = "X -> B + i Sum", guard = "Ready and i > 50" }
+      c = { delay = "fixed(1)", reaction = "Timer ->", do = ["C += X * Ready; X -= X * Ready"] }
+      ready = { reaction = "100 Out -> Ready", immediate = true })toml");
+  const Paths paths = run(toml, "rssa", {3000});
+  CHECK(has_mean(paths.last("A"), 200.0 / 350));
+  CHECK(has_mean(paths.last("C"), 100.0 / 350));
+  CHECK(has_mean(paths.last("Sum"), 75.5 * 50 / 350));
 }
 
 TEST_CASE("firings that are due together may enable each other in turn", "[crowds]") {

@@ -2,14 +2,6 @@
 #include <clockrace/runtime/drivers/lanes/lane_driver.hpp>
 
 namespace clockrace {
-namespace {
-
-// Such a count is valid, and too far from overflowing to bring a review forward.
-bool is_ordinary_count(double value) {
-  return value >= 0 && value < 0x1p52 && value == static_cast<double>(static_cast<std::int64_t>(value));
-}
-
-}  // namespace
 
 void LaneDriver::act_all(LaneMask lanes) {
   while ((lanes &= live_)) {

@@ -68,11 +68,13 @@ void EventLoop::enter_tie(const ClockQueue::Entry& entry) {
 
 EventLoop::Next EventLoop::pop_winner() {
   while (!ties_.empty()) {
+    if (ties_.top().id >= first_untimed_in_tie) {
+      const UntimedId untimed = r_.untimed.take_winner(world_, ties_, first_untimed_in_tie);
+      if (untimed) return {Entrant::schedule, untimed.index()};
+      continue;
+    }
     const std::uint32_t stamp = ties_.top().stamp, id = ties_.pop();
-    if (id >= first_untimed_in_tie) {
-      const UntimedId untimed(id - first_untimed_in_tie);
-      if (r_.untimed.confirm(world_, untimed, stamp)) return {Entrant::schedule, untimed.index()};
-    } else if (id >= first_anonymous_in_tie) {
+    if (id >= first_anonymous_in_tie) {
       const DelayId delay(id - first_anonymous_in_tie);
       if (!world_.has_lapsed(delay)) return {Entrant::anonymous, delay.index(), stamp};
     } else {
@@ -106,8 +108,12 @@ EventLoop::Next EventLoop::break_tie() {
 }
 
 EventLoop::Next EventLoop::continue_tie() {
-  take_all_due(world_.now());
-  return break_tie();
+  if (first_queued() <= end_of_instant(world_.now()) || !due_.empty()) {
+    take_all_due(world_.now());
+    return break_tie();
+  }
+  r_.untimed.enter_due(world_, ties_, first_untimed_in_tie);
+  return pop_winner();
 }
 
 EventLoop::Next EventLoop::begin_instant(const ClockQueue::Entry& first) {
