@@ -179,6 +179,7 @@ void Untimed::make_due(const World& world, Instance instance) {
   statuses_[id].in_urn = urns_.serves(instance.family);
   if (statuses_[id].in_urn) {
     urns_.add(instance.family, id);
+    touch(world.plan->untimed[id]);  // an urn gives its rows out of order, which the processor cannot foresee
   } else {
     request_review(id);
   }

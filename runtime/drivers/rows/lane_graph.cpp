@@ -20,8 +20,11 @@ std::size_t LaneGraph::written_size(const Net& net) {
   std::size_t nodes = 0;
   for (const Derived& derived : net.derived)
     nodes += derived.body.nodes.size() * (derived.offsets ? derived.offsets->back() : derived.count);
-  for (const Family& family : net.families)
-    nodes += family.rows * (1 + family.rate.nodes.size() + family.guard.nodes.size() + 32 * family.at.size());
+  for (const Family& family : net.families) {
+    // Each lane has a schedule of its own for the times that are not sorted beforehand.
+    const auto unsorted = static_cast<std::size_t>(std::ranges::count(family.rows_by_time, nullptr));
+    nodes += family.rows * (1 + family.rate.nodes.size() + family.guard.nodes.size() + 32 * unsorted);
+  }
   return nodes;
 }
 
