@@ -10,6 +10,7 @@
 #include <clockrace/runtime/compiler/tallies.hpp>
 #include <clockrace/runtime/compiler/token_kinds.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
+#include <clockrace/systems/firing/schedule.hpp>
 #include <clockrace/systems/firing/start.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 
@@ -116,6 +117,7 @@ Lowered lower_values(Compilation c, Task task) {
   check_markings(c);
   lower_token_kinds(c);
   lower_transitions(c);
+  for (Family& family : c.net.families) sort_scheduled_rows(family);
   lower_derivatives(c);
   for (const auto& [name, symbol] : c.symbols)
     if (!symbol.spare) defined(c, name, model);

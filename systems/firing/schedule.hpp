@@ -4,11 +4,19 @@
 #include <clockrace/components/net.hpp>
 #include <clockrace/systems/queues/tie_break.hpp>
 
+#include <tuple>
+
 namespace clockrace {
 
 inline bool has_schedule(const Net& net) {
   return std::ranges::any_of(net.families, [](const Family& family) { return !family.at.empty() && family.rows > 0; });
 }
+
+// Gives a family its `rows_by_time`.
+void sort_scheduled_rows(Family& family);
+
+// About how many `at` firings may be due together. Times that vary are taken as they are before the setups.
+std::size_t most_due_together(const Net& net);
 
 // When each entry of `at` is next due, in one replicate. A firing stays due throughout its instant. Every function may
 // throw PathFailure.
@@ -36,17 +44,28 @@ class Schedule {
   void end_instant() { due_.clear(); }
 
  private:
+  // The times of one instance, or those of all a family's rows by time, which then share an entry.
   struct Entry {
     double time;
     Instance instance;
     std::uint32_t entry;
     double fired;  // how many of its times came before this one
 
-    auto operator<=>(const Entry&) const = default;
+    // Rows that share an entry and a time come one after another, without a change to the heap.
+    bool operator>(const Entry& other) const {
+      return std::tie(time, instance.family, entry, instance.row) >
+             std::tie(other.time, other.instance.family, other.entry, other.instance.row);
+    }
   };
 
   void fill(State state, double after);
+  // For entry k of a family's `at`.
+  void add_rows(std::uint32_t id, std::uint32_t k, State state, double after);
+  void add_sorted_rows(std::uint32_t id, std::uint32_t k, double after);
+  const std::vector<std::uint32_t>* sorted_rows(const Entry& entry) const;
   double time_of(const Entry& entry, State state) const;
+  bool advance_within_time(Entry& entry) const;
+  void advance(Entry& entry, State state) const;
 
   const Net* net_;
   std::vector<Entry> heap_;

@@ -1,10 +1,12 @@
 #include <clockrace/systems/firing/steps.hpp>
 
-#include <clockrace/systems/laws/counts.hpp>
+#include <clockrace/systems/laws/count_laws.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
+
+#include <array>
 
 namespace clockrace {
 
@@ -61,19 +63,12 @@ std::vector<bool> predictable_blocks(const Net& net) {
 double draw_for(const Net& net, const Step& step, State state, std::size_t row, Variates& variates) {
   if (step.kind == Step::Kind::draw_law)
     return step.law.constant ? draw(*step.law.constant, variates) : draw(current_law(step.law, state, row), variates);
-  const double size = evaluate(step.law.values[0], state, row);
-  const bool in_range = size >= 0 && size <= largest_count;
-  if (step.kind == Step::Kind::draw_poisson) {
-    if (!in_range) throw PathFailure(Status::bad_value, fmt::format("poisson() has the mean {}", size));
-    return draw_poisson(size, variates);
-  }
-  const double p = evaluate(step.law.values[1], state, row);
-  if (size == 0) return 0;
-  if (!in_range || (size != std::floor(size) && net.whole_counts()) || !(p >= 0 && p <= 1))
-    throw PathFailure(
-        Status::bad_value,
-        fmt::format("binomial() has n = {} and p = {}, but n is a count and p lies from 0 to 1", size, p));
-  return draw_share(size, p, variates);
+  std::array<double, 8> few;
+  std::vector<double> many(step.law.values.size() > few.size() ? step.law.values.size() : 0);
+  const std::span values(many.empty() ? few.data() : many.data(), step.law.values.size());
+  for (std::size_t k = 0; k < values.size(); ++k) values[k] = evaluate(step.law.values[k], state, row);
+  step.count_law->check(values, net.whole_counts());
+  return step.count_law->draw(values, variates);
 }
 
 bool run_actions(const Net& net, Instance instance, State state, Variates& variates, TallySheet* tallies) {
