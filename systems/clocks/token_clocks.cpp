@@ -249,7 +249,14 @@ std::optional<FineTime> TokenClocks::fine_time(const World& world, ClockId clock
 
 bool TokenClocks::is_decimal(const World& world, ClockId clock) const {
   const FamilyPlan& plan = world.plan_of(world.instance_of(clock));
-  return plan.store == ClockStore::general ? general_.is_decimal(clock) : plan.ties;
+  if (plan.store == ClockStore::plain) return plan.ties;
+  return plan.store == ClockStore::general ? general_.is_decimal(clock) : virtual_times_.is_decimal(world, clock);
+}
+
+std::span<const ClockId> TokenClocks::release(World& world, ClockId clock) {
+  const FamilyPlan& plan = world.plan_of(world.instance_of(clock));
+  if (plan.store != ClockStore::virtual_time || !plan.ties) return {};
+  return virtual_times_.release(world, clock);
 }
 
 SavedClock TokenClocks::saved_form(World& world, ClockId clock) {
@@ -263,8 +270,7 @@ SavedClock TokenClocks::saved_form(World& world, ClockId clock) {
   }
   const FamilyPlan& plan = world.plan_of(world.instance_of(clock));
   if (plan.store == ClockStore::general) return general_.save(world, laws_, clock);
-  Clock value = plan.store == ClockStore::plain ? world.clocks.load(clock)
-                                                : undrawn_clock({}, world.now(), virtual_times_.age(world, clock));
+  Clock value = plan.store == ClockStore::plain ? world.clocks.load(clock) : virtual_times_.value_of(world, clock);
   value.can_tie = plan.ties;
   return saved_clock(SavedClock::Activity::running, value, world.now());
 }

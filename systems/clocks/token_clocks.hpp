@@ -48,6 +48,8 @@ class TokenClocks {
   std::optional<FineTime> fine_time(const World& world, ClockId clock) const;
   // Whether it ties with the others of its instant.
   bool is_decimal(const World& world, ClockId clock) const;
+  // The clock is about to enter a tie. Returns any that were not queued, and enter with it.
+  std::span<const ClockId> release(World& world, ClockId clock);
 
   void save(World& world, ReplicateState& saved);
   // After the tokens have been added. The clocks are drawn at the next review.

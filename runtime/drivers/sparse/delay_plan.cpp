@@ -61,9 +61,8 @@ void classify_clocks(const Net& net, const Family& family, FamilyPlan& own, Spar
   const LawForm& form = *family.law.form;
   const bool by_row = family.law.uses & uses::row, law_changes = family.law.uses & uses::changing;
   own.ties = form.can_tie();
-  own.changes = law_changes ||
-                ((family.speed.uses() | family.hazard_ratio.uses() | family.priority.uses() | family.weight.uses()) &
-                 uses::changing);
+  const bool rank_changes = (family.priority.uses() | family.weight.uses()) & uses::changing;
+  own.changes = law_changes || rank_changes || ((family.speed.uses() | family.hazard_ratio.uses()) & uses::changing);
   const bool law_by_token = family.law.uses & uses::token;
   own.by_token = law_by_token || ((family.speed.uses() | family.hazard_ratio.uses() | family.age.uses()) & uses::token);
   own.has_line =
@@ -75,8 +74,8 @@ void classify_clocks(const Net& net, const Family& family, FamilyPlan& own, Spar
       (!own.by_token || is_settled_by_token(net, family))) {
     // Nothing can tell beforehand whether a token's own continuous law is sharp.
     if (family.speed.empty() && !own.changes && (!law_by_token || own.ties)) own.store = ClockStore::plain;
-    if ((family.speed.uses() & uses::changing) && !own.ties && !form.carries_phase() && !redraws_clocks(net, plan) &&
-        net.shortcuts.has(Shortcut::virtual_time))
+    if ((family.speed.uses() & uses::changing) && !(own.ties && rank_changes) && !form.carries_phase() &&
+        !redraws_clocks(net, plan) && net.shortcuts.has(Shortcut::virtual_time))
       own.store = ClockStore::virtual_time;
   }
   own.thinned = !own.by_token && (law_changes || (family.hazard_ratio.uses() & uses::changing)) &&

@@ -60,6 +60,7 @@ class EventLoop {
   void take_due(const ClockQueue::Entry& entry);
   void take_all_due(double time);
   void put_back_due();
+  void add_released();  // the clocks that a due one stands for
   FineTime first_imminent();
   std::optional<FineTime> own_fine_time(const ClockQueue::Entry& entry) const;
   FineTime fine_time(const ClockQueue::Entry& entry) const;

@@ -87,12 +87,22 @@ EventLoop::Next EventLoop::pop_winner() {
   return {};
 }
 
+void EventLoop::add_released() {
+  for (std::size_t k = due_.size(); k-- > 0;) {
+    const ClockQueue::Entry entry = due_[k];
+    if (kind_of(entry) != Entrant::clock) continue;
+    for (const ClockId clock : r_.clocks.release(world_, ClockId(entry.id)))
+      due_.push_back({entry.time, clock.index(), entry.stamp});
+  }
+}
+
 // Those due enter in an order of their own, since the queue's depends on what else it has held.
 EventLoop::Next EventLoop::break_tie() {
   const auto key = [&](const ClockQueue::Entry& entry) {
     if (kind_of(entry) != Entrant::anonymous) return std::pair(static_cast<std::uint32_t>(kind_of(entry)), entry.id);
     return std::pair(entry.stamp, r_.anonymous.number(world_, DelayId(detail_of(entry)), entry.id));
   };
+  if (world_.plan->delays.virtual_times > 0) add_released();
   std::ranges::sort(due_, {}, key);
   const auto alike = [&](const ClockQueue::Entry& a, const ClockQueue::Entry& b) { return key(a) == key(b); };
   due_.erase(std::unique(due_.begin(), due_.end(), alike), due_.end());
