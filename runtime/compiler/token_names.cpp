@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/token_names.hpp>
 
 #include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/systems/firing/subscripts.hpp>
 #include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
@@ -31,15 +32,27 @@ std::uint32_t set_with_label(const Compilation& c, const Scope& scope, const std
   return found;
 }
 
-Term look_up(Compilation& c, const std::string& name, const Term& key, double first, const std::vector<Term>& values) {
-  const auto series = std::make_shared<Series>(Series{.name = name});
-  for (const Term& value : values) {
-    series->times.push_back(first + static_cast<double>(series->times.size()));
-    series->values.push_back(value.constant);
+Term series_at(Compilation& c, Series series, const Term& key) {
+  const auto owned = std::make_shared<Series>(std::move(series));
+  c.net.owned.push_back(owned);
+  return c.apply(Op::series, key, {}, {}, owned.get());
+}
+
+// The values are those of the keys first, first + 1 and so on.
+Term look_up(Compilation& c, const std::string& name, const Term& key, double first, const std::vector<Term>& values,
+             Term outside) {
+  if (values.empty() || !std::ranges::all_of(values, &Term::is_constant)) {
+    for (std::size_t k = values.size(); k-- > 0;)
+      outside = c.apply(Op::select, c.apply(Op::equal, key, {first + static_cast<double>(k)}), values[k], outside);
+    return outside;
   }
-  c.net.owned.push_back(series);
-  const Term member = c.apply(Op::floor, c.apply(Op::min, c.apply(Op::max, key, {first}), {series->times.back()}));
-  return c.apply(Op::select, c.apply(Op::equal, member, key), c.apply(Op::series, key, {}, {}, series.get()), {NAN});
+  Series series{.name = name};
+  for (const Term& value : values) {
+    series.times.push_back(first + static_cast<double>(series.times.size()));
+    series.values.push_back(value.constant);
+  }
+  const Term member = c.apply(Op::floor, c.apply(Op::min, c.apply(Op::max, key, {first}), {series.times.back()}));
+  return c.apply(Op::select, c.apply(Op::equal, member, key), series_at(c, std::move(series), key), outside);
 }
 
 }  // namespace
@@ -90,12 +103,7 @@ std::optional<Term> bind_by_attribute(Compilation& c, const Scope& scope, const 
         scope.fail(fmt::format("an attribute can choose among {} values of '{}' that vary, and the set '{}' has {}",
                                most_choices, name.name, set.name, set.size));
     }
-    if (!values.empty() && std::ranges::all_of(values, &Term::is_constant))
-      return look_up(c, name.name, key, first, values);
-    Term result{NAN};
-    for (std::size_t k = values.size(); k-- > 0;)
-      result = c.apply(Op::select, c.apply(Op::equal, key, {first + static_cast<double>(k)}), values[k], result);
-    return result;
+    return look_up(c, name.name, key, first, values, series_at(c, outside_of_set(set.name), key));
   }
   return std::nullopt;
 }

@@ -28,7 +28,7 @@ std::uint32_t attribute_position(const Scope& scope, const TokenKind& kind, cons
 // What is given to an attribute, or compared with one. A label stands for its place in its set, from 1.
 Term bind_attribute_value(Compilation& c, const Scope& scope, const Syntax& syntax);
 
-// name[...], if a subscript reads an attribute. It is NaN where that is not a member of the set.
+// name[...], if a subscript reads an attribute. systems/firing/subscripts.hpp says what it is outside the set.
 std::optional<Term> bind_by_attribute(Compilation& c, const Scope& scope, const Syntax& name, const Symbol& symbol);
 
 }  // namespace clockrace

@@ -51,6 +51,9 @@ const Law& DelayLaws::law_of(World& world, ClockId clock) {
 void DelayLaws::adopt(World& world, ClockId clock) {
   const Instance instance = world.instance_of(clock);
   show_token(world, world.clocks.owners[clock].token, world.plan_of(instance).own_view);
+  for_each_clock_formula(world.family_of(instance), [&](const Formula& formula) {
+    check_subscripts(*world.net, instance, formula, world.state());
+  });
   if (world.plan_of(instance).store == ClockStore::general) token_laws_.grown_to(clock) = law_of(world, instance);
 }
 

@@ -7,6 +7,13 @@
 
 namespace clockrace {
 
+// Visits those that give a running clock its law and pace.
+void for_each_clock_formula(const Family& family, const auto& visit) {
+  for (const Formula& value : family.law.values) visit(value);
+  visit(family.speed);
+  visit(family.hazard_ratio);
+}
+
 // A rate that runs as a delay has an exponential law. Every function may throw PathFailure.
 class DelayLaws {
  public:

@@ -118,6 +118,7 @@ double GeneralClocks::starting_age(World& world, DelayLaws& laws, ClockId clock,
   if (!is_first && !family.memory.has_token_age) return 0;
   const Law& law = laws.law_of(world, clock);
   const double since = world.tokens[world.clocks.owners[clock].token].since;
+  if (since == 0) check_subscripts(*world.net, instance, family.age, world.state());
   const double initial = since == 0 ? evaluate_or(0, family.age, world.state(), instance.row) : 0;
   if (!std::isfinite(initial) || (is_first && initial > last_age(law)))
     fail_value(*world.net, instance, "age", initial, fmt::format("within the law's end, {}", last_age(law)));
@@ -146,6 +147,7 @@ void GeneralClocks::suspend(World& world, ClockId clock) {
 void GeneralClocks::resume(World& world, DelayLaws& laws, ClockId clock) {
   const Instance instance = world.instance_of(clock);
   const Family& family = world.family_of(instance);
+  if (world.plan_of(instance).by_token) adopt(world, laws, clock);
   const Law& law = laws.law_of(world, clock);
   Clock value = world.clocks.load(clock);
   fine_[clock].updated = world.present();
@@ -177,37 +179,47 @@ void GeneralClocks::carry(World& world, ClockId clock, const Law& old_law, const
   run(world, clock, value, law);
 }
 
-void GeneralClocks::follow_token(World& world, DelayLaws& laws, ClockId clock) {
-  if (world.clocks.activity(clock) != Activity::suspended && !world.clocks.has_firing_time(clock)) return;
-  if (!world.plan_of(world.instance_of(clock)).by_token) return;  // the clock has passed to another token
+void GeneralClocks::adopt(World& world, DelayLaws& laws, ClockId clock) {
   const Law old_law = laws.law_of(world, clock);
   laws.adopt(world, clock);
   const Law& law = laws.law_of(world, clock);
   const Pace pace = sampled_pace(world, world.clocks.delay(clock));
-  const bool is_tied = world.clocks.activity(clock) == Activity::tied;
-  if (law != old_law || world.clocks.load(clock).pace != pace || is_tied) carry(world, clock, old_law, law, pace);
+  if (law != old_law || (world.clocks.has_firing_time(clock) && world.clocks.load(clock).pace != pace))
+    carry(world, clock, old_law, law, pace);
 }
 
-void GeneralClocks::follow_tokens(World& world, DelayLaws& laws, DelayId id) {
-  const Family& family = world.family_of(world.delay(id).instance);
-  const bool carries_suspended = (family.law.uses & uses::changing) && family.memory.keeps_duration;
+// The clock may since have passed to another token, and another delay.
+void GeneralClocks::follow_token(World& world, DelayLaws& laws, ClockId clock) {
+  if (!world.clocks.has_firing_time(clock)) return;
+  const FamilyPlan& plan = world.plan_of(world.instance_of(clock));
+  if (plan.by_token && plan.store == ClockStore::general) adopt(world, laws, clock);
+}
+
+void GeneralClocks::follow_tokens(World& world, DelayLaws& laws, DelayId id, bool reranks) {
+  const DelayPlan::Delay& delay = world.delay(id);
+  StateReads& reads = reads_.grown_to(id);
+  for_each_clock_formula(world.family_of(delay.instance),
+                         [&](const Formula& formula) { reads.note(formula, world.state(), delay.instance.row); });
+  if (!reads.have_changed() && !reranks) return;
   std::uint32_t left = world.clocks.running[id].count;
-  for (TokenId token = world.tokens.pools[world.delay(id).pool].oldest; token && (left > 0 || carries_suspended);
-       token = world.tokens[token].newer) {
-    left -= world.clocks.activity(world.clock_of(token, id)) >= Activity::fired;
-    follow_token(world, laws, world.clock_of(token, id));
+  for (TokenId token = world.tokens.pools[delay.pool].oldest; token && left > 0; token = world.tokens[token].newer) {
+    const ClockId clock = world.clock_of(token, id);
+    left -= world.clocks.activity(clock) >= Activity::fired;
+    follow_token(world, laws, clock);
+    if (reranks && world.clocks.activity(clock) == Activity::tied)
+      run(world, clock, world.clocks.load(clock), laws.law_of(world, clock));
   }
 }
 
 void GeneralClocks::follow_change(World& world, DelayLaws& laws, DelayId id, bool in_tie) {
   const DelayPlan::Delay& delay = world.delay(id);
-  if (world.plan_of(delay.instance).by_token) return follow_tokens(world, laws, id);
   const Family& family = world.family_of(delay.instance);
+  const bool reranks = in_tie && ((family.priority.uses() | family.weight.uses()) & uses::changing);
+  if (world.plan_of(delay.instance).by_token) return follow_tokens(world, laws, id, reranks);
   const std::optional<Law> old_law = laws.update(world, delay.instance);
   const Law& law = laws.law_of(world, delay.instance);
   if (world.plan_of(delay.instance).thinned) bracket_ratio(world, laws, id);
   const Pace pace = sampled_pace(world, id);
-  const bool reranks = in_tie && ((family.priority.uses() | family.weight.uses()) & uses::changing);
   const bool carries_suspended = old_law && family.memory.keeps_duration;
   std::uint32_t left = world.clocks.running[id].count;
   for (TokenId token = world.tokens.pools[delay.pool].oldest; token && (left > 0 || carries_suspended);
@@ -246,7 +258,7 @@ SavedClock GeneralClocks::save(World& world, DelayLaws& laws, ClockId clock) {
   Clock value = world.clocks.load(clock);
   catch_up(value, fine_[clock].updated, world.present());
   if (!family.memory.rewinds()) return saved_clock(activity, value, world.now());
-  if (!((family.law.uses | family.hazard_ratio.uses()) & uses::changing))
+  if (!((family.law.uses | family.hazard_ratio.uses()) & (uses::changing | uses::token)))
     return saved_clock(activity, value, world.now(), greatest_ages_[clock]);
   SavedClock saved = saved_clock(activity, value, world.now());
   if (!saved.ends_there) saved.hazard_left = hazard_left(value, laws.law_of(world, clock), world.now());

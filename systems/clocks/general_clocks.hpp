@@ -3,6 +3,7 @@
 #pragma once
 
 #include <clockrace/systems/clocks/delay_laws.hpp>
+#include <clockrace/systems/tokens/state_reads.hpp>
 
 namespace clockrace {
 
@@ -24,7 +25,7 @@ class GeneralClocks {
   // Takes the delay's clocks across any change of its law or pace. Those in a tie leave it if their rank may have
   // changed.
   void follow_change(World& world, DelayLaws& laws, DelayId delay, bool in_tie);
-  // The same for one clock whose law or pace reads its token.
+  // The same for one clock whose law or pace reads its token. A suspended one waits until it resumes.
   void follow_token(World& world, DelayLaws& laws, ClockId clock);
   // Draws a running clock again, given its age, and queues it.
   void redraw(World& world, DelayLaws& laws, ClockId clock);
@@ -48,7 +49,8 @@ class GeneralClocks {
     std::uint64_t replicate = 0;
   };
 
-  void follow_tokens(World& world, DelayLaws& laws, DelayId delay);
+  void adopt(World& world, DelayLaws& laws, ClockId clock);
+  void follow_tokens(World& world, DelayLaws& laws, DelayId delay, bool reranks);
   void bracket_ratio(World& world, const DelayLaws& laws, DelayId delay);
   Pace sampled_pace(World& world, DelayId delay) const;
   Clock caught_up(const World& world, ClockId clock);
@@ -59,6 +61,7 @@ class GeneralClocks {
 
   ColumnBy<ClockId, FineClock> fine_;
   ColumnBy<DelayId, RatioBound> bounds_;
+  ColumnBy<DelayId, StateReads> reads_;  // of the delays that go by their tokens
   std::uint64_t replicate_ = 0;
   ColumnBy<ClockId, double> greatest_ages_;  // before the clock was last rewound; only if replicates may be saved
 };

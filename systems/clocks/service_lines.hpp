@@ -3,6 +3,7 @@
 #pragma once
 
 #include <clockrace/systems/tokens/records.hpp>
+#include <clockrace/systems/tokens/state_reads.hpp>
 
 namespace clockrace {
 
@@ -26,6 +27,7 @@ class ServiceLines {
   struct Line {
     TokenSet served, waiting;  // the eligible tokens
     std::vector<TokenId> to_check;
+    StateReads reads;  // of the guard
   };
 
   void check_guards(World& world, DelayId id);

@@ -3,6 +3,7 @@
 
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/systems/firing/subscripts.hpp>
 #include <clockrace/systems/messages/failure.hpp>
 #include <clockrace/systems/tallies/tally_sheet.hpp>
 #include <clockrace/systems/variates.hpp>
@@ -59,6 +60,7 @@ void run_steps(const Net& net, const std::vector<Step>& steps, std::size_t row, 
       continue;
     }
     if (!step.needs.empty()) effects.prepare(step);
+    if (!net.token_kinds.empty()) check_subscripts(step, state, row);
     if (step.kind == Step::Kind::tally) {
       if (evaluate(step.value, state, row) != 0)
         take_value(net, step, row, evaluate(step.law.values[0], state, row), *tallies);

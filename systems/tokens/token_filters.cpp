@@ -1,6 +1,7 @@
 #include <clockrace/systems/tokens/token_filters.hpp>
 
 #include <clockrace/components/interruption.hpp>
+#include <clockrace/systems/firing/subscripts.hpp>
 
 #include <functional>
 
@@ -14,11 +15,25 @@ const TokenFilter& filter_of(const World& world, std::uint32_t row) {
 }
 
 // A row that serves several instances is blamed on the first.
-[[noreturn]] void fail_weight(const World& world, std::uint32_t row, double weight) {
+Instance instance_of(const World& world, std::uint32_t row) {
   const TokenFilter& filter = filter_of(world, row);
   const bool is_shared = filter.rows != world.net->families[filter.family].rows || !(filter.weight.uses() & uses::row);
-  fail_value(*world.net, {filter.family, is_shared ? 0 : world.plan->tokens.rows[row].row}, "rate", weight,
-             "finite and not negative for every token");
+  return {filter.family, is_shared ? 0 : world.plan->tokens.rows[row].row};
+}
+
+[[noreturn]] void fail_weight(const World& world, std::uint32_t row, double weight) {
+  fail_value(*world.net, instance_of(world, row), "rate", weight, "finite and not negative for every token");
+}
+
+// At present, and apart from its matches.
+double own_weight(World& world, std::uint32_t row, TokenId token) {
+  const TokenFilter& filter = filter_of(world, row);
+  const Instance instance = instance_of(world, row);
+  show_token(world, token, filter.view);
+  check_subscripts(*world.net, instance, filter.weight, world.state());
+  const double weight = evaluate(filter.weight, world.state(), instance.row);
+  if (!(weight >= 0)) fail_weight(world, row, weight);
+  return weight;
 }
 
 }  // namespace
@@ -120,16 +135,15 @@ double TokenFilters::open_window(World& world, std::uint32_t row, TokenId token)
   }
 }
 
+// Apart from its matches.
 double TokenFilters::weight_of(World& world, std::uint32_t row, TokenId token) {
-  const TokenFilter& filter = filter_of(world, row);
-  const std::uint32_t own_row = world.plan->tokens.rows[row].row;
-  show_token(world, token, filter.view);
-  double weight = evaluate(filter.weight, world.state(), own_row);
-  if (weight >= 0 && !filter.bound.empty()) weight = open_window(world, row, token);
+  double weight = own_weight(world, row, token);
+  if (!filter_of(world, row).bound.empty()) weight = open_window(world, row, token);
   if (!(weight >= 0 && weight < infinity)) fail_weight(world, row, weight);
-  return weight * matches_of(world, filter, own_row, token);
+  return weight;
 }
 
+// Tokens that agree are listed together, and their matches are counted once for them all.
 double TokenFilters::reweigh(World& world, std::uint32_t id) {
   Row& row = rows_[id];
   const PoolId pool = world.plan->tokens.rows[id].pool;
@@ -138,10 +152,18 @@ double TokenFilters::reweigh(World& world, std::uint32_t id) {
     for (TokenId token = world.tokens.pools[pool].oldest; token; token = world.tokens[token].newer)
       row.to_weigh.push_back(token);
   }
+  const TokenFilter& filter = filter_of(world, id);
+  double counted = NAN, matches = 1;
   for (std::size_t k = 0; k < row.to_weigh.size(); ++k) {
     poll_interrupt(k + 1);
     const TokenId token = row.to_weigh[k];
-    if (world.tokens[token].pool == pool) row.weights.set(world, token, weight_of(world, id, token));
+    if (world.tokens[token].pool != pool) continue;
+    if (!filter.matches.empty()) {
+      const double value = record_of(world, token)[filter.matches[0].attribute];
+      if (std::exchange(counted, value) != value)
+        matches = matches_of(world, filter, world.plan->tokens.rows[id].row, token);
+    }
+    row.weights.set(world, token, weight_of(world, id, token) * matches);
   }
   row.to_weigh.clear();
   row.is_changed = false;
@@ -182,10 +204,7 @@ TokenId TokenFilters::choose(World& world, const TokenInput& input, Instance tak
   const std::uint32_t row = world.plan->tokens.first_row[input.filter] + own_row;
   const auto [token, height] = rows_[row].weights.choose(world, world.plan->tokens.rows[row].pool, taker);
   if (filter.bound.empty()) return token;
-  show_token(world, token, filter.view);
-  const double weight = evaluate(filter.weight, world.state(), own_row);
-  if (!(weight >= 0)) fail_weight(world, row, weight);
-  if (height < weight * matches_of(world, filter, own_row, token)) return token;
+  if (height < own_weight(world, row, token) * matches_of(world, filter, own_row, token)) return token;
   resize_window(world, row, token, 0.5);
   return {};
 }

@@ -4,10 +4,13 @@
 #include <clockrace/systems/samplers/sum_tree.hpp>
 #include <clockrace/systems/tokens/records.hpp>
 
+#include <map>
+
 namespace clockrace {
 
 // For a transition that takes at random, they are in a tree by the tokens' places in the bag. For one that takes the
-// oldest or the newest, the tokens whose weight is not 0 are kept in order.
+// oldest or the newest, the tokens whose weight is not 0 are kept in order. Those weights are whole, as they count
+// matches, so their running sum is exact.
 class TokenWeights {
  public:
   // The time for which a weight is a bound on one that changes with the time.
@@ -19,18 +22,17 @@ class TokenWeights {
     take_ = take;
     tree_.reset(take == Take::random ? 8 : 0);
     eligible_.clear();
+    eligible_total_ = 0;
     windows_.clear();
   }
 
-  double total() const { return take_ == Take::random ? tree_.total() : static_cast<double>(eligible_.size()); }
+  double total() const { return take_ == Take::random ? tree_.total() : eligible_total_; }
 
   void set(World& world, TokenId token, double weight) {
     if (take_ == Take::random) return set_at(world.tokens[token].bag_position, weight);
-    if (weight > 0) {
-      eligible_.insert(key_of(world, token));
-    } else {
-      eligible_.erase(key_of(world, token));
-    }
+    const auto entry = eligible_.try_emplace(key_of(world, token), 0).first;
+    eligible_total_ += weight - std::exchange(entry->second, weight);
+    if (weight == 0) eligible_.erase(entry);
   }
 
   // Before it leaves its pool, where the bag's last token will take its place.
@@ -50,7 +52,7 @@ class TokenWeights {
   };
   // The total must be positive.
   Choice choose(World& world, PoolId pool, Instance taker) const {
-    if (take_ != Take::random) return {(take_ == Take::oldest ? *eligible_.begin() : *eligible_.rbegin()).token};
+    if (take_ != Take::random) return {(take_ == Take::oldest ? *eligible_.begin() : *eligible_.rbegin()).first.token};
     const SumTree::Found found = tree_.find(world.uniform_for(taker) * tree_.total());
     return {world.tokens.bags[pool][found.index], found.remainder};
   }
@@ -69,7 +71,8 @@ class TokenWeights {
 
   Take take_ = Take::random;
   SumTree tree_;
-  TokenSet eligible_;
+  std::map<TokenKey, double> eligible_;
+  double eligible_total_ = 0;
   std::vector<Window> windows_;  // beside the bag
 };
 

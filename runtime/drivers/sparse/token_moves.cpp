@@ -34,7 +34,10 @@ bool TokenMoves::choose(Instance instance, TokenId own) {
       token = own;
     } else if (input.filter != none) {
       token = filters.choose(world, input, instance);
-      if (!token) return false;
+      if (!token) {
+        chosen_.clear();  // or the next firing would take those of the earlier inputs
+        return false;
+      }
     } else if (match && world.net->blocks[arc.place.block].token_kind != none) {
       token = filters.choose_match(world, *match, ++matched, first_matched, instance);
     } else {
@@ -169,6 +172,7 @@ void TokenMoves::put(std::uint32_t block, std::uint32_t slot, double* record) {
     const Block& view = world.net->blocks[world.net->token_kinds[own.token_kind].view];
     std::copy_n(record, view.size, &world.values[view.first]);
     r_.settle_derived();
+    check_subscripts(own.order, world.state(), slot - own.first);
     record[order_in_record] = evaluate(own.order, world.state(), slot - own.first);
     if (std::isnan(record[order_in_record]))
       throw PathFailure(Status::bad_value, fmt::format("the `order` of '{}' is not a number", own.name));
