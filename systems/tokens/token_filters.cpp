@@ -14,6 +14,21 @@ const TokenFilter& filter_of(const World& world, std::uint32_t row) {
   return world.net->token_filters[world.plan->tokens.rows[row].filter];
 }
 
+bool weighs_heads(const World& world, const TokenFilter& filter) {
+  return !filter.matches.empty() && !filter.counts_matches && world.net->families[filter.family].take != Take::random;
+}
+
+// Of a token of the filter's own place.
+double group_of(World& world, const TokenFilter& filter, TokenId token) {
+  return filter.matches.empty() ? 0 : record_of(world, token)[filter.matches[0].attribute];
+}
+
+// None if the group is empty.
+TokenId head_of(const TokenSet& tokens, double group, Take take) {
+  const auto first = tokens.lower_bound({group, -infinity}), end = tokens.upper_bound({group, infinity, none});
+  return first == end ? TokenId() : (take == Take::oldest ? first : std::prev(end))->token;
+}
+
 // A row that serves several instances is blamed on the first.
 Instance instance_of(const World& world, std::uint32_t row) {
   const TokenFilter& filter = filter_of(world, row);
@@ -45,6 +60,8 @@ void TokenFilters::reset(const World& world) {
     Row& row = rows_[k];
     row.weights.reset(world.net->families[filter_of(world, k).family].take);
     row.to_weigh.clear();
+    row.accepted.clear();
+    row.groups_to_weigh.clear();
     row.is_changed = row.weighs_all = false;
     row.first_width = 1;
   }
@@ -84,6 +101,10 @@ void TokenFilters::relist(World& world, TokenId token, bool is_listed) {
     for (const TokenFilter::Match& match : std::span(filter.matches).subspan(1)) {
       if (world.pool_at(match.place, plan.rows[row].row) != pool) continue;
       const double value = record_of(world, token)[match.attribute];
+      if (weighs_heads(world, filter)) {
+        changed(row).groups_to_weigh.push_back(value);
+        continue;
+      }
       const auto [own, own_end] = group(world, match, plan.rows[row].row, value);
       if (!filter.counts_matches && own != own_end && (!is_listed || std::next(own) != own_end)) continue;
       for (auto [first, end] = group(world, filter.matches[0], plan.rows[row].row, value); first != end; ++first)
@@ -98,10 +119,14 @@ void TokenFilters::enter(World& world, TokenId token) {
     changed(row).to_weigh.push_back(token);
 }
 
-void TokenFilters::unlist(World& world, TokenId token) { relist(world, token, false); }
+void TokenFilters::unlist(World& world, TokenId token) {
+  relist(world, token, false);
+  for (const std::uint32_t row : world.plan->tokens.rows_of[world.tokens[token].pool.index()])
+    if (weighs_heads(world, filter_of(world, row))) set_accepted(world, row, token, false);
+}
 
 void TokenFilters::leave(World& world, TokenId token) {
-  relist(world, token, false);
+  unlist(world, token);
   for (const std::uint32_t row : world.plan->tokens.rows_of[world.tokens[token].pool.index()])
     changed(row).weights.remove(world, token);
 }
@@ -110,11 +135,10 @@ void TokenFilters::request_review(const World& world, std::uint32_t slot) {
   for (const std::uint32_t row : world.plan->tokens.readers[slot]) changed(row).weighs_all = true;
 }
 
-double TokenFilters::matches_of(World& world, const TokenFilter& filter, std::uint32_t row, TokenId token) const {
+double TokenFilters::matches_of(World& world, const TokenFilter& filter, std::uint32_t row, double value) const {
   double ways = 1;
   for (std::size_t k = 1; k < filter.matches.size(); ++k) {
-    const auto [first, end] =
-        group(world, filter.matches[k], row, record_of(world, token)[filter.matches[0].attribute]);
+    const auto [first, end] = group(world, filter.matches[k], row, value);
     ways *= filter.counts_matches ? static_cast<double>(std::distance(first, end)) : first != end;
   }
   return ways;
@@ -143,6 +167,30 @@ double TokenFilters::weight_of(World& world, std::uint32_t row, TokenId token) {
   return weight;
 }
 
+// The group is left without a weighted head until weigh_heads().
+void TokenFilters::set_accepted(World& world, std::uint32_t id, TokenId token, bool is_accepted) {
+  Row& row = changed(id);
+  const TokenFilter& filter = filter_of(world, id);
+  const TokenKey key = key_of(world, token, group_of(world, filter, token));
+  if (const TokenId head = head_of(row.accepted, key.group, world.net->families[filter.family].take))
+    row.weights.set(world, head, 0);
+  if (is_accepted) {
+    row.accepted.insert(key);
+  } else {
+    row.accepted.erase(key);
+  }
+  row.groups_to_weigh.push_back(key.group);
+}
+
+void TokenFilters::weigh_heads(World& world, std::uint32_t id) {
+  Row& row = rows_[id];
+  const TokenFilter& filter = filter_of(world, id);
+  for (const double value : row.groups_to_weigh)
+    if (const TokenId head = head_of(row.accepted, value, world.net->families[filter.family].take))
+      row.weights.set(world, head, matches_of(world, filter, world.plan->tokens.rows[id].row, value));
+  row.groups_to_weigh.clear();
+}
+
 // Tokens that agree are listed together, and their matches are counted once for them all.
 double TokenFilters::reweigh(World& world, std::uint32_t id) {
   Row& row = rows_[id];
@@ -158,13 +206,16 @@ double TokenFilters::reweigh(World& world, std::uint32_t id) {
     poll_interrupt(k + 1);
     const TokenId token = row.to_weigh[k];
     if (world.tokens[token].pool != pool) continue;
-    if (!filter.matches.empty()) {
-      const double value = record_of(world, token)[filter.matches[0].attribute];
-      if (std::exchange(counted, value) != value)
-        matches = matches_of(world, filter, world.plan->tokens.rows[id].row, token);
+    const double weight = weight_of(world, id, token), value = group_of(world, filter, token);
+    if (weighs_heads(world, filter)) {
+      set_accepted(world, id, token, weight > 0);
+      continue;
     }
-    row.weights.set(world, token, weight_of(world, id, token) * matches);
+    if (std::exchange(counted, value) != value)
+      matches = matches_of(world, filter, world.plan->tokens.rows[id].row, value);
+    row.weights.set(world, token, weight * matches);
   }
+  weigh_heads(world, id);
   row.to_weigh.clear();
   row.is_changed = false;
   if (!(row.weights.total() < infinity)) fail_weight(world, id, infinity);
@@ -204,15 +255,15 @@ TokenId TokenFilters::choose(World& world, const TokenInput& input, Instance tak
   const std::uint32_t row = world.plan->tokens.first_row[input.filter] + own_row;
   const auto [token, height] = rows_[row].weights.choose(world, world.plan->tokens.rows[row].pool, taker);
   if (filter.bound.empty()) return token;
-  if (height < own_weight(world, row, token) * matches_of(world, filter, own_row, token)) return token;
+  if (height < own_weight(world, row, token) * matches_of(world, filter, own_row, group_of(world, filter, token)))
+    return token;
   resize_window(world, row, token, 0.5);
   return {};
 }
 
 TokenId TokenFilters::choose_match(World& world, const TokenFilter& filter, std::size_t input, TokenId first,
                                    Instance taker) {
-  const auto [begin, end] =
-      group(world, filter.matches[input], taker.row, record_of(world, first)[filter.matches[0].attribute]);
+  const auto [begin, end] = group(world, filter.matches[input], taker.row, group_of(world, filter, first));
   const Take take = world.family_of(taker).take;
   if (take != Take::random) return (take == Take::oldest ? begin : std::prev(end))->token;
   const auto size = static_cast<double>(std::distance(begin, end));

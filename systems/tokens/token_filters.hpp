@@ -2,6 +2,9 @@
 //
 // A weight that changes with the time is replaced by a bound over a window that is the token's own, and a token that is
 // chosen by its bound is accepted by its weight. A window doubles when it runs out, and halves at a rejection.
+//
+// Under `match`, a group is the tokens that agree. An immediate join, or any that takes in order and does not count its
+// choices, can take only the head of a group. So only heads have weights, and a group's size costs nothing.
 #pragma once
 
 #include <clockrace/systems/tokens/token_weights.hpp>
@@ -45,6 +48,8 @@ class TokenFilters {
     std::vector<TokenId> to_weigh;  // some may have left since
     bool is_changed = false, weighs_all = false;
     double first_width = 0;  // of a token's windows
+    TokenSet accepted;       // where heads are weighed: the tokens that the guard accepts, by group
+    std::vector<double> groups_to_weigh;
   };
   struct WindowEnd {
     double end;
@@ -60,7 +65,9 @@ class TokenFilters {
   Row& changed(std::uint32_t row);
   void relist(World& world, TokenId token, bool is_listed);
   Group group(const World& world, const TokenFilter::Match& match, std::uint32_t row, double value) const;
-  double matches_of(World& world, const TokenFilter& filter, std::uint32_t row, TokenId token) const;
+  double matches_of(World& world, const TokenFilter& filter, std::uint32_t row, double value) const;
+  void set_accepted(World& world, std::uint32_t row, TokenId token, bool is_accepted);
+  void weigh_heads(World& world, std::uint32_t row);
   double reweigh(World& world, std::uint32_t row);
   double weight_of(World& world, std::uint32_t row, TokenId token);
   double open_window(World& world, std::uint32_t row, TokenId token);

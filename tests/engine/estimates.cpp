@@ -208,7 +208,7 @@ TEST_CASE("the paths of random nets are possible under them") {
       }
     } catch (const InputError& refusal) {
       CHECK_THAT(refusal.what(), ContainsSubstring("random") || ContainsSubstring("which tokens") ||
-                                     ContainsSubstring("repeats a duration"));
+                                     ContainsSubstring("repeats a duration") || ContainsSubstring("attributes"));
     }
   }
   CHECK(followed > 200);

@@ -10,14 +10,18 @@
 #include "model_runs.hpp"
 
 // The tokens are bounded, and immediates only move them down the list of places, so every path is short. Even seeds
-// keep to what the lanes can run, as far as chance allows.
+// keep to what the lanes can run, as far as chance allows. Every other odd one has tokens with attributes.
 class RandomNet {
  public:
-  // A net has a likelihood only if its firings are all that is random.
+  // A net has a likelihood only if its firings are all that is random, and it has no attributes.
   enum class Draws : bool { none, some };
 
   explicit RandomNet(std::uint64_t seed, Draws draws = Draws::some)
-      : dice_(seed), plain_(seed % 2 == 0), clocks_(chance(0.7)), draws_(draws) {}
+      : dice_(seed),
+        plain_(seed % 2 == 0),
+        clocks_(chance(0.7)),
+        attributes_(seed % 4 == 3 && draws == Draws::some),
+        draws_(draws) {}
 
   std::string toml() {
     std::string text = fill(R"toml([sets]
@@ -56,6 +60,7 @@ max_events = 3000
     const std::size_t count = 3 + below(6);
     for (std::size_t n = 0; n < count; ++n) text += fill(fmt::format("[transitions.t{}]\n{}", n, transition()));
     text += fill(special_cases());
+    if (attributes_) text += fill(job_shop());
     return without_idle_keys(draws_ == Draws::none ? without_draws(text) : text);
   }
 
@@ -114,6 +119,9 @@ max_events = 3000
                   "if($condition, 1.5, 0.25)", "abs($place - $place) / 3", "($place + 1) / (all + 1)", "(G / 280)^4",
                   "max(0, 295 - G) / 20"});
     if (word == "scale") return plain_ ? any({"0.5", "z", "q"}) : any({"0.5", "z", "q", "k", "(0.3 + $number)"});
+    if (word == "order")
+      return maybe(0.6, any({"order = 'job.size'", "order = '-job.zone'", "order = 'U - job.born'"}));
+    if (word == "choice") return any({"job.zone != 1", "job.size < 0.7 and U < 9", "job.zone <= mod(U, 3)"});
     if (word == "atoms") return any({"fixed(0.5)", "fixed(0.3)", "fixed(1)", "empirical(values=[0.1, 0.5, 1])"});
     return any({"exponential(mean=$scale)", "gamma(shape=3, scale=$scale / 3)", "weibull(shape=0.7, scale=$scale)",
                 "lognormal(mu=-0.5, sigma=0.6)", "uniform(low=0.1, high=0.2 + $scale)",
@@ -215,7 +223,40 @@ max_events = 3000
                         "delay = 'map(D0=[[-5, 1], [0.5, -1]], D1=[[3, 1], [0.25, 0.25]])'");
   }
 
+  std::string job_service() {
+    const std::string memory = any({"restart", "resume", "repeat", "continue"});
+    std::string text = any({"delay = 'fixed(job.size)'\n", "delay = 'gamma(shape=3, mean=job.size)'\n",
+                            "delay = 'weibull(shape=2, scale=w[job.zone] * k)'\n", "delay = 'fixed(0.5)'\n"});
+    text += maybe(0.6, "memory = '" + memory + "'") + maybe(0.5, any({"servers = 1", "servers = '1 + mod(U, 2)'"}));
+    if (memory != "continue") text += maybe(0.4, any({"speed = '2 / Shop'", "speed = 'job.size + Line / 4'"}));
+    return text + maybe(0.2, "hazard_ratio = 'job.zone + k'") + maybe(0.4, "guard = '$choice'");
+  }
+
+  // Jobs wait in Line, are served in Shop, and may leave a copy in Twin that they join at the end. A score cannot reach
+  // them, so they do not read z.
+  std::string job_shop() {
+    const bool forks = chance(0.4);
+    std::string text = "[tokens.job]\nborn = 't'\nzone = 'categorical(weights=[1, 2, 1]) - 1'\n";
+    text += any({"size = 'uniform(low=0.1, high=1)'\n", "size = '0.25 * (1 + zone)'\n"});
+    text += "[places.Line]\nholds = 'job'\ninitial = 3\n$order[places.Shop]\nholds = 'job'\n$order";
+    text += "[places.Twin]\nholds = 'job'\n[places.Out]\nholds = 'job'\n[places.Marks]\ninitial = 0\n";
+    text +=
+        "[transitions.order]\n" + any({"reaction = '-> Line'\nrate = 2\n", "reaction = '$place -> Line'\nrate = 0.5\n",
+                                       "reaction = '-> 2 Line'\ndelay = 'fixed(0.5)'\n"});
+    text += std::string("[transitions.admit]\nreaction = 'Line -> Shop") + (forks ? " + Twin'\n" : "'\n");
+    text += any({"immediate = true\nguard = 'Shop < 3 and $choice'\n", "rate = '2 * w[job.zone]'\n",
+                 "rate = '4 * waited(Line) * job.size'\n", "rate = 3\nguard = '$choice'\ntake = 'newest'\n"});
+    text += "[transitions.serve]\nreaction = 'Shop -> Out'\n" + job_service();
+    text += "do = ['Marks += job.zone + floor(4 * (t - job.born))', 'U += job.size > 0.6']\n";
+    text += maybe(0.5,
+                  "[transitions.revise]\nreaction = 'Shop -> Shop'\nrate = 1\n"
+                  "do = ['job.size = 1.25 - job.size', 'job.zone = mod(job.zone + 1, 3)']");
+    if (!forks) return text;
+    return text + "[transitions.join]\nreaction = 'Twin + Out ->'\ndo = ['Marks += Twin.zone != Out.zone']\n" +
+           any({"match = 'id'\nimmediate = true\n", "match = 'zone'\nrate = 'Twin.size'\n"});
+  }
+
   std::mt19937_64 dice_;
-  bool plain_, clocks_;
+  bool plain_, clocks_, attributes_;
   Draws draws_;
 };

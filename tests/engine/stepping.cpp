@@ -84,6 +84,25 @@ TEST_CASE("every kind of clock keeps what it knows across a pause", "[stepping]"
   }
 }
 
+TEST_CASE("tokens keep their attributes, their order and their clocks across a pause", "[stepping][attributes]") {
+  const std::string keys =
+      GENERATE("delay = 'fixed(job.size)', speed = '2 / Q'", "delay = 'empirical([0.1, 0.25])', speed = '1 / Q'",
+               "delay = 'gamma(shape=4, mean=job.size)', servers = 1, memory = 'resume'",
+               "delay = 'lognormal(mu=log(job.size), sigma=1)', servers = 2, memory = 'repeat'",
+               "delay = 'fixed(job.size)', guard = 'job.size < 0.3 or mod(Q, 2) == 0', memory = 'resume'",
+               "rate = '4 * job.size * waited(Q)'");
+  const ModelDescription model = described(R"toml(tokens.job.size = "categorical(weights=[1, 1, 1]) / 4"
+      places = { Q = { holds = "job", initial = 3, order = "job.size" }, Ids = 0, Sizes = 0 }
+      run = { until = 2, every = 1 }
+      [transitions]
+      come = { reaction = "-> Q", at = 0.25, repeat = 0.25 }
+      serve = { reaction = "Q ->", do = ["Ids += job.id", "Sizes += 4 * job.size"], )toml" +
+                                           keys + " }");
+  INFO(keys);
+  CHECK(p_value_of_pieces(model, "auto", 1000) > 1e-5);
+  CHECK_THROWS_WITH(started(model, "auto", 1).set("Q", Values(1, 1)), ContainsSubstring("its tokens have attributes"));
+}
+
 TEST_CASE("an arrival process keeps its phase across a pause", "[stepping]") {
   const std::string guard = GENERATE("", ", guard = 'N < 1000'");
   const ModelDescription model = described(R"toml(places.N = 0
