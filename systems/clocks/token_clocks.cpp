@@ -53,7 +53,8 @@ void TokenClocks::reset(World& world) {
   lines_.reset(world);
   virtual_times_.reset(world);
   has_likelihood_ = world.net->functionals > 0 && likelihood_.reset(*world.net);
-  for (PoolId pool(plan.place_pools); pool.index() < plan.pools(); ++pool) add_token(world, pool);
+  for (PoolId pool(plan.place_pools); pool.index() < plan.pools(); ++pool)
+    world.tokens[add_token(world, pool)].since = 0;  // in a resumed replicate too
 }
 
 TokenId TokenClocks::add_token(World& world, PoolId pool) {

@@ -84,6 +84,13 @@ TEST_CASE("every kind of clock keeps what it knows across a pause", "[stepping]"
   }
 }
 
+TEST_CASE("a delay without inputs keeps its age from time 0 across a pause", "[stepping]") {
+  const ModelDescription model = described(R"toml(places.N = 0
+      run = { until = 2, every = 1 }
+      transitions.come = { reaction = "-> N", delay = "weibull(shape=2, scale=1)", memory = "continue" })toml");
+  CHECK(p_value_of_pieces(model, "auto", 1000) > 1e-5);
+}
+
 TEST_CASE("tokens keep their attributes, their order and their clocks across a pause", "[stepping][attributes]") {
   const std::string keys =
       GENERATE("delay = 'fixed(job.size)', speed = '2 / Q'", "delay = 'empirical([0.1, 0.25])', speed = '1 / Q'",
