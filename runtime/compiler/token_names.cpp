@@ -13,7 +13,8 @@ namespace {
 bool may_read_token(const Compilation& c, const Scope& scope, const Syntax& syntax) {
   if (syntax.kind == Syntax::Kind::member) return !scope.domain->find(syntax.children[0].name);
   if (syntax.kind == Syntax::Kind::name && !scope.domain->find(syntax.name) && !c.symbols.contains(syntax.name))
-    return true;
+    return std::ranges::any_of(c.net.token_kinds,
+                               [&](const TokenKind& x) { return std::ranges::count(x.attributes, syntax.name) > 0; });
   return std::ranges::any_of(syntax.children, [&](const Syntax& x) { return may_read_token(c, scope, x); });
 }
 

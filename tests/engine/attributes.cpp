@@ -170,9 +170,9 @@ TEST_CASE("a rejected firing leaves no choice behind", "[attributes]") {
   const std::string toml = net("A = 1, B = 1, N = 0, W = 0",
                                "in = { reaction = '-> A', at = 1 }\n"
                                "meet = { reaction = 'A + B -> A + B + N', rate = '(1 + waited(A)) * waited(B)^8' }\n"
-                               "go = { reaction = 'A ->', at = 1.2, take = 'newest', do = ['W = waited'] }",
+                               "go = { reaction = 'A ->', at = 1.2, take = 'newest', do = ['W = waited == 0.2'] }",
                                "run.times = [1.2]");
-  CHECK(run(toml, any_driver(), {300}).last("W") == Values(300, 0.2));
+  CHECK(run(toml, any_driver(), {300}).last("W") == Values(300, 1));
 }
 
 TEST_CASE("a class as an attribute gives the law of a place for each class", "[attributes]") {

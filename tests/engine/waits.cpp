@@ -42,7 +42,7 @@ TEST_CASE("`waited` is refused where it is unclear, or about no token", "[waited
   check("reaction = '2 Queue ->', rate = 1, do = ['W = waited']", "waited(Queue) for the first");
   check("reaction = 'Queue -> Free', rate = 1, do = ['W = waited(Free)']", "needs from Free, and it needs none");
   check("reaction = 'Queue ->', rate = 1, do = ['W = waited(Queue, Free)']", "one of the reaction's inputs");
-  check("reaction = 'Queue ->', rate = 'waited(Queue)'", "only in a transition's `do`");
+  check("reaction = 'Queue ->', hazard = 'waited(Queue)'", "only in a transition's `rate` and `do`");
 }
 
 TEST_CASE("a wait of fixed delays is exact, whenever it began", "[waited]") {
