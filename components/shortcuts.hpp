@@ -10,6 +10,7 @@ namespace clockrace {
 
 enum class Shortcut : std::uint8_t {
   lanes,
+  lane_queues,
   hidden_stages,
   exact_for_tau,
   batched_samples,
@@ -31,10 +32,10 @@ enum class Shortcut : std::uint8_t {
 };
 
 inline constexpr auto shortcut_names = std::to_array<std::string_view>({
-    "lanes",         "hidden_stages",  "exact_for_tau",    "batched_samples", "forecast",
-    "marking_cache", "plain_clocks",   "anonymous_tokens", "contacts",        "rates_as_clocks",
-    "virtual_time",  "ratio_brackets", "effects",          "streaks",         "candidate_batches",
-    "weighted_sums", "prefetching",    "undoing",          "age_tables",
+    "lanes",          "lane_queues",  "hidden_stages",    "exact_for_tau",     "batched_samples", "forecast",
+    "marking_cache",  "plain_clocks", "anonymous_tokens", "contacts",          "rates_as_clocks", "virtual_time",
+    "ratio_brackets", "effects",      "streaks",          "candidate_batches", "weighted_sums",   "prefetching",
+    "undoing",        "age_tables",
 });
 
 // All are on at first.

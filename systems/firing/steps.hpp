@@ -59,7 +59,7 @@ void run_steps(const Net& net, const std::vector<Step>& steps, std::size_t row, 
       continue;
     }
     if (!step.needs.empty()) effects.prepare(step);
-    if (step.kind == Step::Kind::tally) {
+    if (tallies && step.kind == Step::Kind::tally) {
       if (evaluate(step.value, state, row) != 0)
         take_value(net, step, row, evaluate(step.law.values[0], state, row), *tallies);
       continue;

@@ -23,7 +23,8 @@ double snapped(double value, double time, int digits = 14, double tolerance = 0x
   const int places = digits - 1 - (binary_exponent * 1233 >> 12);  // 1233 / 4096 is log10(2)
   const double scale = powers[places < 22 ? places : 22];
   const double decimal = std::rint(value * scale) / scale;
-  return std::abs(decimal - value) <= tolerance * time ? decimal : value;
+  const std::array choices{value, decimal};  // a branch could not be predicted
+  return choices[std::abs(decimal - value) <= tolerance * time];
 }
 
 }  // namespace

@@ -57,10 +57,10 @@ std::vector<double> poisson_distribution(double mean) {
 
 }  // namespace
 
-LaneAction plan_action(const Net& net, LaneGraph& g, const Family& family, std::uint32_t row) {
+LaneAction plan_action(const Net& net, LaneGraph& g, const std::vector<Step>& steps, std::uint32_t row) {
   LaneAction action;
   std::vector<LaneStatement>& statements = action.statements;
-  unroll(family.actions, row, statements);
+  unroll(steps, row, statements);
   const auto cheap = [&](const LaneStatement& statement) { return is_cheap(net, g, statement); };
   if (statements.size() > most_statements || !std::all_of(statements.begin(), statements.end(), cheap)) return {};
   for (LaneStatement& statement : statements) {

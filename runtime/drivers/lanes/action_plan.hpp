@@ -21,6 +21,6 @@ struct LaneAction {
   bool assigns_parameter = false;
 };
 
-LaneAction plan_action(const Net& net, LaneGraph& graph, const Family& family, std::uint32_t row);
+LaneAction plan_action(const Net& net, LaneGraph& graph, const std::vector<Step>& steps, std::uint32_t row);
 
 }  // namespace clockrace

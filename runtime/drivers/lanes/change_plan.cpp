@@ -47,15 +47,6 @@ bool scattering_pays(const LanePlan& plan) {
   return plan.delays.empty() && saved > plan.outcomes.size() + 24 * (plan.moves.each + 2);
 }
 
-Taking taking(const Family& family, std::uint32_t row, std::uint32_t slot) {
-  for (std::uint32_t a = 0; a < family.arcs.size(); ++a) {
-    if (family.arcs[a].change[row] >= 0 || family.arcs[a].place[row] != slot) continue;
-    if (a == family.per) return Taking::own;
-    return family.take == Take::random ? Taking::random : family.take == Take::oldest ? Taking::oldest : Taking::newest;
-  }
-  return Taking::nothing;
-}
-
 // A row that each outcome sets to value(outcome), or to 0 if nothing fires.
 template <class Value>
 RowChanges told_in(Row row, const LanePlan& plan, Value value) {
@@ -81,6 +72,15 @@ std::vector<Row> slots_read(const Net& net, const LanePlan& plan) {
 
 }  // namespace
 
+Taking taking(const Family& family, std::uint32_t row, std::uint32_t slot) {
+  for (std::uint32_t a = 0; a < family.arcs.size(); ++a) {
+    if (family.arcs[a].change[row] >= 0 || family.arcs[a].place[row] != slot) continue;
+    if (a == family.per) return Taking::own;
+    return family.take == Take::random ? Taking::random : family.take == Take::oldest ? Taking::oldest : Taking::newest;
+  }
+  return Taking::nothing;
+}
+
 void plan_changes(const Net& net, LaneGraph& g, LanePlan& plan) {
   std::vector<RowChanges> rows = count_changes(net, plan);
   plan.moves = list_moves(rows, g);
@@ -97,7 +97,8 @@ void plan_changes(const Net& net, LaneGraph& g, LanePlan& plan) {
     rows.push_back(told_in(place.taking = g.add_rows(), plan, [&](std::size_t o) { return place.takings[o]; }));
   }
   std::vector<std::uint8_t>& acts = plan.moves.acts = {false};
-  for (std::size_t o = 1; o < plan.outcomes.size(); ++o) acts.push_back(!family_of(o).actions.empty());
+  for (std::size_t o = 1; o < plan.outcomes.size(); ++o)
+    acts.push_back(!family_of(o).actions.empty() || (plan.queues && !plan.queues->firings[o].empty()));
   if (std::count(acts.begin(), acts.end(), true))
     rows.push_back(told_in(plan.acts = g.add_rows(), plan, [&](std::size_t o) { return acts[o]; }));
   for (const Selection& selection : {plan.hazard_selection, plan.immediate_selection})
@@ -112,6 +113,7 @@ void plan_changes(const Net& net, LaneGraph& g, LanePlan& plan) {
 }
 
 void plan_lone_steps(const Net& net, LanePlan& plan) {
+  if (plan.queues) return;
   LonePlan& lone = plan.lone;
   lone.recalls = net.shortcuts.has(Shortcut::marking_cache) && !plan.integrates_in_time && plan.thinned.empty() &&
                  plan.jumps.empty();

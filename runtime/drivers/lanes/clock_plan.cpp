@@ -56,6 +56,12 @@ void add_clock_rows(const Net& net, LaneGraph& g, LanePlan& plan) {
   plan.clocks.first = g.layout.count;
   for (LaneDelay& delay : plan.delays) {
     const Family& family = net.families[delay.instance.family];
+    if (plan.queues && family.per != none) {
+      delay.can_tie = family.law.form->can_tie();
+      const Row shown = delay.can_tie ? 2 : 1;
+      delay.running = {g.add_rows(shown), shown};
+      continue;
+    }
     const auto count = static_cast<Row>(std::max(1.0, most_clocks(net, delay.instance)));
     delay.running = {g.add_rows(count), count};
     describe(family, delay, plan.clocked);

@@ -32,10 +32,8 @@ double count_instances(const Net& net) {
 }
 
 std::string obstacle_in(const Family& family) {
-  if (family.reads_waited || family.reads_mark) return "reads `waited` or `mark`";
+  if (family.reads_mark) return "reads `mark`";
   if (family.timing != Timing::delay) return "";
-  if (may_be_nan(family.servers)) return "has `servers` that must be checked";
-
   if (family.law.uses & uses::changing) return "has a law that changes";
   if (!family.speed.empty() || !family.hazard_ratio.empty() || !family.age.empty() || family.memory.has_token_age)
     return "has `speed`, `hazard_ratio`, `age` or `memory = \"continue\"`";
@@ -72,6 +70,7 @@ std::string obstacle_to_lane_clocks(const Net& net) {
   const std::vector<bool> assigned = assigned_blocks(net);
   for (const Family& family : net.families) {
     if (const std::string obstacle = obstacle_in(family); !obstacle.empty()) return "'" + family.name + "' " + obstacle;
+    if (family.reads_waited) return "'" + family.name + "' reads `waited`";
     if (family.per == none) continue;
     const std::uint32_t block = family.arcs[family.per].place.block;
     clocked[block] = true;
@@ -109,7 +108,7 @@ double cost_of_step(const LanePlan& plan) {
 // The sparse driver is quickest with clocks whose tokens have no more to them than a firing time.
 double cost_of_sparse_event(const Net& net, const LanePlan& plan) {
   const auto plain = [&](const LaneDelay& delay) {
-    return !delay.can_suspend && net.families[delay.instance.family].servers.empty();
+    return delay.queue == none && !delay.can_suspend && net.families[delay.instance.family].servers.empty();
   };
   return !plan.delays.empty() && std::all_of(plan.delays.begin(), plan.delays.end(), plain) ? 28 : 60;
 }
@@ -141,24 +140,33 @@ bool has_too_many_instances(const Net& net) { return count_instances(net) > most
 std::string obstacle_to_lanes(const Net& net) {
   if (!net.shortcuts.has(Shortcut::lanes)) return "the lanes are switched off";
   if (has_too_many_instances(net)) return "the net is large";
-  if (net.follows_tokens()) return "its tokens are told apart";
   // A lane looks at all that are due before each of them fires.
   if (static_cast<double>(most_due_together(net)) > most_instances) return "many `at` firings are due together";
-  double instances = count_instances(net);
-  if (std::string obstacle = obstacle_to_lane_clocks(net); !obstacle.empty()) return obstacle;
-  for (std::uint32_t f = 0; f < net.families.size(); ++f) {
-    const Family& family = net.families[f];
+  for (const Family& family : net.families) {
+    if (family.timing == Timing::delay && may_be_nan(family.servers))
+      return "'" + family.name + "' has `servers` that must be checked";
+    if (const std::string obstacle = obstacle_in(family); family.per == none && !obstacle.empty())
+      return "'" + family.name + "' " + obstacle;
     if (family.timing == Timing::immediate && (family.priority.uses() & ~uses::row))
       return "the priority of '" + family.name + "' varies";
     for (std::uint32_t row = 0; row < family.rows && family.timing != Timing::at; ++row) {
       for (const Arc& arc : family.arcs)
         if (std::abs(arc.change[row]) > 0x1p31) return "'" + family.name + "' moves very many tokens";
-      if (family.timing == Timing::delay && (instances += most_clocks(net, {f, row})) > most_instances)
-        return "'" + family.name + "' may run many clocks";
     }
   }
   if (const Family* sharp = find_sharp_delay(net))
     return "the clocks of '" + sharp->name + "' may fire closer together than times near `until` can tell";
+  return "";
+}
+
+std::string obstacle_to_clock_rows(const Net& net) {
+  if (net.follows_tokens()) return "its tokens are told apart";
+  if (std::string obstacle = obstacle_to_lane_clocks(net); !obstacle.empty()) return obstacle;
+  double instances = count_instances(net);
+  for (std::uint32_t f = 0; f < net.families.size(); ++f)
+    for (std::uint32_t row = 0; net.families[f].timing == Timing::delay && row < net.families[f].rows; ++row)
+      if ((instances += most_clocks(net, {f, row})) > most_instances)
+        return "'" + net.families[f].name + "' may run many clocks";
   return "";
 }
 

@@ -9,6 +9,8 @@ bool has_too_many_instances(const Net& net);
 
 // What keeps the net off the lanes, or "".
 std::string obstacle_to_lanes(const Net& net);
+// The same for keeping its tokens' clocks in rows. Queues may serve where those do not.
+std::string obstacle_to_clock_rows(const Net& net);
 
 // Whether a step, with all its clocks and the whole of plan.before, costs more than the sparse driver would spend on
 // what one firing changes. The plan has this many rows so far.

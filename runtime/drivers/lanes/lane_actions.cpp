@@ -15,18 +15,18 @@ void LaneDriver::act_all(LaneMask lanes) {
 }
 
 void LaneDriver::act_alike(LaneMask lanes, std::size_t outcome) {
+  if (plan_.queues) return move_tokens(lanes, outcome);
   const Instance instance = plan_.outcomes[outcome];
-  const LaneAction& action = plan_.actions[outcome];
-  if (action.statements.empty()) return for_each_live(lanes, [&](std::size_t lane) { act(lane, instance); });
+  run_action(lanes, instance, plan_.actions[outcome], net_.families[instance.family].actions, instance.row);
+}
+
+void LaneDriver::run_action(LaneMask lanes, Instance instance, const LaneAction& action, const std::vector<Step>& steps,
+                            std::uint32_t row) {
+  if (action.statements.empty())
+    return for_each_blamed(lanes, instance, [&](std::size_t lane) { act(lane, steps, row); });
   for (const LaneStatement& statement : action.statements) {
     table_.run(statement.program);
-    for_each_live(lanes, [&](std::size_t lane) {
-      try {
-        store(statement, lane);
-      } catch (const PathFailure& failure) {
-        throw blame(net_, instance, failure);
-      }
-    });
+    for_each_blamed(lanes, instance, [&](std::size_t lane) { store(statement, lane); });
   }
   if (action.assigns_parameter)
     for_each_live(lanes, [&](std::size_t lane) { refresh(net_, plan_.reassigned, table_.state(lane)); });
@@ -58,9 +58,10 @@ void LaneDriver::act_alike(LaneMask lanes, std::size_t outcome) {
   }
 }
 
-void LaneDriver::act(std::size_t lane, Instance instance) {
-  const State state = table_.state(lane);
-  if (run_actions(net_, instance, state, own(lane).variates, own(lane).tallies)) refresh(net_, plan_.reassigned, state);
+void LaneDriver::act(std::size_t lane, const std::vector<Step>& steps, std::uint32_t row) {
+  PlainEffects effects{net_, table_.state(lane)};
+  run_steps(net_, steps, row, effects.state, own(lane).variates, effects, own(lane).tallies);
+  if (effects.assigned_parameter) refresh(net_, plan_.reassigned, effects.state);
   bring_review_forward(lane);
 }
 

@@ -93,7 +93,11 @@ void LaneDriver::fire_scheduled(std::size_t lane, Instance instance) {
   for (const Arc& arc : net_.families[instance.family].arcs) state[arc.place[instance.row]] += arc.change[instance.row];
   ++state[plan_.watch.events];
   if (EventLog* log = log_.of(lane)) log->add(state[slot::time], instance.family, instance.row, -1);
-  act(lane, instance);
+  try {
+    act(lane, net_.families[instance.family].actions, instance.row);
+  } catch (const PathFailure& failure) {
+    throw blame(net_, instance, failure);
+  }
 }
 
 Instance LaneDriver::pending_outcome(std::size_t lane) {

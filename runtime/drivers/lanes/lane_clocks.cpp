@@ -10,7 +10,7 @@ double spell_so_far(const LaneDelay& delay, Row rank, State state, double now) {
 }
 
 double clocks_due(const LaneDelay& delay, State state) {
-  const auto running = static_cast<Row>(state[delay.running.used]);
+  const auto running = static_cast<Row>(std::min<double>(state[delay.running.used], delay.running.count));
   const double now = state[slot::time];
   int due = 0;
   for (Row rank = 0; rank < running; ++rank) {
@@ -126,19 +126,25 @@ void LaneClocks::restore(const ReplicateState& saved, State state, Variates& var
 
 void LaneClocks::enter_tie(State state, TieBreak& ties, Variates& variates) {
   for (std::uint32_t d = 0; d < plan_.delays.size(); ++d) {
-    const double due = clocks_due(plan_.delays[d], state);
+    const LaneDelay& delay = plan_.delays[d];
+    const bool has_hidden = delay.queue != none && delay.can_tie;
+    const double due = has_hidden ? queues[delay.queue].count_due(delay.line, state) : clocks_due(delay, state);
     if (due == 0) continue;
-    const TieRank rank = tie_rank(net_, plan_.delays[d].instance, state);
+    const TieRank rank = tie_rank(net_, delay.instance, state);
     ties.push(d, rank.priority, rank.weight, variates.exponential() / due);
   }
 }
 
 void LaneClocks::win_tie(const LaneDelay& delay, State state, Variates& variates) {
+  state[plan_.changes.forced] = delay.outcome;
+  if (delay.queue != none) {
+    if (delay.can_tie) queues[delay.queue].choose_due(delay.line, variates);
+    return;
+  }
   auto skipped = static_cast<int>(variates.uniform() * clocks_due(delay, state));
   Row row = delay.running.first;
   while ((skipped -= state[row] == state[slot::time]) >= 0) ++row;
   state[plan_.clocks.position] = row - plan_.clocks.first;
-  state[plan_.changes.forced] = delay.outcome;
 }
 
 // That of the clock's own token, or else the first input that loses a token and is, or is indexed with, a place with

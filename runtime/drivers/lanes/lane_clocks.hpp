@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/runtime/drivers/lanes/lane_plan.hpp>
+#include <clockrace/runtime/drivers/lanes/lane_queue.hpp>
 #include <clockrace/runtime/drivers/lanes/token_numbers.hpp>
 #include <clockrace/systems/clocks/clock_likelihood.hpp>
 #include <clockrace/systems/clocks/draw_buffer.hpp>
@@ -30,7 +31,11 @@ class LaneClocks {
   };
 
   LaneClocks(const Net& net, const LanePlan& plan, Shared& shared)
-      : buffers_(plan.delays.size()), shared_(shared), net_(net), plan_(plan) {}
+      : buffers_(plan.delays.size()), shared_(shared), net_(net), plan_(plan) {
+    if (plan.queues) queues = std::vector<LaneQueue>(plan.queues->queues.begin(), plan.queues->queues.end());
+  }
+
+  std::vector<LaneQueue> queues;  // beside QueuePlan::queues
 
   void reset(State state, bool logged);
 
@@ -45,13 +50,17 @@ class LaneClocks {
     start(delay, rank, now, state, variates);
   }
 
-  // Gives a token a new clock.
-  [[gnu::always_inline]] void start(const LaneDelay& delay, std::size_t rank, double now, State state,
-                                    Variates& variates) {
+  [[gnu::always_inline]] double draw(const LaneDelay& delay, State state, Variates& variates) {
     DrawBuffer& buffer = buffers_[delay.number];
     if (buffer.empty()) [[unlikely]]
       buffer_with_law(delay, state).refill(variates);
-    const double duration = buffer.take();
+    return buffer.take();
+  }
+
+  // Gives a token a new clock.
+  [[gnu::always_inline]] void start(const LaneDelay& delay, std::size_t rank, double now, State state,
+                                    Variates& variates) {
+    const double duration = draw(delay, state, variates);
     if (delay.memory.keeps_duration) {
       state[delay.memories.first + rank] = duration;
       if (delay.memories.beside) state[delay.memories.beside + rank] = 0;

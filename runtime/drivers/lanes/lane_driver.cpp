@@ -19,6 +19,7 @@ LaneDriver::LaneDriver(const Net& net, const LanePlan& plan)
 void LaneDriver::open(std::size_t replicates) {
   RowDriver::open(replicates);
   log_.clear();
+  aside_ = 0;
   own_.reserve(width_);
   while (own_.size() < width_) own_.push_back({{net_, plan_, shared_clocks_}, Schedule(net_), {}, Variates()});
 }
@@ -42,6 +43,26 @@ void LaneDriver::park_single_steps(std::size_t lane) {
   at(slot::time, lane) = 0;
   at(plan_.watch.target, lane) = at(plan_.watch.review_at, lane) = infinity;
   if (plan_.window.width) at(plan_.window.width, lane) = at(plan_.window.start, lane) = at(plan_.window.end, lane) = 0;
+}
+
+void LaneDriver::set_aside(LaneMask lanes) {
+  const Row rows = plan_.rows_of_a_step();
+  aside_rows_.resize(std::size_t{rows} * width_);
+  for_each_lane(lanes, [&](std::size_t lane) {
+    for (Row row = 0; row < rows; ++row) aside_rows_[lane * rows + row] = at(row, lane);
+    park_single_steps(lane);
+  });
+  aside_ |= lanes;
+  live_ &= ~lanes;
+}
+
+void LaneDriver::bring_back() {
+  const Row rows = plan_.rows_of_a_step();
+  for_each_lane(aside_, [&](std::size_t lane) {
+    for (Row row = 0; row < rows; ++row) at(row, lane) = aside_rows_[lane * rows + row];
+  });
+  window_is_new_ |= aside_ != 0;
+  live_ |= std::exchange(aside_, 0);
 }
 
 void LaneDriver::begin(std::size_t lane, const PathStart& start, double events) {
@@ -68,6 +89,7 @@ void LaneDriver::begin(std::size_t lane, const PathStart& start, double events) 
 
 void LaneDriver::start(std::size_t lane, const PathStart& start) {
   begin(lane, start, 0);
+  if (plan_.queues) fill_queues(lane);
   if (!plan_.next_at) return;
   own(lane).schedule.start(table_.state(lane));
   at(plan_.next_at, lane) = own(lane).schedule.next();
@@ -104,6 +126,7 @@ void LaneDriver::close(std::size_t lane, double time, Status status) {
 void LaneDriver::advance() {
   constexpr int most_steps = 16;
   if (has_leaping_) return advance_with_leaps();
+  if (plan_.queues) return advance_with_queues();
   if (width_ == 1 && (plan_.lone.forecasts || plan_.lone.recalls)) {
     bool done = false;
     guarded(0, [&] { done = choice_.forecasts() ? forecast_steps() : recall_steps(); });
@@ -140,7 +163,8 @@ void LaneDriver::step_all(LaneMask leaping) {
   table_.run(plan_.after_firing);
   if (!plan_.delays.empty()) move_clocks();
   if (log_.is_used()) {
-    const LaneMask fired = live_ & ~kernels.equal(plan_.outcome, 0, rows);
+    LaneMask fired = live_ & ~kernels.equal(plan_.outcome, 0, rows);
+    if (plan_.queues && plan_.acts) fired &= ~kernels.equal(plan_.acts, 1, rows);  // move_tokens() logs those
     if (plan_.clocked.empty())
       log_.add(table_, fired, plan_.outcome, plan_.outcomes.data());
     else
@@ -202,6 +226,10 @@ LaneMask LaneDriver::start_plain_clocks(const LaneDelay& delay, LaneMask lanes) 
   const LaneKernels& kernels = table_.kernels();
   double* rows = table_.rows();
   for (const LaneDelay& delay : plan_.delays) {
+    if (delay.queue != none) {
+      serve(delay);
+      continue;
+    }
     if (delay.can_suspend) {
       if (delay.memory.keeps_duration || delay.has_likelihood)
         for_each_live(kernels.less(delay.wanted, delay.running.used, rows), [&](std::size_t lane) {
@@ -214,6 +242,7 @@ LaneMask LaneDriver::start_plain_clocks(const LaneDelay& delay, LaneMask lanes) 
         own(lane).clocks.run_next(delay, at(slot::time, lane), table_.state(lane), own(lane).variates);
       });
   }
+  if (plan_.queues && plan_.queues->bad_speed) find_real_times();
   kernels.earliest(plan_.clocks, rows);
 }
 

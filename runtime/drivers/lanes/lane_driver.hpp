@@ -29,10 +29,22 @@ class LaneDriver final : public RowDriver {
     InstantWatch instant;
     Variates variates;
     TallySheet* tallies = nullptr;
+    std::int64_t token_number = 0;  // of the first that the firing took from a queue
   };
 
   Seat& own(std::size_t lane) { return own_[seats_[lane]]; }
   Instance outcome_in(Row row, std::size_t lane) { return plan_.outcomes[static_cast<std::size_t>(at(row, lane))]; }
+
+  template <class Code>
+  void for_each_blamed(LaneMask lanes, Instance instance, Code code) {
+    for_each_live(lanes, [&](std::size_t lane) {
+      try {
+        code(lane);
+      } catch (const PathFailure& failure) {
+        throw blame(net_, instance, failure);
+      }
+    });
+  }
 
   // In lane_driver.cpp: a path from its start to its end.
   void open(std::size_t replicates) override;
@@ -58,6 +70,20 @@ class LaneDriver final : public RowDriver {
   bool pass_target(std::size_t lane);
   double area(std::size_t lane, const LaneIntegral& integral, double to);
 
+  // Lanes that are set aside go on computing, as empty lanes do, and then they get their rows back.
+  void set_aside(LaneMask lanes);
+  void bring_back();
+
+  // In lane_queues.cpp.
+  void advance_with_queues();
+  LaneMask crowded_out();
+  void fill_queues(std::size_t lane);
+  void serve(const LaneDelay& delay);
+  void find_real_times();
+  void move_tokens(LaneMask lanes, std::size_t outcome);
+  void dequeue(LaneMask lanes, const QueuePlan::Take& take, bool is_named);
+  void enqueue(std::size_t lane, const QueuePlan::Give& give);
+
   // In lane_leaps.cpp.
   void advance_with_leaps();
   void step_singles(LaneMask leaping);
@@ -66,8 +92,10 @@ class LaneDriver final : public RowDriver {
   // In lane_actions.cpp: `do`, after the firing.
   void act_all(LaneMask lanes);
   void act_alike(LaneMask lanes, std::size_t outcome);
+  void run_action(LaneMask lanes, Instance instance, const LaneAction& action, const std::vector<Step>& steps,
+                  std::uint32_t row);
   void store(const LaneStatement& statement, std::size_t lane);
-  void act(std::size_t lane, Instance instance);
+  void act(std::size_t lane, const std::vector<Step>& steps, std::uint32_t row);
 
   // In lane_attention.cpp: what is rare. The time is that of the step's end, and the marking still that of its start.
   void attend(std::size_t lane);
@@ -99,7 +127,9 @@ class LaneDriver final : public RowDriver {
   std::optional<ExactLeaps> leaps_;
   bool has_leaping_ = false;  // some lane may
   Turns turns_;
-  std::vector<double> aside_;
+
+  LaneMask aside_ = 0;
+  std::vector<double> aside_rows_;
 
   LoneDraws draws_;
   LoneChoice choice_;

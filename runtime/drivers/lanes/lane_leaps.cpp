@@ -22,32 +22,17 @@ void LaneDriver::advance_with_leaps() {
   }
 }
 
-// The lanes that leap are put aside. As empty lanes do, they go on computing, and then they get their rows back.
 void LaneDriver::step_singles(LaneMask leaping) {
-  const Row rows = plan_.leaps->first_row;
-  aside_.resize(std::size_t{rows} * width_);
-  LaneMask put_aside = 0;
-  const auto put = [&](LaneMask lanes) {
-    for_each_lane(lanes, [&](std::size_t lane) {
-      for (Row row = 0; row < rows; ++row) aside_[lane * rows + row] = at(row, lane);
-      park_single_steps(lane);
-    });
-    put_aside |= lanes;
-    live_ &= ~lanes;
-  };
-  put(leaping);
+  set_aside(leaping);
   constexpr int most_steps = 1024;
   for (int step = 0; step < most_steps && !turns_.is_for_leaps() && live_ && !vacant_; ++step) {
-    turns_.note_step(1, share_of(live_, live_ | put_aside));
+    turns_.note_step(1, share_of(live_, live_ | aside_));
     has_leaping_ = false;
     step_all();
-    if (has_leaping_) put(live_ & leaps_->leaping());
+    if (has_leaping_) set_aside(live_ & leaps_->leaping());
   }
-  for_each_lane(put_aside, [&](std::size_t lane) {
-    for (Row row = 0; row < rows; ++row) at(row, lane) = aside_[lane * rows + row];
-  });
-  live_ |= put_aside;
-  has_leaping_ = window_is_new_ = true;
+  bring_back();
+  has_leaping_ = true;
 }
 
 void LaneDriver::leap(LaneMask leaping) {

@@ -33,17 +33,19 @@ class Planner {
     g_.folds_tuned = true;  // so that a score changes neither the path nor the driver
     list_instances();
     add_rows();
+    if (plan_.queues) list_queues(net_, g_, plan_);
     plan_before();
     if (net_.method != Method::exact_leap && is_cheaper_sparse(net_, plan_, g_.layout.count)) return false;
     g_.folds_tuned = false;
     plan_records();
+    if (plan_.queues) plan_real_times(net_, g_, plan_);
     plan_after_draw();
     plan_changes(net_, g_, plan_);
     if (net_.functionals > 0) plan_jumps(net_, g_, plan_, known_jumps_);
     plan_after_firing();
     plan_actions();
     plan_lone_steps(net_, plan_);
-    if (may_leap(net_)) plan_leaps();
+    if (!plan_.queues && may_leap(net_)) plan_leaps();
     plan_.layout = g_.layout;
     return true;
   }
@@ -294,12 +296,14 @@ class Planner {
       const NodeId area = op(Op::select, elapsed, op(Op::multiply, g_.row(integral.integrand), elapsed), number(0));
       g_.assign(integral.slot, op(Op::add, g_.row(integral.slot), area));
     }
+    if (plan_.queues) plan_virtual_times(g_, plan_, elapsed);
     plan_.after_firing = g_.program();
   }
 
   void plan_actions() {
     for (const Instance x : plan_.outcomes)
-      plan_.actions.push_back(x.family == none ? LaneAction{} : plan_action(net_, g_, family_of(x), x.row));
+      plan_.actions.push_back(x.family == none ? LaneAction{} : plan_action(net_, g_, family_of(x).actions, x.row));
+    for (const TokenKind& kind : net_.token_kinds) plan_.queues->makers.push_back(plan_action(net_, g_, kind.steps, 0));
   }
 
   void plan_leaps() {
@@ -340,6 +344,11 @@ std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
   why_not = obstacle_to_lanes(net);
   if (!why_not.empty()) return nullptr;
   auto plan = std::make_unique<LanePlan>();
+  if (why_not = obstacle_to_clock_rows(net); !why_not.empty()) {
+    if (!fits_queues(net)) return nullptr;
+    plan->queues.emplace();
+    plan->draws_variates = true;
+  }
   if (!Planner(net, *plan).build()) {
     why_not = "a firing changes few of its many clocks or expressions";
     return nullptr;
@@ -356,7 +365,7 @@ std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
   if (plan->leaps) plan->leaps->dealing.in_time_needs = plan->scalar_needs;
   plan->reassigned = derived_parameters(net, uses::assigned);
   constexpr std::size_t cache_bytes = 48 << 10;
-  const Row rows = plan->leaps ? plan->leaps->first_row : plan->layout.count;
+  const Row rows = plan->rows_of_a_step();
   while (plan->lanes > 32 && plan->lanes * rows * sizeof(double) > cache_bytes) plan->lanes /= 2;
   return plan;
 }

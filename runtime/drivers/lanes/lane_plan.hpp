@@ -5,7 +5,7 @@
 #pragma once
 
 #include <clockrace/runtime/drivers/exact_leaps/exact_leap_plan.hpp>
-#include <clockrace/runtime/drivers/lanes/action_plan.hpp>
+#include <clockrace/runtime/drivers/lanes/queue_plan.hpp>
 #include <clockrace/runtime/drivers/rows/lane_integral.hpp>
 
 namespace clockrace {
@@ -24,10 +24,9 @@ struct LaneDelay {
   bool can_suspend = false;
   bool keeps_token = false;
   bool can_tie = false;
+  std::uint32_t queue = none, line = 0;  // if its clocks are a queue's, and the rows show only the earliest
+  Row speed = 0;
 };
-
-// How an outcome takes a token from a place with clocks.
-enum class Taking : std::uint8_t { nothing, own, random, oldest, newest };
 
 // A place whose tokens own clocks.
 struct ClockedPlace {
@@ -114,10 +113,14 @@ struct LanePlan {
   std::vector<std::uint32_t> reassigned;    // those that follow assigned parameters
 
   LonePlan lone;
+  std::optional<QueuePlan> queues;
   std::optional<ExactLeapPlan> leaps;
 
+  Row rows_of_a_step() const { return leaps ? leaps->first_row : layout.count; }  // that is not a leap
   bool draws() const { return !hazards.empty() || instant; }
 };
+
+Taking taking(const Family& family, std::uint32_t row, std::uint32_t slot);
 
 // Nothing if the net is too large for lanes to pay, or has something that they cannot do; `why_not` then says which.
 std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not);
