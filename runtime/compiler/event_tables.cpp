@@ -117,7 +117,8 @@ Term column_equals(Compilation& c, const Scope& scope, const Syntax& column, con
   }
   const Term value = bind(c, scope, other);
   if (value.axis == none) return c.apply(Op::equal, bind_column(c, scope, column, none), value);
-  return condition_of(cells, [&](std::size_t row) { return find_member(c, value.axis, cells[row]) == value[row]; });
+  const std::vector<std::optional<double>> keys = column_keys(c, scope, column, value.axis);
+  return condition_of(cells, [&](std::size_t row) { return keys[row] == value[row]; });
 }
 
 }  // namespace
@@ -146,6 +147,21 @@ Term bind_column(Compilation& c, const Scope& scope, const Syntax& column, std::
   }));
   if (axis != none && !c.axis(axis).labels.empty()) term.axis = axis;
   return term;
+}
+
+std::vector<std::optional<double>> column_keys(const Compilation& c, const Scope& scope, const Syntax& column,
+                                               std::uint32_t axis) {
+  const Cells cells = cells_of(c, scope, column);
+  std::vector<std::optional<double>> keys(cells.rows.size());
+  for (std::size_t row = 0; row < keys.size(); ++row) {
+    poll_interrupt(row);
+    if (axis == none) {
+      keys[row] = parse_either_mark(cells[row]);
+    } else {
+      keys[row] = find_member(c, axis, cells[row]);
+    }
+  }
+  return keys;
 }
 
 Term compare_column(Compilation& c, const Scope& scope, const Syntax& comparison) {

@@ -16,6 +16,10 @@ Term bind_column(Compilation& c, const Scope& scope, const Syntax& column, std::
 // The same as positions in the set.
 PositionColumn bind_column_index(Compilation& c, const Scope& scope, const Syntax& column, std::uint32_t axis);
 
+// For a comparison with an index: each cell's position among the labels of `axis`, or else its number, if it has one.
+std::vector<std::optional<double>> column_keys(const Compilation& c, const Scope& scope, const Syntax& column,
+                                               std::uint32_t axis);
+
 // == or != with a column on either side, whose cells may then be labels.
 Term compare_column(Compilation& c, const Scope& scope, const Syntax& comparison);
 

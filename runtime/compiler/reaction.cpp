@@ -5,6 +5,7 @@
 #include <clockrace/runtime/compiler/draws.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/table_joins.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/runtime/compiler/waits.hpp>
 
@@ -215,7 +216,7 @@ void forget_names(Locals& locals, const Statement& statement) {
 void bind_statement(Compilation& c, const Scope& scope, const Statement& statement) {
   if (statement.target.kind == Syntax::Kind::list) return bind_parts(c, scope, statement);
   if (statement.kind != Statement::Kind::loop) return bind_assignment(c, scope, statement);
-  Expansion turns = expand(c, scope, statement.bindings);
+  Expansion turns = expand_where(c, scope, statement.bindings, statement.value);
   Step loop{.kind = Step::Kind::loop};
   Scope inner = scope.over(turns.domain);
   inner.steps = &loop.body;

@@ -3,6 +3,7 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/table_joins.hpp>
 
 #include <fmt/format.h>
 
@@ -112,10 +113,12 @@ Term bind_sum(Compilation& c, const Scope& scope, const Syntax& sum) {
       std::any_of(names.begin(), names.end(), [&](const std::string& name) { return scope.local(name); });
   return shared_sum(c, scope, sum.name + ")", free.indices.empty() && !local, [&] {
     const Keys keys = distinct_keys(c, scope, free);
-    Expansion terms = expand(c, scope.over(keys.domain), sum.bindings);
+    const Syntax always{.number = 1};
+    const Syntax& condition = sum.children.size() > 1 ? sum.children[1] : always;
+    Expansion terms = expand_where(c, scope.over(keys.domain), sum.bindings, condition);
     Scope inner = scope.over(terms.domain);
     inner.steps = nullptr;
-    Term filter = sum.children.size() > 1 ? bind_number(c, inner, sum.children[1]) : Term{1};
+    Term filter = bind_number(c, inner, condition);
     if (filter.known()) {
       if (filter.column || filter.constant == 0) terms.keep_rows(rows_where(filter, terms.domain.rows));
       filter = {1};

@@ -58,6 +58,25 @@ TEST_CASE("a column is read as its use asks", "[events]") {
   CHECK(run(model_of(moving, moves, sold)).last("sold")[0] == 9);
 }
 
+TEST_CASE("a sum or loop joins a table on a column, at the cost of the table", "[events]") {
+  std::string table = "kind,pen,n\nnote,,\n";
+  for (int row = 0; row < 20000; ++row)
+    table += "sale," + std::to_string(1 + row / 2) + "," + std::to_string(1 + row % 2) + "\n";
+  const auto joined = [](const std::string& condition, const std::string& rows) {
+    const std::string toml = R"toml(
+        sets = { pen = "1..10000", moves = { table = "t.csv" } }
+        places.P = { for = "p in pen" }
+        run.times = [1]
+        observables.total = "sum(sum(P[p] * m.n for m in moves if )toml" +
+                             condition + R"toml() for p in pen)"
+        transitions.go = { for = "p in pen", at = 1, do = ["for m in moves if )toml" +
+                             condition + ": P[p] = 10 * P[p] + m.n\"] }";
+    return run(read_model(ModelFiles{"m.toml", {{"m.toml", toml}, {"t.csv", rows}}})).last("total")[0];
+  };
+  CHECK(joined("m.kind == 'sale' and p == m.pen", table) == 10000 * 12 * 3);
+  CHECK_THROWS_WITH(joined("m.pen == p", table), ContainsSubstring("t.csv:2: '' in column 'pen' is not a number"));
+}
+
 TEST_CASE("a fault in a table of events is named with its line", "[events]") {
   const auto refused = [](const std::string& keys, const std::string& rows, const std::string& cause) {
     CHECK_THROWS_WITH(compiled(model_of(keys, moves + rows)), ContainsSubstring(cause));
