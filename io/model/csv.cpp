@@ -284,6 +284,7 @@ Table read_csv(const std::string& file, std::string_view text, std::size_t least
 
   // A comma can be in a number only as its decimal mark, once DecimalMarks has passed the table.
   Table table(file, std::move(header), true);
+  table.reserve(static_cast<std::size_t>(std::ranges::count(text, '\n')), text.size());
   DecimalMarks marks;
   while (reader.next()) {
     const std::vector<std::string_view>& cells = reader.cells();

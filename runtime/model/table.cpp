@@ -11,6 +11,14 @@ namespace clockrace {
 Table::Table(std::string file, std::vector<std::string> header, bool decimal_comma)
     : file_(std::move(file)), header_(std::move(header)), decimal_comma_(decimal_comma) {}
 
+void Table::reserve(std::size_t rows, std::size_t characters) {
+  const std::size_t cells = std::min(rows * columns(), characters);
+  text_.reserve(characters);
+  bounds_.reserve(cells + 1);
+  naturals_.reserve(cells);
+  lines_.reserve(rows);
+}
+
 std::optional<std::size_t> column_named(const Table& table, std::string_view name) {
   const auto& header = table.header();
   auto found = std::find(header.begin(), header.end(), name);

@@ -18,6 +18,8 @@ class Table {
   // With `decimal_comma`, "0,5" is a number.
   Table(std::string file, std::vector<std::string> header, bool decimal_comma = false);
 
+  // Makes room for so many rows, with so many characters in all their cells.
+  void reserve(std::size_t rows, std::size_t characters);
   // Cells are added row by row: start_row, then add_cell once for each column.
   void start_row(std::uint32_t line) { lines_.push_back(line); }
   void add_cell(std::string_view text) {

@@ -107,11 +107,13 @@ void RunKeeper::finish(ResultBlock& block) {
   ends_.resize(kept);
   for (std::size_t run = 0; run < kept; ++run) ends_[run] = block.run_ends[sources_[run]];
   block.run_ends.swap(ends_);
+  const bool in_order = std::ranges::is_sorted(sources_);
   for (std::size_t v = 0; v < layout_.paths.size(); ++v) {
     const std::size_t elements = layout_.paths[v].elements;
     std::vector<double>& unsorted = block.paths[v];
     unsorted.resize(std::max(unsorted.size(), runs * elements));
     std::fill(unsorted.data() + held * elements, unsorted.data() + runs * elements, NAN);
+    if (in_order) continue;
     values_.resize(std::max(values_.size(), kept * elements));
     for (std::size_t run = 0; run < kept; ++run) {
       const double* source = &unsorted[sources_[run] * elements];

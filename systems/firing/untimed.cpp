@@ -17,6 +17,7 @@ Untimed::Untimed(const Net& net, const SparsePlan& plan) : schedule_(net), urns_
   std::vector<Status> by_family;
   for (const Family& family : net.families)
     by_family.push_back({.scheduled = family.timing == Timing::at, .watches = is_crowded(net, family)});
+  statuses_.reserve(plan.untimed.size());
   for (const Instance instance : plan.untimed) statuses_.push_back(by_family[instance.family]);
 }
 
