@@ -5,6 +5,7 @@
 #include <clockrace/runtime/compiler/draws.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/table_joins.hpp>
 #include <clockrace/runtime/compiler/tallies.hpp>
 #include <clockrace/runtime/compiler/token_names.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
@@ -224,7 +225,7 @@ void bind_statement(Compilation& c, const Scope& scope, const Statement& stateme
   if (statement.kind == Statement::Kind::tally) return bind_tally(c, scope, statement);
   if (statement.target.kind == Syntax::Kind::list) return bind_parts(c, scope, statement);
   if (statement.kind != Statement::Kind::loop) return bind_assignment(c, scope, statement);
-  Expansion turns = expand(c, scope, statement.bindings);
+  Expansion turns = expand_where(c, scope, statement.bindings, statement.value);
   Step loop{.kind = Step::Kind::loop};
   Scope inner = scope.over(turns.domain);
   inner.steps = &loop.body;
