@@ -61,7 +61,7 @@ void run_steps(const Net& net, const std::vector<Step>& steps, std::size_t row, 
     }
     if (!step.needs.empty()) effects.prepare(step);
     if (!net.token_kinds.empty()) check_subscripts(step, state, row);
-    if (step.kind == Step::Kind::tally) {
+    if (tallies && step.kind == Step::Kind::tally) {
       if (evaluate(step.value, state, row) != 0)
         take_value(net, step, row, evaluate(step.law.values[0], state, row), *tallies);
       continue;
