@@ -1,6 +1,5 @@
 #include <clockrace/systems/firing/subscripts.hpp>
 
-#include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/messages/failure.hpp>
 
 #include <fmt/format.h>
@@ -30,11 +29,11 @@ const Node* fault_of(const Node& node, const Result& a, const Result& b, const R
 
 }  // namespace
 
-void check_subscripts(const Formula& formula, State state, std::size_t row) {
-  if (!(formula.uses() & uses::token) || std::ranges::none_of(formula.nodes, is_outside)) return;
+void check_subscripts(std::span<const Node> nodes, State state, std::size_t row) {
+  if (std::ranges::none_of(nodes, is_outside)) return;
   thread_local std::vector<Result> results;
   results.clear();
-  for (const Node& node : formula.nodes) {
+  for (const Node& node : nodes) {
     if (arity(node.op) == 0) {
       results.push_back({leaf_value(node, state, row)});
       continue;
@@ -53,12 +52,6 @@ void check_subscripts(const Net& net, Instance instance, const Formula& formula,
   } catch (const PathFailure& failure) {
     throw blame(net, instance, failure);
   }
-}
-
-void check_subscripts(const Step& step, State state, std::size_t row) {
-  check_subscripts(step.value, state, row);
-  if (step.kind == Step::Kind::assign || evaluate(step.value, state, row) == 0) return;
-  for (const Formula& argument : step.law.values) check_subscripts(argument, state, row);
 }
 
 }  // namespace clockrace

@@ -5,19 +5,30 @@
 #pragma once
 
 #include <clockrace/components/net.hpp>
+#include <clockrace/systems/expression/evaluate.hpp>
 
 #include <cmath>
+#include <span>
 
 namespace clockrace {
 
 inline Series outside_of_set(std::string set) { return {.times = {0}, .values = {NAN}, .name = std::move(set)}; }
 
+void check_subscripts(std::span<const Node> nodes, State state, std::size_t row);
+
 // Throws PathFailure if a subscript is outside its set, unless an `if` does not choose it, or the other side of an
 // `and` or `or` decides.
-void check_subscripts(const Formula& formula, State state, std::size_t row);
+inline void check_subscripts(const Formula& formula, State state, std::size_t row) {
+  if (formula.nodes.size() > 1 && (formula.uses() & uses::token)) check_subscripts(formula.nodes, state, row);
+}
 // The same for a key of a transition, which the failure then names.
 void check_subscripts(const Net& net, Instance instance, const Formula& formula, State state);
 // The same for a step's value, and for the arguments of its draw or tally if that is made.
-void check_subscripts(const Step& step, State state, std::size_t row);
+inline void check_subscripts(const Step& step, State state, std::size_t row) {
+  check_subscripts(step.value, state, row);
+  for (const Formula& argument : step.law.values)
+    if ((argument.uses() & uses::token) && evaluate(step.value, state, row) != 0)
+      check_subscripts(argument, state, row);
+}
 
 }  // namespace clockrace

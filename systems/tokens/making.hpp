@@ -24,6 +24,7 @@ void make_token(const Net& net, std::uint32_t kind, State state, Variates& varia
 
 // Of the token in its kind's own view. Throws PathFailure.
 inline double order_in(const Block& place, std::uint32_t slot, State state) {
+  check_subscripts(place.order, state, slot - place.first);
   const double order = evaluate(place.order, state, slot - place.first);
   if (std::isnan(order)) [[unlikely]]
     fail_order(place);
