@@ -38,6 +38,10 @@ bool is_cheap(const Net& net, LaneGraph& g, const LaneStatement& statement) {
   for (const std::uint32_t id : statement.step->needs)
     if (const Uses used = net.blocks[net.derived[id].block].uses; of_parameters(used) && (used & uses::assigned))
       return false;
+  // Only run_steps checks a draw's subscripts by attribute.
+  if (statement.step->kind != Step::Kind::tally)
+    for (const Formula& argument : statement.step->law.values)
+      if (argument.nodes.size() > 1 && (argument.uses() & uses::token)) return false;
   std::vector roots{g.instance(statement.step->value, statement.row)};
   if (statement.step->kind == Step::Kind::tally)
     roots.push_back(g.instance(statement.step->law.values[0], statement.row));

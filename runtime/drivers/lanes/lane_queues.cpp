@@ -9,6 +9,7 @@ namespace clockrace {
 namespace {
 
 double own_duration(const Net& net, Instance instance, const Formula& duration, State state) {
+  check_subscripts(net, instance, duration, state);
   const double value = evaluate(duration, state, instance.row);
   if (!(value >= 0 && value < infinity)) [[unlikely]]
     LawCache().of(net, instance, state);  // it throws
