@@ -49,6 +49,12 @@ struct Instance {
   auto operator<=>(const Instance&) const = default;
 };
 
+// Where the event log has the ids of the tokens that a firing needs from a place, and gives to it. They index
+// ResultLayout::id_columns.
+struct IdColumns {
+  std::uint32_t input = none, output = none;
+};
+
 // Consecutive slots that belong to one name.
 struct Block {
   enum class Kind { fixed, place, counter, parameter, derived, local };
@@ -67,6 +73,7 @@ struct Block {
 
   std::uint32_t token_kind = none;  // that a place holds, or that a view shows
   Formula order;                    // of a place's tokens, by element; it reads the kind's own view
+  IdColumns assigned_ids;           // for the tokens that a `do` takes and adds
 };
 
 // A slot for each row of a family.
@@ -151,6 +158,7 @@ struct Setup {
 struct Arc {
   SlotColumn place;
   NumberColumn need, change;
+  IdColumns ids;  // if the place holds a kind
 };
 
 // For `do`: how long a firing's token had been in a place. That is its clock's token, or else the first that it took.

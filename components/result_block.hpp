@@ -32,12 +32,19 @@ struct Failure {
 
 // One replicate's firings, in order. `instance` stays empty while all are 0, and `token` while all are -1.
 struct EventLog {
+  struct Id {
+    std::size_t event;
+    std::int64_t id;
+  };
+
   std::vector<double> time;
   std::vector<std::uint32_t> transition;  // indexes ResultLayout::transitions
   std::vector<std::uint32_t> instance;    // within that family
   // Whose clock fired, or else the token taken from a place with clocks, by its order of arrival there from 0; or -1.
   std::vector<std::int64_t> token;
   double watched_until = std::numeric_limits<double>::infinity();  // for a likelihood, if that is before the horizon
+  // Beside the first of ResultLayout::id_columns: the events that have a token there, in order.
+  std::vector<std::vector<Id>> ids;
 
   void add(double at, std::uint32_t family, std::uint32_t row, std::int64_t which) {
     if (row != 0 && instance.empty()) instance.resize(time.size());
@@ -46,6 +53,14 @@ struct EventLog {
     if (which != -1 || !token.empty()) token.push_back(which);
     time.push_back(at);
     transition.push_back(family);
+  }
+
+  // Names a token of the event that was added last. Of several in one column, the first is kept.
+  void add_id(std::uint32_t column, double id) {
+    if (column >= ids.size()) ids.resize(column + 1);
+    const std::size_t event = time.size() - 1;
+    if (ids[column].empty() || ids[column].back().event != event)
+      ids[column].push_back({event, static_cast<std::int64_t>(id)});
   }
 
   std::uint32_t instance_of(std::size_t event) const { return instance.empty() ? 0 : instance[event]; }

@@ -64,6 +64,7 @@ struct ResultLayout {
   // The numbers that a file gives its first scenario and replicate. A replay keeps those that it had in its study.
   std::uint64_t first_scenario = 0, first_replicate = 0;
   std::vector<Variable> tallies;
+  std::vector<std::string> id_columns;  // of the event log, such as "in_S" and "out_I"
 };
 
 }  // namespace clockrace

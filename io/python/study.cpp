@@ -114,6 +114,7 @@ py::dict arrays_of(RunReport& report, const ResultLayout& layout, const RunOptio
     const FamilyTexts families = family_texts(layout);
     add("events/family", {"events/family"}, texts(families.names));
     add("events/family_sets", {"events/family"}, texts(families.sets));
+    if (!layout.id_columns.empty()) add(id_column_names, {id_column_names}, texts(layout.id_columns));
   }
   for (Array& array : report.arrays) add(array.column.name, array.column.dimensions, adopt(array));
   return arrays;

@@ -3,6 +3,7 @@
 #include <clockrace/io/report/key_columns.hpp>
 #include <clockrace/io/report/read_events.hpp>
 #include <clockrace/io/report/tables.hpp>
+#include <clockrace/io/result/columns.hpp>
 
 #include <fmt/format.h>
 
@@ -75,12 +76,14 @@ class EventTable {
       sets_.emplace_back(sets.begin(), sets.end());
       indices_ = std::max(indices_, sets.size());
     }
+    if (reader.has(id_column_names))
+      for (const std::string& name : reader.labels(id_column_names)) token_columns_.push_back(name);
   }
 
   void write(RowFormat format, std::FILE* out) {
     std::vector<RowWriter::Heading> headings{{"scenario"}, {"replicate"}, {"time"}, {"transition"}};
     for (std::size_t i = 1; i <= indices_; ++i) headings.push_back({fmt::format("index_{}", i)});
-    headings.push_back({"token"});
+    for (const std::string& name : token_columns_) headings.push_back({name});
     RowWriter writer(out, format, headings);
     const std::uint64_t replicates = reader_.contents().replicates;
     const auto write_paths = [&](Range paths) {
@@ -124,7 +127,7 @@ class EventTable {
         writer.number(static_cast<double>(contents.first_replicate + replicate));
         writer.number(end);
         writer.text(end_of_path);
-        for (std::size_t blank = 0; blank < indices_ + 1; ++blank) writer.blank();
+        for (std::size_t blank = 0; blank < indices_ + token_columns_.size(); ++blank) writer.blank();
         ++open_path_;
       }
     }
@@ -151,7 +154,8 @@ class EventTable {
       writer.text(families_[family]);
       for (std::size_t i = 0; i < indices_; ++i)
         i < sets.size() ? writer.text(reader_.labels(sets[i]).at(whole(first_index + i))) : writer.blank();
-      columns.back()[row] < 0 ? writer.blank() : writer.number(columns.back()[row]);
+      for (std::size_t column = first_index + indices_; column < columns.size(); ++column)
+        columns[column][row] < 0 ? writer.blank() : writer.number(columns[column][row]);
     }
   }
 
@@ -162,6 +166,7 @@ class EventTable {
   std::uint64_t count_;
   std::vector<std::vector<std::string>> sets_;  // of each family
   std::size_t indices_ = 0;
+  std::vector<std::string> token_columns_{"token"};
   std::vector<std::pair<double, double>> times_;
   bool has_whole_paths_ = true;
   std::uint64_t open_path_ = 0;  // the first whose end has not been written

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <set>
@@ -94,6 +95,16 @@ class EventVisitor {
         std::fill_n(out, events.size(), usual);
       else
         std::copy_n((log.*member).data() + events.first, events.size(), out);
+    });
+  }
+
+  void ids(std::size_t column) {
+    by_event<std::int64_t>([&](const EventLog& log, Range events, std::int64_t* out) {
+      std::fill_n(out, events.size(), -1);
+      if (column >= log.ids.size()) return;
+      const std::vector<EventLog::Id>& ids = log.ids[column];
+      auto next = std::ranges::lower_bound(ids, events.first, {}, &EventLog::Id::event);
+      for (; next != ids.end() && next->event < events.end; ++next) out[next->event - events.first] = next->id;
     });
   }
 
@@ -217,6 +228,7 @@ void ResultColumns::add_events() {
   add_flat("transition", Type::int32);
   add_flat("instance", Type::int64);
   add_flat("token", Type::int64);
+  for (const std::string& name : layout_.id_columns) add_flat(name, Type::int64);
   std::size_t indices = 0;
   for (const TransitionLabels& family : layout_.transitions) {
     indices = std::max(indices, family.axes.size());
@@ -286,6 +298,7 @@ void ResultColumns::visit_events(const FinishedBlock& block, const Visit& visit)
   events.member<std::uint32_t>(&EventLog::transition);
   events.member<std::int64_t>(&EventLog::instance);
   events.member<std::int64_t>(&EventLog::token, -1);
+  for (std::size_t column = 0; column < layout_.id_columns.size(); ++column) events.ids(column);
   for (std::size_t i = 0; events.next() != columns_.data() + columns_.size(); ++i) {
     events.by_event<std::int32_t>([&](const EventLog& log, Range some, std::int32_t* out) {
       for (std::size_t e = some.first; e < some.end; ++e) {

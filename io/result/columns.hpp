@@ -29,6 +29,9 @@ struct FamilyTexts {
 };
 FamilyTexts family_texts(const ResultLayout& layout);
 
+// The array of strings that names the log's columns of ids. Only a model with kinds of token has it.
+inline constexpr char id_column_names[] = "events/id_column";
+
 // The paths that share the chunks of the sampled variables.
 detail::Tiling path_tiles(const ResultLayout& layout);
 

@@ -107,6 +107,7 @@ class MetadataWriter {
     const auto [names, sets] = family_texts(layout_);
     write_texts("events/family", "events/family", names);
     write_texts("events/family_sets", "events/family", sets);
+    if (!layout_.id_columns.empty()) write_texts(id_column_names, id_column_names, layout_.id_columns);
   }
 
   void write_source() {

@@ -25,6 +25,7 @@ void fields(auto& io, StudyRecord& x) {
   }
   for (Variable& variable : x.layout.paths) io(variable.share);
   if (!io.at_end()) io(x.layout.tallies);
+  if (!io.at_end()) io(x.layout.id_columns);
 }
 void fields(auto& io, Range& x) { io(x.first, x.end); }
 void fields(auto& io, Span& x) { io(x.paths, x.events); }

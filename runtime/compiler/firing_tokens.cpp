@@ -10,16 +10,22 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
+
 namespace clockrace {
+namespace {
+
+double greatest(const NumberColumn& column, std::uint32_t rows) {
+  return column.numbers ? *std::max_element(column.numbers, column.numbers + rows) : column.constant;
+}
+
+}  // namespace
 
 std::string FiringTokens::name_of(std::uint32_t arc) const {
   return place_of(arc).name + (place_of(arc).axes.empty() ? "" : "[...]");
 }
 
-double FiringTokens::most_needed(std::uint32_t arc) const {
-  const NumberColumn& need = family_.arcs[arc].need;
-  return need.numbers ? *std::max_element(need.numbers, need.numbers + family_.rows) : need.constant;
-}
+double FiringTokens::most_needed(std::uint32_t arc) const { return greatest(family_.arcs[arc].need, family_.rows); }
 
 std::vector<std::uint32_t> FiringTokens::held_inputs() const {
   std::vector<std::uint32_t> arcs;
@@ -187,6 +193,34 @@ void FiringTokens::check_moves(bool is_matched) {
   }
   for_each_step(family_.actions, [&](const Step& step) {
     for (TokenInput& input : family_.token_inputs) input.is_assigned |= input.view == step.target.block;
+  });
+}
+
+// A reaction's second input of the place I is "in2_I". The number comes first, where it cannot be part of a name.
+std::uint32_t FiringTokens::id_column(std::string_view side, std::uint32_t block, int use) {
+  const std::string name = fmt::format("{}{}_{}", side, use > 1 ? std::to_string(use) : "", c_.net.blocks[block].name);
+  std::vector<std::string>& columns = c_.net.layout.id_columns;
+  const auto column = static_cast<std::uint32_t>(std::ranges::find(columns, name) - columns.begin());
+  if (column == columns.size()) columns.push_back(name);
+  return column;
+}
+
+// An input's token is chosen even if nothing reads it. Otherwise a log would have to draw it, and so change the path.
+void FiringTokens::add_id_columns() {
+  if (family_.rows == 0) return;
+  std::map<std::uint32_t, int> inputs, outputs;  // by block
+  for (const std::uint32_t arc : held_inputs()) {
+    if (most_needed(arc) == 1) input_of(rows_, arc);
+    const std::uint32_t block = family_.arcs[arc].place.block;
+    family_.arcs[arc].ids.input = id_column("in", block, ++inputs[block]);
+  }
+  for (Arc& arc : family_.arcs)
+    if (c_.net.blocks[arc.place.block].token_kind != none && greatest(arc.change, family_.rows) > 0)
+      arc.ids.output = id_column("out", arc.place.block, ++outputs[arc.place.block]);
+  for_each_step(family_.actions, [&](const Step& step) {
+    Block& target = c_.net.blocks[step.target.block];
+    if (target.kind == Block::Kind::place && target.token_kind != none)
+      target.assigned_ids = {id_column("in", step.target.block, 1), id_column("out", step.target.block, 1)};
   });
 }
 

@@ -20,6 +20,9 @@ class FiringTokens final : public TokenNames {
   // Once the actions are bound. Fails if it is unclear which token an output gets.
   void check_moves(bool is_matched);
 
+  // Once the actions are bound. Gives the tokens their columns of the event log.
+  void add_id_columns();
+
   // The arcs that need tokens of some kind.
   std::vector<std::uint32_t> held_inputs() const;
   // Its view.
@@ -40,6 +43,7 @@ class FiringTokens final : public TokenNames {
   std::uint32_t named_input(const Scope& scope, const Syntax& place);
   std::uint32_t view_of_kind(const Scope& scope, std::uint32_t kind, const std::string& attribute);
   std::uint32_t view_of_new(const Scope& scope, std::uint32_t kind) const;
+  std::uint32_t id_column(std::string_view side, std::uint32_t block, int use);
   void check_actions(std::uint32_t kind, bool moves) const;
 
   Compilation& c_;

@@ -106,6 +106,7 @@ void lower_keys(Compilation& c, const FamilySymbol& symbol, Family& family) {
   const bool has_varying_outputs = !family.actions.empty();
   bind_actions(c, scope, symbol, family);
   tokens.check_moves(static_cast<bool>(transition.match));
+  tokens.add_id_columns();
   if (transition.trigger) bind_trigger(c, scope, transition, family);
   if (!has_varying_outputs) warn_of_false_renewal(c, scope, family);
 }

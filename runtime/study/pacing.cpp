@@ -83,9 +83,11 @@ void Pacer::record(const ResultBlock& block, double seconds) {
   wanted = std::min({wanted, growth * std::max<double>(paths, wanted_), static_cast<double>(most_)});
 
   double logged = 0;
-  for (const EventLog& log : block.logs)
+  for (const EventLog& log : block.logs) {
     logged += static_cast<double>(bytes_of(log.time) + bytes_of(log.transition) + bytes_of(log.instance) +
                                   bytes_of(log.token));
+    for (const std::vector<EventLog::Id>& column : log.ids) logged += static_cast<double>(bytes_of(column));
+  }
   if (logged > 0) {
     const double fitting = paths * log_bytes / logged;
     wanted = std::min(wanted, std::max(fitting, std::min<double>(lanes_, 4 * fitting)));

@@ -87,6 +87,16 @@ def test_a_result_is_the_same_in_memory_and_in_a_file(tmp_path, options):
         np.testing.assert_array_equal(values, held[name])
 
 
+def test_the_ids_of_tokens_are_the_same_in_memory_and_in_a_file(tmp_path):
+    model = Model.from_file(ROOT / "configs/superspreading.toml")
+    options = {"seed": 1, "replicates": 5, "until": 20, "log_events": True}
+    held = model.run(**options)
+    with model.run(output=tmp_path / "outbreak.h5", **options) as stored:
+        xr.testing.assert_equal(held, stored)
+    born = held["events.out_I"] > 0
+    assert born.any() and (held["events.in_I"][born] < held["events.out_I"][born]).all()
+
+
 def test_tallies_are_the_same_in_memory_and_in_a_file(tmp_path):
     tallies = {
         "size": {"on": ["come", "go"], "for": "i in town", "value": "luck * N[i,s]"},

@@ -126,6 +126,11 @@ void SparseReplicate::assign(std::uint32_t block, std::uint32_t slot, double val
   if (value == world.values[slot]) return;
   if (world.plan->blocks[block].first_pool && change > 0) add_tokens(block, slot, change);
   if (world.plan->blocks[block].first_pool && change < 0) take_tokens(block, slot, -change, {});
+  // Before the first event, it is the initial marking that is being set.
+  if (const IdColumns ids = world.net->blocks[block].assigned_ids; log && ids.input != none && !log->time.empty()) {
+    if (change < 0) moves.log_taken(ids.input, pool_of(block, slot));
+    if (change > 0) log->add_id(ids.output, world.values[world.net->tokens_made] - change + 1);
+  }
   set(block, slot, value);
 }
 
@@ -220,6 +225,7 @@ void SparseReplicate::fire(Instance instance, TokenId own, std::int64_t number) 
   try {
     make_moves(instance, own);
     if (log) log->add(world.now(), instance.family, instance.row, firing_.token_number);
+    if (log && world.plan_of(instance).moves_tokens) moves.log_inputs(instance);
     act(instance);
   } catch (const PathFailure& failure) {
     throw blame(*world.net, instance, failure);

@@ -58,7 +58,7 @@ TokenId TokenMoves::chosen_in(PoolId pool) const {
 double* TokenMoves::record(std::size_t carried) { return &records_[carried * lone_record_.size()]; }
 
 double* TokenMoves::carry(std::uint32_t kind, TokenId token) {
-  carried_.push_back({kind, token});
+  carried_.push_back({kind, token, token ? r_.world.tokens[token].pool : PoolId{}});
   records_.resize(std::max(records_.size(), carried_.size() * lone_record_.size()));
   return record(carried_.size() - 1);
 }
@@ -146,12 +146,38 @@ void TokenMoves::deliver(Instance instance) {
       if (world.net->blocks[move.place.block].token_kind != kind) continue;
       r_.require_room(move.place.block, move.change[instance.row]);
       for (auto left = static_cast<std::int64_t>(move.change[instance.row]); left > 0; --left) {
+        if (r_.log) log_output(instance, move.place[instance.row], record(next));
         put(move.place.block, move.place[instance.row], record(next));
         if (!is_lone) next = next_from(next + 1);
         if (left > 1) r_.clocks.drop_repeated_requests(world);
       }
     }
   }
+}
+
+void TokenMoves::log_taken(std::uint32_t column, PoolId pool) {
+  const auto first = std::ranges::find(carried_, pool, &Carried::source);
+  if (first != carried_.end())
+    r_.log->add_id(column, record(static_cast<std::size_t>(first - carried_.begin()))[view::id]);
+}
+
+void TokenMoves::log_inputs(Instance instance) {
+  const World& world = r_.world;
+  const Family& family = world.family_of(instance);
+  for (std::size_t k = 0; k < chosen_.size(); ++k) {
+    const TokenInput& input = family.token_inputs[k];
+    if (const std::uint32_t column = family.arcs[input.arc].ids.input; column != none && chosen_[k])
+      r_.log->add_id(column, world.values[world.net->blocks[input.view].first + view::id]);
+  }
+  for (const Arc& arc : family.arcs)
+    if (arc.ids.input != none && arc.change[instance.row] < 0)
+      log_taken(arc.ids.input, world.pool_at(arc.place, instance.row));
+}
+
+void TokenMoves::log_output(Instance instance, std::uint32_t slot, const double* record) {
+  for (const Arc& arc : r_.world.family_of(instance).arcs)
+    if (arc.place[instance.row] == slot && arc.change[instance.row] > 0)
+      r_.log->add_id(arc.ids.output, record[view::id]);
 }
 
 void TokenMoves::add_new(std::uint32_t block, std::uint32_t slot) {

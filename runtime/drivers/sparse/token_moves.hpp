@@ -30,6 +30,10 @@ class TokenMoves {
   void make_outputs(Instance instance);
   void deliver(Instance instance);
 
+  // These need a log, whose last event is the firing, and come after the tokens are taken.
+  void log_inputs(Instance instance);
+  void log_taken(std::uint32_t column, PoolId pool);
+
   // A token that no reaction has moved.
   void add_new(std::uint32_t block, std::uint32_t slot);
 
@@ -41,6 +45,7 @@ class TokenMoves {
   struct Carried {
     std::uint32_t kind;
     TokenId token;  // that it was, or none if it is new
+    PoolId source;
   };
 
   double* record(std::size_t carried);
@@ -48,6 +53,7 @@ class TokenMoves {
   void make(std::uint32_t kind);
   void read_view(std::uint32_t view, double* record) const;
   void keep_assigned(const TokenInput& input, TokenId token);
+  void log_output(Instance instance, std::uint32_t slot, const double* record);
   void put(std::uint32_t block, std::uint32_t slot, double* record);
   void place(std::uint32_t block, std::uint32_t slot, const double* record);
 

@@ -84,7 +84,7 @@ LeapScope find_leap_scope(const Net& net, const SparsePlan& plan) {
   for (std::size_t f = 0; f < net.families.size(); ++f) {
     const Family& family = net.families[f];
     const FamilyPlan& own = plan.families[f];
-    scope.families.push_back(has_channels(family, own) && family.actions.empty() &&
+    scope.families.push_back(has_channels(family, own) && family.actions.empty() && !own.moves_tokens &&
                              std::ranges::none_of(own.moves, is_watched));
     if (!scope.families.back()) continue;
     for (const Move& move : own.moves) {
