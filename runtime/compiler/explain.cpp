@@ -142,6 +142,7 @@ std::string law_text(const Net& net, const LawFormula& formula, std::vector<doub
   std::vector<std::string> values;
   for (const Formula& value : formula.values) values.push_back(formula_text(net, value));
   const std::string written = shortened(formula.form->text(values));
+  if (formula.uses & uses::token) return written;
   try {
     if (start.empty() && !formula.constant) start = first_state(net);
     const Law law = current_law(formula, {start.data()}, 0);

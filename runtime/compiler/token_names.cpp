@@ -47,6 +47,14 @@ Term look_up(Compilation& c, const std::string& name, const Term& key, double fi
 Term bind_attribute(Compilation& c, const Scope& scope, const Syntax& member) {
   const std::string& owner = member.children[0].name;
   if (c.net.token_kinds.empty()) fail_member(scope, member);
+  if (scope.key == "reaction")
+    scope.fail(
+        fmt::format("a reaction is the same for every token, so it cannot read {0}.{1}; to send tokens different "
+                    "ways, give the transition an index k and guard = \"{0}.{1} == k\", or change counts in `do`",
+                    owner, member.name));
+  if (scope.key == "hazard")
+    scope.fail(fmt::format("a `hazard` is the total over all tokens, so it cannot read {}.{}; write a `rate`", owner,
+                           member.name));
   if (!scope.tokens)
     scope.fail(fmt::format("{}.{} is about a single token, and only transitions, tallies and `order` are", owner,
                            member.name));

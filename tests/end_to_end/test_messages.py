@@ -101,3 +101,28 @@ def test_a_limit_on_memory_is_honoured(clockrace, limit):
 
 def test_events_of_an_unknown_format_are_called_that(clockrace):
     assert "unknown format" in clockrace("likelihood", "sir.toml", clockrace.write("e.json", "{}"), status=2).stderr
+
+
+JOBS = """
+tokens.job.size = "1 + poisson(mean=1)"
+places.Queue = { holds = "job", initial = 2 }
+places.Done = 0
+run.until = 1
+[transitions.serve]
+"""
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ('reaction = "Queue -> (job.size) Done"\nrate = 1', 'guard = "job.size == k"'),
+        ('reaction = "Queue -> Done"\nhazard = "job.size"', "write a `rate`"),
+    ],
+)
+def test_a_key_that_cannot_read_a_token_says_what_can(clockrace, keys, advice):
+    assert advice in clockrace("check", clockrace.write("m.toml", JOBS + keys), status=2).stderr
+
+
+def test_a_law_that_reads_its_token_is_not_worked_out_without_one(clockrace):
+    model = clockrace.write("m.toml", JOBS + 'reaction = "Queue -> Done"\ndelay = "exponential(mean=job.size)"')
+    assert "at first" not in clockrace("check", model).stdout
