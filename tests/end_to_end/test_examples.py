@@ -73,6 +73,34 @@ def test_every_call_is_answered_at_once_by_enough_agents(clockrace):
     assert not result["abandoned"].any()
 
 
+def tally_means(result, name):
+    """By scenario, replicate and element."""
+    return result[f"tally/{name}/sum"] / result[f"tally/{name}/count"]
+
+
+def test_the_urgent_wait_least_and_more_doctors_see_more_in_time(clockrace):
+    result = run(clockrace, "emergency_department", "-n", 5)
+    assert (np.diff(tally_means(result, "wait").mean(axis=1)) > 0).all()
+    in_time, gave_up = (tally_means(result, name) for name in ("seen_in_four_hours", "gave_up"))
+    assert (np.diff(in_time.mean(axis=1)) > 0).all()
+    assert (gave_up > 0).all() and (in_time + gave_up < 1).all()
+
+
+def test_a_dispatching_rule_changes_the_lateness_but_not_the_load(clockrace):
+    result = run(clockrace, "job_shop", "-n", 8, "--until", 2000)
+    for machine, hours in enumerate([0.98, 0.975, 0.96]):  # of an average order
+        assert_mean(result["utilisation"][:, :, -1, machine], 0.85 * hours)
+    assert tally_means(result, "flow_time").mean(axis=1).argmin() == 1
+    assert tally_means(result, "late").mean(axis=1).argmax() == 0
+
+
+def test_the_first_cases_have_negative_binomial_offspring_at_the_profiles_intervals(clockrace):
+    result = run(clockrace, "superspreading", "-n", 40, "--until", 11, "--set", "N=1e9", "--set", "seeds=100")
+    assert_mean(tally_means(result, "first_offspring"), 2.5)
+    assert_mean(result["tally/first_offspring/squares"] / 99, 2.5 + 2.5**2 / 0.2)
+    assert_mean(tally_means(result, "first_intervals"), 16 / 3)
+
+
 def test_the_age_groups_reach_their_final_sizes(clockrace):
     contacts = np.loadtxt(ROOT / "configs/data/age_contacts.csv", delimiter=",", skiprows=1, usecols=(1, 2, 3, 4))
     expected = np.ones(4)
@@ -112,9 +140,24 @@ def follow(clockrace, page):
                 assert clockrace.arrays(f"{name}.h5")["outcome/events"].any()
 
 
-@pytest.mark.parametrize("page", ["models.md", "indices.md", "tallies.md", "architecture.md"])
+@pytest.mark.parametrize("page", ["models.md", "indices.md", "tokens.md", "tallies.md", "architecture.md"])
 def test_a_page_can_be_followed(clockrace, page):
     follow(clockrace, page)
+
+
+def test_the_queues_of_the_manual_have_their_known_means(clockrace):
+    follow(clockrace, "queues.md")
+    result = clockrace.arrays("priority.toml.h5")
+    urgent, total = 0.18, 0.6  # loads; with a service time of 1, the mean work left of a job in hand is half the load
+    free = np.array([1 - urgent, (1 - urgent) * (1 - total)])
+    expected = {
+        "at_desk": 1 + total / 2 / free,
+        "at_bench": np.array([1, 1 / (1 - urgent)]) + np.array([urgent, total]) / 2 / free,
+    }
+    for name, stays in expected.items():
+        for rank, stay in enumerate(stays):
+            assert_mean(tally_means(result, name)[0, :, rank], stay)
+    assert (clockrace.arrays("oven.toml.h5")["tally/stay/count"] % 4 == 0).all()
 
 
 def test_the_tutorial_finds_what_it_says(clockrace):
