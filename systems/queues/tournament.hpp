@@ -12,15 +12,21 @@ namespace clockrace {
 class Tournament {
  public:
   // It keeps its size.
-  void clear() { std::ranges::fill(nodes_, Node{}); }
+  void clear() {
+    std::ranges::fill(keys_, Node{}.key);
+    std::ranges::fill(tags_, Node{}.tag);
+  }
 
   // To a power of two, from 2 on.
   void grow(std::size_t size) {
-    const std::vector<Node> leaves(nodes_.begin() + static_cast<std::ptrdiff_t>(size_), nodes_.end());
-    nodes_.assign(2 * size, {});
-    size_ = size;
-    std::ranges::copy(leaves, nodes_.begin() + static_cast<std::ptrdiff_t>(size));
-    for (std::size_t k = size; k-- > 1;) nodes_[k] = winner(nodes_[2 * k], nodes_[2 * k + 1]);
+    Tournament larger;
+    larger.size_ = size;
+    larger.keys_.resize(2 * size);
+    larger.tags_.resize(2 * size);
+    larger.clear();
+    for (std::size_t k = 0; k < size_; ++k) larger.put(size + k, at(size_ + k));
+    for (std::size_t k = size; k-- > 1;) larger.put(k, winner(larger.at(2 * k), larger.at(2 * k + 1)));
+    *this = std::move(larger);
   }
 
   // Of equal keys, that with the lower rank wins.
@@ -30,12 +36,12 @@ class Tournament {
   [[gnu::always_inline]] void erase(std::uint32_t index) { replay(index, {}); }
 
   // It must not be empty.
-  std::uint32_t first() const { return static_cast<std::uint32_t>(nodes_[1].tag); }
+  std::uint32_t first() const { return static_cast<std::uint32_t>(tags_[1]); }
   // Infinity where there is none.
-  double least() const { return number(nodes_[1].key); }
+  double least() const { return number(keys_[1]); }
   double second_least() const {
     std::uint64_t key = Node{}.key;
-    for (std::size_t k = size_ + (first() & (size_ - 1)); k > 1; k /= 2) key = std::min(key, nodes_[k ^ 1].key);
+    for (std::size_t k = size_ + (first() & (size_ - 1)); k > 1; k /= 2) key = std::min(key, keys_[k ^ 1]);
     return number(key);
   }
 
@@ -58,19 +64,26 @@ class Tournament {
     using Pair = unsigned __int128;
     const std::uint64_t takes_b =
         -static_cast<std::uint64_t>((Pair{b.key} << 64 | b.tag) < (Pair{a.key} << 64 | a.tag));
-    return {a.key ^ ((a.key ^ b.key) & takes_b), a.tag ^ ((a.tag ^ b.tag) & takes_b)};
+    return {std::min(a.key, b.key), a.tag ^ ((a.tag ^ b.tag) & takes_b)};
+  }
+
+  Node at(std::size_t k) const { return {keys_[k], tags_[k]}; }
+  void put(std::size_t k, Node node) {
+    keys_[k] = node.key;
+    tags_[k] = node.tag;
   }
 
   [[gnu::always_inline]] void replay(std::uint32_t index, Node node) {
-    Node* nodes = nodes_.data();
     for (std::size_t k = size_ + index; k > 1; k /= 2) {
-      nodes[k] = node;
-      node = winner(node, nodes[k ^ 1]);
+      put(k, node);
+      node = winner(node, at(k ^ 1));
     }
-    nodes[1] = node;
+    put(1, node);
   }
 
-  std::vector<Node> nodes_;  // the children of node k are 2 k and 2 k + 1
+  // The children of node k are 2 k and 2 k + 1. Side by side, a key and its tag would be moved through a vector
+  // register.
+  std::vector<std::uint64_t> keys_, tags_;
   std::size_t size_ = 0;
 };
 

@@ -81,6 +81,8 @@ class LaneDriver final : public RowDriver {
   void serve(const LaneDelay& delay);
   void find_real_times();
   void move_tokens(LaneMask lanes, std::size_t outcome);
+  void log_taken(std::size_t lane, std::size_t outcome);
+  void log_id(std::size_t lane, std::uint32_t column, Row view);
   void dequeue(LaneMask lanes, const QueuePlan::Take& take, bool is_named);
   void enqueue(std::size_t lane, const QueuePlan::Give& give);
 

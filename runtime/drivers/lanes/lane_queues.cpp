@@ -93,15 +93,24 @@ void LaneDriver::dequeue(LaneMask lanes, const QueuePlan::Take& take, bool is_na
   });
 }
 
+void LaneDriver::log_id(std::size_t lane, std::uint32_t column, Row view) {
+  if (EventLog* log = log_.of(lane); log && column != none) log->add_id(column, at(view + view::id, lane));
+}
+
+void LaneDriver::log_taken(std::size_t lane, std::size_t outcome) {
+  EventLog* log = log_.of(lane);
+  if (!log) return;
+  const std::vector<QueuePlan::Take>& takes = plan_.queues->firings[outcome].takes;
+  const Instance instance = plan_.outcomes[outcome];
+  log->add(at(slot::time, lane), instance.family, instance.row, takes.empty() ? -1 : own(lane).token_number);
+  for (const QueuePlan::Take& take : takes) log_id(lane, take.id_column, take.view);
+}
+
 void LaneDriver::move_tokens(LaneMask lanes, std::size_t outcome) {
   const QueuePlan::Firing& firing = plan_.queues->firings[outcome];
   const Instance instance = plan_.outcomes[outcome];
   for (const QueuePlan::Take& take : firing.takes) dequeue(lanes, take, &take == firing.takes.data());
-  if (log_.is_used())
-    for_each_lane(lanes, [&](std::size_t lane) {
-      const std::int64_t token = firing.takes.empty() ? -1 : own(lane).token_number;
-      if (EventLog* log = log_.of(lane)) log->add(at(slot::time, lane), instance.family, instance.row, token);
-    });
+  if (log_.is_used()) for_each_lane(lanes, [&](std::size_t lane) { log_taken(lane, outcome); });
   for (const std::uint32_t kind : firing.made) {
     const Row id = net_.blocks[net_.token_kinds[kind].view].first + view::id;
     for_each_lane(lanes, [&](std::size_t lane) { at(id, lane) = ++at(net_.tokens_made, lane); });
@@ -110,7 +119,10 @@ void LaneDriver::move_tokens(LaneMask lanes, std::size_t outcome) {
   const Family& family = net_.families[instance.family];
   if (!family.actions.empty()) run_action(lanes, instance, plan_.actions[outcome], family.actions, instance.row);
   for (const QueuePlan::Give& give : firing.gives)
-    for_each_blamed(lanes, instance, [&](std::size_t lane) { enqueue(lane, give); });
+    for_each_blamed(lanes, instance, [&](std::size_t lane) {
+      enqueue(lane, give);
+      if (log_.is_used()) log_id(lane, give.id_column, give.view);
+    });
 }
 
 // The lanes with shorter queues wait for the one with the longest, so that all cannot grow as far as one may.

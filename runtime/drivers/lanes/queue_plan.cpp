@@ -59,9 +59,21 @@ bool has_plain_moves(const Net& net, const std::vector<bool>& queued, const Fami
                              [&](const TokenInput& x) { return family.arcs[x.arc].change[row] < 0; });
 }
 
+// The sparse driver is the faster where every token only waits for the first of its own clocks.
+bool has_identities(const Net& net, const std::vector<bool>& queued) {
+  const auto tells_apart = [&](const Family& family) {
+    if (!family.waits.empty()) return true;
+    if (family.per != none)
+      return family.needs_other_tokens() || !family.guard.empty() || !family.servers.empty() || !family.speed.empty();
+    return std::ranges::any_of(family.arcs,
+                               [&](const Arc& x) { return queued[x.place.block] && x.change.constant < 0; });
+  };
+  return !net.token_kinds.empty() || std::ranges::any_of(net.families, tells_apart);
+}
+
 // Many tokens in each of 64 lanes would fit no cache.
 bool starts_with_few_tokens(const Net& net) {
-  constexpr double most_tokens = 2000;
+  constexpr double most_tokens = 256;
   Starter starter(net);
   for (const std::uint64_t scenario : {std::uint64_t{0}, std::uint64_t{net.layout.scenarios - 1}}) {
     try {
@@ -127,6 +139,7 @@ QueuePlan::Firing plan_firing(const Net& net, const LanePlan& lanes, std::size_t
     const std::uint32_t slot = family.arcs[a].place[row], queue = queue_at(plan, slot);
     if (queue == none || family.arcs[a].change[row] >= 0) continue;
     QueuePlan::Take take{.queue = queue, .how = taking(family, row, slot), .view = view_of(net, family, a)};
+    take.id_column = family.arcs[a].ids.input;
     if (take.how == Taking::own) take.line = std::ranges::find(lanes.delays, outcome, &LaneDelay::outcome)->line;
     for (const Wait& wait : family.waits)
       if (wait.place[row] == slot) take.waited = wait.value.base;
@@ -138,7 +151,8 @@ QueuePlan::Firing plan_firing(const Net& net, const LanePlan& lanes, std::size_t
     const std::uint32_t queue = queue_at(plan, arc.place[row]), kind = net.blocks[arc.place.block].token_kind;
     if (queue == none || arc.change[row] <= 0) continue;
     if (kind != none && !carried[kind]) firing.made.push_back(kind);
-    firing.gives.push_back({queue, kind == none || !carried[kind] ? plan.queues[queue].view : carried[kind]});
+    firing.gives.push_back(
+        {queue, kind == none || !carried[kind] ? plan.queues[queue].view : carried[kind], arc.ids.output});
   }
   return firing;
 }
@@ -159,7 +173,7 @@ bool fits_queues(const Net& net) {
     for (std::uint32_t row = 0; row < family.rows; ++row)
       if (!has_plain_moves(net, queued, family, row)) return false;
   }
-  return queues <= most_queues && starts_with_few_tokens(net);
+  return queues <= most_queues && has_identities(net, queued) && starts_with_few_tokens(net);
 }
 
 void list_queues(const Net& net, LaneGraph& g, LanePlan& lanes) {

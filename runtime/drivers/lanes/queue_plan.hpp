@@ -37,10 +37,12 @@ struct QueuePlan {
     std::uint32_t queue = 0, line = 0;  // the line is that of its own clock
     Taking how = Taking::own;
     Row view = 0, waited = 0;  // if not 0
+    std::uint32_t id_column = none;
   };
   struct Give {
     std::uint32_t queue = 0;
     Row view = 0;  // where its attributes are
+    std::uint32_t id_column = none;
   };
   struct Firing {
     std::vector<Take> takes;

@@ -3,8 +3,7 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/drivers/sparse/replicate.hpp>
 #include <clockrace/systems/clocks/tokens.hpp>
-
-#include <fmt/format.h>
+#include <clockrace/systems/tokens/making.hpp>
 
 namespace clockrace {
 
@@ -75,26 +74,13 @@ void TokenMoves::take(std::uint32_t block, TokenId token) {
   std::copy_n(record_of(world, token), lone_record_.size(), carry(place.token_kind, token));
 }
 
-// In the kind's own view.
-void TokenMoves::make(std::uint32_t kind) {
-  World& world = r_.world;
-  const TokenKind& own = world.net->token_kinds[kind];
-  world.values[world.net->blocks[own.view].first + view::id] = ++world.values[world.net->tokens_made];
-  try {
-    run_steps(*world.net, own.steps, 0, world.state(), world.variates, r_, r_.tallies);
-  } catch (const PathFailure& failure) {
-    throw PathFailure(failure.status, fmt::format("in making a {}, {}", own.name, failure.what()));
-  }
-}
+void TokenMoves::make(std::uint32_t kind) { make_token(*r_.world.net, kind, r_.world.state(), r_.world.variates, r_); }
 
 void TokenMoves::read_view(std::uint32_t view_block, double* record) const {
   const Block& block = r_.world.net->blocks[view_block];
   for (std::uint32_t k = view::id; k < block.size; ++k) {
     record[k] = r_.world.values[block.first + k];
-    if (!std::isnan(record[k])) continue;
-    const TokenKind& kind = r_.world.net->token_kinds[block.token_kind];
-    throw PathFailure(Status::bad_value,
-                      fmt::format("{}.{} would not be a number", kind.name, kind.attributes[k - view::id]));
+    if (std::isnan(record[k])) fail_attribute(*r_.world.net, block.token_kind, k);
   }
 }
 
@@ -198,10 +184,7 @@ void TokenMoves::put(std::uint32_t block, std::uint32_t slot, double* record) {
     const Block& view = world.net->blocks[world.net->token_kinds[own.token_kind].view];
     std::copy_n(record, view.size, &world.values[view.first]);
     r_.settle_derived();
-    check_subscripts(own.order, world.state(), slot - own.first);
-    record[order_in_record] = evaluate(own.order, world.state(), slot - own.first);
-    if (std::isnan(record[order_in_record]))
-      throw PathFailure(Status::bad_value, fmt::format("the `order` of '{}' is not a number", own.name));
+    record[order_in_record] = order_in(own, slot, world.state());
   }
   place(block, slot, record);
 }

@@ -50,7 +50,7 @@ class TokenMoves {
 
   double* record(std::size_t carried);
   double* carry(std::uint32_t kind, TokenId token);
-  void make(std::uint32_t kind);
+  void make(std::uint32_t kind);  // in its own view
   void read_view(std::uint32_t view, double* record) const;
   void keep_assigned(const TokenInput& input, TokenId token);
   void log_output(Instance instance, std::uint32_t slot, const double* record);
