@@ -1,6 +1,7 @@
 // Queues of unknown length on the lanes, against the sparse driver.
 #include <clockrace/systems/queues/tournament.hpp>
 
+#include <cmath>
 #include <map>
 #include <random>
 
@@ -92,7 +93,7 @@ TEST_CASE("a tournament gives the least key, and of equals that of the lowest ra
       present.erase(gone);
       present[index] = {static_cast<double>(dice() % 9) - 4, ++rank};
       tournament.set(index, present[index].first, rank);
-      std::vector<std::pair<double, std::uint32_t>> sorted{{infinity, 0}};
+      std::vector<std::pair<double, std::uint32_t>> sorted{{HUGE_VAL, 0}};
       for (const auto& entry : present) sorted.push_back(entry.second);
       std::ranges::sort(sorted);
       REQUIRE(present.at(tournament.first()) == sorted[0]);
