@@ -40,9 +40,15 @@ std::optional<StagedNet> staged_for(const Net& net, bool lanes) {
 
 // Nothing unless all that takes tokens from the stages can leap, and the counts seem to grow large enough for that.
 std::unique_ptr<DriverPlan> plan_sparse_stages(StagedNet& staged, const std::string& why_not_lanes) {
-  constexpr double cost_with_clocks = 30;  // of an event
+  constexpr double cost_with_clocks = 30;  // of an event, or of a token that has a clock from the start
+  double waiting = 0;
+  for (const StagedNet::Place& place : staged.places) {
+    const Block& block = staged.net.blocks[place.block];
+    for (const double tokens : std::span(staged.net.initial).subspan(block.first, block.size)) waiting += tokens;
+  }
   const std::optional<PilotCosts> costs = pilot_costs(staged.net, false);
-  if (staged.net.method == Method::automatic && costs && costs->exact_leaps > cost_with_clocks * costs->events)
+  if (staged.net.method == Method::automatic && costs &&
+      costs->exact_leaps > cost_with_clocks * (costs->events + waiting))
     return nullptr;
   auto plan = std::make_shared<SparsePlan>(plan_sparse(staged.net, Method::rssa, {}));
   if (plan->leaps.families.empty()) return nullptr;

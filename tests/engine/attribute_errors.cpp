@@ -40,7 +40,7 @@ TEST_CASE("a transition is refused if it is unclear about its tokens", "[attribu
       {"reaction = 'Q + R ->', rate = 'Q.size + R.size'", "a factor for each token"},
       {"reaction = 'Q + R ->', rate = 1, guard = 'Q.size < R.size'", "join conditions on one token each"},
       {"reaction = 'Q ->', rate = 'job.size', take = 'oldest'", "it has no `take`"},
-      {"reaction = 'Q ->', hazard = 'job.size'", "a single token"},
+      {"reaction = 'Q ->', hazard = 'job.size'", "write a `rate`"},
       {"reaction = 'Q ->', rate = 1, guard = 'waited > 1'", "known only in a transition's `rate`"},
       {"reaction = 'Q + R ->', rate = 'waited'", "name it, as in waited(Queue)"},
       {"reaction = 'Q + R ->', per = 'Q', delay = 'fixed(R.size)'", "only its own token"},

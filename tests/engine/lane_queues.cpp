@@ -38,7 +38,7 @@ std::vector<std::string> stations() {
                       "balk = { reaction = 'Q ->', rate = 0.3 }"),
       station(start + finish + leave, ", holds = 'job', order = 'job.size'"),
       station(start + ", take = 'newest'" + finish, ", holds = 'job'"),
-      station(start + ", take = 'random'" + finish)};
+      station(start + ", take = 'random'" + finish, ", holds = 'job'")};
   for (const std::string memory : {"restart", "resume", "repeat"})
     all.push_back(station(serve + "delay = 'uniform(low=0.1, high=0.6)', servers = 1, guard = 'Up', memory = '" +
                           memory + "' }\n" + leave));

@@ -19,7 +19,7 @@ class Pilot {
   }
 
   // Euler's steps. Those that are allowed may end before the horizon, and the last one's costs then go on until that.
-  void run(std::vector<double> slots, PilotCosts& costs) {
+  void run(std::vector<double> slots, double weight, PilotCosts& costs) {
     constexpr double fewest_steps = 50, turnover = 0.4, most_work = 2e7;
     const double most_steps = std::clamp(most_work / static_cast<double>(slots.size()), 100.0, 400.0);
     slots_ = std::move(slots);
@@ -31,7 +31,7 @@ class Pilot {
       const double span = steps < most_steps ? std::min({turnover / pace_, net_.until() / fewest_steps, left}) : left;
       for (const auto part :
            {&PilotCosts::events, &PilotCosts::single_steps, &PilotCosts::exact_leaps, &PilotCosts::tau})
-        costs.*part += rates.*part * span;
+        costs.*part += weight * rates.*part * span;
       if (!(span < left)) return;
       for (std::size_t slot = 0; slot < slots_.size(); ++slot)
         if (flows_[slot].in + flows_[slot].out > 0)
@@ -115,7 +115,7 @@ std::optional<PilotCosts> pilot_costs(const Net& net, bool on_lanes) {
     } catch (const PathFailure&) {
       return std::nullopt;  // the run reports it
     }
-    pilot.run(starter.values(), costs);
+    pilot.run(starter.values(), 1 / static_cast<double>(gaps + 1), costs);
   }
   return costs;
 }

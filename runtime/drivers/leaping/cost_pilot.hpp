@@ -5,7 +5,7 @@
 
 namespace clockrace {
 
-// Summed over a few scenarios. Costs are in rough nanoseconds.
+// The mean of a few scenarios. Costs are in rough nanoseconds.
 struct PilotCosts {
   double events = 0;
   double single_steps = 0, exact_leaps = 0;
