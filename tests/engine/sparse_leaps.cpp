@@ -40,8 +40,8 @@ std::string ring(int patches, double size, const std::string& more, const std::s
 
 const std::vector<std::string> additions{
     "",
-    "far = { for = 'i in patch', reaction = 'S[i] -> I[i]', rate = 'sum(I[j] / (2 + abs(i - j)) for j in patch) / N / "
-    "3' }",
+    ("far = { for = 'i in patch', reaction = 'S[i] -> I[i]', "
+     "rate = 'sum(I[j] / (2 + abs(i - j)) for j in patch) / N / 3' }"),
     "shut = { for = 'i in patch', reaction = 'Open[i] ->', immediate = true, guard = 'I[i] > N / 6' }",
     "shut = { for = 'i in patch', reaction = 'Open[i] ->', delay = 'weibull(shape=2, scale=1)' }",
     "cull = { for = 'i in patch', rate = 'I[i] / N', do = ['S[i] = binomial(n=S[i], p=0.9)'] }",
