@@ -17,7 +17,7 @@ using Point = std::vector<double>;
 bool is_sharp(const Law& law, Pace pace, double horizon) {
   constexpr double share = 0x1p-13, resolution = 0x1p-50;
   constexpr int steps = 32;
-  if (!(pace.speed > 0 && pace.hazard_ratio > 0)) return false;
+  if (!(pace.speed > 0 && pace.hazard_ratio > 0 && pace.speed * pace.hazard_ratio < infinity)) return false;
   const auto quantile = [&](double p) {
     return inverse_integrated_hazard(law, -std::log1p(-p) / pace.hazard_ratio) / pace.speed;
   };
@@ -34,11 +34,11 @@ bool is_sharp(const Law& law, Pace pace, double horizon) {
 // or greatest, so only those points are tried.
 class Extremes {
  public:
-  explicit Extremes(const Family& family) : family_(family) {
+  Extremes(const Net& net, const Family& family) : net_(net), family_(family) {
     if (family.timing == Timing::hazard) formulas_.push_back(&family.unchecked_rate);
     for (const Formula& value : family.law.values) formulas_.push_back(&value);
     for (const Formula* factor : {&family.speed, &family.hazard_ratio})
-      formulas_.push_back(factor->empty() || (factor->uses() & unknown) ? nullptr : factor);
+      formulas_.push_back(factor->empty() || (factor->uses() & uses::token) ? nullptr : factor);
     for (const Formula* formula : formulas_) uses_ |= formula ? formula->uses() : 0;
     least_.resize(formulas_.size());
     greatest_.resize(formulas_.size());
@@ -51,6 +51,11 @@ class Extremes {
 
   // Numbers that are 0 or infinite are left out where others exist: they tend to switch a row off.
   void add(State state) {
+    std::vector<double> occupied;
+    if (uses_ & uses::marking) {
+      occupied = with_tokens_everywhere(state);
+      state = {occupied.data()};
+    }
     Point point(formulas_.size());
     for (std::uint32_t row = 0; row < rows(); ++row) {
       for (std::size_t k = 0; k < point.size(); ++k) point[k] = formulas_[k] ? evaluate(*formulas_[k], state, row) : 1;
@@ -70,6 +75,16 @@ class Extremes {
   }
 
  private:
+  // A pace that follows the marking is tried where its clocks run.
+  std::vector<double> with_tokens_everywhere(State state) const {
+    std::vector<double> slots(state.values, state.values + net_.initial.size());
+    for (const Block& block : net_.blocks)
+      for (std::uint32_t k = 0; block.kind == Block::Kind::place && k < block.size; ++k)
+        slots[block.first + k] = std::max(slots[block.first + k], 1.0);
+    refresh(net_, derived_needed(net_, {&family_.speed, &family_.hazard_ratio}), {slots.data()});
+    return slots;
+  }
+
   bool is_sharp_at(const Point& point, double horizon) const {
     const std::span<const double> values(point.data(), point.size() - 2);
     try {
@@ -80,6 +95,7 @@ class Extremes {
     }
   }
 
+  const Net& net_;
   const Family& family_;
   std::vector<const Formula*> formulas_;  // the law's numbers, the speed and the hazard ratio; null stands for 1
   Uses uses_ = 0;
@@ -116,7 +132,7 @@ const Family* find_sharp_law(const Net& net, const std::function<bool(const Fami
                              std::span<const ReplicateState> replicates) {
   std::vector<Extremes> all;
   for (const Family& family : net.families)
-    if (wanted(family) && !((family.law.uses | family.rate.uses()) & unknown)) all.emplace_back(family);
+    if (wanted(family) && !((family.law.uses | family.rate.uses()) & unknown)) all.emplace_back(net, family);
   if (all.empty()) return nullptr;
   if (replicates.empty()) add_starts(net, all);
   for (const ReplicateState& replicate : replicates)

@@ -29,12 +29,13 @@ class Tournament {
     *this = std::move(larger);
   }
 
-  // Of equal keys, that with the lower rank wins.
+  // Of equal keys, that with the lower rank wins. Adding 0 makes -0 equal to 0.
   [[gnu::always_inline]] void set(std::uint32_t index, double key, std::uint32_t rank = 0) {
     replay(index, {ordered(key + 0.0), std::uint64_t{rank} << 32 | index});
   }
   [[gnu::always_inline]] void erase(std::uint32_t index) { replay(index, {}); }
 
+  double key(std::uint32_t index) const { return number(keys_[size_ + index]); }
   // It must not be empty.
   std::uint32_t first() const { return static_cast<std::uint32_t>(tags_[1]); }
   // Infinity where there is none.

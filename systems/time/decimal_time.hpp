@@ -15,6 +15,14 @@ double decimal_difference(double later, double earlier);
 // The same for a wait that may have begun at a random time, and is known only to within an instant.
 double decimal_wait(double now, double since);
 
+// When a clock fires that starts to wait now, and the wait that is left of one. Those that can tie keep to decimals.
+inline double firing_time(double now, double wait, bool can_tie) {
+  return can_tie ? std::max(now, decimal_time(now + wait)) : now + wait;
+}
+inline double time_left(double firing_time, double now, bool can_tie) {
+  return std::max(0.0, can_tie ? decimal_difference(firing_time, now) : firing_time - now);
+}
+
 // The length of an instant, as a share of the time. Sums of decimals that start from a random time are not decimals, so
 // only rounding tells t + 0.1 + 0.2 from t + 0.3.
 inline constexpr double instant_length = 0x1p-46;

@@ -4,8 +4,8 @@
 
 namespace clockrace {
 
-void fail_making(const TokenKind& kind, const PathFailure& failure) {
-  throw PathFailure(failure.status, fmt::format("in making a {}, {}", kind.name, failure.what()));
+PathFailure blame_making(const TokenKind& kind, const PathFailure& failure) {
+  return {failure.status, fmt::format("in making a {}, {}", kind.name, failure.what())};
 }
 
 void fail_attribute(const Net& net, std::uint32_t kind, std::uint32_t position) {

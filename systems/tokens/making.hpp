@@ -5,10 +5,17 @@
 
 namespace clockrace {
 
-[[noreturn]] void fail_making(const TokenKind& kind, const PathFailure& failure);
+PathFailure blame_making(const TokenKind& kind, const PathFailure& failure);
 // For one that would be NaN, at this place in a view.
 [[noreturn]] void fail_attribute(const Net& net, std::uint32_t kind, std::uint32_t position);
 [[noreturn]] void fail_order(const Block& place);
+
+// Throws PathFailure unless all that the view shows are numbers.
+inline void check_attributes(const Net& net, const Block& view, State state) {
+  for (std::uint32_t k = view::id; k < view.size; ++k)
+    if (std::isnan(state[view.first + k])) [[unlikely]]
+      fail_attribute(net, view.token_kind, k);
+}
 
 // In the kind's own view. Throws PathFailure.
 template <class Effects>
@@ -18,7 +25,7 @@ void make_token(const Net& net, std::uint32_t kind, State state, Variates& varia
   try {
     run_steps(net, own.steps, 0, state, variates, effects);
   } catch (const PathFailure& failure) {
-    fail_making(own, failure);
+    throw blame_making(own, failure);
   }
 }
 

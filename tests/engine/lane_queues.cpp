@@ -81,6 +81,48 @@ TEST_CASE("a queue on lanes grows, and reports a bad speed or duration", "[queue
   CHECK_THAT(negative.failures[0].message, ContainsSubstring("serve"));
 }
 
+TEST_CASE("a queue's virtual time does not outlast its replicate", "[queues]") {
+  const Paths paths = run(R"toml(
+      parameters.mu = 1
+      places = { Q = 2, Done = 0 }
+      transitions.serve = { reaction = 'Q -> Done', delay = 'exponential(rate=mu)', speed = '1 / Q' }
+      sweep.grid.mu = [0, 1]
+      run = { times = [1], max_events = 9 })toml",
+                          "auto", {500});
+  CHECK(paths.on_lanes());
+  const std::vector<double> done = paths.last("Done");
+  CHECK(statistics::z_test(std::vector(done.begin() + 500, done.end()), 2 - 3 * std::exp(-1.0)) > 1e-4);
+}
+
+TEST_CASE("a queue on lanes ends as it does on the sparse driver", "[queues]") {
+  const std::string come = "run.until = 5\ntransitions.come = { reaction = '-> Q', delay = 'fixed(0.3)'";
+  const std::string serve = " }\ntransitions.serve = { reaction = 'Q ->', delay = ";
+  const std::string jobs = "places.Q.holds = 'job'\ntokens.job.size = ";
+  const std::string toml = GENERATE_COPY(
+      "places.Q = 0\nrun.stop = 'Q >= 3'\n" + come + serve + "'uniform(low=8, high=9)', speed = '1 / (3 - Q)' }",
+      "places.Q = 0\n" + come + serve + "'fixed(1)', servers = 'acos(Q - 2)' }",
+      jobs + "'if(Q >= 3, -1, 10)'\nrun.stop = 'Q >= 3'\n" + come + serve + "'fixed(job.size)' }",
+      jobs + "1\n" + come + serve + "'fixed(0.1)', do = ['job.size = sqrt(2 - t)'] }",
+      jobs + "'sqrt(2 - t)'\n" + come + ", do = ['job.size = 1']" + serve + "'fixed(job.size)' }",
+      jobs + "'uniform(low=t, high=2)'\n" + come + serve + "'fixed(job.size)' }");
+  INFO(toml);
+  const Paths lanes = run(toml), sparse = run(toml, "rssa");
+  CHECK(lanes.status == sparse.status);
+  CHECK(lanes.status[0] != Status::reached_until);
+  if (!sparse.failures.empty()) CHECK(lanes.failures.at(0).message == sparse.failures[0].message);
+}
+
+TEST_CASE("clocks race fairly under a huge speed that follows the marking", "[queues]") {
+  const std::string law = "delay = 'weibull(shape=2, scale=1)', speed = '1e18 / Q' }\n";
+  const Paths paths =
+      run("places = { Q = 0, A = 0 }\nrun.times = [10]\n[transitions]\n"
+          "come = { reaction = '-> Q', rate = 1 }\n"
+          "a = { reaction = 'Q -> A', " +
+              law + "b = { reaction = 'Q ->', " + law,
+          "auto", {500});
+  CHECK(statistics::z_test(paths.last("A"), 5) > 1e-4);
+}
+
 TEST_CASE("a tournament gives the least key, and of equals that of the lowest rank", "[queues]") {
   std::mt19937 dice(1);
   Tournament tournament;

@@ -3,6 +3,7 @@
 #include <clockrace/runtime/drivers/rows/lane_graph.hpp>
 #include <clockrace/runtime/drivers/sharp_laws.hpp>
 #include <clockrace/systems/clocks/clock_count.hpp>
+#include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/firing/schedule.hpp>
 #include <clockrace/systems/firing/steps.hpp>
@@ -15,10 +16,19 @@
 namespace clockrace {
 namespace {
 
-bool may_be_nan(const Formula& formula) {
-  return std::any_of(formula.nodes.begin(), formula.nodes.end(), [&](const Node& node) {
-    return node.op == Op::divide ? formula.nodes[node.b].op != Op::constant
-                                 : node.op == Op::log || node.op == Op::sqrt || node.op == Op::power;
+bool keeps_numbers(const Formula& formula, const Node& node) {
+  constexpr std::array safe{Op::negate,    Op::abs,      Op::exp,    Op::sin, Op::cos,
+                            Op::floor,     Op::ceil,     Op::series, Op::add, Op::subtract,
+                            Op::shortfall, Op::multiply, Op::min,    Op::max, Op::select};
+  if (node.op == Op::divide) return formula.nodes[node.b].op == Op::constant;
+  return arity(node.op) == 0 || is_condition(node.op) || std::ranges::count(safe, node.op) > 0;
+}
+
+bool may_be_nan(const Net& net, const Formula& formula) {
+  std::vector<const Formula*> parts{&formula};
+  for (const std::uint32_t id : derived_needed(net, parts)) parts.push_back(&net.derived[id].body);
+  return !std::ranges::all_of(parts, [](const Formula* part) {
+    return std::ranges::all_of(part->nodes, [&](const Node& node) { return keeps_numbers(*part, node); });
   });
 }
 
@@ -143,7 +153,7 @@ std::string obstacle_to_lanes(const Net& net) {
   // A lane looks at all that are due before each of them fires.
   if (static_cast<double>(most_due_together(net)) > most_instances) return "many `at` firings are due together";
   for (const Family& family : net.families) {
-    if (family.timing == Timing::delay && may_be_nan(family.servers))
+    if (family.timing == Timing::delay && may_be_nan(net, family.servers))
       return "'" + family.name + "' has `servers` that must be checked";
     if (const std::string obstacle = obstacle_in(family); family.per == none && !obstacle.empty())
       return "'" + family.name + "' " + obstacle;

@@ -17,16 +17,16 @@ void LaneDriver::act_all(LaneMask lanes) {
 void LaneDriver::act_alike(LaneMask lanes, std::size_t outcome) {
   if (plan_.queues) return move_tokens(lanes, outcome);
   const Instance instance = plan_.outcomes[outcome];
-  run_action(lanes, instance, plan_.actions[outcome], net_.families[instance.family].actions, instance.row);
+  run_action(lanes, {instance}, plan_.actions[outcome], net_.families[instance.family].actions, instance.row);
 }
 
-void LaneDriver::run_action(LaneMask lanes, Instance instance, const LaneAction& action, const std::vector<Step>& steps,
+void LaneDriver::run_action(LaneMask lanes, Culprit culprit, const LaneAction& action, const std::vector<Step>& steps,
                             std::uint32_t row) {
   if (action.statements.empty())
-    return for_each_blamed(lanes, instance, [&](std::size_t lane) { act(lane, steps, row); });
+    return for_each_blamed(lanes, culprit, [&](std::size_t lane) { act(lane, steps, row); });
   for (const LaneStatement& statement : action.statements) {
     table_.run(statement.program);
-    for_each_blamed(lanes, instance, [&](std::size_t lane) { store(statement, lane); });
+    for_each_blamed(lanes, culprit, [&](std::size_t lane) { store(statement, lane); });
   }
   if (action.assigns_parameter)
     for_each_live(lanes, [&](std::size_t lane) { refresh(net_, plan_.reassigned, table_.state(lane)); });

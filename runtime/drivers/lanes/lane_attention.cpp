@@ -64,6 +64,19 @@ void LaneDriver::check_hazards(State state, bool lost_time) {
   if (lost_time) fail_hazard(net_, tally.largest(), NAN);
 }
 
+// Enters each delay that has clocks due into the tie, with its number as the id. A queue's rows show only two of them.
+void LaneDriver::enter_clocks(std::size_t lane) {
+  const State state = table_.state(lane);
+  for (const LaneDelay& delay : plan_.delays) {
+    const double due = delay.queue != none && delay.can_tie
+                           ? queues_.at(delay.queue, seats_[lane]).count_due(delay.in_queue, state)
+                           : LaneClocks::count_due(delay, state);
+    if (due == 0) continue;
+    const TieRank rank = tie_rank(net_, delay.instance, state);
+    ties_.push(delay.number, rank.priority, rank.weight, own(lane).variates.exponential() / due);
+  }
+}
+
 // Draws one of the `at` firings and clocks that are due. A clock is left for the kernels to fire; returns whether it is
 // one.
 bool LaneDriver::settle_contest(std::size_t lane) {
@@ -72,10 +85,16 @@ bool LaneDriver::settle_contest(std::size_t lane) {
   const auto first_scheduled = static_cast<std::uint32_t>(plan_.delays.size());
   ties_.clear();
   seat.schedule.enter(state, ties_, first_scheduled, seat.variates);
-  if (plan_.clocks.second) seat.clocks.enter_tie(state, ties_, seat.variates);
+  if (plan_.clocks.second) enter_clocks(lane);
   const bool is_clock = !ties_.empty() && ties_.top().id < first_scheduled;
   if (is_clock) {
-    seat.clocks.win_tie(plan_.delays[ties_.top().id], state, seat.variates);
+    const LaneDelay& delay = plan_.delays[ties_.top().id];
+    state[plan_.changes.forced] = delay.outcome;
+    if (delay.queue == none) {
+      seat.clocks.choose_due(delay, state, seat.variates);
+    } else if (delay.can_tie) {
+      queues_.at(delay.queue, seats_[lane]).choose_due(delay.in_queue, seat.variates);
+    }
   } else if (ties_.empty()) {
     seat.schedule.end_instant();
   } else {

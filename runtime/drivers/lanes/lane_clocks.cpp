@@ -1,24 +1,10 @@
 #include <clockrace/runtime/drivers/lanes/lane_clocks.hpp>
 
-#include <clockrace/systems/firing/firing.hpp>
-
 namespace clockrace {
 namespace {
 
 double spell_so_far(const LaneDelay& delay, Row rank, State state, double now) {
   return rank < state[delay.running.used] ? now - state[delay.running.beside + rank] : 0;
-}
-
-double clocks_due(const LaneDelay& delay, State state) {
-  const auto running = static_cast<Row>(std::min<double>(state[delay.running.used], delay.running.count));
-  const double now = state[slot::time];
-  int due = 0;
-  for (Row rank = 0; rank < running; ++rank) {
-    double& time = state[delay.running.first + rank];
-    time = time <= end_of_instant(now) ? now : time;
-    due += time == now;
-  }
-  return due;
 }
 
 }  // namespace
@@ -52,8 +38,7 @@ void LaneClocks::suspend(const LaneDelay& delay, double wanted, State state) {
   for (double& running = state[delay.running.used]; running > wanted; --running) {
     const auto rank = static_cast<Row>(running - 1);
     const double time = std::exchange(state[delay.running.first + rank], infinity);
-    if (delay.memory.keeps_age)
-      state[delay.memories.first + rank] = delay.can_tie ? decimal_difference(time, now) : time - now;
+    if (delay.memory.keeps_age) state[delay.memories.first + rank] = time_left(time, now, delay.can_tie);
     if (delay.memories.beside) {
       state[delay.memories.beside + rank] = age_reached(delay, rank, state, now);
     } else if (delay.has_likelihood) {
@@ -124,24 +109,20 @@ void LaneClocks::restore(const ReplicateState& saved, State state, Variates& var
   }
 }
 
-void LaneClocks::enter_tie(State state, TieBreak& ties, Variates& variates) {
-  for (std::uint32_t d = 0; d < plan_.delays.size(); ++d) {
-    const LaneDelay& delay = plan_.delays[d];
-    const bool has_hidden = delay.queue != none && delay.can_tie;
-    const double due = has_hidden ? queues[delay.queue].count_due(delay.line, state) : clocks_due(delay, state);
-    if (due == 0) continue;
-    const TieRank rank = tie_rank(net_, delay.instance, state);
-    ties.push(d, rank.priority, rank.weight, variates.exponential() / due);
+double LaneClocks::count_due(const LaneDelay& delay, State state) {
+  const auto running = static_cast<Row>(std::min<double>(state[delay.running.used], delay.running.count));
+  const double now = state[slot::time];
+  int due = 0;
+  for (Row rank = 0; rank < running; ++rank) {
+    double& time = state[delay.running.first + rank];
+    time = time <= end_of_instant(now) ? now : time;
+    due += time == now;
   }
+  return due;
 }
 
-void LaneClocks::win_tie(const LaneDelay& delay, State state, Variates& variates) {
-  state[plan_.changes.forced] = delay.outcome;
-  if (delay.queue != none) {
-    if (delay.can_tie) queues[delay.queue].choose_due(delay.line, variates);
-    return;
-  }
-  auto skipped = static_cast<int>(variates.uniform() * clocks_due(delay, state));
+void LaneClocks::choose_due(const LaneDelay& delay, State state, Variates& variates) const {
+  auto skipped = static_cast<int>(variates.uniform() * count_due(delay, state));
   Row row = delay.running.first;
   while ((skipped -= state[row] == state[slot::time]) >= 0) ++row;
   state[plan_.clocks.position] = row - plan_.clocks.first;

@@ -2,12 +2,10 @@
 #pragma once
 
 #include <clockrace/runtime/drivers/lanes/lane_plan.hpp>
-#include <clockrace/runtime/drivers/lanes/lane_queue.hpp>
 #include <clockrace/runtime/drivers/lanes/token_numbers.hpp>
 #include <clockrace/systems/clocks/clock_likelihood.hpp>
 #include <clockrace/systems/clocks/draw_buffer.hpp>
 #include <clockrace/systems/firing/steps.hpp>
-#include <clockrace/systems/queues/tie_break.hpp>
 #include <clockrace/systems/time/decimal_time.hpp>
 
 namespace clockrace {
@@ -31,11 +29,7 @@ class LaneClocks {
   };
 
   LaneClocks(const Net& net, const LanePlan& plan, Shared& shared)
-      : buffers_(plan.delays.size()), shared_(shared), net_(net), plan_(plan) {
-    if (plan.queues) queues = std::vector<LaneQueue>(plan.queues->queues.begin(), plan.queues->queues.end());
-  }
-
-  std::vector<LaneQueue> queues;  // beside QueuePlan::queues
+      : buffers_(plan.delays.size()), shared_(shared), net_(net), plan_(plan) {}
 
   void reset(State state, bool logged);
 
@@ -87,10 +81,9 @@ class LaneClocks {
   }
   void end_spells(State state, ClockLikelihood::Ending ending);
 
-  // Enters each delay that has clocks due at the state's time, with its number as the id.
-  void enter_tie(State state, TieBreak& ties, Variates& variates);
-  // Makes one of the delay's due clocks the earliest, and so the step's outcome.
-  void win_tie(const LaneDelay& delay, State state, Variates& variates);
+  // For a tie: how many of the delay's clocks are due at the state's time. The second makes one of them the earliest.
+  static double count_due(const LaneDelay& delay, State state);
+  void choose_due(const LaneDelay& delay, State state, Variates& variates) const;
 
   void save(State state, double now, ReplicateState& saved) const;
   // After reset().
@@ -102,7 +95,7 @@ class LaneClocks {
  private:
   [[gnu::always_inline]] static void run(const LaneDelay& delay, std::size_t rank, double now, double duration,
                                          State state) {
-    state[delay.running.first + rank] = delay.can_tie ? std::max(now, decimal_time(now + duration)) : now + duration;
+    state[delay.running.first + rank] = firing_time(now, duration, delay.can_tie);
     if (delay.running.beside) state[delay.running.beside + rank] = now;
   }
   DrawBuffer& buffer_with_law(const LaneDelay& delay, State state);

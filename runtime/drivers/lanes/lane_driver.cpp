@@ -10,6 +10,7 @@ LaneDriver::LaneDriver(const Net& net, const LanePlan& plan)
                 plan.lone.forecasts || plan.lone.recalls ? 4 : 1),
       plan_(plan),
       shared_clocks_(net, plan),
+      queues_(net, plan.queues),
       choice_(plan),
       forecast_(plan),
       markings_(net, plan) {
@@ -26,6 +27,7 @@ void LaneDriver::open(std::size_t replicates) {
 
 void LaneDriver::retire(LaneMask lanes) {
   log_.flush();
+  for_each_lane(lanes, [&](std::size_t lane) { queues_.release(seats_[lane]); });
   const LaneMask moving = live_;
   const std::size_t width = width_;
   RowDriver::retire(lanes);
@@ -89,7 +91,7 @@ void LaneDriver::begin(std::size_t lane, const PathStart& start, double events) 
 
 void LaneDriver::start(std::size_t lane, const PathStart& start) {
   begin(lane, start, 0);
-  if (plan_.queues) fill_queues(lane);
+  if (plan_.queues) queues_.start(seats_[lane], table_.state(lane), own(lane).variates);
   if (!plan_.next_at) return;
   own(lane).schedule.start(table_.state(lane));
   at(plan_.next_at, lane) = own(lane).schedule.next();
@@ -242,7 +244,7 @@ LaneMask LaneDriver::start_plain_clocks(const LaneDelay& delay, LaneMask lanes) 
         own(lane).clocks.run_next(delay, at(slot::time, lane), table_.state(lane), own(lane).variates);
       });
   }
-  if (plan_.queues && plan_.queues->bad_speed) find_real_times();
+  if (plan_.queues) find_real_times();
   kernels.earliest(plan_.clocks, rows);
 }
 

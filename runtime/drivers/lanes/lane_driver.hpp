@@ -5,11 +5,13 @@
 #include <clockrace/runtime/drivers/lanes/forecast.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_clocks.hpp>
 #include <clockrace/runtime/drivers/lanes/lane_log.hpp>
+#include <clockrace/runtime/drivers/lanes/lane_queues.hpp>
 #include <clockrace/runtime/drivers/lanes/lone_choice.hpp>
 #include <clockrace/runtime/drivers/lanes/marking_cache.hpp>
 #include <clockrace/runtime/drivers/lanes/turns.hpp>
 #include <clockrace/runtime/drivers/rows/row_driver.hpp>
 #include <clockrace/systems/firing/schedule.hpp>
+#include <clockrace/systems/tokens/making.hpp>
 
 namespace clockrace {
 
@@ -35,13 +37,18 @@ class LaneDriver final : public RowDriver {
   Seat& own(std::size_t lane) { return own_[seats_[lane]]; }
   Instance outcome_in(Row row, std::size_t lane) { return plan_.outcomes[static_cast<std::size_t>(at(row, lane))]; }
 
+  // A firing, and the kind of token that it is making, if it is.
+  struct Culprit {
+    Instance instance;
+    const TokenKind* making = nullptr;
+  };
   template <class Code>
-  void for_each_blamed(LaneMask lanes, Instance instance, Code code) {
+  void for_each_blamed(LaneMask lanes, Culprit culprit, Code code) {
     for_each_live(lanes, [&](std::size_t lane) {
       try {
         code(lane);
       } catch (const PathFailure& failure) {
-        throw blame(net_, instance, failure);
+        throw blame(net_, culprit.instance, culprit.making ? blame_making(*culprit.making, failure) : failure);
       }
     });
   }
@@ -74,17 +81,17 @@ class LaneDriver final : public RowDriver {
   void set_aside(LaneMask lanes);
   void bring_back();
 
-  // In lane_queues.cpp.
+  // In lane_moves.cpp.
   void advance_with_queues();
   LaneMask crowded_out();
-  void fill_queues(std::size_t lane);
   void serve(const LaneDelay& delay);
   void find_real_times();
   void move_tokens(LaneMask lanes, std::size_t outcome);
   void log_taken(std::size_t lane, std::size_t outcome);
   void log_id(std::size_t lane, std::uint32_t column, Row view);
-  void dequeue(LaneMask lanes, const QueuePlan::Take& take, bool is_named);
-  void enqueue(std::size_t lane, const QueuePlan::Give& give);
+  void dequeue(LaneMask lanes, const QueuePlan::Take& take);
+  void make_tokens(LaneMask lanes, Instance instance, std::uint32_t kind);
+  void check_views(LaneMask lanes, Instance instance, const Block& view);
 
   // In lane_leaps.cpp.
   void advance_with_leaps();
@@ -94,7 +101,7 @@ class LaneDriver final : public RowDriver {
   // In lane_actions.cpp: `do`, after the firing.
   void act_all(LaneMask lanes);
   void act_alike(LaneMask lanes, std::size_t outcome);
-  void run_action(LaneMask lanes, Instance instance, const LaneAction& action, const std::vector<Step>& steps,
+  void run_action(LaneMask lanes, Culprit culprit, const LaneAction& action, const std::vector<Step>& steps,
                   std::uint32_t row);
   void store(const LaneStatement& statement, std::size_t lane);
   void act(std::size_t lane, const std::vector<Step>& steps, std::uint32_t row);
@@ -104,6 +111,7 @@ class LaneDriver final : public RowDriver {
   void diagnose(std::size_t lane);
   void shrink_weights(State state) const;
   void check_hazards(State state, bool lost_time);
+  void enter_clocks(std::size_t lane);
   bool settle_contest(std::size_t lane);
   void fire_scheduled(std::size_t lane, Instance instance);
   Instance pending_outcome(std::size_t lane);
@@ -122,6 +130,7 @@ class LaneDriver final : public RowDriver {
   const LanePlan& plan_;
   LaneClocks::Shared shared_clocks_;
   std::vector<Seat> own_;
+  LaneQueues queues_;
   LaneLog log_;
   TieBreak ties_;
   bool window_is_new_ = false;  // in some lane, since plan.on_window last ran

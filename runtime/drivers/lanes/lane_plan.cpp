@@ -4,6 +4,7 @@
 #include <clockrace/runtime/drivers/lanes/clock_plan.hpp>
 #include <clockrace/runtime/drivers/lanes/eligibility.hpp>
 #include <clockrace/runtime/drivers/lanes/functional_plan.hpp>
+#include <clockrace/runtime/drivers/lanes/queue_eligibility.hpp>
 #include <clockrace/runtime/drivers/rows/lane_graph.hpp>
 #include <clockrace/systems/expression/bounds.hpp>
 #include <clockrace/systems/expression/derived.hpp>
@@ -191,8 +192,9 @@ class Planner {
     const std::vector<NodeId> rates = plan_rates();
     const NodeId instant = plan_immediates();
     for (std::size_t j = 0; j < rates.size(); ++j) plan_.hazards.push_back(channel(hazards_[j], rates[j]));
-    step_.steady = plan_wanted_clocks(net_, g_, plan_, instant);
     const NodeId stop = g_.instance_or(0, net_.stop, 0);
+    // Starting a queue's clock can fail, which a replicate that has stopped must not.
+    step_.steady = plan_wanted_clocks(net_, g_, plan_, plan_.queues ? op(Op::either, instant, stop) : instant);
     if (!net_.stop.empty()) plan_.watch.flag = plan_.stop = g_.kept(g_.unless(instant, stop));
     step_.alarms = {instant, stop};
     plan_.before = g_.program();
@@ -345,7 +347,8 @@ std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
   if (!why_not.empty()) return nullptr;
   auto plan = std::make_unique<LanePlan>();
   if (why_not = obstacle_to_clock_rows(net); !why_not.empty()) {
-    if (!fits_queues(net)) return nullptr;
+    if (wants_queues(net)) why_not = obstacle_to_queues(net);
+    if (!why_not.empty()) return nullptr;
     plan->queues.emplace();
     plan->draws_variates = true;
   }

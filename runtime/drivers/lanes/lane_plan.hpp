@@ -24,7 +24,7 @@ struct LaneDelay {
   bool can_suspend = false;
   bool keeps_token = false;
   bool can_tie = false;
-  std::uint32_t queue = none, line = 0;  // if its clocks are a queue's, and the rows show only the earliest
+  std::uint32_t queue = none, in_queue = 0;  // if its clocks are a queue's, and the rows show only the earliest
   Row speed = 0;
 };
 

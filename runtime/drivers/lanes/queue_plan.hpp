@@ -14,9 +14,11 @@ struct LanePlan;
 enum class Taking : std::uint8_t { nothing, own, random, oldest, newest };
 
 struct QueuePlan {
+  static constexpr std::size_t most_delays = 4;   // of one queue
+  static constexpr std::size_t short_room = 256;  // in tokens; much more in each of 64 lanes would fit no cache
+
   // A delay whose clocks belong to a queue's tokens.
-  struct Line {
-    std::uint32_t delay = 0;  // in LanePlan::delays
+  struct Delay {
     Row times = 0, served = 0;
     bool can_tie = false;  // it then shows its second time too
     Memory memory;
@@ -26,7 +28,7 @@ struct QueuePlan {
   };
   struct Queue {
     std::uint32_t block = 0, slot = 0;
-    std::vector<Line> lines;
+    std::vector<Delay> delays;
     std::uint32_t attributes = 0;
     Row view = 0;  // of its kind
     const Formula* order = nullptr;
@@ -34,10 +36,11 @@ struct QueuePlan {
     bool has_bag = false;
   };
   struct Take {
-    std::uint32_t queue = 0, line = 0;  // the line is that of its own clock
+    std::uint32_t queue = 0, delay = 0;  // of the queue's delays, that whose clock has fired
     Taking how = Taking::own;
     Row view = 0, waited = 0;  // if not 0
     std::uint32_t id_column = none;
+    bool is_logged = false;  // its number is the log's `token`
   };
   struct Give {
     std::uint32_t queue = 0;
@@ -48,6 +51,7 @@ struct QueuePlan {
     std::vector<Take> takes;
     std::vector<std::uint32_t> made;  // kinds
     std::vector<Give> gives;
+    std::vector<std::uint32_t> assigned_views;  // the blocks
 
     bool empty() const { return takes.empty() && gives.empty(); }
   };
@@ -55,11 +59,9 @@ struct QueuePlan {
   std::vector<Queue> queues;
   std::vector<Firing> firings;     // beside LanePlan::outcomes
   std::vector<LaneAction> makers;  // beside Net::token_kinds
-  LaneProgram real_times;          // of the lines under a `speed`
-  Row bad_speed = 0;
+  LaneProgram real_times;          // of the delays under a `speed`
+  Row bad_speed = 0;               // unless no speed can be
 };
-
-bool fits_queues(const Net& net);
 
 // These follow the planning of the delays' rows, of the program before a step, and of that after a firing.
 void list_queues(const Net& net, LaneGraph& graph, LanePlan& plan);

@@ -78,10 +78,8 @@ void TokenMoves::make(std::uint32_t kind) { make_token(*r_.world.net, kind, r_.w
 
 void TokenMoves::read_view(std::uint32_t view_block, double* record) const {
   const Block& block = r_.world.net->blocks[view_block];
-  for (std::uint32_t k = view::id; k < block.size; ++k) {
-    record[k] = r_.world.values[block.first + k];
-    if (std::isnan(record[k])) fail_attribute(*r_.world.net, block.token_kind, k);
-  }
+  check_attributes(*r_.world.net, block, r_.world.state());
+  for (std::uint32_t k = view::id; k < block.size; ++k) record[k] = r_.world.values[block.first + k];
 }
 
 void TokenMoves::make_outputs(Instance instance) {

@@ -10,15 +10,19 @@ namespace clockrace {
 
 // `state` is the lane. A token is an index, and 0 is the head of the ring that they form in order of arrival. Neither
 // the indices nor any choice depends on how much room there is.
-class LaneQueue {
+class alignas(64) TokenQueue {
  public:
   using Token = std::uint32_t;
 
-  explicit LaneQueue(const QueuePlan::Queue& plan)
-      : plan_(&plan), lines_(plan.lines.size()), line_count_(lines_.size()), attributes_(plan.attributes) {}
+  explicit TokenQueue(const QueuePlan::Queue& plan)
+      : plan_(&plan), delays_(static_cast<std::uint32_t>(plan.delays.size())), attributes_(plan.attributes) {}
 
   void reset(State state);
   std::size_t room() const { return tokens_.size(); }
+  // Doubles it. Throws PathFailure if that is too much.
+  void grow();
+  // Gives back the memory of a long queue, as another lane may need as much. It must then be reset.
+  void release();
 
   // With the attributes in a view. Throws PathFailure if there are too many.
   [[gnu::always_inline]] void add(State state, Row view, double order) {
@@ -35,8 +39,8 @@ class LaneQueue {
 
   [[gnu::always_inline]] Token choose(const QueuePlan::Take& take, Variates& variates) {
     if (take.how == Taking::own) {
-      const Line& line = lines_[take.line];
-      return line.due.empty() ? line.times.first() : line.due.back();
+      const Service& service = services_[take.delay];
+      return service.due.empty() ? service.times.first() : service.due.back();
     }
     if (take.how == Taking::oldest) return plan_->order ? order_.first() : tokens_[0].newer;
     if (take.how == Taking::newest) return tokens_[0].older;
@@ -50,16 +54,16 @@ class LaneQueue {
   // An atom that the rounding of times has missed is the clock's own duration.
   double waited(Token token, const QueuePlan::Take& take, double now) const {
     const double wait = decimal_wait(now, tokens_[token].since);
-    if (take.how != Taking::own || !plan_->lines[take.line].can_tie) return wait;
-    const double duration = clocks_[token * line_count_ + take.line].duration;
+    if (take.how != Taking::own || !plan_->delays[take.delay].can_tie) return wait;
+    const double duration = clocks_[token * delays_ + take.delay].duration;
     return is_within_instant((wait - duration) / 2, now) ? duration : wait;
   }
 
   [[gnu::always_inline]] void remove(Token token, State state) {
     const Node node = tokens_[token];
-    for (std::size_t l = 0; l < line_count_; ++l) {
-      lines_[l].newest = lines_[l].newest == token ? node.older : lines_[l].newest;
-      end_clock(token, l, Phase::idle, state);
+    for (std::size_t d = 0; d < delays_; ++d) {
+      services_[d].newest = services_[d].newest == token ? node.older : services_[d].newest;
+      end_clock(token, d, Phase::idle, state);
     }
     tokens_[node.older].newer = node.newer;
     tokens_[node.newer].older = node.older;
@@ -72,25 +76,25 @@ class LaneQueue {
   }
 
   // Runs the clock of the oldest token that has none running. duration(token) draws a new one.
-  [[gnu::always_inline]] void serve_next(std::size_t l, State state, const auto& duration) {
-    const QueuePlan::Line& plan = plan_->lines[l];
-    Line& line = lines_[l];
-    const Token token = line.newest = tokens_[line.newest].newer;
-    Clock& own = clock(token, l);
-    if (own.phase == Phase::idle) own.time = own.duration = duration(token);
-    if (plan.virtual_time) state[plan.virtual_time] *= static_cast<int>(state[plan.served] > 0);  // it keeps its digits
+  [[gnu::always_inline]] void serve_next(std::size_t d, State state, const auto& duration) {
+    const QueuePlan::Delay& plan = plan_->delays[d];
+    Service& service = services_[d];
+    service.newest = tokens_[service.newest].newer;
+    const Token token = service.newest;
+    Clock& started = clock(token, d);
+    if (started.phase == Phase::idle) started.wait = started.duration = duration(token);
+    if (plan.virtual_time && state[plan.served] == 0) state[plan.virtual_time] = 0;  // it keeps its digits
     const double now = state[plan.virtual_time ? plan.virtual_time : slot::time];
-    own.time = plan.can_tie ? std::max(now, decimal_time(now + own.time)) : now + own.time;
-    own.phase = Phase::running;
+    started.phase = Phase::running;
     ++state[plan.served];
-    line.times.set(token, own.time);
-    show_times(l, state);
+    service.times.set(token, firing_time(now, started.wait, plan.can_tie));
+    show_times(d, state);
   }
-  void suspend_newest(std::size_t l, State state);
+  void suspend_newest(std::size_t d, State state);
 
-  // For a tie: how many of a line's clocks are due at the state's time, and then which of them fires.
-  double count_due(std::size_t l, State state);
-  void choose_due(std::size_t l, Variates& variates);
+  // For a tie: how many of a service's clocks are due at the state's time, and then which of them fires.
+  double count_due(std::size_t d, State state);
+  void choose_due(std::size_t d, Variates& variates);
 
  private:
   struct Node {
@@ -100,54 +104,54 @@ class LaneQueue {
   };
   enum class Phase : std::uint8_t { idle, suspended, running, due };
   struct Clock {
-    double time = 0;  // when it fires, or while it is suspended its wait when it next runs
+    double wait = 0;  // from when it last started, or will next start
     double duration = 0;
     std::uint32_t due_position = 0;
     Phase phase = Phase::idle;
   };
-  struct Line {
+  struct Service {
     Tournament times;
     std::vector<Token> due;  // in a tie; they have left `times`, and the last fires next
     Token newest = 0;        // that is served
   };
 
-  Clock& clock(Token token, std::size_t l) { return clocks_[token * line_count_ + l]; }
+  Clock& clock(Token token, std::size_t d) { return clocks_[token * delays_ + d]; }
 
-  [[gnu::always_inline]] void end_clock(Token token, std::size_t l, Phase next, State state) {
-    const Phase phase = std::exchange(clock(token, l).phase, next);
-    state[plan_->lines[l].served] -= static_cast<int>(phase >= Phase::running);
+  [[gnu::always_inline]] void end_clock(Token token, std::size_t d, Phase next, State state) {
+    const Phase phase = std::exchange(clock(token, d).phase, next);
+    if (phase < Phase::running) return;
+    --state[plan_->delays[d].served];
     if (phase == Phase::due) [[unlikely]]
-      drop_due(token, l);
-    lines_[l].times.erase(token);
-    show_times(l, state);
+      drop_due(token, d);
+    services_[d].times.erase(token);
+    show_times(d, state);
   }
 
-  [[gnu::always_inline]] void show_times(std::size_t l, State state) {
-    const Line& line = lines_[l];
-    const Row times = plan_->lines[l].times;
-    state[times] = line.times.least();
-    if (!plan_->lines[l].can_tie) return;
-    state[times + 1] = line.times.second_least();
-    if (line.due.empty()) [[likely]]
+  [[gnu::always_inline]] void show_times(std::size_t d, State state) {
+    const Service& service = services_[d];
+    const Row times = plan_->delays[d].times;
+    state[times] = service.times.least();
+    if (!plan_->delays[d].can_tie) return;
+    state[times + 1] = service.times.second_least();
+    if (service.due.empty()) [[likely]]
       return;
-    state[times + 1] = line.due.size() > 1 ? state[slot::time] : state[times];
+    state[times + 1] = service.due.size() > 1 ? state[slot::time] : state[times];
     state[times] = state[slot::time];
   }
-  void make_last_due(Token token, std::size_t l);
-  void drop_due(Token token, std::size_t l);
+  void make_last_due(Token token, std::size_t d);
+  void drop_due(Token token, std::size_t d);
   void free_from(std::size_t first);
-  void grow();
 
   const QueuePlan::Queue* plan_;
-  std::vector<Line> lines_;
-  std::size_t line_count_, attributes_;
+  std::uint32_t delays_, attributes_;
+  Token free_ = 0;
+  std::uint32_t arrived_ = 0;
   std::vector<Node> tokens_;
-  std::vector<Clock> clocks_;    // by token, then line
+  std::vector<Clock> clocks_;  // by token, then delay
+  std::array<Service, QueuePlan::most_delays> services_;
   std::vector<double> records_;  // by token
   std::vector<Token> bag_;       // in no order, to draw from
   Tournament order_;
-  Token free_ = 0;
-  std::uint32_t arrived_ = 0;
 };
 
 }  // namespace clockrace
