@@ -80,7 +80,7 @@ Table relation_table(Table table, const SetDescription& relation, const std::vec
 // Its columns go by name, so none is in the way. In a first column of labels, "All" may be a kind of event.
 Table event_table(Table table, const std::vector<SetDescription>& sets) {
   const bool has_labels = table.rows() > 0 && !parse_either_mark(table.cell(0, 0));
-  const TableUse use{.first_value = 0, .is_member = member_of_any(sets), .needs_sum = has_labels};
+  const TableUse use{.first_value = 0, .is_member = member_of_any(sets), .has_events = true, .needs_sum = has_labels};
   return data_of(std::move(table), use);
 }
 

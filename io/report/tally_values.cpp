@@ -23,7 +23,9 @@ double TallyTotals::mean() const { return least == greatest ? least : sum / coun
 
 double TallyTotals::sd() const {
   if (count < 2) return NAN;
-  return least == greatest ? 0 : std::sqrt(squares / (count - 1));
+  if (least == greatest) return 0;
+  const double variance = squares / (count - 1);
+  return std::isnormal(variance) ? std::sqrt(variance) : NAN;  // or else the squares have left the range of doubles
 }
 
 TallyHistogram read_histogram(ResultReader& reader, const Quantity& tally, std::uint64_t scenario,

@@ -5,6 +5,7 @@
 #include <clockrace/runtime/language/syntax.hpp>
 
 #include <map>
+#include <set>
 
 namespace clockrace {
 
@@ -65,6 +66,20 @@ struct LabelPositions {
   mutable std::unordered_map<std::string, std::uint32_t> lower_case;
 };
 
+// A column of the table of events whose rows are this axis.
+struct EventColumn {
+  std::uint32_t axis;
+  std::size_t position;
+
+  auto operator<=>(const EventColumn&) const = default;
+};
+
+// What the model compares such a column with.
+struct ComparedLabels {
+  std::set<std::string, std::less<>> quoted;
+  std::set<std::uint32_t> sets;
+};
+
 struct Compilation : NetBuilder {
   explicit Compilation(const ModelDescription& model) : NetBuilder(model.file), description(model) {}
 
@@ -75,6 +90,7 @@ struct Compilation : NetBuilder {
   std::vector<std::string_view> being_defined;
   std::size_t depth = 0;
   std::vector<std::string> warnings;
+  std::map<EventColumn, ComparedLabels> compared_labels;
 
   // Copies of a compilation share these, so only one may be in use at a time.
   using Labels = std::vector<LabelPositions>;  // beside net.layout.axes

@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/event_tables.hpp>
 
 #include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/label_warnings.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 #include <clockrace/systems/messages/wording.hpp>
@@ -9,7 +10,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
 
 namespace clockrace {
 namespace {
@@ -17,22 +17,30 @@ namespace {
 // A column, for the rows of a scope.
 struct Cells {
   const Table& table;
+  std::uint32_t axis;  // of the table's rows
   std::size_t column;
   const std::vector<std::uint32_t>& rows;  // the table's row for each of the scope's
 
   std::string_view operator[](std::size_t row) const { return table.cell(rows[row], column); }
 };
 
-// "Arrival time" and "arrival.time" are written arrival_time.
-std::string as_name(std::string heading) {
-  const auto is_foreign = [](unsigned char letter) { return !std::isalnum(letter); };
-  std::ranges::replace_if(heading, is_foreign, '_');
-  return heading;
+// "Arrival time", "arrival.time" and "Arrival (time)" are written arrival_time.
+std::string as_name(const std::string& heading) {
+  std::string name;
+  bool after_gap = false;
+  for (const unsigned char letter : heading) {
+    const bool is_foreign = !std::isalnum(letter) && letter != '_';
+    if (!is_foreign && after_gap && !name.empty()) name += '_';
+    if (!is_foreign) name += static_cast<char>(letter);
+    after_gap = is_foreign;
+  }
+  return name;
 }
 
 std::size_t find_column(const Scope& scope, const Table& table, const std::string& name) {
   std::vector<std::string> names;
   for (const std::string& heading : table.header()) names.push_back(as_name(heading));
+  if (std::ranges::count(table.header(), name) == 1) return *column_named(table, name);
   const bool exact = std::ranges::count(names, name) > 0;
   const auto matches = [&](const std::string& x) { return exact ? x == name : same_but_for_case(x, name); };
   const auto found = std::ranges::count_if(names, matches);
@@ -45,7 +53,7 @@ std::size_t find_column(const Scope& scope, const Table& table, const std::strin
 Cells cells_of(const Compilation& c, const Scope& scope, const Syntax& column) {
   const Index& index = *scope.domain->find(column.children[0].name);
   const Table& table = *table_of_axis(c, index.axis);
-  return {table, find_column(scope, table, column.name), *index.members};
+  return {table, index.axis, find_column(scope, table, column.name), *index.members};
 }
 
 // read(row of the table) for each of the scope's active rows, and 0 for the others.
@@ -75,22 +83,6 @@ bool cell_is(const Compilation& c, const Cells& cells, std::size_t row, std::str
                                cell, cells.table.header()[cells.column], label));
 }
 
-// A label that no row has is more often a slip than a kind of event that this table happens to lack.
-void warn_if_absent(Compilation& c, const Scope& scope, const Cells& cells, const std::string& label) {
-  constexpr std::size_t most_suggested = 64;
-  std::set<std::string_view> others;
-  for (std::size_t row = 0; row < cells.table.rows(); ++row) {
-    const std::string_view cell = cells.table.cell(row, cells.column);
-    if (cell == label) return;
-    if (others.size() < most_suggested) others.insert(cell);
-  }
-  if (others.empty() || label.empty()) return;
-  const std::string cause = fmt::format("warning: no row of {} has '{}' in column '{}'{}", cells.table.file(), label,
-                                        cells.table.header()[cells.column],
-                                        suggestion(label, std::vector<std::string>(others.begin(), others.end())));
-  c.warnings.emplace_back(scope.error(cause).what());
-}
-
 template <class Holds>
 Term condition_of(const Cells& cells, const Holds& holds) {
   std::vector<double> values(cells.rows.size());
@@ -112,11 +104,12 @@ Term column_equals(Compilation& c, const Scope& scope, const Syntax& column, con
   const Cells cells = cells_of(c, scope, column);
   if (is_column(c, scope, other)) return cells_agree(c, cells, cells_of(c, scope, other));
   if (other.kind == Syntax::Kind::label) {
-    warn_if_absent(c, scope, cells, other.name);
+    note_compared_label(c, scope, {cells.axis, cells.column}, other.name);
     return condition_of(cells, [&](std::size_t row) { return cell_is(c, cells, row, other.name); });
   }
   const Term value = bind(c, scope, other);
   if (value.axis == none) return c.apply(Op::equal, bind_column(c, scope, column, none), value);
+  note_compared_set(c, {cells.axis, cells.column}, value.axis);
   const std::vector<std::optional<double>> keys = column_keys(c, scope, column, value.axis);
   return condition_of(cells, [&](std::size_t row) { return keys[row] == value[row]; });
 }

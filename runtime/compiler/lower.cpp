@@ -5,6 +5,7 @@
 #include <clockrace/runtime/compiler/estimates.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/kinetic_laws.hpp>
+#include <clockrace/runtime/compiler/label_warnings.hpp>
 #include <clockrace/runtime/compiler/markings.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/compiler/tallies.hpp>
@@ -128,6 +129,7 @@ Lowered lower_values(Compilation c, Task task) {
   if (task == Task::simulate) lower_estimates(c);
   check_scenarios(c.net);
   check_kinetic_laws(c.net);
+  warn_of_unknown_labels(c);
   return {std::move(c.net), std::move(c.warnings)};
 }
 

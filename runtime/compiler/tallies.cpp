@@ -4,6 +4,7 @@
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
+#include <clockrace/runtime/compiler/transitions.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
@@ -33,24 +34,25 @@ void require_new_name(const Compilation& c, const Scope& scope, const std::strin
   if (std::ranges::count(c.net.layout.tallies, name, &Variable::name) > 0) scope.fail("it is declared twice");
 }
 
+// In the tally's group of the result file, its own arrays would hide a set of the same name.
+void require_visible_set(const Scope& scope, const std::string& set) {
+  constexpr const char* histogram_names[]{"bin", "bin_value", "bin_count", "bin_end"};
+  if (std::ranges::count(tally_statistics, set) > 0 || std::ranges::count(histogram_names, set) > 0)
+    scope.fail(fmt::format("the result file has a '{}' of its own for each tally; rename the set", set));
+}
+
 Variable variable_of(Compilation& c, const Scope& scope, const std::string& name,
                      const std::vector<Binding>& bindings) {
   Variable variable{name};
   for (const Binding& binding : bindings) {
     const Symbol& set = defined(c, binding.set, Symbol::Kind::set, scope);
     if (set.relation) scope.fail(fmt::format("a tally ranges over sets, and '{}' is a relation", binding.set));
+    require_visible_set(scope, binding.set);
     variable.axes.push_back(set.axis);
   }
   variable.elements = expand(c, scope, bindings).domain.rows;
   c.require_room(static_cast<double>(variable.elements), scope.source, scope.subject);
   return variable;
-}
-
-FamilySymbol& transition_named(Compilation& c, const Scope& scope, const std::string& name) {
-  if (const auto found = c.families.find(name); found != c.families.end()) return found->second;
-  std::vector<std::string> known;
-  for (const auto& entry : c.families) known.push_back(entry.first);
-  scope.fail(fmt::format("unknown transition '{}'{}", name, suggestion(name, known)));
 }
 
 void declare_tally(Compilation& c, const TallyDescription& tally) {

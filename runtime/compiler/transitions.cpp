@@ -195,15 +195,16 @@ void lower_transitions(Compilation& c) {
   refuse_idle_keys(c);
 }
 
+FamilySymbol& transition_named(Compilation& c, const Scope& scope, const std::string& name) {
+  if (const auto found = c.families.find(name); found != c.families.end()) return found->second;
+  std::vector<std::string> known;
+  for (const auto& entry : c.families) known.push_back(entry.first);
+  scope.fail(fmt::format("unknown transition '{}'{}", name, suggestion(name, known)));
+}
+
 Term bind_count(Compilation& c, const Scope& scope, const Syntax& name) {
-  const auto found = c.families.find(name.name);
-  if (found == c.families.end()) {
-    std::vector<std::string> known;
-    for (const auto& entry : c.families) known.push_back(entry.first);
-    scope.fail(fmt::format("unknown transition '{}'{}", name.name, suggestion(name.name, known)));
-  }
+  FamilySymbol& symbol = transition_named(c, scope, name.name);
   require_allowed(scope, uses::marking, "count()");
-  FamilySymbol& symbol = found->second;
   const std::string text = fmt::format("count({})", name.name);
   if (name.children.empty()) {
     if (symbol.total == none) symbol.total = c.add_block(Block::Kind::counter, text, 1, uses::marking);

@@ -15,6 +15,9 @@ void lower_transitions(Compilation& c);
 // The rows in which a condition on swept parameters holds in some scenario.
 Term in_any_scenario(Compilation& c, const Scope& scope, const Term& condition);
 
+// Fails if there is none.
+FamilySymbol& transition_named(Compilation& c, const Scope& scope, const std::string& name);
+
 // count(name) or count(name[...]).
 Term bind_count(Compilation& c, const Scope& scope, const Syntax& name);
 

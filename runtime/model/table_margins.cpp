@@ -165,26 +165,54 @@ bool is_footnote(const Table& table, std::size_t row) {
   return true;
 }
 
+[[noreturn]] void fail_unclear(const Table& table, const Candidate& candidate, std::string_view evidence) {
+  throw InputError(table.source(candidate.row),
+                   fmt::format("'{}' may be a total or a member, and {}; remove the row, or list the set's members in "
+                               "the model file",
+                               candidate.label, evidence));
+}
+
+// How many cells a candidate has beside its labels, and how many of those are sums of other rows.
+struct Evidence {
+  std::size_t cells = 0, sums = 0;
+};
+
+bool is_total(const Table& table, const TableUse& use, const Candidate& candidate, Evidence evidence) {
+  if (evidence.sums > 0) return true;
+  if (wording_of(candidate.label) == Wording::may_be_total) return false;
+  if (!use.is_member) fail_unclear(table, candidate, "has no sum of other rows");
+  return true;
+}
+
+// Events have small numbers, so one is often a sum by chance. And their labels are any text, such as "Total loss".
+bool is_total_of_events(const Table& table, const TableUse& use, const Candidate& candidate, Evidence evidence) {
+  const bool has_only_sums = evidence.sums > 0 && evidence.sums == evidence.cells;
+  const std::string label = lower_case(candidate.label);
+  const bool is_phrase = label.find_first_of(" -") != label.npos && label != "grand total";
+  if (is_phrase && !has_only_sums) return false;
+  if (!use.needs_sum) return true;
+  if (is_phrase) fail_unclear(table, candidate, "has sums of other rows");
+  if (!has_only_sums) fail_unclear(table, candidate, "is not a row of sums");
+  return true;
+}
+
 // The rows of totals, and any footnotes under a total at the table's end, in order.
 Positions total_rows(const Table& table, const TableUse& use, std::size_t skipped) {
   const Positions labels = label_columns(use, skipped);
   const std::vector<Candidate> candidates = find_candidates(table, use, labels);
-  std::vector<SumCheck> checks;
-  for (std::size_t column = 0; column < table.columns() && !candidates.empty(); ++column)
-    if (std::ranges::count(labels, column) == 0) checks.emplace_back(table, candidates, column);
-  Positions rows;
-  for (std::size_t k = 0; k < candidates.size(); ++k) {
-    const auto& [row, label] = candidates[k];
-    if (std::ranges::none_of(checks, [&](const SumCheck& adds_up) { return adds_up(k); })) {
-      if (wording_of(label) == Wording::may_be_total) continue;
-      if (!use.is_member || use.needs_sum)
-        throw InputError(table.source(row),
-                         fmt::format("'{}' may be a total or a member, and has no sum of other rows; remove the row, "
-                                     "or list the set's members in the model file",
-                                     label));
+  std::vector<Evidence> evidence(candidates.size());
+  for (std::size_t column = 0; column < table.columns() && !candidates.empty(); ++column) {
+    if (std::ranges::count(labels, column) > 0) continue;
+    const SumCheck adds_up(table, candidates, column);
+    for (std::size_t k = 0; k < candidates.size(); ++k) {
+      evidence[k].cells += !table.cell(candidates[k].row, column).empty();
+      evidence[k].sums += adds_up(k);
     }
-    rows.push_back(row);
   }
+  const auto decide = use.has_events ? is_total_of_events : is_total;
+  Positions rows;
+  for (std::size_t k = 0; k < candidates.size(); ++k)
+    if (decide(table, use, candidates[k], evidence[k])) rows.push_back(candidates[k].row);
   if (rows.empty() || table.columns() == 1) return rows;
   Positions below(table.rows() - rows.back() - 1);
   std::iota(below.begin(), below.end(), rows.back() + 1);

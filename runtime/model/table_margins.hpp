@@ -17,7 +17,8 @@ struct TableUse {
   bool is_matrix = false;                  // then members head the values' columns
   // Absent for the table that lists a set's members, where only the numbers can tell a total from a member.
   std::function<bool(std::string_view)> is_member;
-  bool needs_sum = false;  // labels may be in no set, so the same holds for those that are not members
+  bool has_events = false;
+  bool needs_sum = false;  // the events' first column holds labels, which may be in no set
 };
 
 // The table without its row numbers and totals, or nothing if it has none. Throws InputError where that is unclear.

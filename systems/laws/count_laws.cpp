@@ -49,9 +49,13 @@ void check_negative_binomial(Values x, bool) {
          x[0], x[1]);
 }
 
+// Beyond this range the terms of a beta variate overflow.
+bool is_beta_shape(double x) { return x >= 1e-300 && x <= 1e300; }
+
 void check_beta_binomial(Values x, bool whole) {
-  if (x[0] != 0 && !(is_count(x[0], whole) && is_positive(x[1]) && is_positive(x[2])))
-    fail("beta_binomial() has n = {}, a = {} and b = {}, but n is a count, and a and b are positive", x[0], x[1], x[2]);
+  if (x[0] != 0 && !(is_count(x[0], whole) && is_beta_shape(x[1]) && is_beta_shape(x[2])))
+    fail("beta_binomial() has n = {}, a = {} and b = {}, but n is a count, and a and b lie from 1e-300 to 1e300", x[0],
+         x[1], x[2]);
 }
 
 void check_categorical(Values weights, bool) {

@@ -156,3 +156,19 @@ def test_only_a_model_with_tallies_reserves_their_group(clockrace):
     assert table(clockrace, "summary", "out.h5", "tally")
     with h5py.File(clockrace.folder / "out.h5") as file:
         assert isinstance(file["tally"], h5py.Dataset)
+
+
+@pytest.mark.parametrize("name", ["bin", "bin_end", "count", "max"])
+def test_a_set_that_a_tallys_own_arrays_would_hide_is_refused(clockrace, name):
+    text = TICKS.replace("side", name)
+    refusal = clockrace("check", clockrace.write("m.toml", text), status=2).stderr
+    assert f"tally 'moment', in `for`: the result file has a '{name}' of its own" in refusal
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_an_sd_whose_square_is_out_of_range_is_left_empty(clockrace, scale):
+    arrays = run(clockrace, TICKS.replace('value = "t"', f'value = "{scale} * t"'), "-n", 20, "--log-events")
+    times = arrays["events/time"][arrays["events/scenario"] == 0]
+    early, _ = table(clockrace, "summary", "out.h5", "moment", "--scenario", 0)
+    assert float(early["mean"]) / scale == pytest.approx(times[times < 5].mean())
+    assert early["sd"] == ""

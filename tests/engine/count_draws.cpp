@@ -128,6 +128,8 @@ TEST_CASE("bad arguments of a draw are named", "[draws]") {
   refused("A = bernoulli(p=2)", "bernoulli() has p = 2");
   refused("A = negative_binomial(n=2, p=0.5)", "write negative_binomial(mean=..., size=...)");
   refused("A = beta_binomial(n=2.5, a=1, b=1)", "n is a count");
+  refused("A = beta_binomial(n=2, a=1e-320, b=1e-320)", "a and b lie from 1e-300 to 1e300");
+  refused("A = beta_binomial(n=2, a=1e308, b=1e308)", "a and b lie from 1e-300 to 1e300");
   refused("A = categorical(weights=[1, -1])", "weight 2 of categorical() is -1");
   refused("A = categorical(weights=3)", "is a list");
   refused("A = multinomial(n=1, p=[1])", "let (a, b) = multinomial(n=..., p=[...])");

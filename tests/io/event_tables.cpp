@@ -91,3 +91,48 @@ TEST_CASE("a fault in a table of events is named with its line", "[events]") {
   CHECK_THROWS_WITH(compiled(model_of("at = 'm.a'", "a,a\n1,2\n")), ContainsSubstring("2 columns named 'a'"));
   CHECK_THROWS_WITH(counted("1", "kind,n\nsale,1\nAll,5\n"), ContainsSubstring("may be a total"));
 }
+
+TEST_CASE("an event is not lost for being headed like a total", "[events]") {
+  CHECK(counted("1", "case,day,n\nhip,1,4\nTotal knee replacement,2,4\nhip,3,1\n") == 3);
+  CHECK(counted("1", "note,kind,n\n,sale,4\nAll calves,birth,4\n") == 2);
+  CHECK(counted("1", "note,day,n\n17,1,4\nTotal loss,2,3\n18,3,4\n") == 3);
+  CHECK(counted("1", "case,day,n\nhip,1,4\nknee,2,4\nGrand Total,,8\n") == 2);
+  CHECK(counted("1", "day,n\n1,4\n2,4\nTotal moved,8\n") == 2);
+  CHECK_THROWS_WITH(counted("1", "case,day\nhip,5\nTotal knee,5\n"), ContainsSubstring("t.csv:3: 'Total knee' may be"));
+  CHECK_THROWS_WITH(counted("1", "herd,day,n\nhill,1,4\nAll,2,4\n"), ContainsSubstring("t.csv:3: 'All' may be"));
+}
+
+TEST_CASE("a heading's punctuation is no part of its name", "[events]") {
+  CHECK(counted("m.time_days == 2", "Time (days),n\n2,1\n3,1\n") == 1);
+  CHECK(counted("m.n == 2", "n (),n\n1,2\n") == 1);
+  CHECK(counted("m._n == 2", "_n,n\n2,1\n") == 1);
+}
+
+TEST_CASE("a misspelt label in a table of events draws a warning", "[events]") {
+  const auto warnings = [](const std::string& condition, const std::string& labels, const std::string& more = "") {
+    const std::string keys = "at = 1, reaction = '-> N', where = \"" + condition + "\"";
+    return compiled(model_of(keys, "n,kind\n" + labels, more))->warnings;
+  };
+  const auto warns = [&](const std::string& condition, const std::string& labels, const std::string& text) {
+    const std::vector<std::string> all = warnings(condition, labels);
+    REQUIRE(all.size() == 1);
+    CHECK_THAT(all[0], ContainsSubstring(text));
+  };
+  const std::string either = "m.kind == 'sale' or m.kind == 'cull'", both = "1,sale\n1,cull\n";
+  warns(either, both + "1,sold\n1,sold\n", "t.csv:4: warning: 'sold' in column 'kind', in 2 rows, matches no label");
+  warns(either, both + "1,\n", "t.csv:4: warning: '' in column 'kind'");
+  warns("m.kind == 'sale'", both + "1,sael\n", "did you mean 'sale'?");
+  warns("m.kind != 'sale'", both + "1,sale.\n", "'sale.' in column 'kind'");
+  warns("sum(m.kind == h for h in herd)", "1,Hill\n1,\n1,val\n", "t.csv:4: warning: 'val'");
+  warns("m.kind == 'sael' or m.kind == 'sael'", "1,cull\n", "no row of t.csv has 'sael'");
+  CHECK(warnings(either, both + "1,a\n1,b\n1,c\n1,d\n1,e\n1,f\n1,g\n").back() ==
+        "t.csv: warning: column 'kind' has 2 more labels like those");
+  const std::string sold = "observables.sold = { for = 'h in herd', value = 'sum(m.n for m in moves if m.kind == h)' }";
+  CHECK(warnings("1", "1,hill\n1,hil\n1,market\n", sold).size() == 1);
+
+  CHECK(warnings(either, both + "1,hill\n").empty());
+  CHECK(warnings("m.kind != 'sale' and m.kind != 'cull'", both + "1,birth\n").empty());
+  CHECK(warnings("m.kind == 'male'", "1,male\n1,female\n").empty());
+  CHECK(warnings("m.kind == 'pen1'", "1,pen1\n1,pen2\n1,pen12\n").empty());
+  CHECK(warnings("m.kind == 'A'", "1,A\n1,B\n").empty());
+}
