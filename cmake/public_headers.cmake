@@ -1,6 +1,7 @@
 # The public API: the headers that the manual names. They keep their paths from release to release.
 set(installed_headers
     io/model/read_model.hpp
+    io/result/fit_study.hpp
     io/result/reader_arrays.hpp
     io/result/run_study.hpp
     runtime/context/context.hpp

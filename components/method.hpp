@@ -18,21 +18,14 @@ enum class Method : std::uint8_t {
   exact_leap,             // direct, but it counts most firings without simulating them where counts are large
   tau,                    // this and the rest are approximate
   langevin,
-  ode
+  ode,
+  binomial  // the Euler-multinomial step
 };
 using Sampler = Method;
 
-inline const std::vector<std::string> method_names{"auto",
-                                                   "direct",
-                                                   "first-reaction",
-                                                   "first-to-fire",
-                                                   "next-reaction",
-                                                   "composition-rejection",
-                                                   "rssa",
-                                                   "exact-leap",
-                                                   "tau",
-                                                   "langevin",
-                                                   "ode"};
+inline const std::vector<std::string> method_names{
+    "auto",       "direct", "first-reaction", "first-to-fire", "next-reaction", "composition-rejection", "rssa",
+    "exact-leap", "tau",    "langevin",       "ode",           "binomial"};
 
 inline const std::string& method_name(Method method) { return method_names[static_cast<std::size_t>(method)]; }
 inline bool is_exact(Method method) { return method < Method::tau; }

@@ -285,6 +285,27 @@ struct Recorded {
   std::uint32_t rows = 0;
 };
 
+// The times of a data file's rows. In an observation, change() runs from one to the next.
+struct DataRows {
+  std::string file;                  // empty without [data], when the rows are the sample times
+  std::vector<double> times;         // they rise, and may go on past the file's last to the horizon
+  std::vector<std::uint32_t> lines;  // of those that the file has
+  std::size_t observed = 0;          // how many of those enter the likelihood
+};
+
+// A value whose law depends on the state. Its density at the data is their likelihood.
+struct Observation {
+  Variable variable;
+  Source source;
+  LawFormula law;
+  const CountLaw* count_law = nullptr;  // then `law` has only the values
+  bool is_rounded = false;
+  double least = -infinity;       // what lies below is observed as this
+  std::uint32_t rows = 0;         // in Net::data
+  std::vector<double> data;       // [row of the file, element]; NaN is missing
+  std::uint32_t recorded = none;  // in layout.paths
+};
+
 // Net::stop also holds once the importance has reached the level in a slot.
 struct Splitting {
   Formula importance, stop;  // `stop` is the model's own
@@ -305,8 +326,10 @@ struct Net {
   std::vector<Family> families;        // beside layout.transitions, in order of name
   std::vector<TokenKind> token_kinds;  // in order of name
   std::vector<TokenFilter> token_filters;
-  std::uint32_t tokens_made = 0;            // the slot that gives them their ids
-  std::vector<Recorded> recorded;           // beside layout.paths
+  std::uint32_t tokens_made = 0;          // the slot that gives them their ids
+  std::vector<Recorded> recorded;         // the first of layout.paths
+  std::vector<Observation> observations;  // in order of name
+  std::vector<DataRows> data;
   std::vector<std::uint32_t> drawn_blocks;  // the first of layout.extras
 
   Method method = Method::automatic;
@@ -318,6 +341,7 @@ struct Net {
   bool common_random = false;
   Splitting splitting;
   bool pauses = false;                                  // its replicates may be saved, so every clock keeps its age
+  bool is_filtered = false;                             // they are saved at every row of the data
   std::uint32_t first_functional = 0, functionals = 0;  // slots; they are the last of layout.extras
   bool weighted = false;                                // functional 0 is the log weight of a proposal
   bool follows_log = false;                             // functional 0 is the log-likelihood of given events

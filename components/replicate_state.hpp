@@ -68,6 +68,11 @@ struct ReplicateState {
   Triggers triggers;
 
   double time() const { return slots[slot::time]; }
+  // Whether its slots and its number of events say all.
+  bool is_plain() const {
+    return !is_initial && arrivals.empty() && records.empty() && delays.empty() && due.empty() && stages.empty() &&
+           history.initial.empty() && history.jumps.empty() && triggers.hold.empty();
+  }
 };
 
 }  // namespace clockrace

@@ -47,6 +47,17 @@ struct TransitionLabels {
   std::uint32_t instances = 1;
 };
 
+// An array that does not depend on the replicates, such as the data. It has either `values` or `texts`.
+struct FixedArray {
+  std::string name;
+  std::vector<std::string> dimensions;  // a coordinate has one, which is its own name
+  std::vector<std::uint64_t> lengths;
+  std::vector<double> values;
+  std::vector<std::uint32_t> axes;  // the sets that follow those dimensions
+  std::vector<std::string> texts;
+  bool whole = false;
+};
+
 struct ResultLayout {
   std::uint64_t scenarios = 1;
   std::uint64_t replicates = 1;  // in each scenario
@@ -65,6 +76,8 @@ struct ResultLayout {
   std::uint64_t first_scenario = 0, first_replicate = 0;
   std::vector<Variable> tallies;
   std::vector<std::string> id_columns;  // of the event log, such as "in_S" and "out_I"
+  std::vector<FixedArray> arrays;
+  std::string fit;  // if the replicates are drawn given the data: how, and with which settings
 };
 
 }  // namespace clockrace

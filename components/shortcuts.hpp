@@ -29,13 +29,14 @@ enum class Shortcut : std::uint8_t {
   prefetching,
   undoing,
   age_tables,
+  density_cache,
 };
 
 inline constexpr auto shortcut_names = std::to_array<std::string_view>({
     "lanes",          "lane_queues",  "hidden_stages",    "exact_for_tau",     "batched_samples", "forecast",
     "marking_cache",  "plain_clocks", "anonymous_tokens", "contacts",          "rates_as_clocks", "virtual_time",
     "ratio_brackets", "effects",      "streaks",          "candidate_batches", "weighted_sums",   "prefetching",
-    "undoing",        "age_tables",
+    "undoing",        "age_tables",   "density_cache",
 });
 
 // All are on at first.

@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/compiler/explain.hpp>
 #include <clockrace/runtime/compiler/lower.hpp>
+#include <clockrace/runtime/jobs/observation_recorder.hpp>
 #include <clockrace/runtime/jobs/recorder.hpp>
 #include <clockrace/runtime/jobs/splitter.hpp>
 #include <clockrace/runtime/jobs/staged_logs.hpp>
@@ -15,14 +16,23 @@ namespace {
 class PlannedModel final : public CompiledModel {
  public:
   PlannedModel(Net net, const ModelDescription& description, std::shared_ptr<SparsePlan> sparse)
-      : planned_(std::move(net), description, std::move(sparse)), samples_(planned_.running(), *planned_.driver) {}
+      : planned_(std::move(net), description, std::move(sparse)), samples_(planned_.running(), *planned_.driver) {
+    const auto is_recorded = [](const Observation& observation) { return observation.recorded != none; };
+    const Net& running = planned_.running();
+    // The law of binomial steps depends on where they end, which must be where a filter's do.
+    if (std::ranges::any_of(running.observations, is_recorded) ||
+        (running.method == Method::binomial && !running.data.empty()))
+      timeline_.emplace(running);
+  }
 
   const ResultLayout& layout() const override { return planned_.net.layout; }
   std::size_t lanes() const override { return planned_.driver->lanes(); }
   std::unique_ptr<Worker> make_worker() const override {
     const Net& net = planned_.running();
     if (!net.splitting.levels.empty()) return make_splitter(net, *planned_.driver);
-    std::unique_ptr<Worker> recorder = make_recorder(net, *planned_.driver, samples_);
+    std::unique_ptr<Worker> recorder = timeline_
+                                           ? make_observation_recorder(net, *planned_.driver, samples_, *timeline_)
+                                           : make_recorder(net, *planned_.driver, samples_);
     return planned_.staged ? hide_stages(*planned_.staged, std::move(recorder)) : std::move(recorder);
   }
   std::string explain() const override {
@@ -33,6 +43,7 @@ class PlannedModel final : public CompiledModel {
  private:
   PlannedNet planned_;
   SamplePlan samples_;
+  std::optional<Timeline> timeline_;
 };
 
 }  // namespace

@@ -4,9 +4,7 @@
 #include <clockrace/runtime/compiler/lower.hpp>
 #include <clockrace/runtime/drivers/sparse/planning.hpp>
 #include <clockrace/runtime/jobs/log_follower.hpp>
-
-#include <tbb/parallel_for.h>
-#include <tbb/task_group.h>
+#include <clockrace/runtime/study/parallel.hpp>
 
 namespace clockrace {
 namespace {
@@ -38,17 +36,13 @@ const ResultLayout& Likelihood::layout() const { return parts_->net.layout; }
 
 std::vector<LogLikelihood> Likelihood::of(std::span<const EventLog> logs) const {
   std::vector<LogLikelihood> values(layout().scenarios * logs.size());
-  tbb::task_group_context group;
-  const auto follow = [&](const tbb::blocked_range<std::size_t>& range) {
-    // Only the calling thread hears a signal. Its exception cancels the group.
-    const InterruptScope scope([&] { return group.is_group_execution_cancelled(); });
+  for_each_range(values.size(), 1, [&](std::size_t first, std::size_t last) {
     LogFollower follower(parts_->net, *parts_->plan);
-    for (std::size_t k = range.begin(); k < range.end(); ++k) {
+    for (std::size_t k = first; k < last; ++k) {
       poll_interrupt();
       values[k] = follower.follow(k / logs.size(), logs[k % logs.size()]);
     }
-  };
-  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, values.size()), follow, group);
+  });
   return values;
 }
 

@@ -19,10 +19,11 @@ struct Compiler {
   RunDescription shape_run;
   std::shared_ptr<SparsePlan> plan;
 
-  std::vector<Setting> settings;  // those of the last result, which is one of the next two
+  std::vector<Setting> settings;  // those of the last result, which is one of the next three
   RunDescription run;
   std::unique_ptr<const CompiledModel> model;
   std::unique_ptr<const Likelihood> likelihood;
+  std::unique_ptr<const DataModel> with_data;
 
   // Names are defined when they are first used, so a parameter that is still waiting has had no part in the shape.
   bool shape_holds() const {
@@ -42,14 +43,16 @@ struct ParametricModel::Parts : std::enable_shared_from_this<Parts> {
 
   // A compiler with the result for these settings. It goes back to its pool with the last copy of the pointer.
   std::shared_ptr<Compiler> borrow(Task task, const std::vector<Setting>& settings, RunDescription run) {
-    Pool<Compiler>& pool = task == Task::likelihood ? for_likelihoods : for_models;
+    Pool<Compiler>& pool = pools[static_cast<std::size_t>(task)];
     const auto give_back = [alive = shared_from_this(), &pool](Compiler* used) { pool.give_back(*used); };
     std::shared_ptr<Compiler> compiler(&pool.borrow(original), give_back);
     run.seed.reset();
-    if ((compiler->model || compiler->likelihood) && compiler->settings == settings && compiler->run == run)
+    if ((compiler->model || compiler->likelihood || compiler->with_data) && compiler->settings == settings &&
+        compiler->run == run)
       return compiler;
     compiler->model = nullptr;
     compiler->likelihood = nullptr;
+    compiler->with_data = nullptr;
     compiler->settings = settings;
     compiler->run = std::move(run);
     update(*compiler, task);
@@ -73,13 +76,15 @@ struct ParametricModel::Parts : std::enable_shared_from_this<Parts> {
     Lowered lowered = lower_values(*compiler.shape, task);
     if (task == Task::likelihood) {
       compiler.likelihood = std::make_unique<Likelihood>(std::move(lowered), compiler.plan);
+    } else if (task == Task::filter) {
+      compiler.with_data = std::make_unique<DataModel>(description, std::move(lowered), compiler.plan);
     } else {
       compiler.model = plan_model(description, std::move(lowered), compiler.plan);
     }
   }
 
   const ModelDescription original;
-  Pool<Compiler> for_models, for_likelihoods;
+  std::array<Pool<Compiler>, 3> pools;  // by task
   std::atomic<std::size_t> compilations = 0;
 };
 
@@ -99,6 +104,12 @@ std::shared_ptr<const Likelihood> ParametricModel::likelihood(const std::vector<
                                                               const std::optional<RunDescription>& run) const {
   const auto compiler = parts_->borrow(Task::likelihood, settings, run.value_or(description().run));
   return {compiler, compiler->likelihood.get()};
+}
+
+std::shared_ptr<const DataModel> ParametricModel::with_data(const std::vector<Setting>& settings,
+                                                            const std::optional<RunDescription>& run) const {
+  const auto compiler = parts_->borrow(Task::filter, settings, run.value_or(description().run));
+  return {compiler, compiler->with_data.get()};
 }
 
 }  // namespace clockrace

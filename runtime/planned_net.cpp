@@ -34,6 +34,7 @@ std::optional<StagedNet> staged_for(const Net& net, bool lanes) {
     if (!(moves <= most_moves) || net.families[family].rows == 0) return false;
     if (net.method == Method::exact_leap) return true;
     if (!lanes) return moves <= few_moves;
+    if (net.is_filtered && moves <= few_moves) return true;  // a copy of a clock costs more than its stages
     return most_clocks(net, {family, 0}) >= many_tokens && (moves <= few_moves || starts_large);
   });
 }

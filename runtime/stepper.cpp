@@ -7,13 +7,13 @@
 #include <clockrace/runtime/jobs/saved_values.hpp>
 #include <clockrace/runtime/model/memory_limit.hpp>
 #include <clockrace/runtime/planned_net.hpp>
+#include <clockrace/runtime/study/parallel.hpp>
 #include <clockrace/systems/firing/start.hpp>
 #include <clockrace/systems/random.hpp>
 #include <clockrace/systems/time/decimal_time.hpp>
 
 #include <fmt/format.h>
 #include <tbb/enumerable_thread_specific.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <mutex>
@@ -80,20 +80,16 @@ class Stepper::Parts {
   std::optional<Failure> run(const Advance& advance) {
     std::optional<Failure> first;
     std::mutex mutex;
-    tbb::task_group_context group;
-    const auto work = [&](const tbb::blocked_range<std::size_t>& range) {
-      // Only the calling thread hears a signal. Its exception cancels the group.
-      const InterruptScope scope([&] { return group.is_group_execution_cancelled(); });
+    const auto work = [&](std::size_t begin, std::size_t end) {
       std::unique_ptr<Driver> driver = std::move(drivers.local());  // one that is interrupted is not used again
       if (!driver) driver = plan->driver->make_driver();
-      const std::optional<Failure> failure = advance_replicates(net(), *driver, advance, range.begin(), range.end());
+      const std::optional<Failure> failure = advance_replicates(net(), *driver, advance, begin, end);
       drivers.local() = std::move(driver);
       const std::scoped_lock lock(mutex);
       if (failure && (!first || failure->path < first->path)) first = failure;
     };
     const std::size_t lanes = plan->driver->lanes(), grain = lanes == 1 ? 1 : 16 * lanes;
-    arena.execute(
-        [&] { tbb::parallel_for(tbb::blocked_range<std::size_t>(0, replicates.size(), grain), work, group); });
+    arena.execute([&] { for_each_range(replicates.size(), grain, work); });
     return first;
   }
 

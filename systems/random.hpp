@@ -24,7 +24,7 @@ inline std::array<std::uint64_t, 4> philox(std::array<std::uint64_t, 4> counter,
 }
 
 // The unrelated uses of one replicate's address.
-enum class Purpose : std::uint64_t { race, variates, start, clock, copy, leap, stages };
+enum class Purpose : std::uint64_t { race, variates, start, clock, copy, leap, stages, observation, filter, fit };
 
 // The stream for one use of an address. `who` and `number` tell apart its users, such as a clock and its draws.
 inline Stream derive_stream(const StreamAddress& address, Purpose purpose, std::uint64_t who = 0,

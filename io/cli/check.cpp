@@ -15,7 +15,7 @@ constexpr const char* examples = R"(Examples:
 int check(const Arguments& arguments) {
   Console console(false);
   ModelDescription description = console.during("Reading the model", [&] { return load_model(arguments).description; });
-  const bool no_horizon = !description.run.until && !description.run.times;
+  const bool no_horizon = !description.run.until && !description.run.times && description.data.tables.empty();
   if (no_horizon) description.run.until = "1";
   const auto model = console.during("Compiling the model", [&] { return compile(description); });
   const ResultColumns refusals_of_a_run(model->layout(), false, false);

@@ -27,8 +27,8 @@ std::vector<Option> run_key_options() {
       {"--stop", "CONDITION", "End a replicate once this holds"},
       {"--method", "NAME",
        "Exact: auto, exact-leap, direct, first-reaction, first-to-fire, next-reaction, composition-rejection, rssa\n"
-       "Approximate: tau, langevin, ode"},
-      {"--dt", "STEP", "The longest step of tau, langevin or ode"},
+       "Approximate: tau, binomial, langevin, ode"},
+      {"--dt", "STEP", "The longest step of tau, binomial, langevin or ode"},
       {"--tolerance", "SHARE", "The error that ode allows each step, as a share of each variable; by default 1e-8"},
       flag("--common_random,--common-random", "Scenarios share their random draws"),
       {"--score", "A,B,...", "Store the log-likelihood's derivative by these parameters", Option::Takes::several},

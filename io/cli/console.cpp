@@ -115,7 +115,9 @@ void Console::show_line(const std::string& line) {
 
 void Console::show(const Progress& progress) {
   if (std::exchange(joining_, progress.joining) != progress.joining) begin_phase();
+  if (std::exchange(fitting_, !progress.activity.empty()) != !progress.activity.empty()) begin_phase();
   const std::optional<double> seconds = seconds_if_due();
+  if (seconds && fitting_) return show_line(fmt::format("{}; {} so far", progress.activity, format_seconds(*seconds)));
   if (!seconds || progress.total == 0) return;
 
   const double share = static_cast<double>(progress.done) / static_cast<double>(progress.total);

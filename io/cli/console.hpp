@@ -32,6 +32,8 @@ class Console {
   // A write that fails is ignored: a full log must not end the run.
   void say(const std::string& line);
 
+  void clear_bar();
+
   // Says what a finished file holds. Returns the exit status.
   int conclude(const RunReport& report, const std::filesystem::path& output);
 
@@ -46,9 +48,8 @@ class Console {
   std::jthread start_ticker(std::string activity);
   void show(const Progress& progress);
   void show_line(const std::string& line);
-  void clear_bar();
 
-  bool quiet_, terminal_, bar_shown_ = false, joining_ = false;
+  bool quiet_, terminal_, bar_shown_ = false, joining_ = false, fitting_ = false;
   Clock::time_point started_ = Clock::now(), phase_started_ = started_;
   double next_show_ = 0;  // in seconds from the phase's start
 };

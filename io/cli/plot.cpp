@@ -13,7 +13,7 @@ constexpr const char* examples = R"(Examples:
   clockrace plot sweep.h5 R --figure sweep -o final_size.svg)";
 
 constexpr std::pair<std::string_view, Figure (*)(Scene&)> figures[] = {
-    {"paths", paths_figure}, {"sweep", sweep_figure}, {"final", histograms_figure}, {"tallies", tallies_figure}};
+    {"data", data_figure}, {"paths", paths_figure}, {"posterior", posteriors_figure}, {"pairs", pairs_figure}, {"sweep", sweep_figure}, {"final", histograms_figure}, {"tallies", tallies_figure}};
 
 // With no name, the first that has something to show.
 std::string svg_figure(Scene& scene, const std::string& wanted) {
@@ -35,7 +35,7 @@ int plot(const Arguments& arguments) {
   if (!wanted.empty() && !svg) throw InputError({"--figure"}, "it is for an SVG; a report has every figure");
   if (!wanted.empty() &&
       std::none_of(std::begin(figures), std::end(figures), [&](const auto& f) { return f.first == wanted; }))
-    throw InputError({"--figure"}, fmt::format("'{}' is not one of paths, final, tallies and sweep", wanted));
+    throw InputError({"--figure"}, fmt::format("'{}' is not one of data, paths, posterior, pairs, final, tallies and sweep", wanted));
   ResultReader reader(arguments.text("RESULT"));
   Scene scene(reader, selection_of(arguments));
   write_output(arguments, [&](std::FILE* out) {
@@ -53,7 +53,7 @@ int plot(const Arguments& arguments) {
 Command describe() {
   return {"plot", "A figure as SVG, or a report as one HTML file", examples,
           with_selection_options({required({"-o,--output", "FILE", "Its name ends in .html or .svg"}),
-                                  {"--figure", "FIGURE", "For an SVG: paths (the default), final, tallies or sweep"},
+                                  {"--figure", "FIGURE", "For an SVG: data, paths, posterior, pairs, sweep, final or tallies; by default the first that there is"},
                                   flag("--force", "Replace FILE")}),
           plot};
 }

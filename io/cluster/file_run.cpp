@@ -2,6 +2,7 @@
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/io/cluster/join.hpp>
+#include <clockrace/io/cluster/journal.hpp>
 #include <clockrace/io/cluster/part_writer.hpp>
 #include <clockrace/io/cluster/ranks.hpp>
 #include <clockrace/io/result/metadata.hpp>
@@ -33,14 +34,15 @@ class FileRun {
         record_{simulator.layout(), options.provenance, pipeline_.seed,   options.summary_only,
                 options.log_events, program_version(),  instruction_set()},
         paths_(shard_paths(record_.layout, options.shard)),
-        folder_(options.output) {
+        folder_(options.output),
+        journal_(folder_, options.checkpoint_seconds) {
     use_seed(pipeline_.seed);
     pipeline_.longest_block_seconds = std::min(1.0, options.checkpoint_seconds / 4);
     pipeline_.show_long_path = [this](std::string text) { long_path_ = std::move(text); };
     if (options.messenger) pipeline_.period = message_period;
   }
 
-  RunReport lead() {
+  RunReport lead(const Prelude& prelude) {
     Leader leader(options_.messenger);
     std::vector<Range> missing;
     try {
@@ -48,6 +50,7 @@ class FileRun {
         leader.dismiss();
         return std::move(*earlier);
       }
+      if (prelude) run_prelude(prelude);
       missing = missing_paths(holdings_, paths_);
     } catch (const Interrupted&) {
       leader.dismiss();
@@ -111,6 +114,18 @@ class FileRun {
     return std::nullopt;
   }
 
+  void run_prelude(const Prelude& prelude) {
+    journal_.begin(identity_);
+    try {
+      prelude(identity_.seed, &journal_);
+    } catch (const Interrupted&) {
+      journal_.checkpoint();
+      throw;
+    }
+    journal_.checkpoint();
+    record_.layout = simulator_.layout();
+  }
+
   void adopt(const Identity& stored, const fs::path& path) {
     if (!options_.seed && holdings_.empty()) use_seed(stored.seed);
     if (stored == identity_) return;
@@ -158,6 +173,7 @@ class FileRun {
       watch_.warn(fmt::format("{}; its replicates will be run again", damage.what()));
       damaged.push_back(part);
     };
+    if (const std::optional<Identity> stored = journal_.load(watch_)) adopt(*stored, folder_.path());
     for (const fs::path& part : folder_.parts()) {
       poll_interrupt();
       try {
@@ -265,6 +281,7 @@ class FileRun {
   Identity identity_;
   Range paths_;
   WorkFolder folder_;
+  Journal journal_;
   std::vector<Holding> holdings_;
   Tally resumed_;
   std::string long_path_;
@@ -286,8 +303,8 @@ Range shard_paths(const ResultLayout& layout, Shard shard) {
   return {start(shard.index), start(shard.index + 1)};
 }
 
-RunReport run_to_file(const Simulator& simulator, const RunOptions& options, const ResultColumns& columns,
-                      Pipeline pipeline) {
+RunReport run_to_file(const Prelude& prelude, const Simulator& simulator, const RunOptions& options,
+                      const ResultColumns& columns, Pipeline pipeline) {
   const Shard shard = options.shard;
   if (shard.count > 0 && shard.index >= shard.count)
     throw InputError(fmt::format("there is no shard {} of {}: they count from 0", shard.index, shard.count));
@@ -296,7 +313,7 @@ RunReport run_to_file(const Simulator& simulator, const RunOptions& options, con
   if (!(options.checkpoint_seconds > 0)) throw InputError("--checkpoint must be more than 0 seconds");
   require_apart(options.output, options.provenance.files.on_disk);
   FileRun run(simulator, options, columns, std::move(pipeline));
-  return options.messenger && options.messenger->rank() > 0 ? run.follow() : run.lead();
+  return options.messenger && options.messenger->rank() > 0 ? run.follow() : run.lead(prelude);
 }
 
 }  // namespace clockrace

@@ -1,6 +1,7 @@
 #include <clockrace/io/result/run_study.hpp>
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/io/cluster/file_run.hpp>
 #include <clockrace/io/cluster/work_folder.hpp>
 #include <clockrace/io/result/histogram_arrays.hpp>
@@ -74,13 +75,18 @@ class MemoryResult {
   std::uint64_t events_ = 0;
 };
 
-RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, const ResultColumns& columns,
-                        Pipeline pipeline) {
+RunReport run_in_memory(const Prelude& prelude, const Simulator& simulator, const RunOptions& options,
+                        const ResultColumns& columns, Pipeline pipeline) {
   const ResultLayout& layout = simulator.layout();
   if (options.shard.count > 0 || options.resume) throw InputError("a shard or a resumed run needs an output file");
   if (const auto memory = static_cast<double>(memory_limit()); columns.bytes() > memory)
     throw InputError(fmt::format("the result takes {}, and this process may use {} of memory; write it to a file",
                                  format_bytes(columns.bytes()), format_bytes(memory)));
+  try {
+    if (prelude) prelude(pipeline.seed, nullptr);
+  } catch (const Interrupted&) {
+    return {RunReport::End::cancelled, pipeline.seed};
+  }
 
   const std::uint64_t total = layout.scenarios * layout.replicates;
   PathQueue source({{0, total}}, path_tiles(layout), simulator.lanes(), pipeline.threads);
@@ -112,6 +118,8 @@ RunReport run_in_memory(const Simulator& simulator, const RunOptions& options, c
     throw RunError(failure->message);
   if (report.tally.paths < total) return {RunReport::End::cancelled, pipeline.seed};
   for_each_histogram_array(layout, columns, histograms, std::bind_front(&MemoryResult::add, &result));
+  for (const FixedArray& array : layout.arrays)
+    if (array.texts.empty()) result.add(columns.column_of(array), values_of(array));
   report.arrays = result.finish();
   return report;
 }
@@ -124,6 +132,10 @@ std::uint64_t fresh_seed() {
 }
 
 RunReport run_study(const Simulator& simulator, const RunOptions& options) {
+  return run_study_after({}, simulator, options);
+}
+
+RunReport run_study_after(const Prelude& prelude, const Simulator& simulator, const RunOptions& options) {
   const ResultLayout& layout = simulator.layout();
   if (options.log_events && layout.approximate)
     throw InputError("the method " + layout.method +
@@ -140,7 +152,7 @@ RunReport run_study(const Simulator& simulator, const RunOptions& options) {
                           .keeps_extremes = keeps_extremes(layout, options.summary_only),
                           .tries_runs = options.shortcuts.runs,
                           .warn = options.watch.notice};
-  return (options.output.empty() ? run_in_memory : run_to_file)(simulator, options, columns, pipeline);
+  return (options.output.empty() ? run_in_memory : run_to_file)(prelude, simulator, options, columns, pipeline);
 }
 
 }  // namespace clockrace

@@ -25,7 +25,7 @@ WorkFolder::WorkFolder(fs::path output)
     : output_(std::move(output)), path_(folder_of(output_)), lock_(output_, path_, token_) {}
 
 WorkFolder::~WorkFolder() {
-  if (!lock_.held() || holds_draft_ || !parts().empty()) return;
+  if (!lock_.held() || holds_draft_ || holds_work()) return;
   discard_unsaved();
   unlink((path_ / replace_name).c_str());
   lock_.release();
@@ -64,7 +64,7 @@ bool WorkFolder::output_exists() const {
 
 void WorkFolder::start_afresh(bool force) {
   if (!force && output_exists()) throw InputError(fmt::format("{} exists; --force replaces it", output_.string()));
-  if (!force && !parts().empty())
+  if (!force && holds_work())
     throw InputError(
         fmt::format("{} holds an unfinished run; --resume goes on with it, and --force discards it", path_.string()));
   take_over();
@@ -115,6 +115,7 @@ fs::path WorkFolder::set_aside(DraftFile& draft) {
 void WorkFolder::discard_parts() {
   unlink((path_ / replace_name).c_str());
   for (const fs::path& part : parts()) discard(part);
+  unlink(journal_path().c_str());
 }
 
 void WorkFolder::discard(const fs::path& part) {

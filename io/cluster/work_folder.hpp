@@ -16,7 +16,7 @@ std::string fresh_token();
 class WorkFolder {
  public:
   explicit WorkFolder(std::filesystem::path output);
-  // Removes the folder if it is this run's, and it holds no parts.
+  // Removes the folder if it is this run's, and it holds no work.
   ~WorkFolder();
 
   const std::filesystem::path& path() const { return path_; }
@@ -43,6 +43,8 @@ class WorkFolder {
   bool may_replace() const;
 
   std::vector<std::filesystem::path> parts() const;
+  std::filesystem::path journal_path() const { return path_ / "journal"; }
+  bool holds_work() const { return !parts().empty() || present(journal_path()); }
 
   // The names of this run's files: a rank's part, the draft of its next checkpoint, and that of a result to be joined.
   std::filesystem::path part_path(int rank) const;

@@ -45,7 +45,8 @@ class TomlReader {
 
   ModelDescription read(const Entry& root) {
     root.allow({"import", "tokens_per_unit", "sets", "parameters", "series", "tokens", "places", "continuous",
-                "transitions", "observables", "tallies", "run", "sweep", "proposal", "splitting"});
+                "transitions", "observables", "tallies", "data", "observations", "run", "sweep", "proposal",
+                "splitting"});
     if (const Text path = root["import"].string())
       model_ = source_.read(folder_ / path.text, path.source, root["tokens_per_unit"].text());
     else if (root["tokens_per_unit"])
@@ -64,6 +65,8 @@ class TomlReader {
     declare(root["transitions"], model_.transitions, &TomlReader::transition);
     record_too(declare(root["observables"], model_.observables, &TomlReader::observable));
     declare(root["tallies"], model_.tallies, &TomlReader::tally);
+    record_too(declare(root["observations"], model_.observations, &TomlReader::observation));
+    read_data(root["data"]);
     read_run(root["run"]);
     if (root["sweep"]) model_.sweep = sweep(root["sweep"]);
     if (root["proposal"]) model_.proposal = root["proposal"].assignments();
@@ -117,6 +120,12 @@ class TomlReader {
     return read_csv(file.name, file.text, least_columns);
   }
 
+  Table columns(const Entry& entry) {
+    const Text path = entry.string();
+    const SourceFile file = source_.open(folder_ / path.text, path.source);
+    return read_columns(file.name, file.text);
+  }
+
   // Its rows start with members of sets.
   std::shared_ptr<Table> indexed(Table table) {
     return indexed_tables_.emplace_back(std::make_shared<Table>(std::move(table)));
@@ -142,9 +151,7 @@ class TomlReader {
 
   SetDescription table_of_events(const Entry& entry) {
     for (const std::string_view key : {"of", "file", "rows", "symmetric"}) entry.exclude("table", key);
-    const Text path = entry["table"].string();
-    const SourceFile file = source_.open(folder_ / path.text, path.source);
-    return {.name = entry.name(), .table = event_tables_.emplace_back(indexed(read_columns(file.name, file.text)))};
+    return {.name = entry.name(), .table = event_tables_.emplace_back(indexed(columns(entry["table"])))};
   }
 
   SetDescription set(const Entry& entry) {
@@ -244,6 +251,27 @@ class TomlReader {
     entry.allow({"for", "on", "value", "when"});
     return {entry.name(), entry["for"].string(), entry.required("on").strings(), entry.required("value").text(),
             entry["when"].text()};
+  }
+
+  ObservationDescription observation(const Entry& entry) {
+    if (!entry.is_table()) return {entry.name(), {}, entry.string()};
+    entry.allow({"for", "law"});
+    return {entry.name(), entry["for"].string(), entry.required("law").string()};
+  }
+
+  // Each key replaces the imported one.
+  void read_data(const Entry& section) {
+    if (!section) return;
+    section.allow({"file", "time", "until"});
+    DataDescription& data = model_.data;
+    if (section["file"] || data.tables.empty()) {
+      data.tables.clear();
+      for (const Entry& file : section.required("file").items())
+        data.tables.push_back(std::make_shared<Table>(columns(file)));
+      if (data.tables.empty()) section["file"].refuse("names no file");
+    }
+    if (section["time"]) data.time = section["time"].string();
+    if (section["until"]) data.until = section["until"].text();
   }
 
   void read_run(const Entry& section) {

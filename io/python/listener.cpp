@@ -49,6 +49,10 @@ bool Listener::has_line() const {
 }
 
 void Listener::show(const Progress& progress) {
+  if (!progress.activity.empty()) {
+    if (has_line()) progress_.attr("show")(progress.activity);
+    return;
+  }
   const std::uint64_t done = progress.joining ? progress.total : progress.done;
   if (has_line())
     progress_(done, progress.total, progress.long_path);

@@ -7,6 +7,7 @@
 #include <clockrace/io/python/listener.hpp>
 #include <clockrace/io/report/read_events.hpp>
 #include <clockrace/io/result/columns.hpp>
+#include <clockrace/io/result/fit_study.hpp>
 #include <clockrace/io/result/hdf5_lock.hpp>
 #include <clockrace/io/result/study_record.hpp>
 #include <clockrace/runtime/parametric_model.hpp>
@@ -116,6 +117,8 @@ py::dict arrays_of(RunReport& report, const ResultLayout& layout, const RunOptio
     add("events/family_sets", {"events/family"}, texts(families.sets));
     if (!layout.id_columns.empty()) add(id_column_names, {id_column_names}, texts(layout.id_columns));
   }
+  for (const FixedArray& array : layout.arrays)
+    if (!array.texts.empty()) add(array.name, array.dimensions, texts(array.texts));
   for (Array& array : report.arrays) add(array.column.name, array.column.dimensions, adopt(array));
   return arrays;
 }
@@ -125,10 +128,22 @@ py::dict attributes_of(const RunReport& report, const ResultLayout& layout, cons
                       "approximate"_a = int{layout.approximate}, "instruction_set"_a = instruction_set(),
                       "summary_only"_a = int{options.summary_only}, "failed_replicates"_a = report.tally.failed);
   if (report.tally.first_failure) attributes["first_failure"] = report.tally.first_failure->message;
+  if (!layout.fit.empty()) attributes["fit_method"] = layout.fit;
   return attributes;
 }
 
 // There are no arrays if they went to a file.
+py::tuple result_of(RunReport& report, const ResultLayout& layout, const RunOptions& options) {
+  return py::make_tuple(options.output.empty() ? arrays_of(report, layout, options) : py::dict(),
+                        attributes_of(report, layout, options));
+}
+
+py::dict swept_of(const ResultLayout& layout) {
+  py::dict swept;
+  for (const SweptParameter& parameter : layout.swept) swept[py::str(parameter.name)] = copied(parameter.values);
+  return swept;
+}
+
 py::tuple run(const PythonModel& model, const Overrides& overrides, RunOptions options, py::object progress,
               py::object notice) {
   Listener listener(std::move(progress), std::move(notice));
@@ -145,8 +160,49 @@ py::tuple run(const PythonModel& model, const Overrides& overrides, RunOptions o
     if (!options.output.empty()) options.provenance = {model.files, overrides, "Python: Model.run"};
     report = run_study(*compiled, options);
   });
-  return py::make_tuple(options.output.empty() ? arrays_of(report, compiled->layout(), options) : py::dict(),
-                        attributes_of(report, compiled->layout(), options));
+  return result_of(report, compiled->layout(), options);
+}
+
+py::tuple fit(const PythonModel& model, const Overrides& overrides, RunOptions options, py::object progress,
+              py::object notice, const FitOptions& fit_options) {
+  Listener listener(std::move(progress), std::move(notice));
+  std::shared_ptr<const DataModel> with_data;
+  std::optional<FittedModel> fitted;
+  RunReport report;
+  listener.run("Compiling the model", [&] {
+    const RunDescription keys = model.run_keys(overrides);
+    with_data = model.parametric.with_data(settings_of(overrides), keys);
+    fitted.emplace(*with_data, fit_options);
+    options.seed = keys.seed;
+  });
+  listener.run("", [&] {
+    options.watch = listener.watch();
+    for (const std::string& warning : with_data->warnings) options.watch.warn(warning);
+    if (!options.output.empty()) options.provenance = {model.files, overrides, "Python: Model.fit"};
+    report = fit_study(*fitted, options);
+    for (const std::string& caution : fitted->cautions()) options.watch.warn(caution);
+  });
+  return result_of(report, fitted->layout(), options);
+}
+
+// By scenario: the values, their standard errors and the swept parameters. Then what to warn of.
+py::tuple filter(const PythonModel& model, const Overrides& overrides, std::uint64_t particles, std::uint64_t filters,
+                 unsigned threads, bool keep_going) {
+  FilterOptions options{0, particles, filters, threads, keep_going};
+  std::shared_ptr<const DataModel> with_data;
+  std::vector<LikelihoodEstimate> estimates;
+  Listener().run("", [&] {
+    const RunDescription keys = model.run_keys(overrides);
+    with_data = model.parametric.with_data(settings_of(overrides), keys);
+    options.seed = keys.seed ? *keys.seed : fresh_seed();
+    estimates = with_data->log_likelihood(options);
+  });
+  std::vector<double> values, errors;
+  for (const LikelihoodEstimate& estimate : estimates) {
+    values.push_back(estimate.log_likelihood);
+    errors.push_back(estimate.se);
+  }
+  return py::make_tuple(copied(values), copied(errors), swept_of(with_data->layout()), cautions_of(estimates, options));
 }
 
 RunOptions run_options(const std::string& output, unsigned threads, bool summary_only, bool log_events, bool keep_going,
@@ -208,11 +264,8 @@ py::tuple log_likelihoods(const PythonModel& model, const Overrides& overrides,
     else
       read_events(std::get<std::string>(events), layout, values_at_once / layout.scenarios + 1, take);
   });
-
-  py::dict swept;
-  for (const SweptParameter& parameter : layout.swept) swept[py::str(parameter.name)] = copied(parameter.values);
-  return py::make_tuple(copied(values).reshape({scenarios.size(), layout.scenarios}), scenarios, replicates, swept,
-                        impossible);
+  return py::make_tuple(copied(values).reshape({scenarios.size(), layout.scenarios}), scenarios, replicates,
+                        swept_of(layout), impossible);
 }
 
 // h5py may use the same HDF5 library. Another thread may need the GIL before it gives up the lock.
@@ -231,6 +284,7 @@ void bind_study(py::module_& module) {
   module.def("with_hdf5", &with_hdf5, "Calls a function while no other thread of clockrace uses HDF5.");
   py::class_<Overrides>(module, "Overrides").def(py::init<Settings, Settings>());
   py::class_<RunOptions>(module, "RunOptions").def(py::init(&run_options));
+  py::class_<FitOptions>(module, "FitOptions").def(py::init<bool, std::uint64_t, std::uint64_t, std::uint64_t>());
   py::class_<Table>(module, "Table").def(py::init(&read_table));
   py::class_<PythonModel>(module, "LoadedModel")
       .def(py::init(&load))
@@ -240,6 +294,8 @@ void bind_study(py::module_& module) {
       .def_static("restore", &restore)
       .def("explain", &explain)
       .def("run", &run)
+      .def("fit", &fit, "overrides"_a, "options"_a, "progress"_a, "notice"_a, "fit_options"_a)
+      .def("filter", &filter)
       .def("start", &start)
       .def("log_likelihoods", &log_likelihoods);
 }

@@ -297,6 +297,21 @@ std::vector<Estimate> Estimator::gradient(const Quantity& quantity, std::uint64_
   return all;
 }
 
+// The replicates of a fit are worth fewer independent ones.
+void Estimator::allow_for_chains(const Quantity& quantity, std::array<std::uint64_t, 2> scenarios, std::vector<Estimate>& cells) {
+  auto worth = static_cast<double>(contents_.replicates);
+  for (const std::uint64_t scenario : scenarios)
+    worth = std::min(worth, reader_.read("fit/least_effective_size", {scenario, scenario + 1})[0]);
+  const double factor = std::sqrt(static_cast<double>(contents_.replicates) / worth);
+  const bool is_share = (quantity.share || quantity.is_probability()) && scenarios[0] == scenarios[1];
+  for (Estimate& cell : cells) {
+    const double least = (is_share || quantity.whole) && cell.low >= 0 && scenarios[0] == scenarios[1] ? 0 : -INFINITY;
+    cell.error *= factor;
+    cell.low = std::max(cell.mean - factor * (cell.mean - cell.low), least);
+    cell.high = std::min<double>(cell.mean + factor * (cell.high - cell.mean), is_share ? 1 : INFINITY);
+  }
+}
+
 Estimates Estimator::estimate(const Quantity& quantity, std::uint64_t scenario, Cells cells,
                               std::span<const double> levels, const Estimand& estimand) {
   Estimates estimates;
@@ -317,6 +332,7 @@ Estimates Estimator::estimate(const Quantity& quantity, std::uint64_t scenario, 
       if (cell.low < 0 && (quantity.whole || quantity.share || quantity.is_probability())) cell.low = 0;
     if (wants_quantiles) estimates.quantiles = quantiles_of(sample(quantity, scenario, cells), levels);
   }
+  if (!contents_.fit.empty()) allow_for_chains(quantity, {scenario, estimand.versus.value_or(scenario)}, estimates.cells);
   estimates.quantiles.resize(cells.size() * levels.size(), not_a_number);
   return estimates;
 }

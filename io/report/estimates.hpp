@@ -63,6 +63,7 @@ class Estimator {
                                  const std::string& parameter);
   std::vector<double> mean_scores(const Load& load, std::size_t cells, std::uint64_t scenario,
                                   const std::string& parameter);
+  void allow_for_chains(const Quantity& quantity, std::array<std::uint64_t, 2> scenarios, std::vector<Estimate>& cells);
   Support support_of(const Quantity& quantity) const;
   Range paths(std::uint64_t scenario, Range replicates) const;
 

@@ -30,6 +30,10 @@ struct Scene {
   // A line for each scenario shown, if there are several.
   std::vector<std::pair<Style, std::string>> scenario_legend() const;
 
+  bool is_fitted(const Quantity& quantity) const;
+  // Of the scenarios shown, the positions of those whose fit no earlier one has.
+  std::vector<std::size_t> distinct_fits() const;
+
   // At the last selected time.
   std::vector<std::uint64_t> final_cells(const Subject& subject) const;
   std::string final_label(const Quantity& quantity) const;
@@ -44,6 +48,9 @@ struct Scene {
   std::vector<std::string> omissions;  // what was selected but is not shown
 };
 
+Figure data_figure(Scene& scene);
+Figure posteriors_figure(Scene& scene);
+Figure pairs_figure(Scene& scene);
 Figure paths_figure(Scene& scene);
 Figure histograms_figure(Scene& scene);
 Figure tallies_figure(Scene& scene);

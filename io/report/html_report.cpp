@@ -1,4 +1,5 @@
 #include <clockrace/io/report/figures.hpp>
+#include <clockrace/io/report/fit_table.hpp>
 #include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
@@ -83,6 +84,28 @@ std::string estimates_section(Scene& scene) {
   return html + "</table></div>\n";
 }
 
+std::string fit_section(Scene& scene) {
+  const std::vector<std::size_t> fits = scene.distinct_fits();
+  const bool maximum = is_maximum(scene.reader.contents());
+  std::string html = fits.empty() ? "" : "<h2>Fit</h2>\n";
+  for (const std::size_t shown : fits) {
+    const FitSummary fit = read_fit(scene.reader, scene.scenarios[shown]);
+    const std::string owner = fits.size() > 1 ? "For " + scene.scenario_name(scene.scenarios[shown]) + ". " : "";
+    html += "<p>" + escaped(owner + describe_fit(fit, maximum)) + "</p>\n";
+    if (fit.parameters.empty()) continue;
+    html += "<div class=\"wide\"><table class=\"fit\">\n";
+    const char* tag = "th";
+    for (const std::vector<std::string>& row : fit_table(fit, maximum)) {
+      html += "<tr>";
+      for (const std::string& cell : row) html += fmt::format("<{0}>{1}</{0}>", tag, escaped(cell));
+      html += "</tr>\n";
+      tag = "td";
+    }
+    html += "</table></div>\n";
+  }
+  return html;
+}
+
 std::string provenance_section(const ResultContents& contents, const Provenance& provenance) {
   std::string html = "<h2>How it was run</h2>\n<table id=\"provenance\">\n";
   const auto row = [&](std::string_view name, const std::string& value) {
@@ -90,6 +113,7 @@ std::string provenance_section(const ResultContents& contents, const Provenance&
   };
   row("Command", contents.command);
   row("Method", contents.method + (contents.approximate ? " (approximate)" : " (exact)"));
+  row("Fit", contents.fit);
   row("Seed", std::to_string(contents.seed));
   row("Program", fmt::format("clockrace {} on {}", contents.version, contents.instruction_set));
   for (const auto& [name, value] : provenance.overrides.parameters) row("Parameter set", name + " = " + value);
@@ -109,10 +133,9 @@ std::string provenance_section(const ResultContents& contents, const Provenance&
 
 std::string html_report(Scene& scene) {
   const ResultContents& contents = scene.reader.contents();
-  std::string sections = figure_section(paths_figure(scene));
-  sections += figure_section(histograms_figure(scene));
-  sections += figure_section(tallies_figure(scene));
-  sections += figure_section(sweep_figure(scene));
+  std::string sections = fit_section(scene);
+  for (const auto draw : {data_figure, posteriors_figure, pairs_figure, paths_figure, histograms_figure, tallies_figure, sweep_figure})
+    sections += figure_section(draw(scene));
   sections += estimates_section(scene);
 
   const std::string title = escaped(std::filesystem::path(scene.reader.file()).filename().string());

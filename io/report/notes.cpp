@@ -120,6 +120,14 @@ std::string weights_sentence(ResultReader& reader, const Positions& scenarios) {
                             least, replicates);
 }
 
+std::string convergence_sentence(ResultReader& reader, const Positions& scenarios) {
+  if (reader.contents().fit.empty()) return "";
+  for (const Range some : scenarios.ranges())
+    if (std::ranges::count(reader.read("fit/converged", some), 0) > 0)
+      return "the fit has not converged, so its replicates may not be like the posterior's";
+  return "";
+}
+
 std::vector<std::string> level_sentences(ResultReader& reader, const Positions& scenarios) {
   constexpr std::size_t most_scenarios = 10;
   if (!reader.has("outcome/hits")) return {};

@@ -29,6 +29,9 @@ std::string degeneracy_sentence(double effective_size, std::uint64_t replicates)
 // Of a run with a proposal: the least effective sample size among the scenarios, and whether that is too few.
 std::string weights_sentence(ResultReader& reader, const Positions& scenarios);
 
+// Empty unless some of the scenarios have a fit that has not converged.
+std::string convergence_sentence(ResultReader& reader, const Positions& scenarios);
+
 // Of a run with splitting: for each of the first few scenarios, how many copies reached each level.
 std::vector<std::string> level_sentences(ResultReader& reader, const Positions& scenarios);
 

@@ -67,6 +67,8 @@ bool matches_stored(ResultReader& reader, std::uint64_t path, const ResultLayout
 
 ReplayReport replay(ResultReader& reader, const ReplayOptions& options) {
   const ResultContents& contents = reader.contents();
+  if (!contents.fit.empty())
+    throw InputError({reader.file()}, "the replicates of a fit come from its filters, and cannot be run again one by one");
   Provenance provenance = reader.provenance();
   if (provenance.files.main.empty()) throw InputError({reader.file()}, "it holds no model file to run again");
   ModelDescription description = read_model(provenance.files);

@@ -30,6 +30,7 @@ class SummaryTable {
     if (failed > 0) notice(fmt::format("{} failed replicates are left out, which may bias the rest", failed));
     if (estimator_.weighted()) notice(weights_sentence(reader, selection_.scenarios));
     for (const std::string& sentence : level_sentences(reader, selection_.scenarios)) notice(sentence);
+    if (const std::string caution = convergence_sentence(reader, selection_.scenarios); !caution.empty()) notice(caution);
   }
 
   void write(std::FILE* out) {

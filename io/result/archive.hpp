@@ -110,10 +110,10 @@ class ArchiveReader : public Archive<ArchiveReader> {
   std::span<const std::uint8_t> left_;
 };
 
-template <class T>
-std::vector<std::uint8_t> to_bytes(const T& value) {
+std::vector<std::uint8_t> to_bytes(const auto&... values) {
   std::vector<std::uint8_t> all;
-  ArchiveWriter([&](const std::uint8_t* data, std::size_t size) { all.insert(all.end(), data, data + size); })(value);
+  ArchiveWriter([&](const std::uint8_t* data, std::size_t size) { all.insert(all.end(), data, data + size); })(
+      values...);
   return all;
 }
 

@@ -171,6 +171,9 @@ ResultColumns::ResultColumns(const ResultLayout& layout, bool summary_only, bool
   if (has_summary(layout)) add_summaries(keeps_extremes(layout, summary_only));
   events_ = columns_.size();
   if (log_events) add_events();
+  for (const FixedArray& array : layout.arrays)
+    for (auto axis = array.axes.begin(); axis != array.axes.end(); ++axis)
+      add_set(*axis, std::count(array.axes.begin(), axis, *axis));
   for (std::size_t c = 0; c < columns_.size(); ++c) columns_[c].number = c;
   check_names();
 }
@@ -194,9 +197,22 @@ void ResultColumns::add(std::string name, Type type, Rows rows, std::uint64_t ch
   columns_.emplace_back(std::move(name), type, std::move(dimensions), std::move(shape), chunk_rows * row_values, rows);
 }
 
+Column ResultColumns::column_of(const FixedArray& array) const {
+  std::vector<std::string> dimensions = array.dimensions;
+  std::vector<std::uint64_t> shape = array.lengths;
+  for (auto axis = array.axes.begin(); axis != array.axes.end(); ++axis) {
+    dimensions.push_back(set_name(*axis, std::count(array.axes.begin(), axis, *axis)));
+    shape.push_back(layout_.axes[*axis].size);
+  }
+  return {array.name, array.whole ? Type::int64 : Type::float64, std::move(dimensions), std::move(shape)};
+}
+
+std::string ResultColumns::set_name(std::uint32_t axis, std::size_t earlier_uses) const {
+  return layout_.axes[axis].name + (earlier_uses > 0 ? fmt::format("_{}", earlier_uses + 1) : "");
+}
+
 std::string ResultColumns::add_set(std::uint32_t axis, std::size_t earlier_uses) {
-  std::string name = layout_.axes[axis].name;
-  if (earlier_uses > 0) name += fmt::format("_{}", earlier_uses + 1);
+  std::string name = set_name(axis, earlier_uses);
   const auto same = [&](const SetDimension& set) { return set.axis == axis && set.name == name; };
   if (std::none_of(sets_.begin(), sets_.end(), same)) sets_.push_back({name, axis});
   return name;
@@ -245,6 +261,8 @@ void ResultColumns::check_names() const {
       throw InputError(fmt::format("the result file would have two things named '{}'; rename one", name));
   };
   if (!layout_.tallies.empty()) claim("tally");
+  if (!layout_.arrays.empty()) claim("data");
+  if (!layout_.fit.empty()) claim("fit");
   for (const Column& column : columns_) claim(column.name);
   for (const SetDimension& set : sets_) claim(set.name);
   for (const SweptParameter& swept : layout_.swept) claim(swept.name);

@@ -29,6 +29,10 @@ struct FamilyTexts {
 };
 FamilyTexts family_texts(const ResultLayout& layout);
 
+inline Values values_of(const FixedArray& array) {
+  return {array.values.data(), array.values.size(), sizeof(double), array.whole};
+}
+
 // The array of strings that names the log's columns of ids. Only a model with kinds of token has it.
 inline constexpr char id_column_names[] = "events/id_column";
 
@@ -49,6 +53,9 @@ class ResultColumns {
   // Those of the variables, sampled or not, as opposed to those that every result has.
   std::span<const Column> variables() const { return std::span(columns_).first(outcomes_); }
 
+  // For one of the layout's arrays.
+  Column column_of(const FixedArray& array) const;
+
   // Before compression, without the events.
   double bytes() const;
 
@@ -58,6 +65,7 @@ class ResultColumns {
  private:
   void add(std::string name, Type type, detail::Rows rows, std::uint64_t chunk_rows, bool timed,
            const Variable& variable = {});
+  std::string set_name(std::uint32_t axis, std::size_t earlier_uses) const;
   std::string add_set(std::uint32_t axis, std::size_t earlier_uses);
   void add_summaries(bool with_extremes);
   void add_events();

@@ -26,6 +26,7 @@ class MetadataWriter {
     if (!is_shard && !record_.provenance.files.main.empty()) write_source();
     for (const Column& column : columns.all()) name_axes(column);
     if (!is_shard) write_histograms(columns, histograms);
+    if (!is_shard) write_fixed_arrays(columns);
     scales_.attach();
     mark_kinds();
   }
@@ -52,6 +53,7 @@ class MetadataWriter {
     h5::write_attribute(file_, "instruction_set", record_.instruction_set);
     h5::write_attribute(file_, "command_line", record_.provenance.command);
     h5::write_attribute(file_, "summary_only", record_.summary_only);
+    if (!layout_.fit.empty()) h5::write_attribute(file_, "fit_method", layout_.fit);
   }
 
   void write_study_axes(Range paths) {
@@ -95,12 +97,24 @@ class MetadataWriter {
     scales_.use(h5::write_strings(file_, name, texts), name, {dimension});
   }
 
+  void write_whole(Column array, const Values& values) {
+    const Column& column = writer_.adopt(std::move(array));
+    writer_.put({column, 0, values});
+    name_axes(column);
+  }
+
   void write_histograms(const ResultColumns& columns, const Histograms& histograms) {
-    for_each_histogram_array(layout_, columns, histograms, [&](Column array, const Values& values) {
-      const Column& column = writer_.adopt(std::move(array));
-      writer_.put({column, 0, values});
-      name_axes(column);
-    });
+    for_each_histogram_array(layout_, columns, histograms, std::bind_front(&MetadataWriter::write_whole, this));
+  }
+
+  void write_fixed_arrays(const ResultColumns& columns) {
+    for (const FixedArray& array : layout_.arrays) {
+      if (array.texts.empty()) {
+        write_whole(columns.column_of(array), values_of(array));
+      } else {
+        write_texts(array.name, array.dimensions[0], array.texts);
+      }
+    }
   }
 
   void write_transitions() {

@@ -155,9 +155,13 @@ class ResultReader::File {
     contents.first_replicate = first_number("replicate");
     contents.times = read_all<double>("time");
     contents.outcomes = list_group(file, "outcome");
-    // A model without tallies may have an array of that name.
-    if (std::ranges::count(list_group<H5I_GROUP>(file, "/"), "tally") > 0)
-      contents.tallies = list_group<H5I_GROUP>(file, "tally");
+    // A model without tallies or data may have arrays of those names.
+    const std::vector<std::string> groups = list_group<H5I_GROUP>(file, "/");
+    if (std::ranges::count(groups, "tally") > 0) contents.tallies = list_group<H5I_GROUP>(file, "tally");
+    if (std::ranges::count(groups, "data") > 0) contents.data = list_group(file, "data");
+    std::erase(contents.data, "time");
+    std::erase(contents.data, "held-out");
+    if (h5::has_attribute(file, "fit_method")) contents.fit = h5::text_attribute(file, "fit_method");
     if (contents.summary_only) contents.sampled = list_group(file, "summary/mean");
     for (const std::string& array : list_group(file, "/")) {
       const std::vector<std::string>& axes = shape(array).axes;

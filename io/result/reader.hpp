@@ -33,6 +33,8 @@ struct ResultContents {
   std::vector<std::string> drawn;     // parameters with a value for each replicate
   std::vector<std::string> outcomes;  // the names under /outcome
   std::vector<std::string> tallies;   // and under /tally
+  std::vector<std::string> data;      // the observations under /data
+  std::string fit;                    // if the replicates are drawn given those: "posterior" or "maximum", and settings
   std::uint64_t seed = 0;
   std::string version, method, instruction_set, command;
   bool approximate = false, summary_only = false;

@@ -23,6 +23,7 @@ struct Progress {
   std::uint64_t done = 0, total = 0, resumed = 0;
   bool joining = false;   // then it counts the paths copied into the result
   std::string long_path;  // where a replicate is that has been running for a second, if there is one
+  std::string activity;   // in place of all those: what a fit is doing
 };
 
 // Both functions are called on the thread that started the work. If one throws, the work stops and it is thrown on.

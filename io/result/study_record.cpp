@@ -10,6 +10,7 @@ void fields(auto& io, Axis& x) { io(x.name, x.size, x.labels, x.first); }
 void fields(auto& io, Variable& x) { io(x.name, x.axes, x.elements, x.whole); }
 void fields(auto& io, SweptParameter& x) { io(x.name, x.values); }
 void fields(auto& io, TransitionLabels& x) { io(x.name, x.axes); }
+void fields(auto& io, FixedArray& x) { io(x.name, x.dimensions, x.lengths, x.values, x.axes, x.texts, x.whole); }
 void fields(auto& io, ResultLayout& x) {
   io(x.scenarios, x.replicates, x.times, x.axes, x.paths, x.extras, x.swept, x.transitions, x.method, x.approximate);
   io(x.first_scenario, x.first_replicate);
@@ -26,6 +27,7 @@ void fields(auto& io, StudyRecord& x) {
   for (Variable& variable : x.layout.paths) io(variable.share);
   if (!io.at_end()) io(x.layout.tallies);
   if (!io.at_end()) io(x.layout.id_columns);
+  if (!io.at_end()) io(x.layout.arrays, x.layout.fit);
 }
 void fields(auto& io, Range& x) { io(x.first, x.end); }
 void fields(auto& io, Span& x) { io(x.paths, x.events); }
@@ -62,7 +64,8 @@ std::uint64_t fingerprint(const StudyRecord& record) {
   std::vector<std::uint64_t> files;
   for (const auto& [name, text] : record.provenance.files.contents) files.push_back(hash_of(text));
   std::map<std::string, std::string> run = latest(record.provenance.overrides.run);
-  run.erase("seed");                                        // it counts by value, wherever it came from
+  run.erase("seed");  // it counts by value, wherever it came from
+  if (!record.layout.fit.empty()) run["fit"] = record.layout.fit;
   const bool fused = record.instruction_set != "portable";  // AVX2 and AVX-512 give the same paths
   return hash_of(record.layout, files, latest(record.provenance.overrides.parameters), run, record.seed,
                  record.summary_only, record.log_events, record.version, fused, record.layout.counts_undefined);

@@ -104,6 +104,9 @@ struct Compilation : NetBuilder {
   std::map<NodeId, Term> in_some_scenario;  // the conditions that have been decided
 
   const Axis& axis(std::uint32_t id) const { return net.layout.axes[id]; }
+  bool observes(std::string_view name) const {
+    return std::ranges::any_of(description.observations, [&](const auto& own) { return own.name.text == name; });
+  }
   // One of the description's expressions, which is parsed again only if it has changed.
   const Syntax& parsed(const Text& text);
 };

@@ -40,19 +40,9 @@ void declare(Compilation& c, const Descriptions& all, Kind kind) {
   }
 }
 
-// The elements of an indexed name, in row-major order. This sets its axes.
+// This sets its axes.
 Domain elements_of(Compilation& c, Symbol& symbol, const Text& indices) {
-  const Scope scope = scope_for(symbol).with(indices, "for", 0);
-  const std::vector<Binding> bindings = parse_bindings(indices);
-  symbol.axes.clear();
-  for (const Binding& binding : bindings) {
-    const Symbol& set = defined(c, binding.set, Kind::set, scope);
-    if (set.relation)
-      scope.fail(fmt::format("only transitions, sums and loops range over a relation such as '{}'", binding.set));
-    if (c.axis(set.axis).size == 0) scope.fail(fmt::format("the table of '{}' has no rows", binding.set));
-    symbol.axes.push_back(set.axis);
-  }
-  return expand(c, scope, bindings).domain;
+  return elements_over(c, scope_for(symbol), indices, symbol.axes);
 }
 
 std::uint32_t add_named_block(Compilation& c, const Symbol& symbol, Block::Kind kind, std::size_t size, Uses uses) {
@@ -226,6 +216,7 @@ void fail_unknown(const Compilation& c, const Scope& scope, const std::string& n
   if (name == "time") scope.fail("the time is written t");
   if (advice.empty() && c.families.contains(name))
     scope.fail(fmt::format("'{0}' is a transition; its firings are count({0})", name));
+  if (c.observes(name)) scope.fail(fmt::format("'{}' is an observation, which no formula can read", name));
   std::vector<std::string> known;
   for (const auto& entry : c.symbols) known.push_back(entry.first);
   for (const Index& index : scope.domain->indices) known.push_back(index.name);
@@ -262,6 +253,20 @@ Symbol& defined(Compilation& c, const std::string& name, const Scope& scope) {
 Symbol& defined(Compilation& c, const std::string& name, Kind kind, const Scope& scope) {
   declared(c, name, kind, scope);
   return defined(c, name, scope);
+}
+
+Domain elements_over(Compilation& c, const Scope& owner, const Text& indices, std::vector<std::uint32_t>& axes) {
+  const Scope scope = owner.with(indices, "for", 0);
+  const std::vector<Binding> bindings = parse_bindings(indices);
+  axes.clear();
+  for (const Binding& binding : bindings) {
+    const Symbol& set = defined(c, binding.set, Kind::set, scope);
+    if (set.relation)
+      scope.fail(fmt::format("only transitions, sums and loops range over a relation such as '{}'", binding.set));
+    if (c.axis(set.axis).size == 0) scope.fail(fmt::format("the table of '{}' has no rows", binding.set));
+    axes.push_back(set.axis);
+  }
+  return expand(c, scope, bindings).domain;
 }
 
 void define_shape(Compilation& c, const Scope& scope) {

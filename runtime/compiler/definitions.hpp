@@ -20,6 +20,9 @@ Symbol& declared(Compilation& c, const std::string& name, Symbol::Kind kind, con
 Symbol& defined(Compilation& c, const std::string& name, const Scope& scope);
 Symbol& defined(Compilation& c, const std::string& name, Symbol::Kind kind, const Scope& scope);
 
+// The elements of a name with this `for`, in row-major order. It sets the name's axes.
+Domain elements_over(Compilation& c, const Scope& owner, const Text& indices, std::vector<std::uint32_t>& axes);
+
 // Defines the sets and the places, and reads every table.
 void define_shape(Compilation& c, const Scope& scope);
 

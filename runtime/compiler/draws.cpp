@@ -48,24 +48,6 @@ void check_known(const Compilation& c, const Scope& scope, const CountLaw& law, 
   }
 }
 
-std::vector<Term> bind_values(Compilation& c, const Scope& scope, const Syntax& call, const CountLaw& law) {
-  std::vector<Term> values;
-  for (const std::string_view& name : law.arguments) {
-    const Syntax& argument = argument_named(scope, call, law, name);
-    if (!law.ends_in_list || &name != &law.arguments.back()) {
-      values.push_back(bind_number(c, scope, argument));
-      continue;
-    }
-    const List list = bind_list(c, scope, argument);
-    if (list.shape.size() != 1 || list.entries.empty())
-      scope.fail(
-          fmt::format("'{}' of {}() is a list of numbers that is not empty, or a name with one index", name, law.name));
-    values.insert(values.end(), list.entries.begin(), list.entries.end());
-  }
-  check_known(c, scope, law, values);
-  return values;
-}
-
 Term add_local_step(Compilation& c, const Scope& scope, Step step, std::string_view name) {
   const SlotColumn result = step.target = c.slots(c.add_block(Block::Kind::local, std::string(name), 1, uses::local));
   add_step(c, scope, std::move(step));
@@ -85,6 +67,24 @@ Term kept_short(Compilation& c, const Scope& scope, const Term& value) {
 }
 
 }  // namespace
+
+std::vector<Term> bind_count_values(Compilation& c, const Scope& scope, const Syntax& call, const CountLaw& law) {
+  std::vector<Term> values;
+  for (const std::string_view& name : law.arguments) {
+    const Syntax& argument = argument_named(scope, call, law, name);
+    if (!law.ends_in_list || &name != &law.arguments.back()) {
+      values.push_back(bind_number(c, scope, argument));
+      continue;
+    }
+    const List list = bind_list(c, scope, argument);
+    if (list.shape.size() != 1 || list.entries.empty())
+      scope.fail(
+          fmt::format("'{}' of {}() is a list of numbers that is not empty, or a name with one index", name, law.name));
+    values.insert(values.end(), list.entries.begin(), list.entries.end());
+  }
+  check_known(c, scope, law, values);
+  return values;
+}
 
 bool is_draw_name(const std::string& name) { return find_count_law(name) || is_law_name(name); }
 
@@ -112,7 +112,7 @@ Term bind_draw(Compilation& c, const Scope& scope, const Syntax& call) {
         fmt::format("{}() gives a count for each entry of its list; write let (a, b) = {} in `do`, or make it the "
                     "whole `initial` or `draw` of a name that has an element for each",
                     call.name, usage_of(*law)));
-  return add_count_draw(c, scope, *law, bind_values(c, scope, call, *law));
+  return add_count_draw(c, scope, *law, bind_count_values(c, scope, call, *law));
 }
 
 bool is_split(const Compilation& c, const Syntax& syntax) {
@@ -124,7 +124,7 @@ bool is_split(const Compilation& c, const Syntax& syntax) {
 std::vector<Term> bind_split(Compilation& c, const Scope& scope, const Syntax& call, std::size_t wanted,
                              std::string_view receiver) {
   const CountLaw& law = *find_count_law(call.name);
-  const std::vector<Term> values = bind_values(c, scope, call, law);
+  const std::vector<Term> values = bind_count_values(c, scope, call, law);
   const std::span<const Term> entries = std::span(values).subspan(1);
   if (entries.size() != wanted)
     scope.fail(fmt::format("{}() gives {}, one for each entry of its list, but {} takes {}", call.name,

@@ -8,6 +8,9 @@ namespace clockrace {
 bool is_draw_name(const std::string& name);
 std::vector<std::string> draw_names();
 
+// The law's arguments in order, with the entries of a list written out.
+std::vector<Term> bind_count_values(Compilation& c, const Scope& scope, const Syntax& call, const CountLaw& law);
+
 // A draw of one number.
 Term bind_draw(Compilation& c, const Scope& scope, const Syntax& call);
 

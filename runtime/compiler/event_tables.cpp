@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace clockrace {
 namespace {
@@ -24,22 +23,9 @@ struct Cells {
   std::string_view operator[](std::size_t row) const { return table.cell(rows[row], column); }
 };
 
-// "Arrival time", "arrival.time" and "Arrival (time)" are written arrival_time.
-std::string as_name(const std::string& heading) {
-  std::string name;
-  bool after_gap = false;
-  for (const unsigned char letter : heading) {
-    const bool is_foreign = !std::isalnum(letter) && letter != '_';
-    if (!is_foreign && after_gap && !name.empty()) name += '_';
-    if (!is_foreign) name += static_cast<char>(letter);
-    after_gap = is_foreign;
-  }
-  return name;
-}
-
 std::size_t find_column(const Scope& scope, const Table& table, const std::string& name) {
   std::vector<std::string> names;
-  for (const std::string& heading : table.header()) names.push_back(as_name(heading));
+  for (const std::string& heading : table.header()) names.push_back(heading_as_name(heading));
   if (std::ranges::count(table.header(), name) == 1) return *column_named(table, name);
   const bool exact = std::ranges::count(names, name) > 0;
   const auto matches = [&](const std::string& x) { return exact ? x == name : same_but_for_case(x, name); };

@@ -4,6 +4,7 @@
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/firing/start.hpp>
 #include <clockrace/systems/firing/steps.hpp>
+#include <clockrace/systems/laws/count_laws.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/matrix/arrival_process.hpp>
 #include <clockrace/systems/messages/naming.hpp>
@@ -243,6 +244,44 @@ std::string family_text(const Net& net, std::uint32_t id, std::vector<double>& s
   return text;
 }
 
+std::string observation_law_text(const Net& net, const Observation& observation) {
+  std::vector<std::string> values;
+  for (const Formula& value : observation.law.values) values.push_back(formula_text(net, value));
+  if (const CountLaw* law = observation.count_law) {
+    std::string arguments;
+    for (std::size_t k = 0; k < law->arguments.size(); ++k) {
+      const bool is_list = law->ends_in_list && k + 1 == law->arguments.size();
+      const std::string value =
+          is_list ? fmt::format("[{}]", fmt::join(std::span(values).subspan(k), ", ")) : values[k];
+      append(arguments, fmt::format("{}={}", law->arguments[k], value));
+    }
+    return fmt::format("{}({})", law->name, arguments);
+  }
+  std::string text = observation.law.form->text(values);
+  if (observation.is_rounded) text = "round(" + text + ")";
+  return observation.least > -infinity ? fmt::format("max({}, {})", observation.least, text) : text;
+}
+
+std::string observation_text(const Net& net, const Observation& observation) {
+  const Variable& variable = observation.variable;
+  const std::string text = fmt::format(
+      "  {}: {}{}\n", element_name(net.layout, variable, 0), shortened(observation_law_text(net, observation)),
+      variable.elements > 1 ? fmt::format("   (the first of {})", variable.elements) : "");
+  const DataRows& rows = net.data[observation.rows];
+  if (rows.lines.empty()) return text;
+  const std::span observed = std::span(observation.data).first(rows.observed * variable.elements);
+  const auto missing =
+      static_cast<std::size_t>(std::ranges::count_if(observed, [](double x) { return std::isnan(x); }));
+  const std::size_t held_out = rows.lines.size() - rows.observed;
+  return text + fmt::format("      data         {} in {}{}{}{}\n", counted(observed.size() - missing, "value"),
+                            rows.file,
+                            rows.observed > 0
+                                ? fmt::format(", at times from {} to {}", rows.times[0], rows.times[rows.observed - 1])
+                                : "",
+                            missing > 0 ? fmt::format("; {} missing", with_commas(missing)) : "",
+                            held_out > 0 ? fmt::format("; {} held out", counted(held_out, "later time")) : "");
+}
+
 }  // namespace
 
 std::string explain(const Net& net) {
@@ -275,6 +314,8 @@ std::string explain(const Net& net) {
     instances += net.families[id].rows;
     text += family_text(net, id, start);
   }
+  if (!net.observations.empty()) text += "Observations\n";
+  for (const Observation& observation : net.observations) text += observation_text(net, observation);
   std::string recorded;
   for (const Variable& variable : net.layout.paths) append(recorded, variable.name);
   text += fmt::format("Study\n  {} and {}\n  {} of {}, until {}, with {}\n", counted(places, "place"),

@@ -7,6 +7,7 @@
 #include <clockrace/runtime/compiler/kinetic_laws.hpp>
 #include <clockrace/runtime/compiler/label_warnings.hpp>
 #include <clockrace/runtime/compiler/markings.hpp>
+#include <clockrace/runtime/compiler/observations.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
 #include <clockrace/runtime/compiler/tallies.hpp>
 #include <clockrace/runtime/compiler/token_kinds.hpp>
@@ -122,11 +123,14 @@ Lowered lower_values(Compilation c, Task task) {
   lower_derivatives(c);
   for (const auto& [name, symbol] : c.symbols)
     if (!symbol.spare) defined(c, name, model);
+  lower_observations(c);
   lower_run(c);
+  if (task == Task::filter) lower_filtering(c);
   add_counting_arcs(c);
   plan_setup_needs(c.net);
   if (task == Task::likelihood) lower_likelihood(c);
-  if (task == Task::simulate) lower_estimates(c);
+  if (task != Task::likelihood) lower_estimates(c);
+  record_observations(c);
   check_scenarios(c.net);
   check_kinetic_laws(c.net);
   warn_of_unknown_labels(c);

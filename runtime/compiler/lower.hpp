@@ -5,7 +5,7 @@
 
 namespace clockrace {
 
-enum class Task { simulate, likelihood };
+enum class Task { simulate, likelihood, filter };  // a likelihood of events, or a filter of data
 
 struct Lowered {
   Net net;

@@ -1,6 +1,7 @@
 #include <clockrace/runtime/compiler/study_keys.hpp>
 
 #include <clockrace/runtime/compiler/binder.hpp>
+#include <clockrace/runtime/compiler/data_tables.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/model/limits.hpp>
 #include <clockrace/systems/messages/naming.hpp>
@@ -135,13 +136,30 @@ std::vector<double> listed_times(Compilation& c, const Scope& scope, double unti
   return times;
 }
 
+// 0, the rows of the data, and further ones at their gap.
+std::vector<double> times_of_data(const Net& net, double until) {
+  std::set<double> times{0, until};
+  for (const DataRows& rows : net.data)
+    for (const double time : rows_until(rows, until))
+      if (time < until) times.insert(time);
+  return {times.begin(), times.end()};
+}
+
+// Samples must not cut the steps of a method whose law depends on them.
+double usual_gap(const Net& net, double until) {
+  return net.method == Method::binomial ? net.dt * std::ceil(until / 100 / net.dt) : until / 100;
+}
+
 std::vector<double> sample_times(Compilation& c, const Scope& scope) {
   const RunDescription& run = c.description.run;
-  if (!run.until && !run.times) scope.fail("it needs a horizon: give `until` there, or --until");
+  double last_row = 0;
+  for (const DataRows& rows : c.net.data) last_row = std::max(last_row, rows.times.back());
+  if (!run.until && !run.times && last_row == 0) scope.fail("it needs a horizon: give `until` there, or --until");
   if (run.every && run.times) scope.with(run.times, "", 0).fail("give `every` or `times`, not both");
-  const double until = decimal_time(positive_number(c, scope, run.until, "until", 0));
+  const double until = decimal_time(positive_number(c, scope, run.until, "until", last_row));
   if (run.times) return listed_times(c, scope, until);
-  const double every = positive_number(c, scope, run.every, "every", until / 100);
+  if (!run.every && !c.net.data.empty()) return times_of_data(c.net, until);
+  const double every = positive_number(c, scope, run.every, "every", usual_gap(c.net, until));
   if (until / every > limits::sample_times)
     scope.with(run.every, "every", 0)
         .fail(fmt::format("that is {:.0f} sample times; the limit is {}", until / every, limits::sample_times));
@@ -191,7 +209,7 @@ void lower_record(Compilation& c, const Scope& scope) {
   }
   std::set<std::string_view> seen;
   for (const Text& name : names)
-    if (seen.insert(name.text).second) {
+    if (seen.insert(name.text).second && !c.observes(name.text)) {
       const Scope key = scope.with(name, "record", Scope::anything);
       const Symbol::Kind kind = declared(c, name.text, key).kind;
       if (kind != Symbol::Kind::place && kind != Symbol::Kind::observable)
@@ -238,7 +256,7 @@ void check_study(Compilation& c) {
     if (text && !overruled) scope_in(c, "[run]").with(text, key, 0).fail(cause);
   };
   if (!c.net.layout.approximate)
-    refuse_idle(run.dt, "dt", "only the methods tau, langevin and ode take steps; name one of them");
+    refuse_idle(run.dt, "dt", "only the methods tau, binomial, langevin and ode take steps; name one of them");
   if (c.net.method != Method::ode)
     refuse_idle(run.tolerance, "tolerance", "only the method ode has a tolerance; name it");
   for (const Assignment& frozen : c.description.frozen) require_unchanged(c, frozen);
@@ -266,12 +284,14 @@ void lower_run(Compilation& c) {
   const RunDescription& run = c.description.run;
   const Scope scope = scope_in(c, "[run]");
   Net& net = c.net;
+  net.dt = positive_number(c, scope, run.dt, "dt", 0);
+  if (net.method == Method::binomial && !run.dt)
+    scope.with(run.method, "method", 0).fail("binomial needs the length of its steps: give `dt` there, or --dt");
   net.layout.times = sample_times(c, scope);
   const double most = std::floor(limits::paths / static_cast<double>(net.layout.scenarios));
   net.layout.replicates = static_cast<std::uint64_t>(whole_number(c, scope, run.replicates, "replicates", 1, most));
   net.max_events = whole_number(c, scope, run.max_events, "max_events", net.max_events, infinity);
   net.max_hazard = positive_number(c, scope, run.max_hazard, "max_hazard", net.max_hazard);
-  net.dt = positive_number(c, scope, run.dt, "dt", 0);
   net.tolerance = positive_number(c, scope, run.tolerance, "tolerance", net.tolerance);
   if (net.tolerance < 1e-13 || net.tolerance > 0.01)
     scope.with(run.tolerance, "tolerance", 0)

@@ -15,19 +15,12 @@
 namespace clockrace {
 namespace {
 
-// The column that the header names after an index or its set.
-std::optional<std::size_t> index_column(const Compilation& c, const Table& table, const Symbol& symbol,
-                                        const Index& index) {
-  const auto column = column_named(table, c.axis(index.axis).name);
-  return column && std::ranges::count(symbol.axes, index.axis) == 1 ? column : column_named(table, index.name);
-}
-
 // The column of each index, then that of the value. The header decides if it names every index or its set.
 std::vector<std::size_t> long_columns(const Compilation& c, const Table& table, const Symbol& symbol,
                                       const Domain& domain) {
   std::vector<std::size_t> columns;
   for (const Index& index : domain.indices) {
-    const auto column = index_column(c, table, symbol, index);
+    const auto column = index_column(c, table, symbol.axes, index);
     if (column && !std::count(columns.begin(), columns.end(), *column)) columns.push_back(*column);
   }
   if (columns.size() != symbol.axes.size()) {
@@ -107,7 +100,7 @@ TableUse use_of(const Compilation& c, const Table& table, const Symbol& symbol, 
     return std::ranges::any_of(symbol.axes,
                                [&](std::uint32_t axis) { return find_member(c, axis, label).has_value(); });
   };
-  for (const Index& index : domain.indices) use.keys.push_back(index_column(c, table, symbol, index));
+  for (const Index& index : domain.indices) use.keys.push_back(index_column(c, table, symbol.axes, index));
   for (std::size_t column = 0; symbol.axes.size() == 2 && column < table.columns(); ++column)
     if (find_member(c, symbol.axes[1], table.header()[column]))
       return {{use.keys[0]}, true, column, true, use.is_member};
@@ -153,6 +146,12 @@ Series part_of(const Series& shape, const List& values, const std::vector<std::s
 }
 
 }  // namespace
+
+std::optional<std::size_t> index_column(const Compilation& c, const Table& table, std::span<const std::uint32_t> axes,
+                                        const Index& index) {
+  const auto column = column_named(table, c.axis(index.axis).name);
+  return column && std::ranges::count(axes, index.axis) == 1 ? column : column_named(table, index.name);
+}
 
 Term read_table(const Compilation& c, const Table& given, const Symbol& symbol, const Domain& domain) {
   refuse_numbered_columns(c, given, symbol);

@@ -39,10 +39,12 @@ void Driver::fail(std::size_t lane, const PathFailure& failure) {
   job_->fail(lane, failure);
 }
 
-void Driver::resume(std::size_t lane, const ReplicateState& saved, const StreamAddress& address, double target) {
+void Driver::resume(std::size_t lane, const ReplicateState& saved, const StreamAddress& address, double target,
+                    TallySheet* tallies) {
   assert(net_.pauses);
-  if (saved.is_initial) return start(lane, {saved.slots, address, target});
-  restore(lane, {saved.slots, address, target}, saved);
+  const PathStart again{.slots = saved.slots, .address = address, .target = target, .tallies = tallies};
+  if (saved.is_initial) return start(lane, again);
+  restore(lane, again, saved);
 }
 
 void Driver::save(std::size_t lane, double time, ReplicateState& saved) {

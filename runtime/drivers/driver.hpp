@@ -50,7 +50,8 @@ class Driver {
 
   virtual void start(std::size_t lane, const PathStart& start) = 0;
   // With a fresh future, which the address decides.
-  void resume(std::size_t lane, const ReplicateState& saved, const StreamAddress& address, double target);
+  void resume(std::size_t lane, const ReplicateState& saved, const StreamAddress& address, double target,
+              TallySheet* tallies = nullptr);
   void release(std::size_t lane) {
     live_ &= ~lane_bit(lane);
     vacant_ |= lane_bit(lane);

@@ -35,7 +35,7 @@ bool BlockJob::next_path(std::size_t lane) {
     const std::size_t path = next_path_++;
     paths_[driver_->seat(lane)] = path;
     try {
-      same_slots_ = !starter_.start(request_->seed, block_->first + path);
+      same_slots_ = !make_slots(starter_, block_->first + path);
       starter_.record_draws(*block_, path);
       return true;
     } catch (const PathFailure& failure) {
@@ -57,8 +57,10 @@ void BlockJob::fail_path(std::size_t path, const PathFailure& failure, double ti
   const ResultLayout& layout = net_.layout;
   ResultBlock& block = *block_;
   block.failures.push_back({block.first + path, failure_text(net_, failure, block.first + path, time), next_sample});
-  for (std::size_t v = net_.drawn_blocks.size(); v < layout.extras.size(); ++v)
-    std::fill_n(&block.extras[v][path * layout.extras[v].elements], layout.extras[v].elements, NAN);
+  for (std::size_t v = net_.drawn_blocks.size(); v < block.extras.size(); ++v) {
+    const std::size_t elements = block.extras[v].size() / block.count;
+    std::fill_n(&block.extras[v][path * elements], elements, NAN);
+  }
   for (std::size_t v = 0; !block.in_runs && v < layout.paths.size(); ++v) {
     const std::size_t elements = layout.paths[v].elements, times = layout.times.size();
     double* samples = block.paths[v].data() + path * times * elements;

@@ -16,7 +16,9 @@ class BlockJob : public Worker, protected Job {
 
   // Gives the lane's seat the block's next path, and makes its slots. Returns false if none is left.
   bool next_path(std::size_t lane);
-  // Of that path.
+  // Says whether they may have changed.
+  virtual bool make_slots(Starter& starter, std::uint64_t path) { return starter.start(request_->seed, path); }
+  // Of the lane's path.
   PathStart path_start(std::size_t lane, double target) const {
     EventLog* log = block_->logs.empty() ? nullptr : &block_->logs[path_in(lane)];
     return {starter_.values(), address_of(net_, request_->seed, block_->first + path_in(lane)), target, log,

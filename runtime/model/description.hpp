@@ -118,6 +118,18 @@ struct ObservableDescription {
   Text value;
 };
 
+struct ObservationDescription {
+  Text name;
+  Text indices;
+  Text law;
+};
+
+struct DataDescription {
+  std::vector<SharedTable> tables;
+  Text time;   // the heading of the times' column
+  Text until;  // later rows do not enter the likelihood
+};
+
 struct TallyDescription {
   Text name;
   Text indices;
@@ -176,6 +188,8 @@ struct ModelDescription {
   std::vector<ObservableDescription> spare_observables;
   std::optional<ImportedAmounts> amounts;
   std::vector<TallyDescription> tallies;
+  std::vector<ObservationDescription> observations;
+  DataDescription data;
   RunDescription run;
   SweepDescription sweep;
   std::vector<Assignment> proposal;

@@ -12,7 +12,13 @@ constexpr std::size_t total_rows = 1'000'000'000;
 constexpr std::size_t operations_in_time = 20'000'000;  // in all the formulas that use t
 constexpr std::size_t sample_times = 10'000'000;
 constexpr std::size_t scenarios = 100'000'000;
-constexpr std::size_t levels = 2000;  // of splitting
-constexpr double paths = 1e15;        // scenarios times replicates
+constexpr std::size_t levels = 2000;               // of splitting
+constexpr std::size_t particles = 10'000'000'000;  // in all the filters of a likelihood
+constexpr std::size_t filters = 1'000'000;
+constexpr std::size_t fitted_draws = 500;  // of the parameters of a fit
+constexpr std::size_t maximised_draws = 60;
+constexpr std::size_t fitted_replicates = 10'000'000;  // in each scenario
+constexpr std::size_t chains = 4096;
+constexpr double paths = 1e15;  // scenarios times replicates
 
 }  // namespace clockrace::limits

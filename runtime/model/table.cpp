@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 namespace clockrace {
 
@@ -26,6 +27,18 @@ std::optional<std::size_t> column_named(const Table& table, std::string_view nam
     found =
         std::find_if(header.begin(), header.end(), [&](const std::string& x) { return same_but_for_case(x, name); });
   return found == header.end() ? std::nullopt : std::optional<std::size_t>(found - header.begin());
+}
+
+std::string heading_as_name(std::string_view heading) {
+  std::string name;
+  bool after_gap = false;
+  for (const unsigned char letter : heading) {
+    const bool is_foreign = !std::isalnum(letter) && letter != '_';
+    if (!is_foreign && after_gap && !name.empty()) name += '_';
+    if (!is_foreign) name += static_cast<char>(letter);
+    after_gap = is_foreign;
+  }
+  return name;
 }
 
 double Table::number(std::size_t row, std::size_t column) const {

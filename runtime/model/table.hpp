@@ -61,4 +61,7 @@ class Table {
 // The column with this heading, or else the first that differs from it only in letter case.
 std::optional<std::size_t> column_named(const Table& table, std::string_view name);
 
+// "Arrival time", "arrival.time" and "Arrival (time)" are written arrival_time.
+std::string heading_as_name(std::string_view heading);
+
 }  // namespace clockrace

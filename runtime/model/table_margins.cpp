@@ -32,12 +32,7 @@ Wording wording_of(std::string_view label) {
   return words.size() == 1 ? Wording::total : Wording::may_be_total;
 }
 
-// pandas and R make up these headings when they read a column that has none, and write them when they save it again.
-bool is_unnamed(std::string_view heading) {
-  return heading.empty() || heading.starts_with("Unnamed: ") || heading.starts_with("...");
-}
-
-// They make up these too, but so might an author.
+// pandas and R make up these too, but so might an author.
 bool may_be_unnamed(std::string_view heading, std::string_view next) {
   if (heading == "X") return next != "Y";
   if (heading == "level_0") return next != "level_1";
@@ -229,6 +224,10 @@ bool is_total_column(const Table& table, const TableUse& use, std::size_t column
 }
 
 }  // namespace
+
+bool is_unnamed(std::string_view heading) {
+  return heading.empty() || heading.starts_with("Unnamed: ") || heading.starts_with("...");
+}
 
 std::optional<Table> without_margins(const Table& table, const TableUse& use) {
   const std::size_t skipped = row_number_columns(table, use);

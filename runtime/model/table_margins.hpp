@@ -21,6 +21,9 @@ struct TableUse {
   bool needs_sum = false;  // the events' first column holds labels, which may be in no set
 };
 
+// pandas and R make up these headings when they read a column that has none, and write them when they save it again.
+bool is_unnamed(std::string_view heading);
+
 // The table without its row numbers and totals, or nothing if it has none. Throws InputError where that is unclear.
 std::optional<Table> without_margins(const Table& table, const TableUse& use);
 

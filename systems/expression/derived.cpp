@@ -3,6 +3,7 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/expression/partial_sums.hpp>
+#include <clockrace/systems/expression/reads.hpp>
 
 #include <algorithm>
 #include <unordered_set>
@@ -30,6 +31,7 @@ std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<cons
 std::vector<std::uint32_t> derived_recorded(const Net& net) {
   std::vector<const Formula*> formulas;
   for (const Recorded& recorded : net.recorded) formulas.push_back(&recorded.value);
+  for (const Observation& observation : net.observations) add_formulas(observation.law, formulas);
   return derived_needed(net, formulas);
 }
 

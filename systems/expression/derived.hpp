@@ -13,7 +13,7 @@ namespace clockrace {
 std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<const Formula*>& formulas,
                                           const std::function<bool(std::uint32_t block)>& wanted = {});
 
-// Those that the recorded values read.
+// Those that the recorded values and the observations read.
 std::vector<std::uint32_t> derived_recorded(const Net& net);
 
 // A place, a count of firings, or the total of a place.

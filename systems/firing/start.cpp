@@ -61,31 +61,57 @@ std::vector<double> first_state(const Net& net) {
   return values;
 }
 
+std::vector<double> swept_values(const Net& net, std::uint64_t scenario) {
+  std::vector<double> values;
+  for (const SweptParameter& swept : net.layout.swept) values.push_back(swept.values[scenario]);
+  return values;
+}
+
 Starter::Starter(const Net& net)
     : net_(net),
+      prior_(net),
       values_(net.initial),
       derived_parameters_(derived_parameters(net, uses::parameters)),
-      random_(std::any_of(net.setups.begin(), net.setups.end(), draws)) {
+      scenario_(net.swept_slots.size()) {
+  for (std::size_t id = 0; id < net.setups.size(); ++id) draws_markings_ |= draws(net.setups[id]) && !prior_.covers(id);
   if (std::ranges::count(net.derived, Derived::Kind::change, &Derived::kind) > 0) observed_ = derived_recorded(net);
 }
 
 bool Starter::start(std::uint64_t seed, std::uint64_t path) {
-  const std::uint64_t scenario = path / net_.layout.replicates;
-  if (!random_ && scenario_ == scenario) return false;
-  scenario_.reset();
+  for (std::size_t k = 0; k < scenario_.size(); ++k)
+    scenario_[k] = net_.layout.swept[k].values[path / net_.layout.replicates];
+  return start(random() ? address_of(net_, seed, path) : StreamAddress(), scenario_, {});
+}
+
+void Starter::run_setup(std::size_t id, const StreamAddress& address, bool parameters_are_current) {
+  const Setup& setup = net_.setups[id];
   const State state{values_.data()};
-  for (std::size_t k = 0; k < net_.swept_slots.size(); ++k)
-    state[net_.swept_slots[k]] = net_.layout.swept[k].values[scenario];
+  for (const Step& step : setup.steps) refresh(net_, step.needs, state);
+  if (prior_.covers(id) && !normals_.empty()) {
+    if (!parameters_are_current) prior_.run(id, normals_, state);
+    return;
+  }
+  if (draws(setup)) variates_.seed(derive_stream(address, Purpose::start, key_of(setup.name)));
   SetupEffects effects{state};
-  for (const Setup& setup : net_.setups) {
-    if (draws(setup)) variates_.seed(derive_stream(address_of(net_, seed, path), Purpose::start, key_of(setup.name)));
-    for (const Step& step : setup.steps) refresh(net_, step.needs, state);
+  for (std::uint32_t row = 0; row < setup.rows; ++row) {
+    poll_interrupt(row);
+    run_steps(net_, setup.steps, row, state, variates_, effects);
+  }
+}
+
+bool Starter::start(const StreamAddress& address, std::span<const double> swept, std::span<const double> normals) {
+  const bool is_as_before = is_whole_ && std::ranges::equal(swept, swept_) && std::ranges::equal(normals, normals_);
+  if (is_as_before && !random(!normals.empty())) return false;
+  is_whole_ = false;
+  swept_.assign(swept.begin(), swept.end());
+  normals_.assign(normals.begin(), normals.end());
+  const State state{values_.data()};
+  for (std::size_t k = 0; k < swept.size(); ++k) state[net_.swept_slots[k]] = swept[k];
+  for (std::size_t id = 0; id < net_.setups.size(); ++id) {
     try {
-      for (std::uint32_t row = 0; row < setup.rows; ++row) {
-        poll_interrupt(row);
-        run_steps(net_, setup.steps, row, state, variates_, effects);
-      }
+      run_setup(id, address, is_as_before);
     } catch (const PathFailure& failure) {
+      const Setup& setup = net_.setups[id];
       throw PathFailure(failure.status,
                         InputError(setup.source, "setting up '" + setup.name + "': " + failure.what()).what());
     }
@@ -97,7 +123,7 @@ bool Starter::start(std::uint64_t seed, std::uint64_t path) {
     for (std::uint32_t k = 0; k < block.size; ++k) state[block.first + k] = evaluate(lag.body, state, k);
   }
   set_change_origins(net_, observed_, state);
-  scenario_ = scenario;
+  is_whole_ = true;
   return true;
 }
 

@@ -49,7 +49,7 @@ inline bool is_ordinary_count(double value) {
 double valid_count(const Net& net, std::uint32_t block, std::uint32_t slot, double value);
 
 // `effects.prepare(step)` brings the derived values that the step reads up to date, and
-// `effects.assign(block, slot, value)` changes a slot. Steps of tallies need a sheet.
+// `effects.assign(block, slot, value)` changes a slot. Without a sheet, tallies are left out.
 template <class Effects>
 void run_steps(const Net& net, const std::vector<Step>& steps, std::size_t row, State state, Variates& variates,
                Effects& effects, TallySheet* tallies = nullptr) {
@@ -61,8 +61,8 @@ void run_steps(const Net& net, const std::vector<Step>& steps, std::size_t row, 
     }
     if (!step.needs.empty()) effects.prepare(step);
     if (!net.token_kinds.empty()) check_subscripts(step, state, row);
-    if (tallies && step.kind == Step::Kind::tally) {
-      if (evaluate(step.value, state, row) != 0)
+    if (step.kind == Step::Kind::tally) {
+      if (tallies && evaluate(step.value, state, row) != 0)
         take_value(net, step, row, evaluate(step.law.values[0], state, row), *tallies);
       continue;
     }

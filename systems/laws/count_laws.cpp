@@ -1,5 +1,6 @@
 #include <clockrace/systems/laws/count_laws.hpp>
 
+#include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/laws/counts.hpp>
 #include <clockrace/systems/laws/kinds/beta.hpp>
 #include <clockrace/systems/messages/failure.hpp>
@@ -8,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 namespace clockrace {
@@ -119,6 +121,44 @@ double hypergeometric(Values x, Variates& variates) {
   return whole ? draw_hypergeometric(own, others, n, variates) : draw_real_hypergeometric(own, others, n, variates);
 }
 
+double log_point_mass(double count, double point) { return count == point ? 0 : -infinity; }
+
+double binomial_mass(Values x, double count) {
+  return x[0] == 0 ? log_point_mass(count, 0) : log_binomial_mass(count, x[0], x[1]);
+}
+double poisson_mass(Values x, double count) { return log_poisson_mass(count, x[0]); }
+double bernoulli_mass(Values x, double count) { return log_binomial_mass(count, 1, x[0]); }
+double negative_binomial_mass(Values x, double count) { return log_negative_binomial_mass(count, x[0], x[1]); }
+
+// It is the law of one negative binomial count, given its sum with another.
+double beta_binomial_mass(Values x, double count) {
+  const double n = x[0], a = x[1], b = x[2];
+  if (n == 0 || count > n) return log_point_mass(count, 0);
+  return log_negative_binomial_mass(count, n * (a / (a + b)), a) +
+         log_negative_binomial_mass(n - count, n * (b / (a + b)), b) - log_negative_binomial_mass(n, n, a + b);
+}
+
+double categorical_mass(Values weights, double count) {
+  if (count < 1 || count > static_cast<double>(weights.size())) return -infinity;
+  return std::log(weights[static_cast<std::size_t>(count) - 1] / total_of(weights));
+}
+
+double multinomial_mass(Values x, double count) {
+  const double n = x[0], own = x[1], others = total_of(x.subspan(2));
+  if (n == 0 || own == 0) return log_point_mass(count, 0);
+  return log_binomial_mass(count, n, own / (own + others));
+}
+
+// It is the law of one binomial count, given its sum with another.
+double hypergeometric_mass(Values x, double count) {
+  const double n = x[0], own = x[1], others = total_of(x.subspan(2));
+  if (n == 0 || count > n) return log_point_mass(count, 0);
+  if (n > own + others) return -infinity;
+  const double p = n / (own + others);
+  return log_binomial_mass(count, own, p) + log_binomial_mass(n - count, others, p) -
+         log_binomial_mass(n, own + others, p);
+}
+
 NodeId first_value(Graph&, Nodes x) { return x[0]; }
 NodeId product(Graph& g, Nodes x) { return g.make(Op::multiply, x[0], x[1]); }
 
@@ -147,20 +187,35 @@ void checked_with_first_part(Values, bool) {}
 }  // namespace
 
 std::span<const CountLaw> count_laws() {
-  static const CountLaw multinomial_part{"multinomial", {}, checked_with_first_part, multinomial, first_share};
-  static const CountLaw hypergeometric_part{"hypergeometric", {}, checked_with_first_part, hypergeometric, first_share};
+  static const CountLaw multinomial_part{"multinomial",    {},         checked_with_first_part, multinomial,
+                                         multinomial_mass, first_share};
+  static const CountLaw hypergeometric_part{"hypergeometric",    {},         checked_with_first_part, hypergeometric,
+                                            hypergeometric_mass, first_share};
   static const CountLaw all[]{
-      {"bernoulli", {"p"}, check_bernoulli, bernoulli, first_value},
-      {"binomial", {"n", "p"}, check_binomial, binomial, product},
-      {"poisson", {"mean"}, check_poisson, poisson, first_value},
-      {"negative_binomial", {"mean", "size"}, check_negative_binomial, negative_binomial, first_value},
-      {"beta_binomial", {"n", "a", "b"}, check_beta_binomial, beta_binomial, first_share},
-      {"categorical", {"weights"}, check_categorical, categorical, mean_position, true},
-      {"multinomial", {"n", "p"}, check_multinomial, multinomial, first_share, true, &multinomial_part},
+      {"bernoulli", {"p"}, check_bernoulli, bernoulli, bernoulli_mass, first_value},
+      {"binomial", {"n", "p"}, check_binomial, binomial, binomial_mass, product},
+      {"poisson", {"mean"}, check_poisson, poisson, poisson_mass, first_value},
+      {"negative_binomial",
+       {"mean", "size"},
+       check_negative_binomial,
+       negative_binomial,
+       negative_binomial_mass,
+       first_value},
+      {"beta_binomial", {"n", "a", "b"}, check_beta_binomial, beta_binomial, beta_binomial_mass, first_share},
+      {"categorical", {"weights"}, check_categorical, categorical, categorical_mass, mean_position, true},
+      {"multinomial",
+       {"n", "p"},
+       check_multinomial,
+       multinomial,
+       multinomial_mass,
+       first_share,
+       true,
+       &multinomial_part},
       {"hypergeometric",
        {"n", "counts"},
        check_hypergeometric,
        hypergeometric,
+       hypergeometric_mass,
        first_share,
        true,
        &hypergeometric_part}};
@@ -171,6 +226,28 @@ const CountLaw* find_count_law(std::string_view name) {
   const std::span<const CountLaw> all = count_laws();
   const auto found = std::ranges::find(all, name, &CountLaw::name);
   return found == all.end() ? nullptr : &*found;
+}
+
+double count_quantile(const CountLaw& law, Values values, double z) {
+  constexpr double negligible = -45, nearly_all = 1 - 1e-10;
+  Graph g;
+  std::vector<NodeId> nodes;
+  for (const double value : values) nodes.push_back(g.constant(value));
+  const double mean = std::floor(g.value_of(law.mean(g, nodes)).value_or(0));
+  const bool has_gaps = law.ends_in_list && !law.later_parts;  // as a list of weights may
+  double reach = has_gaps ? mean : 1;
+  while (reach < mean && law.log_mass(values, mean - reach) > negligible) reach *= 2;
+  const bool has_mass_at_zero = law.log_mass(values, 0) > negligible;
+  double count = has_mass_at_zero ? 0 : std::max(0.0, mean - reach);
+  const double wanted = std::clamp(std::erfc(-z / std::numbers::sqrt2) / 2, 1e-15, nearly_all);
+  for (double below = 0;; ++count) {
+    poll_interrupt(static_cast<std::size_t>(count));
+    const double log_mass = law.log_mass(values, count);
+    below += std::exp(log_mass);
+    if (below >= wanted) return count;
+    const bool is_past_all = log_mass == -infinity || (below > 0.999 && log_mass < negligible);
+    if (count > mean && is_past_all && !has_gaps) return count - 1;
+  }
 }
 
 }  // namespace clockrace

@@ -1,6 +1,7 @@
 #include <clockrace/systems/laws/counts.hpp>
 
 #include <clockrace/systems/laws/kinds/kind.hpp>
+#include <clockrace/systems/laws/special/special.hpp>
 
 #include <algorithm>
 #include <cassert>
@@ -14,16 +15,19 @@ constexpr double least_rejection_mean = 10;
 // log P(count) under a Poisson law. The count's `excess` over the mean is passed too, as neither may hold it exactly.
 // Large counts take the saddle-point form (Loader 2000), in which nothing large cancels.
 double log_poisson(double count, double mean, double excess) {
-  if (count < 16) {
-    double factorial = 1;
-    for (int k = 2; k <= count; ++k) factorial *= k;
-    return count * std::log(mean) - mean - std::log(factorial);
-  }
+  if (count == 0) return -mean;
+  if (count < 16 || mean < 1e-6) return count * std::log(mean) - mean - kinds::log_gamma(count + 1);
   const double x = excess / mean, inverse = 1 / count, square = inverse * inverse;
-  const double deviance =
-      std::abs(x) < 1e-4 ? excess * x * (0.5 - x * (1.0 / 6 - x / 12)) : count * std::log1p(x) - excess;
+  const double deviance = std::abs(x) < 1e-4 ? excess * x * (0.5 - x * (1.0 / 6 - x / 12))
+                                             : count * (x < -0.5 ? std::log(count / mean) : std::log1p(x)) - excess;
   const double stirling = inverse * (1.0 / 12 - square * (1.0 / 360 - square * (1.0 / 1260 - square / 1680)));
   return -deviance - stirling - 0.5 * std::log(count) - kinds::log_root_two_pi;
+}
+
+// A binomial mass is a ratio of Poisson masses. q is 1 - p, which either may not hold exactly.
+double log_binomial(double successes, double failures, double p, double q) {
+  const double n = successes + failures, excess = p < q ? successes - n * p : n * q - failures;
+  return log_poisson(successes, n * p, excess) + log_poisson(failures, n * q, -excess) - log_poisson(n, n, 0);
 }
 
 // Inversion from 0 upward, where P(k) = P(k - 1) ratio(k). Rounding may leave a sliver beyond the sum: draw again.
@@ -134,6 +138,17 @@ double draw_real_hypergeometric(double marked, double others, double drawn, Vari
   if (sample > whole_sample && variates.uniform() * (whole - whole_sample) < whole_marked - found)
     found += sample - whole_sample;
   return std::min({found + share * (marked - whole_marked), marked, drawn});
+}
+
+double log_poisson_mass(double count, double mean) { return log_poisson(count, mean, count - mean); }
+
+double log_binomial_mass(double count, double n, double p) {
+  return count > n ? -kinds::infinity : log_binomial(count, n - count, p, 1 - p);
+}
+
+double log_negative_binomial_mass(double count, double mean, double size) {
+  if (mean == 0 || size == kinds::infinity) return log_poisson_mass(count, mean);
+  return log_binomial(count, size, mean / (mean + size), size / (mean + size)) - std::log1p(count / size);
 }
 
 std::size_t draw_index(std::span<const double> weights, Variates& variates) {

@@ -1,4 +1,4 @@
-// Exact draws of counts, held in doubles, and of indices.
+// Exact draws of counts, held in doubles, and of indices; and the masses of counts.
 #pragma once
 
 #include <clockrace/systems/variates.hpp>
@@ -19,6 +19,12 @@ double draw_hypergeometric(double marked, double others, double drawn, Variates&
 
 // The same for amounts with fractions. Its mean is still the marked share of `drawn`, and it overdraws neither kind.
 double draw_real_hypergeometric(double marked, double others, double drawn, Variates& variates);
+
+// The logs of the masses at a count from 0, for valid arguments. They keep their digits at any size. Counts and n that
+// have fractions go by the gamma function.
+double log_poisson_mass(double count, double mean);
+double log_binomial_mass(double count, double n, double p);
+double log_negative_binomial_mass(double count, double mean, double size);
 
 // An index, in proportion to weights that need not sum to 1. Throws InputError if one is negative or all are 0.
 std::size_t draw_index(std::span<const double> weights, Variates& variates);

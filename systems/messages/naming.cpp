@@ -21,16 +21,19 @@ std::string describe_set(const Axis& axis) {
   return fmt::format("'{}' ({}..{})", axis.name, member_name(axis, 0), member_name(axis, axis.size - 1));
 }
 
-std::string slot_name(const Net& net, std::uint32_t block, std::uint32_t slot) {
-  const Block& owner = net.blocks[block];
+std::string element_name(const ResultLayout& layout, const Variable& variable, std::size_t element) {
   std::string members;
-  std::size_t element = slot - owner.first;
-  for (auto id = owner.axes.rbegin(); id != owner.axes.rend(); ++id) {
-    const Axis& axis = net.layout.axes[*id];
+  for (auto id = variable.axes.rbegin(); id != variable.axes.rend(); ++id) {
+    const Axis& axis = layout.axes[*id];
     members = member_name(axis, element % axis.size) + (members.empty() ? "" : ",") + members;
     element /= axis.size;
   }
-  return owner.axes.empty() ? owner.name : fmt::format("{}[{}]", owner.name, members);
+  return variable.axes.empty() ? variable.name : fmt::format("{}[{}]", variable.name, members);
+}
+
+std::string slot_name(const Net& net, std::uint32_t block, std::uint32_t slot) {
+  const Block& owner = net.blocks[block];
+  return element_name(net.layout, {owner.name, owner.axes}, slot - owner.first);
 }
 
 std::string instance_name(const Net& net, std::uint32_t family, std::uint32_t row) {

@@ -11,6 +11,7 @@ std::string member_name(const Axis& axis, std::size_t position);
 // "'stage' (1..3)", or "'genotype'".
 std::string describe_set(const Axis& axis);
 // "L[AA,2]".
+std::string element_name(const ResultLayout& layout, const Variable& variable, std::size_t element);
 std::string slot_name(const Net& net, std::uint32_t block, std::uint32_t slot);
 std::string instance_name(const Net& net, std::uint32_t family, std::uint32_t row);
 

@@ -117,6 +117,9 @@ class RunOptions:
         /,
     ) -> None: ...
 
+class FitOptions:
+    def __init__(self, maximum: bool, particles: int, chains: int, iterations: int, /) -> None: ...
+
 class Table:
     def __init__(self, name: str, csv: str, least_columns: int, /) -> None: ...
 
@@ -152,6 +155,17 @@ class LoadedModel:
         notice: Callable[[str], object],
         /,
     ) -> tuple[dict[str, tuple[list[str], NDArray[Any]]], dict[str, Any]]: ...
+    def fit(
+        self,
+        overrides: Overrides,
+        options: RunOptions,
+        progress: Callable[[int, int], object] | None,
+        notice: Callable[[str], object],
+        fit_options: FitOptions,
+    ) -> tuple[dict[str, tuple[list[str], NDArray[Any]]], dict[str, Any]]: ...
+    def filter(
+        self, overrides: Overrides, particles: int, filters: int, threads: int, keep_going: bool, /
+    ) -> tuple[_Numbers, _Numbers, dict[str, _Numbers], list[str]]: ...
     def start(self, overrides: Overrides, threads: int, /) -> tuple[Stepper, int]: ...
     def log_likelihoods(
         self, overrides: Overrides, events: Table | str, /

@@ -4,7 +4,7 @@ import functools
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from . import _core, _result, _text
 from ._progress import ProgressLine
@@ -13,6 +13,8 @@ from ._stepper import Stepper
 if TYPE_CHECKING:
     import xarray as xr
     from numpy.typing import ArrayLike, NDArray
+
+    _Arrays = dict[str, tuple[list[str], NDArray[Any]]]
 
 FilePath = str | os.PathLike[str]
 MOST_THREADS = 4096
@@ -33,8 +35,18 @@ def _threads(threads: int | None) -> int:
     return threads or 0
 
 
+def _count(name: str, count: float | None) -> int:
+    if count is not None and not (1 <= count < 2**63 and count == int(count)):
+        raise _core.InputError(f"{name}: {count} is not a whole number, 1 or more")
+    return int(count or 0)
+
+
 def _warn(text: str) -> None:
     warnings.warn(text, RuntimeWarning, stacklevel=4)
+
+
+def _dataset(output: FilePath | None, arrays: _Arrays, attributes: Mapping[str, Any]) -> xr.Dataset:
+    return _result.in_memory(arrays, attributes) if output is None else _result.open_result(output)
 
 
 # A process pool sends the model with every task. Keeping the last one spares a worker from compiling it again.
@@ -63,6 +75,44 @@ class _LogLikelihood:
         coordinates = {"path.scenario": ("path", scenarios), "path.replicate": ("path", replicates)}
         parameter_values = {name: ("scenario", column) for name, column in swept.items()}
         return xr.DataArray(values.T, {**coordinates, **parameter_values}, ["scenario", "path"], "log_likelihood")
+
+
+class _DataLikelihood:
+    """What Model.likelihood returns for a model's own data."""
+
+    def __init__(self, model: Model, **defaults: Any) -> None:
+        self._model, self._defaults = model, defaults
+
+    def __call__(self, parameters: Mapping[str, ArrayLike] | None = None, **options: Any) -> xr.DataArray:
+        import xarray as xr
+
+        values, errors, swept = self._filter(parameters, **{**self._defaults, **options})
+        coordinates = {name: ("scenario", column) for name, column in {**swept, "se": errors}.items()}
+        return xr.DataArray(values, coordinates, ["scenario"], "log_likelihood")
+
+    def value(self, parameters: Mapping[str, ArrayLike] | None = None, **options: Any) -> float:
+        """The same for a model with no sweep, as a plain number, which costs less to set up."""
+        values, _, _ = self._filter(parameters, **{**self._defaults, **options})
+        if len(values) > 1:
+            raise _core.InputError(f"the model has {len(values)} scenarios, and so no one value")
+        return float(values[0])
+
+    def _filter(
+        self,
+        parameters: Mapping[str, ArrayLike] | None,
+        /,
+        *,
+        particles: float | None = None,
+        filters: float = 16,
+        threads: int | None = None,
+        keep_going: bool = False,
+        **run_keys: ArrayLike | None,
+    ) -> tuple[NDArray[Any], NDArray[Any], dict[str, NDArray[Any]]]:
+        sizes = _count("particles", particles), _count("filters", filters), _threads(threads)
+        values, errors, swept, cautions = self._model._loaded.filter(_overrides(parameters, run_keys), *sizes, keep_going)
+        for caution in cautions:
+            _warn(caution)
+        return values, errors, swept
 
 
 class Model:
@@ -120,17 +170,34 @@ class Model:
         keep_going, force, resume and checkpoint, as on the command line. `progress` is False, or a function of the
         replicates done and their total.
         """
-        if output is None:
-            result = _result.in_memory(*self._run(parameters, "", **options))
-        else:
-            self._run(parameters, os.path.abspath(output), **options)
-            result = _result.open_result(output)
+        result = _dataset(output, *self._run(self._loaded.run, parameters, output, **options))
+        _result.warn_of_summaries(result.variables)
+        return result
+
+    def fit(
+        self,
+        parameters: Mapping[str, ArrayLike] | None = None,
+        *,
+        output: FilePath | None = None,
+        maximum: bool = False,
+        particles: int | None = None,
+        chains: int = 16,
+        iterations: int | None = None,
+        **options: Any,
+    ) -> xr.Dataset:
+        """As `run`, but the replicates are drawn given the data, as by `clockrace fit`.
+
+        A fit that has not converged gives a warning, and has 0 in "fit.converged".
+        """
+        sizes = _count("particles", particles), _count("chains", chains), _count("iterations", iterations)
+        fit = functools.partial(self._loaded.fit, fit_options=_core.FitOptions(maximum, *sizes))
+        result = _dataset(output, *self._run(fit, parameters, output, **options))
         _result.warn_of_summaries(result.variables)
         return result
 
     def arrays(self, parameters: Mapping[str, ArrayLike] | None = None, **options: Any) -> dict[str, NDArray[Any]]:
         """As `run` in memory, but with plain NumPy arrays by name, which cost less to set up."""
-        arrays, _ = self._run(parameters, "", **options)
+        arrays, _ = self._run(self._loaded.run, parameters, None, **options)
         named = {_result.flat_name(path): values for path, (_, values) in arrays.items()}
         _result.warn_of_summaries(named)
         return named
@@ -141,11 +208,24 @@ class Model:
         """Replicates at time 0, to advance in pieces. The keywords are the keys of [run], such as replicates."""
         return Stepper(*self._loaded.start(_overrides(parameters, run_keys), _threads(threads)))
 
-    def likelihood(self, events: FilePath | _text.Columns) -> Callable[..., xr.DataArray]:
-        """The log-likelihood of these events by scenario and path, as a function of parameters and run keys.
+    @overload
+    def likelihood(self, events: None = None, **options: Any) -> _DataLikelihood: ...
+    @overload
+    def likelihood(self, events: FilePath | _text.Columns) -> Callable[..., xr.DataArray]: ...
+    def likelihood(self, events: FilePath | _text.Columns = None, **options: Any) -> Callable[..., xr.DataArray]:
+        """The log-likelihood as a function of parameters and run keys. It compiles nothing between calls.
 
-        The events are a result file with a log, a CSV file, or that file's columns as a dict or DataFrame.
+        Without events it is that of the model's [data], by scenario, with the coordinate "se". The options, which each
+        call may override, are particles, filters, threads and keep_going, as on the command line, and run keys.
+
+        With events it is theirs, by scenario and path. They are a result file with a log, a CSV file, or that file's
+        columns as a dict or DataFrame.
         """
+        if events is None:
+            return _DataLikelihood(self, **options)
+        if options:
+            raise _core.InputError(f"the likelihood of events takes no {', '.join(options)}")
+
         import xarray as xr
 
         if isinstance(events, xr.Dataset):
@@ -156,8 +236,9 @@ class Model:
 
     def _run(
         self,
+        study: Callable[..., tuple[_Arrays, dict[str, Any]]],
         parameters: Mapping[str, ArrayLike] | None,
-        output: str,
+        output: FilePath | None,
         /,
         *,
         threads: int | None = None,
@@ -169,14 +250,15 @@ class Model:
         checkpoint: float = 60,
         progress: bool | Callable[[int, int], object] = True,
         **run_keys: ArrayLike | None,
-    ) -> tuple[dict[str, tuple[list[str], NDArray[Any]]], dict[str, Any]]:
+    ) -> tuple[_Arrays, dict[str, Any]]:
+        file = "" if output is None else os.path.abspath(output)
         options = _core.RunOptions(
-            output, _threads(threads), summary_only, log_events, keep_going, resume, force, checkpoint
+            file, _threads(threads), summary_only, log_events, keep_going, resume, force, checkpoint
         )
         line = ProgressLine()
         report = line if progress is True else progress or None
         try:
-            arrays, attributes = self._loaded.run(_overrides(parameters, run_keys), options, report, _warn)
+            arrays, attributes = study(_overrides(parameters, run_keys), options, report, _warn)
         finally:
             line.clear()
         if failed := attributes["failed_replicates"]:

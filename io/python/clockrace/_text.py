@@ -68,9 +68,13 @@ def model_files(name: str, tables: Mapping[str, Any]) -> dict[str, str]:
         return f"{toml(path, str(path[-1]))} = {toml(path, value)}"
 
     def toml(path: tuple[str, ...], value: Any) -> str:
-        takes_table = path == ("sweep", "table") or (path[0] != "sweep" and path[2:] == ("file",))
+        takes_table = path[:2] in [("sweep", "table"), ("data", "file")] or (
+            path[0] != "sweep" and path[2:] in [("file",), ("table",)]
+        )
         if takes_table and hasattr(value, "keys"):
             table = ".".join((name, *path, "csv"))
+            while table in files:  # [data] may have several
+                table = table.removesuffix("csv") + "next.csv"
             files[table] = csv_text(value)
             value = os.path.basename(table)
         value = _plain(value)

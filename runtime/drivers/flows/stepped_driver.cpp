@@ -60,6 +60,8 @@ std::string explain_steps(const Net& net, const SteppedPlan& plan) {
   if (net.dt > 0 && net.method == Method::ode) text += fmt::format(" of at most {}", net.dt);
   if (net.dt > 0 && net.method != Method::ode)
     text = fmt::format("which is approximate, with a step of {}, or less where that is too long", net.dt);
+  if (net.method == Method::binomial)
+    text = fmt::format("which is approximate, with equal steps of at most {}", net.dt);
   Row stages = 0;
   for (const Stages& delay : plan.instant.stages) stages += delay.count;
   return stages == 0 ? text : fmt::format("{}; delays become {} stages", text, stages);

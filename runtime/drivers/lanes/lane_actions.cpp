@@ -36,7 +36,7 @@ void LaneDriver::run_action(LaneMask lanes, Culprit culprit, const LaneAction& a
   const Step& step = *statement.step;
   const State state = table_.state(lane);
   if (step.kind == Step::Kind::tally) {
-    if (state[statement.value] != 0)
+    if (state[statement.value] != 0 && own(lane).tallies)
       take_value(net_, step, statement.row, state[statement.tallied], *own(lane).tallies);
     return;
   }

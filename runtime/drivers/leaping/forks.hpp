@@ -8,15 +8,19 @@
 
 namespace clockrace {
 
-struct ForkPlan {
-  // Round k draws the firings of way k, for every fork that has a further way.
+// Binomial draws, each round of which may depend on those before it.
+struct BinomialRounds {
   struct Round {
     LaneProgram before;
     FiringRows trials;
   };
 
   std::vector<Round> rounds;
-  LaneProgram after;            // the firings of the last ways, and the events
+  LaneProgram after;
+};
+
+// Round k draws the firings of way k, for every fork that has a further way. The last ways and the events come after.
+struct ForkPlan : BinomialRounds {
   Stoichiometry stoichiometry;  // by place only; it has none if there are no forks
 };
 

@@ -42,6 +42,7 @@ class LeapDriver final : public SteppedDriver {
     integrate_half();
     if (plan_.gaussian.count > 0) draw_gaussians(plan_.gaussian, plan_.stream, table_);
     if (plan_.poisson.count > 0) draw_poissons(plan_.poisson, plan_.stream, table_);
+    draw_rounds(plan_.leavers);
     post(plan_.stoichiometry, plan_.largest, table_, overdrafts_);
     for (const Overdraft& overdraft : overdrafts_)
       for_each_live(overdraft.lanes, [&](std::size_t lane) { cover(lane, overdraft.place); });
@@ -106,6 +107,14 @@ class LeapDriver final : public SteppedDriver {
     reduce_firings(plan_.stoichiometry, place, table_.state(lane), own(lane).variates, owing_);
   }
 
+  void draw_rounds(const BinomialRounds& draws) {
+    for (const BinomialRounds::Round& round : draws.rounds) {
+      table_.run(round.before);
+      draw_binomials(round.trials, plan_.stream, table_);
+    }
+    table_.run(draws.after);
+  }
+
   void fire_forks() {
     const ForkPlan& forks = plan_.forks;
     if (!(flagged(plan_.attention) & live_)) {
@@ -113,11 +122,7 @@ class LeapDriver final : public SteppedDriver {
       for (std::size_t k = 0; k < forks.rounds.size(); ++k) draw_binomials({}, plan_.stream, table_);
       return;
     }
-    for (const ForkPlan::Round& round : forks.rounds) {
-      table_.run(round.before);
-      draw_binomials(round.trials, plan_.stream, table_);
-    }
-    table_.run(forks.after);
+    draw_rounds(forks);
     post(forks.stoichiometry, plan_.largest, table_, overdrafts_);
     for (const Overdraft& overflow : overdrafts_) {
       const Row row = forks.stoichiometry.places[overflow.place];

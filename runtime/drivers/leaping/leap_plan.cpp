@@ -1,5 +1,6 @@
 #include <clockrace/runtime/drivers/leaping/leap_plan.hpp>
 
+#include <clockrace/runtime/drivers/leaping/binomial_step.hpp>
 #include <clockrace/runtime/drivers/leaping/step_control.hpp>
 #include <clockrace/runtime/drivers/leaping/trial_step.hpp>
 #include <clockrace/systems/expression/derived.hpp>
@@ -31,6 +32,7 @@ class LeapPlanner {
     lay_out_firings();
     write_stoichiometry();
     plan_before();
+    plan_.leavers = plan_leavers(g_, ways_by_source_);
     plan_after();
     plan_.forks = plan_forks(net_, plan_.instant, g_);
     plan_watch();
@@ -70,14 +72,21 @@ class LeapPlanner {
       count = FiringRows::padded(count);
       return FiringRows{g_.add_rows(count), count};
     };
-    const Row gaussians = before(Draw::poisson);
+    std::vector<Row> sources(flows.size(), none);
+    for (std::size_t j = 0; j < flows.size() && net_.method == Method::binomial; ++j)
+      sources[j] = source_of(net_, flows[j], plan_.instant.stages);
+    const Row gaussians = before(Draw::poisson), unlimited = static_cast<Row>(std::ranges::count(sources, none));
     plan_.gaussian = add_rows(gaussians);
-    plan_.poisson = add_rows(static_cast<Row>(flows.size()) - gaussians);
-    plan_.all = {plan_.gaussian.first, plan_.gaussian.count + plan_.poisson.count};
+    plan_.poisson = add_rows(unlimited - gaussians);
+    Row next_poisson = plan_.poisson.first;
+    for (Row j = 0; j < flows.size(); ++j) {
+      const Row row = j < gaussians ? plan_.gaussian.first + j : sources[j] == none ? next_poisson++ : g_.add_rows();
+      plan_.row_of.push_back(row);
+      if (sources[j] != none) ways_by_source_[sources[j]].push_back(row);
+    }
+    plan_.all = {plan_.gaussian.first, g_.layout.count - plan_.gaussian.first};
     plan_.gaussian.rooms = g_.add_rows(plan_.gaussian.count);
     plan_.first_acting = before(Draw::acting);
-    for (Row j = 0; j < flows.size(); ++j)
-      plan_.row_of.push_back(j < gaussians ? plan_.gaussian.first + j : plan_.poisson.first + j - gaussians);
   }
 
   void write_stoichiometry() {
@@ -158,10 +167,15 @@ class LeapPlanner {
     return step;
   }
 
+  LeapStep plan_step(const std::vector<NodeId>& integrands) {
+    if (plan_.adapts) return plan_adaptive(integrands);
+    if (net_.method == Method::binomial) return equal_step(net_, g_, plan_.flows, g_.row(plan_.barrier));
+    return capped_step(g_, plan_.flows, g_.row(plan_.barrier), g_.row(plan_.window));
+  }
+
   void plan_before() {
     const std::vector<NodeId> integrands = plan_integrals();
-    const LeapStep step = plan_.adapts ? plan_adaptive(integrands)
-                                       : capped_step(g_, plan_.flows, g_.row(plan_.barrier), g_.row(plan_.window));
+    const LeapStep step = plan_step(integrands);
     for (std::size_t j = 0; j < step.means.size(); ++j) g_.output_in(plan_.row_of[j], step.means[j]);
     plan_rooms();
     const Value room = value(g_.constant(net_.max_hazard)) - value(step.critical_hazard);
@@ -169,7 +183,7 @@ class LeapPlanner {
     plan_.total_limit = g_.output((smaller(room * value(step.length), plan_.largest) + 1e-300).id, false);
     plan_.end = g_.output(step.end, false);
     plan_.before = g_.program();
-    if (!plan_.adapts)
+    if (!plan_.adapts && net_.method != Method::binomial)
       plan_.review =
           plan_review(TrialStep(net_, g_, plan_.flows, plan_.instant, plan_.row_of, step.length), plan_.window);
   }
@@ -207,6 +221,7 @@ class LeapPlanner {
   LaneGraph g_;
   std::unordered_set<Row> vanishing_;  // the places that immediates take from
   std::vector<Integral> integrals_;
+  std::map<Row, std::vector<Row>> ways_by_source_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A net laid out for tau-leaping or the Langevin equation, with one replicate in each lane.
+// A net laid out for tau-leaping, binomial steps or the Langevin equation, with one replicate in each lane.
 //
 // A leap computes the mean firings of every flow, draws the firings, and adds up their changes. Flows that must fire
 // one at a time do so at its end.
@@ -18,8 +18,9 @@ struct LeapPlan : SteppedPlan {
 
   Crossings crossings;
 
-  LaneProgram before;  // the step's length, and the mean firings
-  LaneProgram after;   // the time, integrals and events
+  LaneProgram before;      // the step's length, and the mean firings
+  LaneProgram after;       // the time, integrals and events
+  BinomialRounds leavers;  // under `binomial`, the firings of the flows that take a token
   ForkPlan forks;
   LaneProgram watch;  // whether the lane needs attention before its next step
 
