@@ -15,7 +15,7 @@ struct Lineage {
 
 // Whose draws a particle has on its way to a pause.
 inline StreamAddress particle_address(std::uint64_t filter_seed, std::size_t pause, std::size_t particle) {
-  return {filter_seed, pause, particle};
+  return {filter_seed, pause, 0, particle + 1};
 }
 
 struct FittedPath {

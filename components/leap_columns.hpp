@@ -17,6 +17,7 @@ struct FiringRows {
       0;  // if not 0, the first of as many rows: the fewest firings that a count which the flow changes is worth
   Row chances = 0;  // where the rows hold binomial trials rather than means, the first of as many rows
   Row pairs = 0;    // if not 0, only so many rows at the start of each half are in use
+  Row hazards = 0;  // if not 0, the first of as many rows with -log(1 - chance), which is then not computed
 };
 
 struct Amount {

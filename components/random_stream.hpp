@@ -13,6 +13,7 @@ struct StreamAddress {
   std::uint64_t seed = 0;
   std::uint64_t scenario = 0;
   std::uint64_t replicate = 0;
+  std::uint64_t particle = 0;  // from 1, among those of a filter at one pause
 };
 
 // Eight generators side by side, word by word. There are eight at every vector width, so bulk draws do not depend on

@@ -30,13 +30,14 @@ enum class Shortcut : std::uint8_t {
   undoing,
   age_tables,
   density_cache,
+  cohorts,
 };
 
 inline constexpr auto shortcut_names = std::to_array<std::string_view>({
     "lanes",          "lane_queues",  "hidden_stages",    "exact_for_tau",     "batched_samples", "forecast",
     "marking_cache",  "plain_clocks", "anonymous_tokens", "contacts",          "rates_as_clocks", "virtual_time",
     "ratio_brackets", "effects",      "streaks",          "candidate_batches", "weighted_sums",   "prefetching",
-    "undoing",        "age_tables",   "density_cache",
+    "undoing",        "age_tables",   "density_cache",    "cohorts",
 });
 
 // All are on at first.

@@ -26,13 +26,6 @@ inline std::array<std::uint64_t, 4> philox(std::array<std::uint64_t, 4> counter,
 // The unrelated uses of one replicate's address.
 enum class Purpose : std::uint64_t { race, variates, start, clock, copy, leap, stages, observation, filter, fit };
 
-// The stream for one use of an address. `who` and `number` tell apart its users, such as a clock and its draws.
-inline Stream derive_stream(const StreamAddress& address, Purpose purpose, std::uint64_t who = 0,
-                            std::uint64_t number = 0) {
-  return philox({address.scenario, address.replicate, who, number},
-                {address.seed, static_cast<std::uint64_t>(purpose)});
-}
-
 // The midpoint of one of 2^52 equal cells of (0, 1), so never 0 or 1.
 inline double to_uniform(std::uint64_t bits) {
   return std::bit_cast<double>(bits >> 12 | std::bit_cast<std::uint64_t>(1.0)) - (1 - 0x1p-53);
@@ -54,10 +47,27 @@ class SplitMix {
     return z ^ z >> 31;
   }
 
- private:
   static constexpr std::uint64_t gamma = 0x9E3779B97F4A7C15;
+
+ private:
   std::uint64_t state_;
 };
 
 }  // namespace detail
+
+// A particle starts afresh at every pause, so its stream comes cheaply from one that all share, by SplitMix64.
+inline std::uint64_t particle_word(std::uint64_t shared, std::uint64_t particle) {
+  return detail::SplitMix::mix(shared + particle * detail::SplitMix::gamma);
+}
+
+// The stream for one use of an address. `who` and `number` tell apart its users, such as a clock and its draws.
+inline Stream derive_stream(const StreamAddress& address, Purpose purpose, std::uint64_t who = 0,
+                            std::uint64_t number = 0) {
+  Stream stream =
+      philox({address.scenario, address.replicate, who, number}, {address.seed, static_cast<std::uint64_t>(purpose)});
+  if (address.particle > 0)
+    for (std::uint64_t& word : stream) word = particle_word(word, address.particle);
+  return stream;
+}
+
 }  // namespace clockrace

@@ -1,8 +1,8 @@
 #include <clockrace/io/cluster/file_run.hpp>
 
 #include <clockrace/components/interruption.hpp>
+#include <clockrace/io/cluster/fit_journal.hpp>
 #include <clockrace/io/cluster/join.hpp>
-#include <clockrace/io/cluster/journal.hpp>
 #include <clockrace/io/cluster/part_writer.hpp>
 #include <clockrace/io/cluster/ranks.hpp>
 #include <clockrace/io/result/metadata.hpp>
@@ -281,7 +281,7 @@ class FileRun {
   Identity identity_;
   Range paths_;
   WorkFolder folder_;
-  Journal journal_;
+  FitJournal journal_;
   std::vector<Holding> holdings_;
   Tally resumed_;
   std::string long_path_;

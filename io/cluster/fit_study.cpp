@@ -3,7 +3,7 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/io/cluster/file_run.hpp>
 #include <clockrace/io/cluster/filter_ranks.hpp>
-#include <clockrace/io/cluster/journal.hpp>
+#include <clockrace/io/cluster/fit_journal.hpp>
 #include <clockrace/io/result/archive.hpp>
 #include <clockrace/runtime/study/parallel.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
@@ -51,7 +51,7 @@ RunReport lead(FittedModel& model, FilterLeader& leader, RunOptions options) {
   if (options.shard.count > 0) throw InputError("a fit has no shards; it spreads over the ranks of mpirun or srun");
   if (options.log_events) throw InputError("a fit cannot log events");
   FitWatch watch(options.watch);
-  const Prelude fit = [&](std::uint64_t seed, Journal* journal) {
+  const Prelude fit = [&](std::uint64_t seed, FitJournal* journal) {
     const RunFilters run = [&](const std::vector<FilterRequest>& requests) {
       if (!journal) return leader.run(requests);
       const auto work = [&] { return to_bytes(leader.run(requests)); };

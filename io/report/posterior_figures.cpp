@@ -19,14 +19,15 @@ bool has_posterior(const Scene& scene) {
 }
 
 // In rising order.
-std::vector<double> prior_draws(ResultReader& reader, std::uint64_t scenario, const Quantity& quantity, std::uint64_t element) {
+std::vector<double> prior_draws(ResultReader& reader, std::uint64_t scenario, const Quantity& quantity,
+                                std::uint64_t element) {
   std::uint64_t position = element;
   for (const std::string& name : reader.contents().drawn) {
     if (name == quantity.name) break;
     const std::vector<std::uint64_t>& lengths = reader.shape(name).lengths;
     position += std::accumulate(lengths.begin() + 2, lengths.end(), std::uint64_t{1}, std::multiplies());
   }
-  const Slice slice{{"scenario", {scenario, scenario + 1}}, {"fit/parameter", {position, position + 1}}};
+  const Slice slice{{"scenario", {scenario, scenario + 1}}, {"parameter", {position, position + 1}}};
   std::vector<double> draws(reader.shape("fit/prior").lengths[1]);
   reader.read("fit/prior", reader.positions("fit/prior", slice), draws.data());
   std::erase_if(draws, [](double value) { return !std::isfinite(value); });
@@ -52,14 +53,16 @@ void add_prior(const std::vector<double>& draws, const Bins& bins, Panel& panel)
     line.y.push_back(share_below(draws, bins.edge(k + 1), is_discrete) - share_below(draws, bins.edge(k), is_discrete));
   }
   panel.series.push_back(std::move(line));
-  panel.x_label = fmt::format("prior 95%: {:.3g} to {:.3g}", draws[draws.size() / 40], draws.rbegin()[std::ssize(draws) / 40]);
+  panel.x_label =
+      fmt::format("prior 95%: {:.3g} to {:.3g}", draws[draws.size() / 40], draws.rbegin()[std::ssize(draws) / 40]);
 }
 
 }  // namespace
 
 Figure posteriors_figure(Scene& scene) {
-  Figure figure{"Posteriors", "The share of draws in each bin, over the range of the posterior. A posterior that is like "
-                              "its prior has learnt little from the data."};
+  Figure figure{"Posteriors",
+                "The share of draws in each bin, over the range of the posterior. A posterior that is like "
+                "its prior has learnt little from the data."};
   if (!has_posterior(scene)) return figure;
   const std::vector<std::size_t> fits = scene.distinct_fits();
   for (const Subject& subject : scene.subjects) {
@@ -71,9 +74,11 @@ Figure posteriors_figure(Scene& scene) {
       figure.panels.push_back({scene.selection.title(subject.quantity, element), "value", "share of draws"});
     const std::span<Panel> panels = std::span(figure.panels).last(subject.elements.size());
     const std::vector<Bins> bins = common_bins(samples, subject.quantity.whole);
-    for (std::size_t i = 0; i < fits.size(); ++i) add_histograms(samples[i], bins, palette[fits[i]], fits.size() == 1, panels);
+    for (std::size_t i = 0; i < fits.size(); ++i)
+      add_histograms(samples[i], bins, palette[fits[i]], fits.size() == 1, panels);
     for (std::size_t e = 0; e < panels.size(); ++e)
-      add_prior(prior_draws(scene.reader, scene.scenarios[0], subject.quantity, subject.elements[e]), bins[e], panels[e]);
+      add_prior(prior_draws(scene.reader, scene.scenarios[0], subject.quantity, subject.elements[e]), bins[e],
+                panels[e]);
   }
   for (const std::size_t shown : fits)
     figure.legend.emplace_back(Style{Mark::line, palette[shown]},
@@ -102,11 +107,13 @@ Figure pairs_figure(Scene& scene) {
   }
   for (std::size_t y = 1; y < parameters.size(); ++y)
     for (std::size_t x = 0; x < y; ++x)
-      figure.panels.push_back({parameters[y].first + " and " + parameters[x].first, parameters[x].first, parameters[y].first,
+      figure.panels.push_back({parameters[y].first + " and " + parameters[x].first,
+                               parameters[x].first,
+                               parameters[y].first,
                                {{{Mark::points, palette[0], 0.5}, parameters[x].second, parameters[y].second}}});
-  figure.caption = fmt::format("Up to {} draws of up to {} parameters{}. Along a narrow ridge the data cannot tell two apart.",
-                               most_draws, most_parameters,
-                               scene.distinct_fits().size() > 1 ? ", for " + scene.scenario_name(scene.scenarios[0]) : "");
+  figure.caption = fmt::format(
+      "Up to {} draws of up to {} parameters{}. Along a narrow ridge the data cannot tell two apart.", most_draws,
+      most_parameters, scene.distinct_fits().size() > 1 ? ", for " + scene.scenario_name(scene.scenarios[0]) : "");
   return figure;
 }
 

@@ -25,7 +25,8 @@ Scene::Scene(ResultReader& result, const SelectionText& text)
       times(selection.times.list(most_times)) {
   const auto [failures, stops] = estimator.failed_and_stopped(selection.scenarios);
   failed = failures;
-  std::vector<Quantity> quantities = text.names.empty() ? selection.usual_quantities(stops > 0) : selection.quantities();
+  std::vector<Quantity> quantities =
+      text.names.empty() ? selection.usual_quantities(stops > 0) : selection.quantities();
   std::ranges::stable_partition(quantities, [&](const Quantity& quantity) {
     return is_fitted(quantity) || std::ranges::count(result.contents().data, quantity.name) > 0;
   });
@@ -65,7 +66,8 @@ Estimates Scene::estimate(const Quantity& quantity, std::uint64_t scenario, Cell
 std::vector<std::string> Scene::remarks() {
   std::vector<std::string> all = level_sentences(reader, selection.scenarios);
   if (estimator.weighted()) all.push_back(weights_sentence(reader, selection.scenarios));
-  if (const std::string caution = convergence_sentence(reader, selection.scenarios); !caution.empty()) all.push_back(caution);
+  if (const std::string caution = convergence_sentence(reader, selection.scenarios); !caution.empty())
+    all.push_back(caution);
   for (const std::string& sentence : notes.sentences()) all.push_back(sentence);
   return all;
 }
@@ -81,7 +83,7 @@ std::string Scene::scenario_name(std::uint64_t scenario) const {
 std::vector<std::pair<Style, std::string>> Scene::scenario_legend() const {
   std::vector<std::pair<Style, std::string>> legend;
   for (std::size_t i = 0; scenarios.size() > 1 && i < scenarios.size(); ++i)
-    legend.emplace_back(Style{Mark::line, palette[i]}, scenario_name(scenarios[i]));
+    legend.emplace_back(Style{Style::Mark::line, palette[i]}, scenario_name(scenarios[i]));
   return legend;
 }
 

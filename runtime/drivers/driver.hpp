@@ -40,6 +40,15 @@ struct PathStart {
   TallySheet* tallies = nullptr;
 };
 
+// Consecutive particles of a filter, each of which is only a row of numbers: its slots, and then its events.
+struct Cohort {
+  std::span<const double* const> from;  // all at one time
+  double* to = nullptr;
+  std::size_t stride = 0;
+  StreamAddress address;  // of the first
+  std::span<const double> targets;
+};
+
 // One for each thread. The functions that a job calls may throw PathFailure.
 class Driver {
  public:
@@ -52,6 +61,9 @@ class Driver {
   // With a fresh future, which the address decides.
   void resume(std::size_t lane, const ReplicateState& saved, const StreamAddress& address, double target,
               TallySheet* tallies = nullptr);
+  // Does what resuming each, giving it those targets and saving it would, but row by row. Of the job it calls only
+  // fail(). Returns false, having done nothing, unless the replicates are sure to keep in step with nothing else due.
+  virtual bool carry(Job& /*job*/, const Cohort& /*cohort*/) { return false; }
   void release(std::size_t lane) {
     live_ &= ~lane_bit(lane);
     vacant_ |= lane_bit(lane);

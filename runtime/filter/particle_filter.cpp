@@ -24,6 +24,7 @@ struct FilterMemory {
 
 // What an interruption leaves behind is not given back, and so is not used again.
 struct ParticleFilter::Pools {
+  std::vector<BatchPlan> weighing;
   Pool<FilterMemory> memories;
   Pool<Propagator> propagators;
 };
@@ -78,7 +79,7 @@ class ParticleFilter::Run {
     std::mutex mutex;
     for_each_range(count_, grain_, [&](std::size_t first, std::size_t last) {
       Pool<Propagator>& pool = filter_.pools_->propagators;
-      Propagator& propagator = pool.borrow(filter_.net_, filter_.plan_, filter_.timeline_);
+      Propagator& propagator = pool.borrow(filter_.net_, filter_.plan_, filter_.timeline_, filter_.pools_->weighing);
       const Losses losses = propagator.run(work, first, last);
       pool.give_back(propagator);
       const std::scoped_lock lock(mutex);
@@ -139,7 +140,9 @@ ParticleFilter::ParticleFilter(const Net& net, const DriverPlan& plan)
       timeline_(net),
       origins_(Observer(net).origins()),
       initial_only_(Prior(net).initial_only()),
-      pools_(std::make_unique<Pools>()) {}
+      pools_(std::make_unique<Pools>()) {
+  if (plan.writes_out() && net.shortcuts.has(Shortcut::cohorts)) pools_->weighing = plan_weighing(net);
+}
 
 ParticleFilter::~ParticleFilter() = default;
 

@@ -34,6 +34,19 @@ class Particles {
     numbers[slots_] = replicate.events;
   }
 
+  std::size_t stride() const { return width_; }
+  bool is_plain(std::size_t particle) const { return forms_[particle] == Form::plain; }
+  // Of a plain one: its slots, and then its events.
+  const double* row(std::size_t particle) const { return &numbers_[particle * width_]; }
+  // Makes these plain, and returns the first row, for the caller to fill.
+  double* make_plain(std::size_t first, std::size_t count) {
+    std::fill_n(&forms_[first], count, Form::plain);
+    return &numbers_[first * width_];
+  }
+  double* slots(std::size_t particle) {
+    return forms_[particle] == Form::whole ? whole_[particle]->slots.data() : &numbers_[particle * width_];
+  }
+
   bool has_stopped(std::size_t particle) const { return forms_[particle] == Form::stopped; }
 
   // `plain` has room for the slots and holds nothing else. The result is either that, or lasts until the next store.

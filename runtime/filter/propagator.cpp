@@ -16,22 +16,56 @@ void Losses::add(const Losses& other) {
     first_failure = other.first_failure;
 }
 
-Propagator::Propagator(const Net& net, const DriverPlan& plan, const Timeline& timeline)
+Propagator::Propagator(const Net& net, const DriverPlan& plan, const Timeline& timeline,
+                       const std::vector<BatchPlan>& weighing)
     : net_(net),
       timeline_(timeline),
       driver_(plan.make_driver()),
       starter_(net),
       observer_(net),
+      weigher_(net, weighing, observer_),
+      lanes_(plan.lanes()),
       plain_{.slots = net.initial, .is_initial = false} {}
 
 Losses Propagator::run(const Propagation& propagation, std::size_t first, std::size_t last) {
   work_ = &propagation;
-  next_ = first;
-  last_ = last;
   first_visit_ = propagation.pause == 0 ? 0 : timeline_.pauses[propagation.pause - 1] + 1;
   last_visit_ = timeline_.pauses[propagation.pause];
-  driver_->run(*this, last - first);
+  targets_.clear();
+  for (std::size_t visit = first_visit_; visit <= last_visit_; ++visit)
+    targets_.push_back(timeline_.visits[visit].time);
+  std::fill(&propagation.log_weights[first], propagation.log_weights.data() + last, 0);
+  while (first < last && carry(first, std::min(lanes_, last - first))) {
+    weigh(first, std::min(first + lanes_, last));
+    first += lanes_;
+    poll_interrupt();
+  }
+  if (first < last) {
+    next_ = first;
+    last_ = last;
+    driver_->run(*this, last - first);
+    weigh(first, last);
+  }
   return std::exchange(losses_, {});
+}
+
+bool Propagator::carry(std::size_t first, std::size_t count) {
+  const Propagation& work = *work_;
+  if (work.pause == 0 || !work.steps.empty() || !net_.shortcuts.has(Shortcut::cohorts)) return false;
+  std::array<const double*, most_lanes> from;
+  for (std::size_t lane = 0; lane < count; ++lane) {
+    if (!work.from.is_plain(work.parents[first + lane])) return false;
+    from[lane] = work.from.row(work.parents[first + lane]);
+    seats_[lane].particle = first + lane;
+  }
+  double* to = work.to.make_plain(first, count);
+  const std::size_t stride = work.to.stride();
+  if (!driver_->carry(
+          *this, {{from.data(), count}, to, stride, particle_address(work.request.seed, work.pause, first), targets_}))
+    return false;
+  for (std::size_t k = stride - origins(); k < stride; ++k)
+    for (std::size_t lane = 0; lane < count; ++lane) to[lane * stride + k] = from[lane][k];
+  return true;
 }
 
 bool Propagator::fill(std::size_t lane) {
@@ -80,7 +114,7 @@ bool Propagator::resume(std::size_t lane, std::size_t particle) {
                             {(replicate == &plain_ ? plain_ : saved_).slots.data()});
   }
   if (work.from.has_stopped(parent)) {
-    weigh(particle, plain_, true);
+    store(particle, plain_, true);
     return false;
   }
   driver_->resume(lane, *replicate, particle_address(work.request.seed, work.pause, particle),
@@ -101,7 +135,7 @@ void Propagator::reach(LaneMask lanes) {
     driver_->guarded(lane, [&] {
       driver_->close(lane, pause, Status::reached_until);
       driver_->save(lane, pause, saved_);
-      weigh(own.particle, saved_, false);
+      store(own.particle, saved_, false);
       driver_->release(lane);
     });
   });
@@ -109,18 +143,38 @@ void Propagator::reach(LaneMask lanes) {
 
 void Propagator::stop(std::size_t lane, double time) {
   driver_->save(lane, time, saved_);
-  weigh(seats_[driver_->seat(lane)].particle, saved_, true);
+  store(seats_[driver_->seat(lane)].particle, saved_, true);
   driver_->release(lane);
 }
 
-inline void Propagator::weigh(std::size_t particle, ReplicateState& replicate, bool has_stopped) {
+void Propagator::store(std::size_t particle, ReplicateState& replicate, bool has_stopped) {
+  replicate.slots[slot::time] = targets_.back();
+  work_->to.store(particle, replicate, has_stopped);
+}
+
+// Those that have failed have NaN as their log weights.
+void Propagator::weigh(std::size_t first, std::size_t last) {
+  const Propagation& work = *work_;
+  std::array<const double*, most_lanes> slots;
+  for (std::size_t count = 0; first < last; first += count) {
+    for (count = 0; count < std::min(weigher_.width(), last - first) && !std::isnan(work.log_weights[first + count]);
+         ++count)
+      slots[count] = work.to.slots(first + count);
+    if (count > 1 && weigher_.weigh(timeline_.visits[last_visit_], {slots.data(), count}, work.to.own(first),
+                                    work.to.stride(), &work.log_weights[first], losses_.datum))
+      continue;
+    const bool has_failed = count == 0 && std::isnan(work.log_weights[first]);
+    count = std::max<std::size_t>(count, 1);
+    for (std::size_t k = 0; k < count && !has_failed; ++k) weigh_alone(first + k);
+  }
+}
+
+void Propagator::weigh_alone(std::size_t particle) {
   const Visit& visit = timeline_.visits[last_visit_];
-  replicate.slots[slot::time] = visit.time;
   try {
-    const double log_weight = observer_.weigh(visit, {replicate.slots.data()}, work_->to.own(particle));
+    const double log_weight = observer_.weigh(visit, {work_->to.slots(particle)}, work_->to.own(particle));
     work_->log_weights[particle] = log_weight;
     if (log_weight == -infinity) losses_.datum = std::max(losses_.datum, std::optional(observer_.impossible()));
-    work_->to.store(particle, replicate, has_stopped);
   } catch (const PathFailure& failure) {
     lose(particle, failure, visit.time);
   }

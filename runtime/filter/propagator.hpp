@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/runtime/drivers/driver.hpp>
+#include <clockrace/runtime/filter/cohort_weigher.hpp>
 #include <clockrace/runtime/filter/particles.hpp>
 #include <clockrace/runtime/filter/requests.hpp>
 #include <clockrace/systems/firing/start.hpp>
@@ -31,7 +32,7 @@ struct Losses {
 // One for each worker.
 class Propagator final : Job {
  public:
-  Propagator(const Net& net, const DriverPlan& plan, const Timeline& timeline);
+  Propagator(const Net& net, const DriverPlan& plan, const Timeline& timeline, const std::vector<BatchPlan>& weighing);
 
   // The particles' own numbers are the origins of their changes, and then any normals.
   std::size_t origins() const { return observer_.origins(); }
@@ -51,7 +52,10 @@ class Propagator final : Job {
   void start(std::size_t lane, std::size_t particle);
   bool resume(std::size_t lane, std::size_t particle);
   std::span<const double> perturb(std::size_t particle, const double* normals);
-  void weigh(std::size_t particle, ReplicateState& replicate, bool has_stopped);
+  bool carry(std::size_t first, std::size_t count);
+  void store(std::size_t particle, ReplicateState& replicate, bool has_stopped);
+  void weigh(std::size_t first, std::size_t last);
+  void weigh_alone(std::size_t particle);
   void lose(std::size_t particle, const PathFailure& failure, double time);
 
   const Net& net_;
@@ -59,6 +63,8 @@ class Propagator final : Job {
   std::unique_ptr<Driver> driver_;
   Starter starter_;
   Observer observer_;
+  CohortWeigher weigher_;
+  std::size_t lanes_;
   Variates variates_;
 
   const Propagation* work_ = nullptr;
@@ -66,7 +72,7 @@ class Propagator final : Job {
   std::size_t first_visit_ = 0, last_visit_ = 0;  // the pause is the last
   std::array<Seat, most_lanes> seats_{};
   ReplicateState saved_, plain_;
-  std::vector<double> scratch_;
+  std::vector<double> targets_, scratch_;
   Losses losses_;
 };
 

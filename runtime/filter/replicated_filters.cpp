@@ -112,8 +112,11 @@ std::uint64_t ReplicatedFilters::particles_needed() {
     if (is_in_vain && (particles >= std::min(most, usual_filters * most_in_vain) || pilot.failures >= particles))
       return particles;
     if (is_in_vain || (pilot.se > trusted_se && particles < most)) continue;
+    // So few filters tell their own variance only to a third.
+    const LikelihoodEstimate second = combine(run(2 * particles, 2 * usual_filters), 2 * particles);
+    const double variance = (pilot.se * pilot.se + 4 * std::pow(std::fmin(second.se, 1.0), 2)) / 3;
     const double factor =
-        std::clamp(margin * std::pow(pilot.se / wanted_se, 2), 1.0, margin * std::pow(trusted_se / wanted_se, 2));
+        std::clamp(margin * variance / (wanted_se * wanted_se), 1.0, margin * std::pow(trusted_se / wanted_se, 2));
     return static_cast<std::uint64_t>(factor * static_cast<double>(particles));
   }
 }

@@ -1,18 +1,17 @@
 #include <clockrace/runtime/jobs/sample_batch.hpp>
 
 #include <clockrace/runtime/drivers/rows/lane_graph.hpp>
-#include <clockrace/systems/expression/derived.hpp>
 
 namespace clockrace {
 
-BatchPlan::BatchPlan(const Net& net, const std::vector<std::uint32_t>& variables) {
+BatchPlan::BatchPlan(const Net& net, const std::vector<std::uint32_t>& needs, const std::vector<Wanted>& wanted) {
   LaneGraph graph(net);
   std::vector<NodeId> roots;
   const auto output = [&](const Formula& formula, std::uint32_t row) {
     roots.push_back(graph.instance(formula, row));
     return graph.output(roots.back());
   };
-  for (const std::uint32_t id : derived_recorded(net)) {
+  for (const std::uint32_t id : needs) {
     const Derived& derived = net.derived[id];
     if (derived.kind != Derived::Kind::change) continue;
     Stage& stage = stages.emplace_back();
@@ -21,10 +20,8 @@ BatchPlan::BatchPlan(const Net& net, const std::vector<std::uint32_t>& variables
     stage.program = graph.program();
     changes += derived.count;
   }
-  for (const std::uint32_t v : variables) {
-    const auto& [value, rows] = net.recorded[v];
-    for (std::uint32_t row = 0; row < rows; ++row) outputs.push_back({output(value, row), v, row, rows});
-  }
+  for (const auto& [variable, value, rows] : wanted)
+    for (std::uint32_t row = 0; row < rows; ++row) outputs.push_back({output(*value, row), variable, row, rows});
   stages.push_back({graph.program()});
   for (const NodeId id : graph.reachable(roots))
     if (graph[id].op == Op::load) inputs.push_back(graph[id].b);

@@ -8,8 +8,13 @@
 namespace clockrace {
 
 struct BatchPlan {
-  // `variables` index Net::recorded.
-  BatchPlan(const Net& net, const std::vector<std::uint32_t>& variables);
+  struct Wanted {
+    std::uint32_t variable;
+    const Formula* value;
+    std::uint32_t elements;
+  };
+  // `needs` are the derived values that those read.
+  BatchPlan(const Net& net, const std::vector<std::uint32_t>& needs, const std::vector<Wanted>& wanted);
 
   struct Output {
     Row row;

@@ -27,8 +27,11 @@ SamplePlan::SamplePlan(const Net& net, const DriverPlan& driver) {
       computed.push_back(v);
     }
   }
-  if (!computed.empty() && driver.writes_out() && net.shortcuts.has(Shortcut::batched_samples))
-    batch.emplace(net, computed);
+  if (!computed.empty() && driver.writes_out() && net.shortcuts.has(Shortcut::batched_samples)) {
+    std::vector<BatchPlan::Wanted> wanted;
+    for (const std::uint32_t v : computed) wanted.push_back({v, &net.recorded[v].value, net.recorded[v].rows});
+    batch.emplace(net, derived_recorded(net), wanted);
+  }
   for (const std::uint32_t id : derived_recorded(net)) {
     const Derived& derived = net.derived[id];
     const bool is_integral = derived.kind == Derived::Kind::integral;

@@ -2,9 +2,12 @@
 
 #include <clockrace/components/interruption.hpp>
 
+#include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
+
+#include <optional>
 
 namespace clockrace {
 
@@ -24,6 +27,9 @@ void for_each_range(std::size_t count, std::size_t grain, const std::function<vo
 
 void with_threads(unsigned threads, const std::function<void()>& work) {
   if (threads == 0) return work();
+  std::optional<tbb::global_control> oversubscription;
+  if (static_cast<int>(threads) > tbb::this_task_arena::max_concurrency())
+    oversubscription.emplace(tbb::global_control::max_allowed_parallelism, threads);
   tbb::task_arena(static_cast<int>(threads)).execute(work);
 }
 

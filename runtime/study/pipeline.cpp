@@ -3,13 +3,12 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/study/delivery_queue.hpp>
 #include <clockrace/runtime/study/pacing.hpp>
+#include <clockrace/runtime/study/parallel.hpp>
 #include <clockrace/runtime/study/path_probe.hpp>
 #include <clockrace/runtime/study/pool.hpp>
 #include <clockrace/runtime/study/runs.hpp>
 
-#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_pipeline.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <future>
 
@@ -127,11 +126,7 @@ class Study {
     const auto all = filled & tbb::make_filter<Job, Delivery>(Mode::parallel, [&](Job job) { return pack(job); }) &
                      tbb::make_filter<Delivery, void>(order, [&](Delivery packed) { queue_.push(std::move(packed)); });
 
-    const auto threads = static_cast<int>(pipeline_.threads);
-    std::optional<tbb::global_control> oversubscription;
-    if (threads > tbb::this_task_arena::max_concurrency())
-      oversubscription.emplace(tbb::global_control::max_allowed_parallelism, threads);
-    tbb::task_arena(threads).execute([&] { tbb::parallel_pipeline(2 * pipeline_.threads, all); });
+    with_threads(pipeline_.threads, [&] { tbb::parallel_pipeline(2 * pipeline_.threads, all); });
   }
 
   Job fill(Job job) {

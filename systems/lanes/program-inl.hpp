@@ -79,6 +79,7 @@ void run_program(const LaneProgram& program, double* rows) {
       case Op::abs: CLOCKRACE_EACH(hn::Abs(a));
       case Op::sqrt: CLOCKRACE_EACH(hn::Sqrt(a));
       case Op::floor: CLOCKRACE_EACH(hn::Floor(a));
+      case Op::ceil: CLOCKRACE_EACH(hn::Ceil(a));
       case Op::checked: CLOCKRACE_EACH(hn::IfThenElse(hn::Lt(a, zero), hn::Set(d, NAN), a));
       case Op::add:
         if (!x.terms.empty()) {

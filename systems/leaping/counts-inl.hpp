@@ -95,13 +95,17 @@ struct Poissons {
 template <class D>
 struct Binomials {
   hn::Vec<D> n, p;
+  hn::Vec<D> log_q;  // log(1 - p), or else a positive number
 
   HWY_INLINE hn::Vec<D> mean() const { return hn::Mul(n, p); }
-  HWY_INLINE Binomials without(hn::Mask<D> lanes) const { return {hn::IfThenZeroElse(lanes, n), p}; }
+  HWY_INLINE Binomials without(hn::Mask<D> lanes) const { return {hn::IfThenZeroElse(lanes, n), p, log_q}; }
 
   HWY_INLINE hn::Vec<D> search(D d, hn::Vec<D> u) const {
     const auto odds = hn::Div(p, hn::Sub(hn::Set(d, 1.0), p));
-    return search_upward(d, hn::Exp(d, hn::Mul(n, hn::Log1p(d, hn::Neg(p)))), hn::Min(u, hn::Set(d, 1 - 0x1p-44)),
+    const auto is_unknown = hn::Gt(log_q, hn::Zero(d));
+    const auto known =
+        hn::AllFalse(d, is_unknown) ? log_q : hn::IfThenElse(is_unknown, hn::Log1p(d, hn::Neg(p)), log_q);
+    return search_upward(d, hn::Exp(d, hn::Mul(n, known)), hn::Min(u, hn::Set(d, 1 - 0x1p-44)),
                          [&](int k) HWY_ATTR { return hn::Mul(odds, hn::Sub(n, hn::Set(d, k))); });
   }
 

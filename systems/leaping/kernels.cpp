@@ -89,8 +89,13 @@ void binomial_pass(FiringRows trials, Row stream, double* rows, std::size_t widt
   };
   const auto rarer = [&](const double* at) HWY_ATTR {
     const V n = hn::LoadU(d, at), p = chance(at);
+    V log_q = hn::Set(d, 1.0);
+    if (trials.hazards) {
+      const V hazard = positive_part(hn::LoadU(d, at + (trials.hazards - trials.first) * width));
+      log_q = hn::IfThenElse(hn::Lt(hazard, hn::Set(d, 0.69)), hn::Neg(hazard), log_q);  // then p is the rarer
+    }
     return Binomials<Full>{hn::IfThenElseZero(within(d, n, 1, 0x1p53), hn::Floor(n)),
-                           positive_part(hn::Min(p, hn::Sub(hn::Set(d, 1.0), p)))};
+                           positive_part(hn::Min(p, hn::Sub(hn::Set(d, 1.0), p))), log_q};
   };
   const auto store = [&](double* at, V n, V count) HWY_ATTR {
     hn::StoreU(hn::IfThenElse(hn::Gt(chance(at), hn::Set(d, 0.5)), hn::Sub(n, count), count), d, at);

@@ -57,25 +57,35 @@ void Observer::pass(const Visit& visit, State state, double* origins) const {
     if (visit.rows[f] != none) derive(files_[f], state, origins, origins);
 }
 
+void Observer::densities(const Observation& observation, double datum, ValueRows values, std::span<double> out) {
+  const auto computed = [&](const std::array<double, 3>& own) {
+    return log_density(observation, std::span(own).first(observation.law.values.size()), datum, net_.whole_counts());
+  };
+  const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
+  CachedDensity* const cache = cache_.data();
+  for (std::size_t k = 0; k < out.size(); ++k) {
+    const double a = values[0][k], b = values[1][k], c = values[2][k];
+    if (!cache) {
+      out[k] = computed({a, b, c});
+      continue;
+    }
+    const std::uint64_t key =
+        std::rotr(bits(a), 32) + std::rotr(bits(b), 21) + std::rotr(bits(c), 43) + std::rotr(bits(datum), 38);
+    CachedDensity& cached = cache[key * 0x9E3779B97F4A7C15 >> (64 - cache_bits)];
+    const std::uint64_t difference = (bits(cached.values[0]) ^ bits(a)) | (bits(cached.values[1]) ^ bits(b)) |
+                                     (bits(cached.values[2]) ^ bits(c)) | (bits(cached.datum) ^ bits(datum));
+    if (difference != 0 || cached.observation != &observation) [[unlikely]]
+      cached = {{a, b, c}, datum, computed({a, b, c}), &observation};
+    out[k] = cached.log_density;
+  }
+}
+
 inline double Observer::density(const Observation& observation, std::uint32_t element, double datum, State state) {
-  const std::vector<Formula>& formulas = observation.law.values;
-  CachedDensity wanted{.datum = datum, .observation = &observation};
-  if (cache_.empty() || formulas.size() > wanted.values.size()) {
-    evaluate_values(observation.law, state, element, values_);
-    return log_density(observation, values_, datum, net_.whole_counts());
-  }
-  std::uint64_t hash = element;
-  for (std::size_t k = 0; k < formulas.size(); ++k) {
-    wanted.values[k] = evaluate(formulas[k], state, element);
-    hash = (std::rotr(hash, 32) ^ std::rotr(std::bit_cast<std::uint64_t>(wanted.values[k]), 32)) * 0x9E3779B97F4A7C15;
-  }
-  CachedDensity& cached = cache_[hash >> (64 - cache_bits)];
-  if (cached.values == wanted.values && cached.datum == datum && cached.observation == &observation)
-    return cached.log_density;
-  wanted.log_density =
-      log_density(observation, std::span(wanted.values).first(formulas.size()), datum, net_.whole_counts());
-  cached = wanted;
-  return wanted.log_density;
+  evaluate_values(observation.law, state, element, values_);
+  if (values_.empty() || values_.size() > 3) return log_density(observation, values_, datum, net_.whole_counts());
+  double found = 0;
+  densities(observation, datum, {values_.data(), &values_[values_.size() > 1], &values_.back()}, {&found, 1});
+  return found;
 }
 
 inline double Observer::weigh_row(std::uint32_t id, std::uint32_t row, State state) {

@@ -36,13 +36,19 @@ class Observer {
   // A draw is NaN where the law's numbers are out of range.
   void draw(const Observation& observation, State state, const double* origins, Variates& variates, double* elements);
 
- private:
   struct File {
     std::vector<std::uint32_t> needs;  // the derived values that its observations read
     std::vector<std::uint32_t> observations;
     std::size_t first_origin = 0;
   };
+  const std::vector<File>& files() const { return files_; }
 
+  // Rows of the values of a law that has up to three. The last is repeated if it has fewer.
+  using ValueRows = std::array<const double*, 3>;
+  // The log density of one datum under each column of those. Throws PathFailure.
+  void densities(const Observation& observation, double datum, ValueRows values, std::span<double> out);
+
+ private:
   // Particles share ancestors and counts are whole, so a few densities serve a whole filter.
   struct CachedDensity {
     std::array<double, 3> values{};

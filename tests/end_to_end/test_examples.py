@@ -1,5 +1,6 @@
 """The example studies, and the models and commands in the manual, do what is said of them."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -121,6 +122,7 @@ def follow(clockrace, page):
     """Save each named block, run each model, command and script, and find each text in the output just before it."""
     (clockrace.folder / "configs").symlink_to(ROOT / "configs")
     printed = ""
+    with_module = {**os.environ, "PYTHONPATH": str(Path(clockrace.path).parents[1] / "python")}
     for name, language, text in BLOCK.findall((ROOT / "docs" / page).read_text()):
         if language == "sh":
             for line in text.splitlines():
@@ -129,10 +131,10 @@ def follow(clockrace, page):
                 done = clockrace(*arguments, status=2 if line.endswith("# fails") else 0)
                 printed = done.stdout + done.stderr
         elif language == "python":
-            subprocess.run([sys.executable, "-c", text], cwd=clockrace.folder, check=True)
+            subprocess.run([sys.executable, "-c", text], cwd=clockrace.folder, check=True, env=with_module)
         elif language == "text":
             assert text.strip() in printed
-        else:
+        elif language != "cpp":
             assert name, f"this block has no file name above it: {text}"
             clockrace.write(name, text)
             if language == "toml":
@@ -140,7 +142,9 @@ def follow(clockrace, page):
                 assert clockrace.arrays(f"{name}.h5")["outcome/events"].any()
 
 
-@pytest.mark.parametrize("page", ["models.md", "indices.md", "tokens.md", "tallies.md", "architecture.md"])
+@pytest.mark.parametrize(
+    "page", ["models.md", "indices.md", "tokens.md", "tallies.md", "fitting.md", "architecture.md"]
+)
 def test_a_page_can_be_followed(clockrace, page):
     follow(clockrace, page)
 

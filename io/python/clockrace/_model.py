@@ -109,7 +109,9 @@ class _DataLikelihood:
         **run_keys: ArrayLike | None,
     ) -> tuple[NDArray[Any], NDArray[Any], dict[str, NDArray[Any]]]:
         sizes = _count("particles", particles), _count("filters", filters), _threads(threads)
-        values, errors, swept, cautions = self._model._loaded.filter(_overrides(parameters, run_keys), *sizes, keep_going)
+        values, errors, swept, cautions = self._model._loaded.filter(
+            _overrides(parameters, run_keys), *sizes, keep_going
+        )
         for caution in cautions:
             _warn(caution)
         return values, errors, swept

@@ -39,8 +39,15 @@ class Round {
                .pairs = static_cast<Row>(draws + 1) / 2};
   }
 
+  // A round has only draws of this kind, or only of the next.
+  Value draw_by_hazard(Value trials, Value hazard) {
+    if (used_ == 0) trials_.hazards = g_.add_rows(trials_.count);
+    g_.output_in(trials_.hazards + next_offset(), hazard.id);
+    return draw(trials, chance_of_leaving(hazard));
+  }
+
   Value draw(Value trials, Value chance) {
-    const Row offset = used_ / 2 + used_ % 2 * (trials_.count / 2);
+    const Row offset = next_offset();
     ++used_;
     g_.output_in(trials_.first + offset, trials.id);
     g_.output_in(trials_.chances + offset, chance.id);
@@ -50,6 +57,8 @@ class Round {
   BinomialRounds::Round finish() { return {g_.program(), trials_}; }
 
  private:
+  Row next_offset() const { return used_ / 2 + used_ % 2 * (trials_.count / 2); }
+
   LaneGraph& g_;
   FiringRows trials_;
   Row used_ = 0;
@@ -87,7 +96,7 @@ BinomialRounds plan_leavers(LaneGraph& g, const std::map<Row, std::vector<Row>>&
   Round first(g, ways_by_source.size());
   for (const auto& [source, ways] : ways_by_source) {
     const Value tokens{&g, g.row(source)};
-    groups.push_back({first.draw(tokens, chance_of_leaving(total_mean(g, ways) / larger(tokens, 1.0))), ways});
+    groups.push_back({first.draw_by_hazard(tokens, total_mean(g, ways) / larger(tokens, 1.0)), ways});
   }
   plan.rounds.push_back(first.finish());
   const auto has_choice = [](const Leavers& group) { return group.ways.size() > 1; };

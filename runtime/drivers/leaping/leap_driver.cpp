@@ -6,6 +6,7 @@
 #include <clockrace/systems/laws/counts.hpp>
 #include <clockrace/systems/leaping/kernels.hpp>
 #include <clockrace/systems/leaping/overdraft.hpp>
+#include <clockrace/systems/random.hpp>
 
 namespace clockrace {
 namespace {
@@ -18,7 +19,31 @@ class LeapDriver final : public SteppedDriver {
 
   void start(std::size_t lane, const PathStart& start) override { launch(lane, start, nullptr); }
 
+  bool carry(Job& job, const Cohort& cohort) override {
+    if (!plan_.keeps_in_step || is_anything_due(cohort)) return false;
+    load_cohort(job, cohort, plan_.stream);
+    StreamAddress address = cohort.address;
+    for (std::size_t lane = 0; plan_.first_acting < plan_.flows.size() && lane < cohort.from.size();
+         ++lane, ++address.particle)
+      own(lane).variates.seed(derive_stream(address, Purpose::variates));
+    for (const double target : cohort.targets) {
+      std::fill_n(table_.row(plan_.barrier), width_, target);
+      for (std::size_t turn = 0; live_ && at(slot::time, std::countr_zero(live_)) < target; ++turn) {
+        poll_interrupt(turn);
+        for_each_lane(vacant_, [&](std::size_t lane) { park(lane); });
+        leap();
+      }
+    }
+    store_cohort(cohort);
+    return true;
+  }
+
  private:
+  bool is_anything_due(const Cohort& cohort) {
+    schedule_.resume({const_cast<double*>(cohort.from[0])});
+    return schedule_.next() <= cohort.targets.back();
+  }
+
   void restore(std::size_t lane, const PathStart& start, const ReplicateState& saved) override {
     launch(lane, start, &saved);
   }
@@ -34,6 +59,13 @@ class LeapDriver final : public SteppedDriver {
   void park(std::size_t lane) override { at(slot::time, lane) = at(plan_.barrier, lane) = 0; }
 
   void advance() override {
+    leap();
+    table_.run(plan_.watch);
+    if (!plan_.forks.stoichiometry.places.empty()) fire_forks();
+    for_each_live(flagged(plan_.attention), [&](std::size_t lane) { arrive(lane); });
+  }
+
+  void leap() {
     if (plan_.adapts) table_.kernels().draw_uniform(plan_.stream, plan_.uniform, table_.rows());
     for_crossings([&](State state) { plan_.crossings.begin_step(state); });
     table_.run(plan_.before);
@@ -57,9 +89,6 @@ class LeapDriver final : public SteppedDriver {
     } else if (plan_.first_acting < plan_.flows.size()) {
       for_each_live(flagged(plan_.acting), [&](std::size_t lane) { fire_acting(lane); });
     }
-    table_.run(plan_.watch);
-    if (!plan_.forks.stoichiometry.places.empty()) fire_forks();
-    for_each_live(flagged(plan_.attention), [&](std::size_t lane) { arrive(lane); });
   }
 
   LaneMask flagged(Row row) { return table_.kernels().equal(row, 1, table_.rows()); }
@@ -188,6 +217,7 @@ class LeapDriver final : public SteppedDriver {
   }
 
   const LeapPlan& plan_;
+  Schedule schedule_{net_};  // that of a whole cohort
   std::vector<Overdraft> overdrafts_;
   std::vector<std::uint32_t> owing_;
   std::vector<double> weights_;

@@ -228,6 +228,12 @@ class LeapPlanner {
 
 LeapPlan::LeapPlan(const Net& net, Crossings widened) : SteppedPlan(net), crossings(std::move(widened)) {
   LeapPlanner(net, *this).build();
+  const auto has_own_times = [](const Family& family) {
+    const auto varies = [](const Formula& time) { return time.uses() & ~(uses::swept | uses::row); };
+    return varies(family.repeat) || std::ranges::any_of(family.at, varies);
+  };
+  keeps_in_step = net.method == Method::binomial && net.stop.empty() && instant.immediates.empty() &&
+                  instant.stages.empty() && crossings.empty() && std::ranges::none_of(net.families, has_own_times);
   constexpr std::size_t cache_bytes = 512 << 10, fewest_lanes = 8;
   lanes = most_lanes;
   while (lanes > fewest_lanes && lanes * layout.count * sizeof(double) > cache_bytes) lanes /= 2;

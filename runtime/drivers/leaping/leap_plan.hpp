@@ -42,6 +42,9 @@ struct LeapPlan : SteppedPlan {
   std::size_t first_acting = 0;
   Row acting = 0;  // whether any fired
 
+  // Whether replicates that are at one time take the same steps, and need attention only at the same `at` times.
+  bool keeps_in_step = false;
+
   // With an adaptive step, it may end at the firing of one critical flow.
   bool adapts = false;
   Row uniform = 0, critical = 0;

@@ -28,6 +28,10 @@ class RowDriver : public Driver {
   // Starts one of the lane's generators, in the four rows from `first`.
   void seed_rows(Row first, std::size_t lane, const StreamAddress& address, std::uint64_t which = 0);
 
+  // The two ends of carry(). The first takes the generator's rows as seed_rows() does.
+  void load_cohort(Job& job, const Cohort& cohort, Row stream);
+  void store_cohort(const Cohort& cohort);
+
   LaneTable table_;
 
  private:

@@ -1,4 +1,4 @@
-#include <clockrace/io/cluster/journal.hpp>
+#include <clockrace/io/cluster/fit_journal.hpp>
 
 #include <clockrace/io/result/archive.hpp>
 
@@ -17,9 +17,10 @@ using Sealed = std::pair<Bytes, std::uint64_t>;
 
 }  // namespace
 
-Journal::Journal(const WorkFolder& folder, double checkpoint_seconds) : folder_(folder), period_(checkpoint_seconds) {}
+FitJournal::FitJournal(const WorkFolder& folder, double checkpoint_seconds)
+    : folder_(folder), period_(checkpoint_seconds) {}
 
-std::optional<Identity> Journal::load(const Watch& watch) {
+std::optional<Identity> FitJournal::load(const Watch& watch) {
   std::ifstream file(folder_.journal_path(), std::ios::binary);
   if (!file) return std::nullopt;
   try {
@@ -34,9 +35,9 @@ std::optional<Identity> Journal::load(const Watch& watch) {
   }
 }
 
-void Journal::begin(const Identity& identity) { identity_ = identity; }
+void FitJournal::begin(const Identity& identity) { identity_ = identity; }
 
-Bytes Journal::answer(const Bytes& question, const std::function<Bytes()>& work) {
+Bytes FitJournal::answer(const Bytes& question, const std::function<Bytes()>& work) {
   const std::uint64_t hash = hash_of(question);
   if (next_ < entries_.size() && entries_[next_].question == hash) return entries_[next_++].answer;
   entries_.resize(next_);
@@ -47,7 +48,7 @@ Bytes Journal::answer(const Bytes& question, const std::function<Bytes()>& work)
   return entries_[next_++].answer;
 }
 
-void Journal::checkpoint() {
+void FitJournal::checkpoint() {
   if (unsaved_work_ < std::min<std::chrono::duration<double>>(period_, std::chrono::seconds(1))) return;
   Sealed sealed{to_bytes(identity_.fingerprint, identity_.seed, entries_), 0};
   sealed.second = hash_of(sealed.first);

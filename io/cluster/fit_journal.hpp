@@ -7,9 +7,9 @@
 
 namespace clockrace {
 
-class Journal {
+class FitJournal {
  public:
-  Journal(const WorkFolder& folder, double checkpoint_seconds);
+  FitJournal(const WorkFolder& folder, double checkpoint_seconds);
 
   // Reads the folder's, and says whose it is. Nothing if there is none, or if it is damaged, which `watch` hears.
   std::optional<Identity> load(const Watch& watch);
