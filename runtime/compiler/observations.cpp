@@ -129,6 +129,7 @@ void lower_filtering(Compilation& c) {
   }
   if (!has_rows) throw InputError(model.data.until.source, "[data]: `until` is before the first row");
   c.net.pauses = c.net.is_filtered = true;
+  if (!model.run.replicates) c.net.layout.replicates = 1000;  // one draw says nothing of a posterior
 }
 
 }  // namespace clockrace

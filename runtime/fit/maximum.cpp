@@ -37,11 +37,11 @@ class Maximiser {
 
   // Returns whether it has converged. With noise, the last rounds have more points and more particles.
   bool run() {
-    const std::size_t most_rounds = target_.has_noise() ? 30 : 200;
+    const std::size_t most_rounds = target_.has_noise() ? 50 : 200;
     for (std::size_t round = 1; round <= most_rounds; ++round) {
       target_.show(fmt::format("step {} towards the maximum", round));
       shorten_axes();
-      tune_particles(target_, std::vector{Point{as_normals(centre_)}}, {is_precise_ ? 0.25 : 1, 0.02});
+      tune_particles(target_, std::vector{Point{as_normals(centre_)}}, {is_precise_ ? 0.06 : 0.25, 0.02});
       const std::optional<Surface> surface = survey();
       if (!surface) {
         frame_ /= 2;
@@ -85,16 +85,17 @@ class Maximiser {
  private:
   VectorXd parameters_at(const VectorXd& normals) { return as_vector(target_.parameters(as_normals(normals))); }
 
-  // In pairs about the centre, at several distances. Nothing if too many are impossible.
+  // In pairs about the centre, at several distances, but none far: beside a curved ridge the surface falls too
+  // steeply for a quadratic. Nothing if too many are impossible.
   std::optional<Surface> survey() {
     const Index terms = terms_at(centre_).size();
     const Index count = !target_.has_noise() ? 2 * (terms + 4) : is_precise_ ? 512 + 12 * terms : 96 + 4 * terms;
-    const double radius = target_.has_noise() ? 0.8 : 0.03;
+    const double radius = (target_.has_noise() ? 1 : 0.04) * std::max(1.0, std::sqrt(size_) / 2.5);
     std::vector<VectorXd> offsets;
     std::vector<Point> points;
     while (std::ssize(points) < count) {
       const double distance = 0.5 + target_.variates().uniform();
-      const VectorXd offset = distance * normal_vector(size_, target_.variates());
+      const VectorXd offset = distance * normal_vector(size_, target_.variates()).normalized();
       for (const double sign : {1, -1}) {
         offsets.emplace_back(sign * offset);
         points.push_back({as_normals(centre_ + radius * frame_ * offsets.back())});
@@ -166,9 +167,10 @@ class Maximiser {
     for (Index k = 0; k < size_; ++k) {
       const double curvature = surface.curvature[k], room = longest_axis / frame_.col(k).norm();
       const bool is_longest = room < 1.3 && curvature < 1;
-      is_in_scale &= is_longest || (curvature > 0.5 && curvature < 2);
+      is_in_scale &= is_longest || (curvature > 0.4 && curvature < 2.5);
       is_flat_[k] = is_longest && curvature < flat_curvature;
-      frame_.col(k) /= std::sqrt(is_flat_[k] > 0 ? 1 : std::clamp(curvature, flat_curvature, 100.0));
+      const double least = is_longest ? flat_curvature : 0.3;
+      frame_.col(k) /= std::sqrt(is_flat_[k] > 0 ? 1 : std::clamp(curvature, least, 100.0));
     }
     return is_in_scale;
   }
