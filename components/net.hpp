@@ -10,6 +10,7 @@
 #include <clockrace/components/law.hpp>
 #include <clockrace/components/memory.hpp>
 #include <clockrace/components/method.hpp>
+#include <clockrace/components/peak.hpp>
 #include <clockrace/components/result_layout.hpp>
 #include <clockrace/components/shortcuts.hpp>
 
@@ -97,7 +98,7 @@ struct NumberColumn {
 
 // Slots first, first + 1, ... computed from other slots. Each reads only what comes before it in Net::derived.
 struct Derived {
-  enum class Kind { value, sum, integral, change };
+  enum class Kind { value, sum, integral, change, maximum };
 
   Kind kind = Kind::value;
   std::uint32_t block = 0, first = 0, count = 0;
@@ -105,6 +106,14 @@ struct Derived {
   Indices offsets;                // sum k adds the body's rows from offsets[k] up to offsets[k + 1]
   std::uint32_t total_of = none;  // the block that a sum adds up whole, if that is all it does
   std::uint32_t previous = 0;     // the first slot in which a change keeps the values at the last sample
+  double since = 0;               // an integral or a maximum leaves out the time before this
+  bool is_average = false;        // an integral that a formula divides by its time
+
+  // Whether the driver follows its body along the whole path.
+  bool accumulates() const { return kind == Kind::integral || kind == Kind::maximum; }
+  // The values of a maximum are followed by the times at which they were first reached.
+  std::uint32_t slots() const { return kind == Kind::maximum ? 2 * count : count; }
+  PeakSlots peak(std::uint32_t k) const { return {first + k, first + count + k, since}; }
 };
 
 // The slope of a block of continuous variables.
@@ -285,6 +294,19 @@ struct Recorded {
   std::uint32_t rows = 0;
 };
 
+// A lone replicate's time after the warm-up, cut up for batch means. The rest are positions in layout.extras.
+struct Batches {
+  std::vector<double> ends;             // empty if there are none
+  std::vector<std::uint32_t> outcomes;  // beside Net::outcomes, or none
+  std::uint32_t first_tally = 0;        // each tally has its sums, and then its counts
+};
+
+// Values of parameters from a table, whose rows the replicates take in turn.
+struct GivenDraws {
+  std::vector<std::uint32_t> slots;
+  std::vector<double> values;  // [row, slot]
+};
+
 // The times of a data file's rows. In an observation, change() runs from one to the next.
 struct DataRows {
   std::string file;                  // empty without [data], when the rows are the sample times
@@ -306,12 +328,20 @@ struct Observation {
   std::uint32_t recorded = none;  // in layout.paths
 };
 
-// Net::stop also holds once the importance has reached the level in a slot.
+struct Ladder {
+  std::vector<double> levels;
+  std::vector<std::uint32_t> copies;  // made on reaching each level but the last
+};
+
+// Net::stop also holds once the importance has reached the level in a slot. With a target, it holds too once the
+// importance is below that in the next slot.
 struct Splitting {
   Formula importance, stop;  // `stop` is the model's own
   std::uint32_t level_slot = 0;
-  std::vector<double> levels;
-  std::vector<std::uint32_t> copies;  // made on reaching each level but the last
+  Ladder ladder;
+  bool has_target = false;  // which is the ladder's only level, as a pilot finds those of each scenario
+
+  explicit operator bool() const { return !ladder.levels.empty(); }
 };
 
 struct Net {
@@ -326,8 +356,12 @@ struct Net {
   std::vector<Family> families;        // beside layout.transitions, in order of name
   std::vector<TokenKind> token_kinds;  // in order of name
   std::vector<TokenFilter> token_filters;
-  std::uint32_t tokens_made = 0;          // the slot that gives them their ids
-  std::vector<Recorded> recorded;         // the first of layout.paths
+  std::uint32_t tokens_made = 0;   // the slot that gives them their ids
+  std::vector<Recorded> recorded;  // the first of layout.paths
+  std::vector<Recorded> outcomes;  // in layout.extras, after the drawn parameters
+  double warmup = 0;
+  Batches batches;
+  GivenDraws given_draws;
   std::vector<Observation> observations;  // in order of name
   std::vector<DataRows> data;
   std::vector<std::uint32_t> drawn_blocks;  // the first of layout.extras
@@ -343,6 +377,7 @@ struct Net {
   bool pauses = false;                                  // its replicates may be saved, so every clock keeps its age
   bool is_filtered = false;                             // they are saved at every row of the data
   std::uint32_t first_functional = 0, functionals = 0;  // slots; they are the last of layout.extras
+  std::uint32_t first_estimate = 0;                     // in layout.extras: where those begin, or the hits of splitting
   bool weighted = false;                                // functional 0 is the log weight of a proposal
   bool follows_log = false;                             // functional 0 is the log-likelihood of given events
 
@@ -357,6 +392,11 @@ struct Net {
   }
 
   double until() const { return layout.times.back(); }
+  bool has(Derived::Kind kind) const { return std::ranges::count(derived, kind, &Derived::kind) > 0; }
+  // Whether some integral or maximum begins at the end of the warm-up, where a leap or a step must then end.
+  bool waits_for_warmup() const {
+    return std::ranges::any_of(derived, [](const Derived& value) { return value.since > 0; });
+  }
   // Whether some tokens have attributes, or are chosen one by one.
   bool follows_tokens() const {
     const auto chooses = [](const Family& family) { return !family.token_inputs.empty(); };

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace clockrace {
@@ -33,6 +35,36 @@ inline constexpr char partial_derivatives[] = "partial-derivative/";
 inline constexpr std::array tally_statistics{"count", "sum", "min", "max", "squares"};
 
 inline std::string tally_array(const std::string& tally, const char* part) { return "tally/" + tally + "/" + part; }
+
+// A lone replicate's averages and tallies are also stored for so many batches, under these groups.
+inline constexpr std::size_t stored_batches = 80;
+inline constexpr char batch_axis[] = "batch-number", batch_group[] = "by-batch/";
+inline constexpr char batch_values[] = "by-batch/value/", batch_sums[] = "by-batch/sum/",
+                      batch_counts[] = "by-batch/count/";
+
+// Where the levels and copies that a pilot has found are stored.
+inline constexpr char found_levels[] = "splitting-levels/level", found_copies[] = "splitting-levels/copies";
+
+// Whether clockrace itself gives this name to an outcome.
+inline bool is_own_outcome(std::string_view name) {
+  for (const std::string_view own : {"status", "end_time", "events", "log_weight", "hits", "reached", "chain",
+                                     "log_likelihood", "stopped", "stop_time"})
+    if (name == own) return true;
+  return name.starts_with("score_");
+}
+
+// The half-width that the 95% interval of a mean is to have, in every scenario and element.
+struct Precision {
+  std::string of;
+  double half_width = 0;
+  bool is_relative = false;
+};
+
+// The scenarios for Sobol indices are blocks of points: the samples A and B, A again, and then for each parameter A
+// with that one taken from B.
+namespace sobol_block {
+inline constexpr std::size_t a = 0, b = 1, a_again = 2, first_mixed = 3;
+}  // namespace sobol_block
 
 struct SweptParameter {
   std::string name;
@@ -64,8 +96,8 @@ struct ResultLayout {
   std::vector<double> times;
   std::vector<Axis> axes;
   std::vector<Variable> paths;  // sampled at `times`
-  // One value for each replicate and element: drawn parameters under their own names, and "outcome/log_weight",
-  // "outcome/hits", "outcome/reached" and "outcome/score_<parameter>".
+  // One value for each replicate and element: drawn parameters under their own names, the outcomes and their batches,
+  // and "outcome/log_weight", "outcome/hits", "outcome/reached" and "outcome/score_<parameter>".
   std::vector<Variable> extras;
   std::vector<SweptParameter> swept;
   std::vector<TransitionLabels> transitions;
@@ -77,7 +109,10 @@ struct ResultLayout {
   std::vector<Variable> tallies;
   std::vector<std::string> id_columns;  // of the event log, such as "in_S" and "out_I"
   std::vector<FixedArray> arrays;
-  std::string fit;  // if the replicates are drawn given the data: how, and with which settings
+  std::string fit;                     // if the replicates are drawn given the data: how, and with which settings
+  std::optional<double> start;         // the date of time 0, in days from 1970; times are then days
+  std::uint64_t sobol_points = 0;      // if the scenarios are laid out for Sobol indices, those of each block
+  std::optional<Precision> precision;  // then `replicates` is the most that may run
 };
 
 }  // namespace clockrace

@@ -7,6 +7,7 @@
 namespace clockrace {
 
 class TimeIntegral;
+class TimePeak;
 
 // An arc that changes its place.
 struct Move {
@@ -162,10 +163,11 @@ struct DerivedPlan {
   };
   struct InTime {
     std::uint32_t derived;
-    std::shared_ptr<const TimeIntegral> integral;
+    std::shared_ptr<const TimeIntegral> integral;  // one of these two
+    std::shared_ptr<const TimePeak> peak;
   };
 
-  std::vector<std::uint32_t> tracked, integrals;  // the integrals are among the tracked
+  std::vector<std::uint32_t> tracked, accumulated;  // the integrals and maxima are among the tracked
   std::vector<Term> terms;                   // in order of derived value, and so in one in which they can be computed
   std::vector<std::uint32_t> first_term;     // beside Net::derived
   std::vector<std::uint32_t> first_account;  // beside Net::derived, for sums and integrals

@@ -2,7 +2,7 @@
 
 #include <clockrace/runtime/fit/fit_arrays.hpp>
 #include <clockrace/runtime/fit/shared_fits.hpp>
-#include <clockrace/runtime/jobs/observation_recorder.hpp>
+#include <clockrace/runtime/jobs/visit_recorder.hpp>
 #include <clockrace/runtime/model/limits.hpp>
 #include <clockrace/runtime/planned_net.hpp>
 #include <clockrace/systems/messages/wording.hpp>
@@ -99,8 +99,8 @@ std::size_t FittedModel::lanes() const { return model_.planned().driver->lanes()
 
 std::unique_ptr<Worker> FittedModel::make_worker() const {
   const PlannedNet& planned = model_.planned();
-  return make_observation_recorder(planned.running(), *planned.driver, parts_->samples, model_.filter().timeline(),
-                                   &parts_->paths);
+  return make_visit_recorder(planned.running(), *planned.driver, parts_->samples, model_.filter().timeline(),
+                             &parts_->paths);
 }
 
 }  // namespace clockrace

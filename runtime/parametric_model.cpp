@@ -29,10 +29,12 @@ struct Compiler {
   bool shape_holds() const {
     const RunDescription& now = description.run;
     const auto same_for_shape = [&](const ParameterDescription& x, const ParameterDescription& y) {
-      return x == y || (x.table == y.table && shape->symbols.at(x.name.text).progress == Resolution::waiting);
+      return x == y || (x.table == y.table && !description.draws &&
+                        shape->symbols.at(x.name.text).progress == Resolution::waiting);
     };
     return shape && now.method == shape_run.method && now.common_random == shape_run.common_random &&
-           now.score == shape_run.score && std::ranges::equal(description.parameters, shape_parameters, same_for_shape);
+           now.score == shape_run.score && now.start == shape_run.start &&
+           std::ranges::equal(description.parameters, shape_parameters, same_for_shape);
   }
 };
 

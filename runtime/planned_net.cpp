@@ -66,7 +66,7 @@ bool is_exact_as_cheap(const Net& net) {
   if (net.method != Method::tau || net.dt > 0 || net.pauses || !net.shortcuts.has(Shortcut::exact_for_tau))
     return false;
   const std::optional<PilotCosts> costs = pilot_costs(net, obstacle_to_lanes(net).empty());
-  const bool sees_firings = std::ranges::count(net.derived, Derived::Kind::integral, &Derived::kind) > 0;
+  const bool sees_firings = net.has(Derived::Kind::integral);
   return costs && (sees_firings ? 2 * costs->single_steps : costs->exact_leaps) < costs->tau;
 }
 

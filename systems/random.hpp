@@ -38,7 +38,8 @@ class SplitMix {
  public:
   SplitMix(std::uint64_t seed, std::uint64_t step) : state_(mix(seed + step * gamma)) {}
 
-  double uniform() { return to_uniform(mix(state_ += gamma)); }
+  std::uint64_t bits() { return mix(state_ += gamma); }
+  double uniform() { return to_uniform(bits()); }
   double exponential() { return -std::log(uniform()); }
 
   static constexpr std::uint64_t mix(std::uint64_t z) {

@@ -19,10 +19,15 @@ std::optional<Number> parse(const Arguments& arguments, const std::string& key, 
 std::vector<Option> run_key_options() {
   std::vector<Option> options{
       {"-n,--replicates", "N", "Replicates of each scenario"},
+      {"--precision", "NAME=WIDTH",
+       "Run until the 95% interval is this narrow on each side, as in load=1% or load=0.05; or none"},
+      {"--draws", "FILE", "A CSV table or a fit, whose rows give the replicates their parameters"},
       {"--seed", "S", "The same seed gives the same result; by default a fresh one is drawn and stored"},
       {"--until", "TIME", "The horizon"},
       {"--every", "STEP", "Sample at 0, STEP, 2 STEP, ... and the horizon"},
       {"--times", "A,B,...", "Sample at these times instead"},
+      {"--warmup", "TIME", "Tallies, averages, maxima and first times begin here"},
+      {"--start", "DATE", "The date of time 0; times are then days, and dates may stand for them"},
       {"--record", "A,B,...", "The places and observables to store", Option::Takes::several},
       {"--stop", "CONDITION", "End a replicate once this holds"},
       {"--method", "NAME",
@@ -88,6 +93,7 @@ GivenModel load_model(const Arguments& arguments) {
   }
   GivenModel model{read_model(std::filesystem::path(arguments.text("MODEL"))), overrides};
   clockrace::apply(model.overrides, model.description);
+  read_draws(model.overrides, model.files, model.description);
   return model;
 }
 

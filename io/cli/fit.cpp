@@ -43,7 +43,7 @@ bool say_fits(Console& console, const FittedModel& model, const std::filesystem:
   const std::uint64_t all = reader.contents().scenarios;
   if (!console.quiet() && all > 1)
     console.say(scenarios.size() == all
-                    ? "Each scenario differs by the last observation, and has its own fit."
+                    ? "Each scenario may differ before the data end, and so has its own fit."
                     : fmt::format("The {} scenarios share {}.", all, counted(scenarios.size(), "fit")));
   for (std::size_t k = 0; k < std::min(scenarios.size(), most_shown) && !console.quiet(); ++k) {
     const FitSummary fit = read_fit(reader, scenarios[k]);
@@ -65,7 +65,7 @@ int fit(const Arguments& arguments) {
   FittedModel model(with_data, options);
   const RunReport report = study.run(with_data.warnings, [&] { return fit_study(model, study.options); });
   if (report.end != RunReport::End::finished && report.end != RunReport::End::already_finished) return study.status();
-  if (report.end == RunReport::End::finished && !study.console.quiet()) study.say_headlines(model.layout());
+  if (report.end == RunReport::End::finished && !study.console.quiet()) study.say_headlines(model.layout(), report);
   return say_fits(study.console, model, study.options.output) ? study.status() : 1;
 }
 

@@ -30,15 +30,17 @@ std::vector<Option> with_selection_options(const std::vector<Option>& others) {
       required({"RESULT", "FILE", "A result file"}),
       {"NAME", "NAME", "Places, observables, drawn parameters or outcomes", several},
       {"--index", "SET=LABELS", "Members of a set, as in town=north,east or age=1..5", several},
-      {"--time", "TIMES", "Sample times, as in 10,20 or 10..20; or all, or last", several},
-      {"--scenario", "SCENARIOS", "Their numbers, as in 0,3..5; or their values, as in beta=0.1", several}};
+      {"--time", "TIMES", "Sample times, as in 10,20 or 10..20 or 2020-03-01; or all, or last", several},
+      {"--scenario", "SCENARIOS", "Their numbers, as in 0,3..5; or their values, as in beta=0.1", several},
+      {"--where", "CONDITION", "Only the replicates that meet it, as in \"peak > 100\"; a place is as at the horizon"},
+      {"--sum", "SETS", "Add up over these sets", several}};
   options.insert(options.end(), others.begin(), others.end());
   return options;
 }
 
 SelectionText selection_of(const Arguments& arguments) {
-  return {arguments.all("NAME"), arguments.all("index"), arguments.list("time"), arguments.list("scenario"),
-          arguments.list("replicate")};
+  return {arguments.all("NAME"),       arguments.all("index"),  arguments.list("time"), arguments.list("scenario"),
+          arguments.list("replicate"), arguments.text("where"), arguments.list("sum")};
 }
 
 std::vector<Option> with_table_options(std::vector<Option> others, const std::string& usual_format) {

@@ -7,7 +7,7 @@
 
 namespace clockrace::cli {
 
-// RESULT, the names, --index, --time and --scenario, followed by `others`.
+// RESULT, the names, --index, --time, --scenario, --where and --sum, followed by `others`.
 std::vector<Option> with_selection_options(const std::vector<Option>& others);
 SelectionText selection_of(const Arguments& arguments);
 

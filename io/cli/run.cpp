@@ -36,7 +36,7 @@ int run(const Arguments& arguments) {
   study.options.log_events = arguments.has("log-events");
   const std::unique_ptr<CompiledModel> model = study.compile(compile);
   const RunReport report = study.run(model->warnings, [&] { return run_study(*model, study.options); });
-  if (report.end == RunReport::End::finished && !study.console.quiet()) study.say_headlines(model->layout());
+  if (report.end == RunReport::End::finished && !study.console.quiet()) study.say_headlines(model->layout(), report);
   return study.status();
 }
 

@@ -2,6 +2,7 @@
 
 #include <clockrace/io/cluster/work_folder.hpp>
 #include <clockrace/io/report/headline.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
 #include <fmt/format.h>
@@ -27,6 +28,9 @@ RunOptions run_options(const Arguments& arguments) {
 
 std::string describe_value(const Headline& headline, std::uint64_t replicates) {
   if (std::isnan(headline.mean)) return "undefined";
+  if (headline.range)
+    return fmt::format("{}from {:.6g} to {:.6g}, over {}", replicates > 1 ? "means " : "", headline.range->first,
+                       headline.range->second, counted(headline.elements, "element"));
   const std::string value =
       replicates > 1 ? fmt::format("mean {:<12.6g}", headline.mean) : fmt::format("{:.12g}", headline.mean);
   if (headline.elements != 1) return value + " in total, over " + counted(headline.elements, "element");
@@ -34,12 +38,36 @@ std::string describe_value(const Headline& headline, std::uint64_t replicates) {
   return value + (std::isnan(*headline.sd) ? " sd undefined" : fmt::format(" sd {:.4g}", *headline.sd));
 }
 
+std::string describe_answer(const Estimate& estimate) {
+  if (std::isnan(estimate.mean)) return "undefined";
+  std::string text = fmt::format("{}{:<12.6g}", estimate.count > 1 ? "mean " : "", estimate.mean);
+  if (!std::isnan(estimate.low)) text += fmt::format(" 95% interval {:.6g} to {:.6g}", estimate.low, estimate.high);
+  if (estimate.undefined > 0) text += fmt::format(", without {} undefined", with_commas(estimate.undefined));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+std::string scenario_phrase(const ResultLayout& layout) {
+  return layout.scenarios > 1 ? ", in the first of " + counted(layout.scenarios, "scenario") : "";
+}
+
+void say_answers(Console& console, const ResultLayout& layout, const RunOptions& options) {
+  const auto [answers, elements] = read_answers(layout, options, most_headlines);
+  if (answers.empty()) return;
+  console.say(fmt::format("Outcomes{}:", scenario_phrase(layout)));
+  std::size_t width = 0;
+  for (const Answer& answer : answers) width = std::max(width, answer.name.size());
+  for (const Answer& answer : answers)
+    console.say(fmt::format("  {:{}}  {}", answer.name, width, describe_answer(answer.estimate)));
+  if (elements > answers.size())
+    console.say(fmt::format("  and {} more, which 'clockrace summary' shows", elements - answers.size()));
+}
+
 void say_means(Console& console, const ResultLayout& layout, const RunOptions& options) {
   const std::vector<Headline> headlines = read_headlines(layout, options, most_headlines);
   std::string method = fmt::format("Method {}{}.", layout.method, layout.approximate ? ", which is approximate" : "");
   if (headlines.empty()) return console.say(method);
-  console.say(fmt::format("{} At time {}{}:", method, layout.times.back(),
-                          layout.scenarios > 1 ? ", in the first of " + counted(layout.scenarios, "scenario") : ""));
+  console.say(
+      fmt::format("{} At {}{}:", method, time_text(layout.start, layout.times.back()), scenario_phrase(layout)));
   std::size_t width = 0;
   for (const Headline& headline : headlines) width = std::max(width, headline.name.size());
   for (const Headline& headline : headlines)
@@ -121,7 +149,9 @@ RunReport StudyCommand::run(const std::vector<std::string>& warnings, const std:
   return report;
 }
 
-void StudyCommand::say_headlines(const ResultLayout& layout) {
+void StudyCommand::say_headlines(ResultLayout layout, const RunReport& report) {
+  layout.replicates = report.replicates;
+  say_answers(console, layout, options);
   say_means(console, layout, options);
   for (const std::string& note : headline_notes(layout, options, most_headlines)) console.say("Note: " + note + ".");
 }

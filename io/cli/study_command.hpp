@@ -30,8 +30,8 @@ class StudyCommand {
   RunReport run(const std::vector<std::string>& warnings, const std::function<RunReport()>& study);
   int status() const { return status_; }
 
-  // The means at the horizon.
-  void say_headlines(const ResultLayout& layout);
+  // The outcomes, and the means at the horizon.
+  void say_headlines(ResultLayout layout, const RunReport& report);
 
   RunOptions options;
   Console console;

@@ -1,12 +1,15 @@
 #include <clockrace/io/cluster/file_run.hpp>
 
 #include <clockrace/components/interruption.hpp>
+#include <clockrace/io/cluster/finished_result.hpp>
 #include <clockrace/io/cluster/fit_journal.hpp>
 #include <clockrace/io/cluster/join.hpp>
 #include <clockrace/io/cluster/part_writer.hpp>
 #include <clockrace/io/cluster/ranks.hpp>
+#include <clockrace/io/cluster/stored_study.hpp>
 #include <clockrace/io/result/metadata.hpp>
 #include <clockrace/runtime/study/pool.hpp>
+#include <clockrace/runtime/study/resized.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
 
 #include <fmt/format.h>
@@ -59,7 +62,7 @@ class FileRun {
       leader.dismiss();
       throw;
     }
-    leader.start({identity_, options_.output.string(), folder_.token()});
+    leader.start({identity_, options_.output.string(), folder_.token(), kept_});
     PathQueue queue(missing, path_tiles(record_.layout), simulator_.lanes(), pipeline_.threads * leader.ranks());
     const Ending ending = work_with(leader, queue);
     if (error_) std::rethrow_exception(error_);
@@ -76,6 +79,7 @@ class FileRun {
     if (const std::optional<Plan> plan = follower.await_plan()) {
       use_seed(plan->identity.seed);
       folder_.join_run(plan->token);
+      kept_ = plan->kept;
       Ending ending;
       if (plan->identity == identity_ && plan->output == options_.output.string()) {
         ending = work(follower, [&](std::uint64_t ended) { follower.exchange(ended); });
@@ -101,7 +105,13 @@ class FileRun {
     if (!options_.resume) {
       folder_.start_afresh(options_.force);
     } else if (folder_.output_exists() && (!folder_.may_replace() || was_published())) {
-      return confirm_finished();
+      const FinishedResult finished(options_.output);
+      if (!options_.seed) use_seed(finished.identity.seed);
+      const bool is_of_this_study =
+          finished.lineage == lineage(record_) && finished.identity.shard.count + options_.shard.count == 0;
+      if (!is_of_this_study) adopt(finished.identity, options_.output);
+      if (finished.replicates == record_.layout.replicates) return confirm_finished(finished);
+      extend(finished);
     } else {
       resume();
     }
@@ -127,7 +137,7 @@ class FileRun {
   }
 
   void adopt(const Identity& stored, const fs::path& path) {
-    if (!options_.seed && holdings_.empty()) use_seed(stored.seed);
+    if (!options_.seed && !has_stored_seed_ && holdings_.empty()) use_seed(stored.seed);
     if (stored == identity_) return;
     const char* difference = stored.seed != identity_.seed     ? "its seed is different"
                              : stored.shard != identity_.shard ? "it is of a different shard"
@@ -148,22 +158,36 @@ class FileRun {
     return false;
   }
 
-  RunReport confirm_finished() {
-    RunReport report{End::already_finished};
-    try {
-      const h5::Lock lock;
-      const h5::Handle file = h5::open_file(options_.output);
-      adopt(read_identity(file), options_.output);
-      report.tally.failed = h5::number_attribute(file, "failed_replicates");
-      if (report.tally.failed > 0) report.tally.first_failure = Failure{0, h5::text_attribute(file, "first_failure")};
-    } catch (const h5::Error& error) {
-      throw InputError(
-          fmt::format("cannot resume from {}: {}; --force replaces it", options_.output.string(), error.what()));
-    }
-    report.seed = identity_.seed;
+  // The parts of an unfinished extension stay.
+  RunReport confirm_finished(const FinishedResult& finished) {
     folder_.take_over();
-    folder_.discard_parts();
-    return report;
+    const auto is_of_another = [&](const fs::path& part) {
+      try {
+        return WorkFile(part).identity() != finished.identity;
+      } catch (const DamagedFile&) {
+        return false;
+      }
+    };
+    if (std::ranges::none_of(folder_.parts(), is_of_another)) folder_.discard_parts();
+    return {End::already_finished, identity_.seed, finished.tally};
+  }
+
+  // The result is written anew, and the earlier replicates are copied into it if the file holds all there is of them.
+  void extend(const FinishedResult& finished) {
+    const auto refuse = [&](const std::string& cause) {
+      throw InputError(fmt::format("cannot resume from {}: {}; --force starts again", options_.output.string(), cause));
+    };
+    if (finished.replicates > record_.layout.replicates)
+      refuse(fmt::format("it has {} replicates, more than the {} that are asked for", finished.replicates,
+                         record_.layout.replicates));
+    if (!record_.layout.fit.empty())
+      refuse("a fit's chains run for as many replicates as it has, so it cannot be extended");
+    const bool is_whole = !options_.log_events && finished.tally.failed == 0 && finished.replicates > 1 &&
+                          (!options_.summary_only || record_.layout.paths.empty());
+    if (is_whole) kept_ = finished.replicates;
+    has_stored_seed_ = true;
+    folder_.extend_output();
+    resume();
   }
 
   // Only the work of a damaged part is done again.
@@ -220,7 +244,7 @@ class FileRun {
     };
     Ending ending;
     try {
-      ending.failure = run_pipeline(simulator_, source, pipeline_);
+      ending.failure = simulate(source);
       // A model that fails at once will be mended and run again, and should leave nothing in the way.
       const bool failed = ending.failure || (source.limit() > 0 && source.limit() != PathSource::no_limit);
       const bool trifling = failed && !parts.has_saved() && holdings_.empty();
@@ -237,6 +261,12 @@ class FileRun {
       ending.error = error.what();
     }
     return ending;
+  }
+
+  std::optional<Failure> simulate(PathSource& source) {
+    if (kept_ == 0) return run_pipeline(simulator_, source, pipeline_);
+    const StoredStudy earlier(options_.output, record_.layout, kept_);
+    return run_pipeline(ResizedStudy(simulator_, record_.layout.replicates, &earlier), source, pipeline_);
   }
 
   Ending work_with(Leader& leader, PathQueue& queue) {
@@ -284,6 +314,8 @@ class FileRun {
   FitJournal journal_;
   std::vector<Holding> holdings_;
   Tally resumed_;
+  std::uint64_t kept_ = 0;  // see Plan
+  bool has_stored_seed_ = false;
   std::string long_path_;
   std::optional<PartWriter> parts_;
   std::exception_ptr error_;

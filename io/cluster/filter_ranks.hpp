@@ -9,12 +9,12 @@ namespace clockrace {
 
 // For archive.hpp.
 void fields(auto& io, FilterRequest& x) {
-  io(x.scenario, x.seed, x.particles, x.normals, x.lineages, x.swarm, x.steps);
+  io(x.scenario, x.seed, x.particles, x.normals, x.lineages, x.most_events, x.swarm, x.steps);
 }
 void fields(auto& io, Lineage& x) { io(x.particles, x.last_log_weight); }
 void fields(auto& io, DatumId& x) { io(x.observation, x.element); }
 void fields(auto& io, FilterResult& x) {
-  io(x.log_likelihood, x.pause, x.datum, x.failures, x.first_failure, x.lineages, x.swarm);
+  io(x.log_likelihood, x.pause, x.datum, x.failures, x.first_failure, x.events, x.is_cut_short, x.lineages, x.swarm);
 }
 
 class FilterLeader {

@@ -27,7 +27,7 @@ struct Note {
 
 void fields(auto& io, Note& x) {
   Identity& identity = x.plan.identity;
-  io(x.kind, x.limit, x.count, x.lease.first, x.lease.end, x.plan.output, x.plan.token);
+  io(x.kind, x.limit, x.count, x.lease.first, x.lease.end, x.plan.output, x.plan.token, x.plan.kept);
   io(identity.fingerprint, identity.seed, identity.shard.index, identity.shard.count);
   io(x.ending.saved, x.ending.failure, x.ending.error);
 }

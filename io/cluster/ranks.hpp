@@ -12,6 +12,7 @@ namespace clockrace {
 struct Plan {
   Identity identity;
   std::string output, token;
+  std::uint64_t kept = 0;  // the replicates of each scenario that are copied from the output as it stands
 };
 
 // How one rank's work ended, or all of them together.

@@ -3,6 +3,7 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/io/cluster/file_run.hpp>
+#include <clockrace/io/cluster/rounds.hpp>
 #include <clockrace/io/cluster/work_folder.hpp>
 #include <clockrace/io/result/histogram_arrays.hpp>
 #include <clockrace/runtime/model/memory_limit.hpp>
@@ -132,7 +133,7 @@ std::uint64_t fresh_seed() {
 }
 
 RunReport run_study(const Simulator& simulator, const RunOptions& options) {
-  return run_study_after({}, simulator, options);
+  return simulator.layout().precision ? run_in_rounds(simulator, options) : run_study_after({}, simulator, options);
 }
 
 RunReport run_study_after(const Prelude& prelude, const Simulator& simulator, const RunOptions& options) {
@@ -152,7 +153,10 @@ RunReport run_study_after(const Prelude& prelude, const Simulator& simulator, co
                           .keeps_extremes = keeps_extremes(layout, options.summary_only),
                           .tries_runs = options.shortcuts.runs,
                           .warn = options.watch.notice};
-  return (options.output.empty() ? run_in_memory : run_to_file)(prelude, simulator, options, columns, pipeline);
+  RunReport report =
+      (options.output.empty() ? run_in_memory : run_to_file)(prelude, simulator, options, columns, pipeline);
+  report.replicates = layout.replicates;
+  return report;
 }
 
 }  // namespace clockrace

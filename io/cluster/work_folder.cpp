@@ -92,7 +92,7 @@ void WorkFolder::publish(DraftFile& draft) {
   require_ownership();
   draft.require_whole();
   try {
-    draft.rename_to(output_, may_replace());
+    draft.rename_to(output_, extends_ || may_replace());
   } catch (const RunError& refusal) {
     throw RunError(fmt::format("{}\nThe finished result is kept as {}; move it to where you want it.", refusal.what(),
                                set_aside(draft).string()));

@@ -41,6 +41,8 @@ class WorkFolder {
   // work, and notes that the result may be replaced, which lasts across resumption.
   void start_afresh(bool force);
   bool may_replace() const;
+  // Lets this run replace the output, all of whose replicates it has.
+  void extend_output() { extends_ = true; }
 
   std::vector<std::filesystem::path> parts() const;
   std::filesystem::path journal_path() const { return path_ / "journal"; }
@@ -67,6 +69,7 @@ class WorkFolder {
   std::filesystem::path output_, path_;
   std::string token_ = fresh_token();
   RunLock lock_;
+  bool extends_ = false;
   bool holds_draft_ = false;  // which is whole, but could not be renamed at all
 };
 

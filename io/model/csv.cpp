@@ -2,6 +2,7 @@
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/io/model/text.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 
 #include <fmt/format.h>
 
@@ -31,7 +32,7 @@ class RowReader {
   bool next() {
     follows_gap_ = false;
     while (at_ != end_) {
-      if (end_ - at_ > 1 && at_[0] == '#' && (at_[1] == ' ' || at_[1] == '#')) {
+      if (end_ - at_ > 1 && at_[0] == '#' && std::string_view(" #\r\n").find(at_[1]) != std::string_view::npos) {
         while (at_ != end_ && *at_ != '\n' && *at_ != '\r') ++at_;
         end_line();
         continue;
@@ -109,6 +110,8 @@ class RowReader {
 
 bool is_number(std::string_view text) { return parse_either_mark(text).has_value(); }
 
+bool is_value(std::string_view text) { return is_number(text) || looks_like_date(text); }
+
 struct SampledRow {
   std::vector<std::string> cells;  // without trailing empty ones
   bool follows_gap = false, starts_quoted = false;
@@ -137,7 +140,7 @@ bool lacks_corner(std::span<const SampledRow> rows) {
   }
   if (header.size() > 1) return quoted || square;
   // A lone cell may be a title instead.
-  return quoted && (is_number(body[0].cells[0]) || is_number(body[0].cells[1]));
+  return quoted && (is_value(body[0].cells[0]) || is_value(body[0].cells[1]));
 }
 
 // A title is a lone cell, or a row of another width that a gap sets apart. Above a single column of numbers, it is a
@@ -148,9 +151,9 @@ std::size_t count_titles(const std::vector<SampledRow>& rows) {
   const auto is_title = [&](std::size_t i) {
     if (one_column)
       return i + 2 < rows.size() && rows[i].cells[0].find(' ') != std::string::npos &&
-             !is_number(rows[i + 1].cells[0]) && is_number(rows.back().cells[0]);
+             !is_value(rows[i + 1].cells[0]) && is_value(rows.back().cells[0]);
     return lone(rows[i]) || (rows[i + 1].follows_gap && rows[i].cells.size() != rows[i + 1].cells.size() &&
-                             !is_number(rows[i + 1].cells.back()));
+                             !is_value(rows[i + 1].cells.back()));
   };
   std::size_t titles = 0;
   while (titles + 1 < rows.size() && !is_number(rows[titles].cells[0]) && is_title(titles)) ++titles;
@@ -179,7 +182,7 @@ Layout sample(const std::string& file, std::string_view text, char separator) {
 
 // A matrix may have numbers as its column labels, but then it has several, and its corner is not one.
 bool looks_like_data(const std::vector<std::string>& header) {
-  if (is_number(header.front())) return true;
+  if (is_value(header.front())) return true;
   if (!is_number(header.back()) || header.front().empty()) return false;
   return header.size() == 2 || (header.size() == 3 && !is_number(header[1]));
 }
@@ -195,8 +198,7 @@ bool fits(const Layout& layout) {
 // Whether spaces surely part columns: the rows have names, or are all numbers under as many headings.
 bool is_spaced_table(const Layout& layout) {
   const auto is_numbers = [&](const SampledRow& row) {
-    return row.cells.size() == layout.rows[0].cells.size() &&
-           std::all_of(row.cells.begin(), row.cells.end(), is_number);
+    return row.cells.size() == layout.rows[0].cells.size() && std::all_of(row.cells.begin(), row.cells.end(), is_value);
   };
   return layout.short_header ||
          (layout.rows.size() > 1 && std::all_of(layout.rows.begin() + 1, layout.rows.end(), is_numbers));

@@ -24,6 +24,9 @@ class ModelSource {
   // Reads a model in the format that its name gives. `tokens_per_unit` is empty unless the importing file sets it.
   ModelDescription read(const std::filesystem::path& path, const Source& wanted_at, const Text& tokens_per_unit = {});
 
+  // A CSV file, or a result whose drawn parameters are then kept as one.
+  SharedTable read_draws(const std::filesystem::path& path, const Source& wanted_at);
+
  private:
   ModelSource(const ModelFiles& files, ModelFiles* kept) : files_(files), kept_(kept) {}
 
@@ -35,5 +38,7 @@ class ModelSource {
 ModelDescription read_toml(const SourceFile& file, ModelSource& source);
 ModelDescription read_sbml(const SourceFile& file, const Text& tokens_per_unit, ModelSource& source);
 ModelDescription read_bionetgen(const SourceFile& file, const Text& tokens_per_unit);
+// It is defined beside the reader of results.
+std::string draws_as_csv(const std::filesystem::path& result);
 
 }  // namespace clockrace

@@ -1,5 +1,6 @@
 #include <clockrace/io/model/model_tables.hpp>
 
+#include <clockrace/runtime/model/dates.hpp>
 #include <clockrace/runtime/model/table_margins.hpp>
 #include <clockrace/systems/messages/wording.hpp>
 
@@ -79,13 +80,15 @@ Table relation_table(Table table, const SetDescription& relation, const std::vec
 
 // Its columns go by name, so none is in the way. In a first column of labels, "All" may be a kind of event.
 Table event_table(Table table, const std::vector<SetDescription>& sets) {
-  const bool has_labels = table.rows() > 0 && !parse_either_mark(table.cell(0, 0));
+  const bool has_labels =
+      table.rows() > 0 && !parse_either_mark(table.cell(0, 0)) && !looks_like_date(table.cell(0, 0));
   const TableUse use{.first_value = 0, .is_member = member_of_any(sets), .has_events = true, .needs_sum = has_labels};
   return data_of(std::move(table), use);
 }
 
 Table series_table(Table table, const std::string& series) {
-  const TableUse use{.keys = {either_column(table, "time", "t")},
+  const std::optional<std::size_t> time = either_column(table, "time", "t");
+  const TableUse use{.keys = {time ? time : column_named(table, "date")},
                      .needs_values = true,
                      .first_value = column_named(table, series),
                      .is_member = no_member};

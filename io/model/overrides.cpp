@@ -16,6 +16,8 @@ constexpr std::pair<std::string_view, Text RunDescription::*> expression_keys[] 
     {"every", &RunDescription::every},
     {"times", &RunDescription::times},
     {"replicates", &RunDescription::replicates},
+    {"warmup", &RunDescription::warmup},
+    {"start", &RunDescription::start},
     {"stop", &RunDescription::stop},
     {"method", &RunDescription::method},
     {"dt", &RunDescription::dt},
@@ -43,6 +45,23 @@ bool parse_flag(const std::string& key, const Text& value) {
   throw InputError(value.source, fmt::format("'{}' must be true or false, not '{}'", key, value.text));
 }
 
+// "load=1%" is relative, and "load=0.5" absolute.
+void set_precision(RunDescription& run, const Text& value) {
+  run.precision_of = run.relative = run.absolute = {};
+  if (value.text == "none") return;
+  std::string_view width = value.text;
+  const std::string name(trim(take_word(width, "=")));
+  if (name.empty() || width.size() < 2)
+    throw InputError(value.source, fmt::format("'{}' is not a precision, such as load=1% or load=0.05", value.text));
+  width.remove_prefix(1);
+  run.precision_of = {name, value.source};
+  if (width.ends_with('%')) {
+    run.relative = {fmt::format("({}) / 100", width.substr(0, width.size() - 1)), value.source};
+  } else {
+    run.absolute = {std::string(width), value.source};
+  }
+}
+
 bool has_outer_comma(std::string_view text) {
   int depth = 0;
   for (const char c : text) {
@@ -56,7 +75,7 @@ bool has_outer_comma(std::string_view text) {
 
 std::span<const std::string> run_keys() {
   static const std::vector<std::string> keys = [] {
-    std::vector<std::string> all{"seed", "record", "common_random", "score"};
+    std::vector<std::string> all{"seed", "record", "common_random", "score", "precision", "draws"};
     for (const auto& entry : expression_keys) all.emplace_back(entry.first);
     return all;
   }();
@@ -78,6 +97,8 @@ void set_run_key(RunDescription& run, const std::string& key, const Text& value)
     run.record = name_list(value);
   } else if (key == "score") {
     run.score = name_list(value);
+  } else if (key == "precision") {
+    set_precision(run, value);
   } else if (key == "common_random") {
     run.common_random = parse_flag(key, value);
   } else {
@@ -87,6 +108,7 @@ void set_run_key(RunDescription& run, const std::string& key, const Text& value)
 
 RunDescription with_run_keys(const Overrides& overrides, RunDescription run) {
   for (const auto& [name, value] : overrides.run) {
+    if (name == "draws") continue;
     std::string key = name;
     std::string flag = "--" + name;
     std::replace(key.begin(), key.end(), '-', '_');

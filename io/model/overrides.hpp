@@ -8,7 +8,7 @@
 
 namespace clockrace {
 
-// Throws InputError on an unknown name, or a parameter that the model sweeps.
+// Throws InputError on an unknown name, or a parameter that the model sweeps. `draws` is left to read_draws.
 void apply(const Overrides& overrides, ModelDescription& model);
 
 // The same, for [run] alone.

@@ -1,7 +1,7 @@
 #include <clockrace/io/model/read_model.hpp>
 
+#include <clockrace/io/model/csv.hpp>
 #include <clockrace/io/model/files.hpp>
-
 #include <clockrace/io/model/model_source.hpp>
 
 #include <fmt/format.h>
@@ -46,6 +46,22 @@ ModelDescription ModelSource::read(const std::filesystem::path& path, const Sour
   ModelDescription model = read_toml(file, *this);
   importers_.pop_back();
   return model;
+}
+
+SharedTable ModelSource::read_draws(const std::filesystem::path& path, const Source& wanted_at) {
+  const std::string ending = lower_case_extension(path);
+  if (kept_ && (ending == ".h5" || ending == ".hdf5" || ending == ".nc") &&
+      !files_.contents.contains(stored_name(path))) {
+    kept_->contents.emplace(stored_name(path), draws_as_csv(path));
+    kept_->on_disk.push_back(std::filesystem::absolute(path));
+  }
+  const SourceFile file = open(path, wanted_at);
+  return std::make_shared<Table>(read_columns(file.name, file.text));
+}
+
+void read_draws(const Overrides& overrides, ModelFiles& files, ModelDescription& model) {
+  for (const auto& [key, path] : overrides.run)
+    if (key == "draws") model.draws = ModelSource::disk(files).read_draws(path, {"--draws"});
 }
 
 LoadedModel read_model(const std::filesystem::path& path) {

@@ -19,6 +19,9 @@ LoadedModel read_model(const std::filesystem::path& path);
 // The same model again, without touching the disk.
 ModelDescription read_model(const ModelFiles& files);
 
+// Gives the model any table of draws that the overrides name. It is added to the files, unless it is among them.
+void read_draws(const Overrides& overrides, ModelFiles& files, ModelDescription& model);
+
 // TOML text, whose paths are relative to `folder`. Messages call it "<model>".
 LoadedModel read_model_text(std::string toml, const std::filesystem::path& folder = {});
 

@@ -82,6 +82,12 @@ class TomlEntry {
       if (std::isnan(real->get())) refuse("is not a number");
       return {expression_of(real->get()), source_};
     }
+    if (const auto* date = node_->as_date()) return {date_text(date->get()), source_};
+    if (const auto* moment = node_->as_date_time()) {
+      const auto& [date, time, offset] = moment->get();
+      if (offset && offset->minutes != 0) refuse("has a time zone; leave that out, as a model's times have none");
+      return {fmt::format("{}T{:02}:{:02}:{:02}", date_text(date), time.hour, time.minute, time.second), source_};
+    }
     if (!is_list()) refuse("must be a number, an expression in quotes or a list");
     std::string list;
     for (const TomlEntry& item : items()) list += (list.empty() ? "" : ", ") + item.text().text;
@@ -94,7 +100,8 @@ class TomlEntry {
   }
 
   std::string label() const {
-    if (!node_->is_string() && !node_->is_number()) refuse("must list labels: text in quotes, or numbers");
+    if (!node_->is_string() && !node_->is_number() && !node_->is_date())
+      refuse("must list labels: text in quotes, or numbers");
     return text().text;
   }
 
@@ -116,6 +123,10 @@ class TomlEntry {
   }
 
  private:
+  static std::string date_text(const toml::date& date) {
+    return fmt::format("{:04}-{:02}-{:02}", date.year, date.month, date.day);
+  }
+
   const toml::table& table() const {
     if (!is_table()) refuse("must be a table of keys, such as { key = value }");
     return *node_->as_table();

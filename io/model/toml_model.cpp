@@ -45,7 +45,7 @@ class TomlReader {
 
   ModelDescription read(const Entry& root) {
     root.allow({"import", "tokens_per_unit", "sets", "parameters", "series", "tokens", "places", "continuous",
-                "transitions", "observables", "tallies", "data", "observations", "run", "sweep", "proposal",
+                "transitions", "observables", "outcomes", "tallies", "data", "observations", "run", "sweep", "proposal",
                 "splitting"});
     if (const Text path = root["import"].string())
       model_ = source_.read(folder_ / path.text, path.source, root["tokens_per_unit"].text());
@@ -64,6 +64,9 @@ class TomlReader {
     keep_one_form_of_replaced(root["transitions"]);
     declare(root["transitions"], model_.transitions, &TomlReader::transition);
     record_too(declare(root["observables"], model_.observables, &TomlReader::observable));
+    for (const Entry& entry : root["outcomes"].entries())
+      if (root["observables"][entry.key()]) entry.refuse("is both an observable and an outcome; rename one");
+    declare(root["outcomes"], model_.observables, &TomlReader::outcome);
     declare(root["tallies"], model_.tallies, &TomlReader::tally);
     record_too(declare(root["observations"], model_.observations, &TomlReader::observation));
     read_data(root["data"]);
@@ -246,6 +249,12 @@ class TomlReader {
     return {entry.name(), entry["for"].string(), entry.required("value").text()};
   }
 
+  ObservableDescription outcome(const Entry& entry) {
+    ObservableDescription outcome = observable(entry);
+    outcome.is_outcome = true;
+    return outcome;
+  }
+
   TallyDescription tally(const Entry& entry) {
     if (!entry.is_table()) entry.refuse("needs a table, such as { on = \"start\", value = \"waited\" }");
     entry.allow({"for", "on", "value", "when"});
@@ -277,7 +286,24 @@ class TomlReader {
   void read_run(const Entry& section) {
     section.allow(run_keys());
     section.exclude("every", "times");
-    for (const Entry& entry : section.entries()) set_run_key(model_.run, entry.key(), entry.text());
+    for (const Entry& entry : section.entries()) {
+      if (entry.key() == "draws") {
+        model_.draws = source_.read_draws(folder_ / entry.string().text, entry.source());
+      } else if (entry.key() == "precision" && entry.is_table()) {
+        read_precision(entry);
+      } else {
+        set_run_key(model_.run, entry.key(), entry.text());
+      }
+    }
+  }
+
+  void read_precision(const Entry& entry) {
+    entry.allow({"of", "relative", "absolute"});
+    entry.exclude("relative", "absolute");
+    if (!entry["relative"] && !entry["absolute"]) entry.refuse("needs the key 'relative' or 'absolute'");
+    model_.run.precision_of = entry.required("of").string();
+    model_.run.relative = entry["relative"].text();
+    model_.run.absolute = entry["absolute"].text();
   }
 
   SweepDescription sweep(const Entry& section) {
@@ -287,7 +313,8 @@ class TomlReader {
     if (section["table"])
       sweep.table = std::make_shared<Table>(sweep_table(table(section["table"], 1), model_.parameters));
     if (const Entry sobol = section["sobol"]) {
-      sobol.allow({"points", "ranges"});
+      sobol.allow({"points", "ranges", "indices"});
+      sweep.indices = sobol["indices"].flag();
       sweep.points = sobol.required("points").text();
       sweep.ranges = sobol.required("ranges").assignments();
     }
@@ -296,9 +323,14 @@ class TomlReader {
   }
 
   static SplittingDescription splitting(const Entry& section) {
-    section.allow({"importance", "levels", "copies"});
-    return {section.required("importance").text(), section.required("levels").text(),
-            section.required("copies").text()};
+    section.allow({"importance", "levels", "copies", "target"});
+    section.exclude("target", "levels");
+    section.exclude("target", "copies");
+    if (!section["target"] && !section["levels"])
+      section.refuse("needs the key 'target', or else 'levels' and 'copies'");
+    if (section["target"])
+      return {.importance = section.required("importance").text(), .target = section["target"].text()};
+    return {section.required("importance").text(), section["levels"].text(), section.required("copies").text()};
   }
 
   const std::string& file_;

@@ -13,6 +13,7 @@ using namespace pybind11::literals;
 // Whatever NumPy can turn into doubles, in row-major order.
 using Numbers = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
+void bind_analysis(py::module_& module);
 void bind_laws(py::module_& module);
 void bind_context(py::module_& module);
 void bind_stepper(py::module_& module);

@@ -9,6 +9,7 @@ PYBIND11_MODULE(_core, module) {
   pybind11::register_local_exception<RunError>(module, "RunError", PyExc_RuntimeError);
   module.def("undefined_sentence", &undefined_sentence);
   module.def("degeneracy_sentence", &degeneracy_sentence);
+  python::bind_analysis(module);
   python::bind_laws(module);
   python::bind_context(module);
   python::bind_stepper(module);

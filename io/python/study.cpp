@@ -1,5 +1,5 @@
 // Models, their runs and their likelihoods. clockrace/_model.py gives them their public form.
-#include <clockrace/io/python/bindings.hpp>
+#include <clockrace/io/python/analysis.hpp>
 
 #include <clockrace/io/model/csv.hpp>
 #include <clockrace/io/model/model_source.hpp>
@@ -10,6 +10,7 @@
 #include <clockrace/io/result/fit_study.hpp>
 #include <clockrace/io/result/hdf5_lock.hpp>
 #include <clockrace/io/result/study_record.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 #include <clockrace/runtime/parametric_model.hpp>
 #include <clockrace/runtime/stepper.hpp>
 #include <clockrace/systems/simd/instruction_set.hpp>
@@ -20,7 +21,7 @@ namespace clockrace::python {
 namespace {
 
 struct PythonModel {
-  ModelFiles files;
+  std::shared_ptr<const ModelFiles> files;
   ParametricModel parametric;
 
   RunDescription run_keys(const Overrides& overrides) const {
@@ -32,22 +33,22 @@ struct PythonModel {
 PythonModel read(ModelFiles files) {
   ModelDescription description;
   Listener().run("", [&] { description = ModelSource::disk(files).read(files.main, {}); });
-  return {std::move(files), ParametricModel(std::move(description))};
+  return {std::make_shared<const ModelFiles>(std::move(files)), ParametricModel(std::move(description))};
 }
 
 PythonModel load(const std::string& main, std::map<std::string, std::string> contents, const PythonModel* base) {
   if (!base) return read({main, std::move(contents)});
-  contents.insert(base->files.contents.begin(), base->files.contents.end());
-  return read({main, std::move(contents), base->files.on_disk});
+  contents.insert(base->files->contents.begin(), base->files->contents.end());
+  return read({main, std::move(contents), base->files->on_disk});
 }
 
 // The arguments of restore(). They are bytes, as neither a file nor its name need be UTF-8.
 py::tuple saved(const PythonModel& model) {
   py::list contents, on_disk;
-  for (const auto& [name, text] : model.files.contents)
+  for (const auto& [name, text] : model.files->contents)
     contents.append(py::make_tuple(py::bytes(name), py::bytes(text)));
-  for (const std::filesystem::path& path : model.files.on_disk) on_disk.append(py::bytes(path.string()));
-  return py::make_tuple(py::bytes(model.files.main), py::tuple(contents), py::tuple(on_disk));
+  for (const std::filesystem::path& path : model.files->on_disk) on_disk.append(py::bytes(path.string()));
+  return py::make_tuple(py::bytes(model.files->main), py::tuple(contents), py::tuple(on_disk));
 }
 
 PythonModel restore(const std::string& main, const std::vector<std::pair<std::string, std::string>>& contents,
@@ -129,13 +130,30 @@ py::dict attributes_of(const RunReport& report, const ResultLayout& layout, cons
                       "summary_only"_a = int{options.summary_only}, "failed_replicates"_a = report.tally.failed);
   if (report.tally.first_failure) attributes["first_failure"] = report.tally.first_failure->message;
   if (!layout.fit.empty()) attributes["fit_method"] = layout.fit;
+  if (layout.start) attributes["start"] = date_text(*layout.start);
+  if (layout.sobol_points > 0) attributes["sobol_points"] = layout.sobol_points;
   return attributes;
 }
 
-// There are no arrays if they went to a file.
-py::tuple result_of(RunReport& report, const ResultLayout& layout, const RunOptions& options) {
-  return py::make_tuple(options.output.empty() ? arrays_of(report, layout, options) : py::dict(),
-                        attributes_of(report, layout, options));
+// A run in memory needs no copy of the files.
+Provenance provenance_of(const PythonModel& model, const Overrides& overrides, const RunOptions& options,
+                         const char* command) {
+  return {options.output.empty() ? ModelFiles() : *model.files, overrides, command};
+}
+
+// The arrays, the attributes, and what an analysis reads. There are only attributes if the result went to a file.
+py::tuple result_of(const PythonModel& model, RunReport& report, const ResultLayout& layout,
+                    const RunOptions& options) {
+  const py::dict attributes = attributes_of(report, layout, options);
+  if (!options.output.empty()) return py::make_tuple(py::dict(), attributes, py::none());
+  HeldResult held{{layout, options.provenance, report.seed, options.summary_only, options.log_events, program_version(),
+                   instruction_set()},
+                  model.files,
+                  views_of(report)};
+  held.record.layout.replicates = report.replicates;
+  held.arrays = arrays_of(report, held.record.layout, options);
+  const py::object arrays = held.arrays.attr("copy")();
+  return py::make_tuple(arrays, attributes, std::move(held));
 }
 
 py::dict swept_of(const ResultLayout& layout) {
@@ -157,10 +175,10 @@ py::tuple run(const PythonModel& model, const Overrides& overrides, RunOptions o
   listener.run("", [&] {
     options.watch = listener.watch();
     for (const std::string& warning : compiled->warnings) options.watch.warn(warning);
-    if (!options.output.empty()) options.provenance = {model.files, overrides, "Python: Model.run"};
+    options.provenance = provenance_of(model, overrides, options, "Python: Model.run");
     report = run_study(*compiled, options);
   });
-  return result_of(report, compiled->layout(), options);
+  return result_of(model, report, compiled->layout(), options);
 }
 
 py::tuple fit(const PythonModel& model, const Overrides& overrides, RunOptions options, py::object progress,
@@ -178,11 +196,11 @@ py::tuple fit(const PythonModel& model, const Overrides& overrides, RunOptions o
   listener.run("", [&] {
     options.watch = listener.watch();
     for (const std::string& warning : with_data->warnings) options.watch.warn(warning);
-    if (!options.output.empty()) options.provenance = {model.files, overrides, "Python: Model.fit"};
+    options.provenance = provenance_of(model, overrides, options, "Python: Model.fit");
     report = fit_study(*fitted, options);
     for (const std::string& caution : fitted->cautions()) options.watch.warn(caution);
   });
-  return result_of(report, fitted->layout(), options);
+  return result_of(model, report, fitted->layout(), options);
 }
 
 // By scenario: the values, their standard errors and the swept parameters. Then what to warn of.
@@ -288,7 +306,7 @@ void bind_study(py::module_& module) {
   py::class_<Table>(module, "Table").def(py::init(&read_table));
   py::class_<PythonModel>(module, "LoadedModel")
       .def(py::init(&load))
-      .def_property_readonly("name", [](const PythonModel& model) { return model.files.main; })
+      .def_property_readonly("name", [](const PythonModel& model) { return model.files->main; })
       .def_property_readonly("compilations", [](const PythonModel& model) { return model.parametric.compilations(); })
       .def("saved", &saved)
       .def_static("restore", &restore)

@@ -1,18 +1,18 @@
 #include <clockrace/io/report/chart.hpp>
 
+#include <clockrace/io/report/scale.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 namespace clockrace {
 namespace {
 
 using Mark = Style::Mark;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double letter_width = 6.8;  // a generous mean, at the font size of 12
 constexpr double legend_row = 20;
 
@@ -21,77 +21,6 @@ struct Box {
 
   double width() const { return right - left; }
   double height() const { return bottom - top; }
-};
-
-struct Extent {
-  double low = infinity, high = -infinity;
-
-  void add(const std::vector<double>& values) {
-    for (const double value : values)
-      if (std::abs(value) < 1e300) {
-        low = std::min(low, value);
-        high = std::max(high, value);
-      }
-  }
-};
-
-std::string tick_label(double value, int digits) {
-  const double size = std::abs(value);
-  if (size == 0) return "0";
-  if (size >= 1e-3 && size < 1e6)
-    return fmt::format("{:.{}g}", value, std::max(digits, static_cast<int>(std::log10(size)) + 1));
-  std::string text = fmt::format("{:.{}e}", value, digits - 1);
-  const std::size_t e = text.find('e');
-  std::string mantissa = text.substr(0, e);
-  while (mantissa.find('.') != std::string::npos && (mantissa.back() == '0' || mantissa.back() == '.'))
-    mantissa.pop_back();
-  return fmt::format("{}e{}", mantissa, std::stoi(text.substr(e + 1)));
-}
-
-// Maps values to pixels, and has ticks at multiples of 1, 2 or 5 times a power of ten.
-class Scale {
- public:
-  // With `round_ends` the axis runs from tick to tick.
-  Scale(Extent extent, double from, double to, bool logarithmic, bool round_ends)
-      : from_(from), to_(to), logarithmic_(logarithmic) {
-    if (extent.low > extent.high) extent = {logarithmic ? 1.0 : 0.0, 1};
-    low_ = warped(extent.low);
-    high_ = warped(extent.high);
-    if (high_ - low_ <= 1e-9 * std::abs(high_) + 1e-290) {
-      const double room = std::abs(high_) < 1e-280 ? 1 : std::abs(high_) / 10;
-      low_ -= low_ == 0 ? 0 : room;
-      high_ += room;
-    }
-    const double rough = (high_ - low_) / std::max(std::abs(to - from) / 36, 2.0),
-                 power = std::pow(10, std::floor(std::log10(rough)));
-    step_ = power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
-    if (logarithmic) step_ = std::ceil(step_);
-    if (!round_ends) return;
-    low_ = std::floor(low_ / step_ + 1e-9) * step_;
-    high_ = std::ceil(high_ / step_ - 1e-9) * step_;
-  }
-
-  double operator()(double value) const { return from_ + (warped(value) - low_) / (high_ - low_) * (to_ - from_); }
-
-  std::vector<std::pair<double, std::string>> ticks() const {
-    const double largest = std::max(std::abs(low_), std::abs(high_));
-    const int digits =
-        logarithmic_
-            ? 1
-            : std::max(1, 1 + static_cast<int>(std::floor(std::log10(largest)) - std::floor(std::log10(step_))));
-    std::vector<std::pair<double, std::string>> all;
-    for (auto i = std::llround(std::ceil(low_ / step_ - 1e-9)); static_cast<double>(i) <= high_ / step_ + 1e-9; ++i) {
-      const double place = static_cast<double>(i) * step_, value = logarithmic_ ? std::pow(10, place) : place;
-      all.emplace_back((*this)(value), tick_label(value, digits));
-    }
-    return all;
-  }
-
- private:
-  double warped(double value) const { return logarithmic_ ? std::log10(value) : value; }
-
-  double from_, to_, low_, high_, step_;
-  bool logarithmic_;
 };
 
 // Viridis, by five of its colours.
@@ -174,7 +103,7 @@ class Canvas {
   }
 
   // Labels that would touch the one before are left out.
-  void x_ticks(const std::vector<std::pair<double, std::string>>& ticks, Box box) {
+  void x_ticks(const Ticks& ticks, Box box) {
     std::size_t longest = 0, stride = 1;
     for (const auto& tick : ticks) longest = std::max(longest, tick.second.size());
     while (stride < ticks.size() &&
@@ -200,6 +129,7 @@ class Canvas {
     }
     if (up.low > 0 && up.low < up.high / 3) up.low = 0;
     if (!panel.log_x && across.low > 0 && across.low < across.high / 20) across.low = 0;
+    if (!panel.categories.empty()) across = {-0.5, static_cast<double>(panel.categories.size()) - 0.5};
     const bool has_points = std::any_of(panel.series.begin(), panel.series.end(),
                                         [](const ChartSeries& s) { return s.style.mark == Mark::points; });
     const double inset = has_points ? 10 : 0;
@@ -209,7 +139,12 @@ class Canvas {
       rule(box.left, place, box.right, place, "#ebebeb");
       y_tick(place, label, box);
     }
-    x_ticks(x.ticks(), box);
+    Ticks ticks = panel.start ? x.date_ticks(*panel.start) : x.ticks();
+    if (!panel.categories.empty()) ticks.clear();
+    const double room = box.width() / static_cast<double>(panel.categories.size());
+    for (const std::string& category : panel.categories)
+      ticks.emplace_back(x(static_cast<double>(ticks.size())), shortened(category, std::max(room - 20, 30.0)));
+    x_ticks(ticks, box);
     for (const ChartSeries& series : panel.series) draw(series, x, y);
   }
 
@@ -252,7 +187,7 @@ class Canvas {
     const Scale bar(extent, box.bottom, box.top, false, true);
     const double width = box.width() / static_cast<double>(map.x.size()),
                  height = box.height() / static_cast<double>(map.y.size());
-    std::vector<std::pair<double, std::string>> ticks;
+    Ticks ticks;
     for (std::size_t i = 0; i < map.x.size(); ++i)
       ticks.emplace_back(box.left + (static_cast<double>(i) + 0.5) * width, tick_label(map.x[i], 3));
     x_ticks(ticks, box);
@@ -275,6 +210,16 @@ class Canvas {
 };
 
 }  // namespace
+
+std::optional<double> common_height(const Panel& panel) {
+  Extent heights;
+  for (const ChartSeries& series : panel.series) {
+    heights.add(series.y);
+    heights.add(series.y_high);
+  }
+  if (panel.heat_map) heights.add(panel.heat_map->values);
+  return heights.low == heights.high ? std::optional(heights.low) : std::nullopt;
+}
 
 std::string escaped(std::string_view text) {
   std::string safe;

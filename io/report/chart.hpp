@@ -40,7 +40,13 @@ struct Panel {
   std::vector<ChartSeries> series;
   std::optional<HeatMap> heat_map;
   bool log_x = false;
+  std::optional<double> start;          // if x is a time, the date at which it is 0
+  std::vector<std::string> categories;  // if x counts them, from 0
+  std::optional<double> constant;       // if all that it shows has this one value
 };
+
+// The one value that all its heights have, if they do.
+std::optional<double> common_height(const Panel& panel);
 
 struct Figure {
   std::string title, caption;

@@ -1,5 +1,6 @@
 #include <clockrace/io/report/estimates.hpp>
 
+#include <clockrace/io/report/batch_means.hpp>
 #include <clockrace/runtime/study/shaped.hpp>
 
 #include <fmt/format.h>
@@ -13,7 +14,7 @@ namespace {
 using Kind = Quantity::Kind;
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-constexpr std::size_t batch_values = 1 << 20;
+constexpr std::size_t values_at_once = 1 << 20;
 constexpr std::size_t cells_at_once = 2048;  // each may need a histogram
 
 bool has_failed(double status) { return failed(static_cast<Status>(status)); }
@@ -45,24 +46,20 @@ void transform(Batch& batch, Change change) {
     for (std::size_t cell = 0; cell < batch.cells; ++cell) table(row, cell) = change(table(row, cell), row, cell);
 }
 
-void withhold(Estimate& estimate, Doubt doubt) {
-  if (doubt == Doubt::none) return;
-  estimate.low = estimate.high = not_a_number;
-  estimate.doubt = doubt;
-}
-
 }  // namespace
 
-Estimator::Estimator(ResultReader& reader)
+Estimator::Estimator(ResultReader& reader, const ResultSelection& selection)
     : reader_(reader),
       contents_(reader.contents()),
       weighted_(reader.has("outcome/log_weight")),
-      has_summary_(reader.has("summary/count")) {}
+      has_summary_(reader.has("summary/count")) {
+  if (!selection.where.empty()) where_.emplace(reader, selection);
+}
 
 bool Estimator::has_values(const Quantity& quantity) const { return !(quantity.timed() && contents_.summary_only); }
 
 std::size_t Estimator::most_cells() const {
-  return std::clamp<std::size_t>(batch_values / contents_.replicates, cells_at_once, 16 * cells_at_once);
+  return std::clamp<std::size_t>(values_at_once / contents_.replicates, cells_at_once, 16 * cells_at_once);
 }
 
 Range Estimator::paths(std::uint64_t scenario, Range replicates) const {
@@ -72,24 +69,13 @@ Range Estimator::paths(std::uint64_t scenario, Range replicates) const {
 
 void Estimator::read(const std::string& array, const Quantity& quantity, Range rows, Cells cells,
                      std::vector<double>& out) {
-  const std::uint64_t row_values = quantity.elements * (quantity.timed() ? contents_.times.size() : 1);
-  Positions in_row;
-  for (const std::uint64_t cell : cells) in_row.add(cell);
-  runs_.clear();
-  if (in_row.size() == row_values)
-    runs_.push_back({rows.first * row_values, rows.end * row_values});
-  else
-    for (std::uint64_t row = rows.first; row < rows.end; ++row)
-      for (const Range run : in_row.ranges())
-        runs_.push_back({row * row_values + run.first, row * row_values + run.end});
-  out.resize(rows.size() * cells.size());
-  reader_.read(array, runs_, out.data());
+  read_cells(reader_, array, quantity, quantity.timed() ? contents_.times.size() : 1, rows, cells, out);
 }
 
 // A sample that fits in one batch is read once.
 Sample Estimator::batched(std::size_t cells, Load load) const {
   const std::uint64_t replicates = contents_.replicates,
-                      step = std::max<std::size_t>(batch_values / std::max<std::size_t>(cells, 1), 1);
+                      step = std::max<std::size_t>(values_at_once / std::max<std::size_t>(cells, 1), 1);
   const auto batch = std::make_shared<Batch>();
   return {cells, replicates, [=, load = std::move(load)](const Sample::Visit& visit) {
             if (replicates <= step && batch->cells > 0) return visit(*batch);
@@ -114,14 +100,11 @@ Estimator::Load Estimator::values(const Quantity& quantity, std::uint64_t scenar
   return [=, this, &quantity](Range replicates, Batch& batch, std::vector<bool>& dropped) {
     const Range rows = paths(scenario, replicates);
     const std::vector<double> status = reader_.read("outcome/status", rows);
+    const std::vector<bool> is_met = meets(rows);
     for (std::size_t row = 0; row < status.size(); ++row)
-      if (has_failed(status[row])) dropped[row] = true;
-    read(quantity.array, quantity, rows, cells, batch.values);
+      if (has_failed(status[row]) || !is_met[row]) dropped[row] = true;
+    read_values(reader_, quantity, rows, cells, batch.values);
     if (quantity.kind == Kind::tally) linearise(quantity, rows, cells, totals, batch.values);
-    if (quantity.kind == Kind::stopped) transform(batch, [](double value, auto, auto) { return has_stopped(value); });
-    if (quantity.kind == Kind::stop_time)
-      transform(batch,
-                [&](double end, std::size_t row, auto) { return has_stopped(status[row]) ? end : not_a_number; });
     if (weighted_) batch.weights = reader_.read("outcome/log_weight", rows);
     for (double& weight : batch.weights) weight = std::exp(weight);
   };
@@ -144,7 +127,7 @@ Estimator::Load Estimator::differences(const Quantity& quantity, std::uint64_t s
 Sample Estimator::sample(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
   Sample sample = batched(cells.size(), values(quantity, scenario, cells));
   sample.plain_counts = quantity.whole && !weighted_;
-  sample.conditional = quantity.kind == Kind::stop_time;
+  sample.conditional = quantity.kind == Kind::stop_time || where_;
   return sample;
 }
 
@@ -178,7 +161,8 @@ std::vector<CellMoments> Estimator::stored(const Quantity& quantity, std::uint64
 
 // The stored summaries spare reading the paths, except where they leave a question open.
 std::vector<CellMoments> Estimator::plain_moments(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
-  if (!quantity.timed() || !has_summary_) return moments_of(sample(quantity, scenario, cells));
+  if (!quantity.timed() || !has_summary_ || where_ || (quantity.parts && has_values(quantity)))
+    return moments_of(sample(quantity, scenario, cells));
   if (quantity.share || !has_values(quantity)) return stored(quantity, scenario, cells);
   if (!reader_.has("summary/early_min")) return moments_of(sample(quantity, scenario, cells));
   std::vector<CellMoments> all = stored(quantity, scenario, cells);
@@ -194,6 +178,7 @@ std::vector<CellMoments> Estimator::plain_moments(const Quantity& quantity, std:
 }
 
 std::vector<Estimate> Estimator::value(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
+  if (!has_values(quantity) && !where_ && (weighted_ || quantity.parts)) return stored_means(quantity, scenario, cells);
   if (weighted_) return weighted_value(quantity, scenario, cells);
   std::vector<Estimate> all;
   for (const CellMoments& moments : plain_moments(quantity, scenario, cells)) {
@@ -204,21 +189,43 @@ std::vector<Estimate> Estimator::value(const Quantity& quantity, std::uint64_t s
   return all;
 }
 
+std::vector<Estimate> Estimator::stored_means(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
+  std::vector<Estimate> all;
+  for (CellMoments& moments : stored(quantity, scenario, cells)) {
+    moments.error = not_a_number;
+    if (quantity.parts) moments.sd = not_a_number;
+    all.push_back({moments, not_a_number, not_a_number, Doubt::no_paths});
+  }
+  return all;
+}
+
 // The error is that of weight times value, and the sd that of the value under the model.
 std::vector<Estimate> Estimator::weighted_value(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
+  const bool has_sd = quantity.timed() && has_summary_ && !where_ && !quantity.parts;
   const std::vector<CellMoments> summaries =
-      quantity.timed() && has_summary_ ? stored(quantity, scenario, cells) : std::vector<CellMoments>(cells.size());
+      has_sd ? stored(quantity, scenario, cells) : std::vector<CellMoments>(cells.size());
   std::vector<Estimate> all;
-  if (!has_values(quantity)) {
-    for (const CellMoments& moments : summaries) {
-      all.push_back({moments, not_a_number, not_a_number, Doubt::weights_without_paths});
-      all.back().error = not_a_number;
-    }
-    return all;
-  }
-  for (const CellMoments& moments : moments_of(sample(quantity, scenario, cells)))
+  for (CellMoments& moments : moments_of(sample(quantity, scenario, cells))) {
+    if (where_) moments.lacks_weight = false;  // the weights of some replicates have no known mean
     all.push_back(intervals_.of(moments, Support::weighted));
+  }
   for (std::size_t i = 0; i < all.size(); ++i) all[i].sd = summaries[i].sd;
+  return all;
+}
+
+// A condition keeps other replicates in each scenario. Their means are taken as independent.
+std::vector<Estimate> Estimator::unpaired_difference(const Quantity& quantity, std::uint64_t scenario,
+                                                     std::uint64_t versus, Cells cells) {
+  const std::vector<Estimate> own = value(quantity, scenario, cells), base = value(quantity, versus, cells);
+  std::vector<Estimate> all;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    const CellMoments moments{.count = std::min(own[i].count, base[i].count),
+                              .mean = own[i].mean - base[i].mean,
+                              .error = std::hypot(own[i].error, base[i].error)};
+    all.push_back(intervals_.of(moments, Support::real));
+    for (const Doubt doubt : {own[i].doubt, base[i].doubt})
+      if (doubt != Doubt::no_spread) withhold(all.back(), doubt);
+  }
   return all;
 }
 
@@ -298,7 +305,8 @@ std::vector<Estimate> Estimator::gradient(const Quantity& quantity, std::uint64_
 }
 
 // The replicates of a fit are worth fewer independent ones.
-void Estimator::allow_for_chains(const Quantity& quantity, std::array<std::uint64_t, 2> scenarios, std::vector<Estimate>& cells) {
+void Estimator::allow_for_chains(const Quantity& quantity, std::array<std::uint64_t, 2> scenarios,
+                                 std::vector<Estimate>& cells) {
   auto worth = static_cast<double>(contents_.replicates);
   for (const std::uint64_t scenario : scenarios)
     worth = std::min(worth, reader_.read("fit/least_effective_size", {scenario, scenario + 1})[0]);
@@ -319,6 +327,8 @@ Estimates Estimator::estimate(const Quantity& quantity, std::uint64_t scenario, 
   const bool wants_quantiles = has_values(quantity) && !quantity.is_probability() && !is_tally;
   if (!estimand.parameter.empty()) {
     estimates.cells = gradient(quantity, scenario, cells, estimand.parameter);
+  } else if (estimand.versus && where_) {
+    estimates.cells = unpaired_difference(quantity, scenario, *estimand.versus, cells);
   } else if (estimand.versus) {
     estimates.cells = difference(quantity, scenario, *estimand.versus, cells);
     if (wants_quantiles && !weighted_)
@@ -332,38 +342,31 @@ Estimates Estimator::estimate(const Quantity& quantity, std::uint64_t scenario, 
       if (cell.low < 0 && (quantity.whole || quantity.share || quantity.is_probability())) cell.low = 0;
     if (wants_quantiles) estimates.quantiles = quantiles_of(sample(quantity, scenario, cells), levels);
   }
-  if (!contents_.fit.empty()) allow_for_chains(quantity, {scenario, estimand.versus.value_or(scenario)}, estimates.cells);
+  if (estimand.parameter.empty() && has_batches(reader_, quantity))
+    use_batch_means(reader_, quantity, scenario, estimand.versus, cells, estimates.cells);
+  if (!contents_.fit.empty())
+    allow_for_chains(quantity, {scenario, estimand.versus.value_or(scenario)}, estimates.cells);
   estimates.quantiles.resize(cells.size() * levels.size(), not_a_number);
   return estimates;
 }
 
-std::pair<std::uint64_t, std::uint64_t> Estimator::failed_and_stopped(const Positions& scenarios) {
-  std::uint64_t failed = 0, stopped = 0;
+ReplicateCounts Estimator::count(const Positions& scenarios) {
+  ReplicateCounts counts;
+  const std::uint64_t replicates = contents_.replicates;
   for (const Range some : scenarios.ranges()) {
-    const std::uint64_t end = some.end * contents_.replicates;
-    for (std::uint64_t first = some.first * contents_.replicates; first < end; first += batch_values)
-      for (const double status :
-           reader_.read("outcome/status", {first, std::min<std::uint64_t>(first + batch_values, end)})) {
-        failed += has_failed(status);
-        stopped += has_stopped(status);
+    for (Range run{0, some.first * replicates}; run.end < some.end * replicates;) {
+      const std::uint64_t last = where_ ? run.end / replicates + 1 : some.end;
+      run = {run.end, std::min<std::uint64_t>(run.end + values_at_once, last * replicates)};
+      const std::vector<double> status = reader_.read("outcome/status", run);
+      const std::vector<bool> is_met = meets(run);
+      for (std::size_t k = 0; k < status.size(); ++k) {
+        counts.failed += has_failed(status[k]);
+        counts.stopped += has_stopped(status[k]);
+        counts.kept += is_met[k] && !has_failed(status[k]);
       }
-  }
-  return {failed, stopped};
-}
-
-void for_each_cell_group(const Quantity& quantity, std::span<const std::uint64_t> times,
-                         std::span<const std::uint64_t> elements, std::size_t most,
-                         const std::function<void(Cells)>& visit) {
-  constexpr std::uint64_t only_time = 0;
-  std::vector<std::uint64_t> cells;
-  for (const std::uint64_t time : quantity.timed() ? times : std::span(&only_time, 1))
-    for (const std::uint64_t element : elements) {
-      cells.push_back(time * quantity.elements + element);
-      if (cells.size() < most) continue;
-      visit(cells);
-      cells.clear();
     }
-  if (!cells.empty()) visit(cells);
+  }
+  return counts;
 }
 
 }  // namespace clockrace

@@ -1,6 +1,8 @@
-// Estimates over the replicates of one scenario. Failed replicates and NaN are left out, and weights are applied.
+// Estimates over the replicates of one scenario. Failed replicates, NaN and those that --where refuses are left out,
+// and weights are applied.
 #pragma once
 
+#include <clockrace/io/report/condition.hpp>
 #include <clockrace/io/report/intervals.hpp>
 #include <clockrace/io/report/selection.hpp>
 #include <clockrace/io/report/tally_values.hpp>
@@ -20,12 +22,15 @@ struct Estimand {
   std::string parameter;  // one that has a score
 };
 
-// A cell is time * elements + element. Cells ascend.
-using Cells = std::span<const std::uint64_t>;
+struct ReplicateCounts {
+  std::uint64_t failed = 0, stopped = 0;
+  std::uint64_t kept = 0;  // they did not fail, and meet any condition
+};
 
 class Estimator {
  public:
-  explicit Estimator(ResultReader& reader);
+  // The selection must outlive it.
+  Estimator(ResultReader& reader, const ResultSelection& selection);
 
   bool weighted() const { return weighted_; }
 
@@ -44,8 +49,9 @@ class Estimator {
   // As [row, cell], for consecutive rows of an array whose rows are paths or scenarios.
   void read(const std::string& array, const Quantity& quantity, Range rows, Cells cells, std::vector<double>& out);
 
-  // The replicates that failed, and those that `stop` ended.
-  std::pair<std::uint64_t, std::uint64_t> failed_and_stopped(const Positions& scenarios);
+  // For each of some paths of one scenario, whether it meets any condition.
+  std::vector<bool> meets(Range paths) const { return where_ ? where_->holds(paths) : std::vector(paths.size(), true); }
+  ReplicateCounts count(const Positions& scenarios);
 
  private:
   // Fills a batch with some replicates, and marks those to leave out.
@@ -57,8 +63,11 @@ class Estimator {
   std::vector<CellMoments> stored(const Quantity& quantity, std::uint64_t scenario, Cells cells);
   std::vector<CellMoments> plain_moments(const Quantity& quantity, std::uint64_t scenario, Cells cells);
   std::vector<Estimate> value(const Quantity& quantity, std::uint64_t scenario, Cells cells);
+  std::vector<Estimate> stored_means(const Quantity& quantity, std::uint64_t scenario, Cells cells);
   std::vector<Estimate> weighted_value(const Quantity& quantity, std::uint64_t scenario, Cells cells);
   std::vector<Estimate> difference(const Quantity& quantity, std::uint64_t scenario, std::uint64_t versus, Cells cells);
+  std::vector<Estimate> unpaired_difference(const Quantity& quantity, std::uint64_t scenario, std::uint64_t versus,
+                                            Cells cells);
   std::vector<Estimate> gradient(const Quantity& quantity, std::uint64_t scenario, Cells cells,
                                  const std::string& parameter);
   std::vector<double> mean_scores(const Load& load, std::size_t cells, std::uint64_t scenario,
@@ -76,13 +85,8 @@ class Estimator {
   ResultReader& reader_;
   const ResultContents& contents_;
   bool weighted_, has_summary_;
-  std::vector<Range> runs_;
+  std::optional<Condition> where_;
   Intervals intervals_;
 };
-
-// The cells of a quantity at the given times and elements, in groups of at most `most`.
-void for_each_cell_group(const Quantity& quantity, std::span<const std::uint64_t> times,
-                         std::span<const std::uint64_t> elements, std::size_t most,
-                         const std::function<void(Cells)>& visit);
 
 }  // namespace clockrace

@@ -22,7 +22,9 @@ std::vector<Quantity> tallies_of(const ResultReader& reader, const ResultSelecti
 }  // namespace
 
 void export_histograms(ResultReader& reader, const SelectionText& text, RowFormat format, std::FILE* out) {
-  if (!text.replicates.empty()) throw InputError({"--replicate"}, "a histogram is of all of a scenario's replicates");
+  if (!text.replicates.empty() || !text.where.empty())
+    throw InputError({text.where.empty() ? "--replicate" : "--where"},
+                     "a histogram is of all of a scenario's replicates");
   const ResultSelection selection(reader, text);
   const std::vector<Quantity> tallies = tallies_of(reader, selection, !text.names.empty());
   std::vector<RowWriter::Heading> headings{{"name"}};

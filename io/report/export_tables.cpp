@@ -16,14 +16,24 @@ using Kind = Quantity::Kind;
 
 constexpr std::uint64_t values_at_once = 1 << 18, events_at_once = 1 << 15;
 
-// The selected paths, as runs of at most `most` within one scenario.
+// The selected paths that meet any condition, as runs of at most `most` within one scenario.
 template <class Visit>
-void for_each_run(const ResultSelection& selection, std::uint64_t replicates, std::uint64_t most, Visit visit) {
+void for_each_run(const ResultSelection& selection, const Estimator& estimator, std::uint64_t replicates,
+                  std::uint64_t most, Visit visit) {
+  const auto visit_met = [&](Range paths) {
+    const std::vector<bool> is_met = estimator.meets(paths);
+    for (std::uint64_t first = 0, end = 0; first < paths.size(); first = std::max(end, first + 1)) {
+      end = first;
+      while (end < paths.size() && end - first < most && is_met[end]) ++end;
+      if (end > first) visit(Range{paths.first + first, paths.first + end});
+    }
+  };
   for (const Range scenarios : selection.scenarios.ranges())
     for (std::uint64_t scenario = scenarios.first; scenario < scenarios.end; ++scenario)
       for (const Range some : selection.replicates.ranges())
-        for (std::uint64_t first = some.first; first < some.end; first += std::min(most, some.end - first))
-          visit(Range{scenario * replicates + first, scenario * replicates + first + std::min(most, some.end - first)});
+        for (std::uint64_t first = some.first; first < some.end; first += values_at_once)
+          visit_met(
+              {scenario * replicates + first, scenario * replicates + std::min(first + values_at_once, some.end)});
 }
 
 // What a replicate has of a tally is its statistics.
@@ -57,11 +67,16 @@ class EventTable {
  public:
   EventTable(ResultReader& reader, const SelectionText& text)
       : reader_(reader),
-        selection_(reader, {.indices = text.indices, .scenarios = text.scenarios, .replicates = text.replicates}),
+        selection_(reader, {.indices = text.indices,
+                            .scenarios = text.scenarios,
+                            .replicates = text.replicates,
+                            .where = text.where,
+                            .sums = text.sums}),
         families_(reader.labels("events/family")),
         wanted_(families_.size(), text.names.empty()),
         count_(reader.shape("events/time").lengths[0]) {
-    if (!text.times.empty() && text.times != "all") times_ = parse_intervals(text.times, "--time");
+    if (!text.times.empty() && text.times != "all")
+      times_ = parse_intervals(text.times, "--time", reader.contents().start);
     has_whole_paths_ = times_.empty() && text.names.empty() && text.indices.empty();
     for (const std::string& list : text.names)
       for (const std::string_view name : split(list, ", ")) {
@@ -81,6 +96,7 @@ class EventTable {
   }
 
   void write(RowFormat format, std::FILE* out) {
+    const Estimator estimator(reader_, selection_);
     std::vector<RowWriter::Heading> headings{{"scenario"}, {"replicate"}, {"time"}, {"transition"}};
     for (std::size_t i = 1; i <= indices_; ++i) headings.push_back({fmt::format("index_{}", i)});
     for (const std::string& name : token_columns_) headings.push_back({name});
@@ -93,8 +109,8 @@ class EventTable {
         write_events(writer, headings, {first, std::min(first + events_at_once, end)});
       end_paths_before(writer, paths.end);
     };
-    if (selection_.replicates.size() < replicates)
-      for_each_run(selection_, replicates, replicates, write_paths);
+    if (selection_.replicates.size() < replicates || !selection_.where.empty())
+      for_each_run(selection_, estimator, replicates, replicates, write_paths);
     else
       for (const Range some : selection_.scenarios.ranges())
         write_paths({some.first * replicates, some.end * replicates});
@@ -179,7 +195,7 @@ void export_paths(ResultReader& reader, const SelectionText& text, RowFormat for
   const std::vector<Quantity> quantities = quantities_of(reader, selection, !text.names.empty(), Kind::sampled);
   if (quantities.empty() || reader.contents().summary_only)
     throw InputError({reader.file()}, "it holds no paths; try --outcomes, or 'clockrace summary --format csv'");
-  Estimator estimator(reader);
+  Estimator estimator(reader, selection);
   std::vector<RowWriter::Heading> headings{{"name"}};
   ScenarioColumns scenario_columns(reader, headings);
   headings.push_back({"replicate"});
@@ -209,7 +225,7 @@ void export_paths(ResultReader& reader, const SelectionText& text, RowFormat for
     const std::vector<std::uint64_t> elements = selection.elements(quantity);
     const std::uint64_t rows =
         values_at_once / std::clamp<std::uint64_t>(elements.size() * times.size(), 1, values_at_once);
-    for_each_run(selection, replicates, rows, [&](Range paths) {
+    for_each_run(selection, estimator, replicates, rows, [&](Range paths) {
       for_each_cell_group(quantity, times, elements, values_at_once,
                           [&](Cells cells) { write_rows(quantity, paths, cells); });
     });
@@ -220,19 +236,19 @@ void export_paths(ResultReader& reader, const SelectionText& text, RowFormat for
 void export_outcomes(ResultReader& reader, const SelectionText& text, RowFormat format, std::FILE* out) {
   const ResultSelection selection(reader, text);
   const std::vector<Quantity> quantities = quantities_of(reader, selection, !text.names.empty(), Kind::stored);
-  Estimator estimator(reader);
+  Estimator estimator(reader, selection);
   std::vector<RowWriter::Heading> headings;
   ScenarioColumns scenario_columns(reader, headings);
   headings.push_back({"replicate"});
   std::vector<std::vector<std::uint64_t>> elements;
   for (const Quantity& quantity : quantities)
     for (const std::uint64_t element : elements.emplace_back(selection.elements(quantity)))
-      headings.push_back({selection.title(quantity, element), quantity.array.starts_with("outcome/")});
+      headings.push_back({selection.element_name(quantity, element), quantity.array.starts_with("outcome/")});
 
   RowWriter writer(out, format, headings);
   const std::uint64_t replicates = reader.contents().replicates;
   std::vector<std::vector<double>> values(quantities.size());
-  for_each_run(selection, replicates, divide_up(values_at_once, headings.size()), [&](Range paths) {
+  for_each_run(selection, estimator, replicates, divide_up(values_at_once, headings.size()), [&](Range paths) {
     for (std::size_t q = 0; q < quantities.size(); ++q)
       estimator.read(quantities[q].array, quantities[q], paths, elements[q], values[q]);
     for (std::uint64_t row = 0; row < paths.size(); ++row) {

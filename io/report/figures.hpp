@@ -4,6 +4,7 @@
 #include <clockrace/io/report/chart.hpp>
 #include <clockrace/io/report/estimates.hpp>
 #include <clockrace/io/report/notes.hpp>
+#include <clockrace/io/report/sobol_indices.hpp>
 
 namespace clockrace {
 
@@ -11,6 +12,7 @@ namespace clockrace {
 struct Subject {
   Quantity quantity;
   std::vector<std::uint64_t> elements;
+  std::vector<SobolIndex> indices;  // of its final cells, if the scene has any
 
   std::vector<std::uint64_t> cells(std::span<const std::uint64_t> times) const;
 };
@@ -24,6 +26,8 @@ struct Scene {
 
   // What must be said of the estimates so far.
   std::vector<std::string> remarks();
+  // Those, with the cautions that open a report, and what has been left out.
+  std::vector<std::string> notices();
 
   // Such as "beta = 0.1, gamma = 2".
   std::string scenario_name(std::uint64_t scenario) const;
@@ -38,13 +42,18 @@ struct Scene {
   std::vector<std::uint64_t> final_cells(const Subject& subject) const;
   std::string final_label(const Quantity& quantity) const;
 
+  // Unless quantities were named, replaces the panels that have a constant by a sentence.
+  void leave_out_constants(Figure& figure) const;
+
   ResultReader& reader;
   ResultSelection selection;
   Estimator estimator;
   Notes notes;
   std::vector<Subject> subjects;
   std::vector<std::uint64_t> scenarios, times;
-  std::uint64_t failed = 0;
+  ReplicateCounts counts;
+  bool has_names, has_indices;
+  std::string condition;               // how many replicates meet it, if there is one
   std::vector<std::string> omissions;  // what was selected but is not shown
 };
 
@@ -52,11 +61,16 @@ Figure data_figure(Scene& scene);
 Figure posteriors_figure(Scene& scene);
 Figure pairs_figure(Scene& scene);
 Figure paths_figure(Scene& scene);
-Figure histograms_figure(Scene& scene);
+Figure outcomes_figure(Scene& scene);
+Figure final_values_figure(Scene& scene);
+Figure indices_figure(Scene& scene);
 Figure tallies_figure(Scene& scene);
 Figure sweep_figure(Scene& scene);
 
-// One page that needs no other file, with these figures, a table of final values and how the run was made.
+// The figure of this name, or with none the first that has something to show. Throws InputError.
+std::string svg_figure(Scene& scene, const std::string& name);
+
+// One page that needs no other file: the estimates, these figures, and how the run was made.
 std::string html_report(Scene& scene);
 
 }  // namespace clockrace

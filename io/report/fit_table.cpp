@@ -68,7 +68,7 @@ std::vector<std::vector<std::string>> fit_table(const FitSummary& fit, bool maxi
                   : maximum ? "the data leave it open, or it is at its prior's edge"
                             : "none");
     if (!maximum)
-      row.insert(row.end(), {fmt::format("{:.0f}", parameter.effective_size), fmt::format("{:.3f}", parameter.r_hat)});
+      row.insert(row.end(), {fmt::format("{:.0f}", parameter.effective_size), fmt::format("{:#.4g}", parameter.r_hat)});
   }
   return rows;
 }

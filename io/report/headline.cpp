@@ -1,5 +1,6 @@
 #include <clockrace/io/report/headline.hpp>
 
+#include <clockrace/io/report/estimates.hpp>
 #include <clockrace/io/report/notes.hpp>
 #include <clockrace/io/result/column_file.hpp>
 
@@ -65,9 +66,35 @@ std::vector<Headline> read_headlines(const ResultLayout& layout, const RunOption
     std::vector<double> values = last.read(summarised ? "summary/mean/" : "", variable);
     if (!summarised && variable.whole) std::ranges::replace(values, -1.0, NAN);  // the one replicate failed
     headlines.push_back({variable.name, variable.elements, std::accumulate(values.begin(), values.end(), 0.0)});
+    if (variable.elements > 1 && !variable.whole) {
+      const auto [least, greatest] = std::ranges::minmax(values);
+      headlines.back().range = {least, greatest};
+    }
     if (summarised && variable.elements == 1) headlines.back().sd = last.read("summary/sd/", variable)[0];
   }
   return headlines;
+}
+
+std::pair<std::vector<Answer>, std::size_t> read_answers(const ResultLayout& layout, const RunOptions& options,
+                                                         std::size_t most) {
+  const auto is_answer = [](const Variable& extra) {
+    return Quantity{.kind = Quantity::Kind::stored, .array = extra.name}.is_answer();
+  };
+  if (options.shard.count > 0 || (layout.tallies.empty() && std::ranges::none_of(layout.extras, is_answer))) return {};
+  ResultReader reader(options.output);
+  const ResultSelection selection(reader, {});
+  Estimator estimator(reader, selection);
+  std::vector<Answer> answers;
+  std::size_t elements = 0;
+  for (const Quantity& quantity : selection.quantities()) {
+    if (!quantity.is_answer()) continue;
+    elements += quantity.elements;
+    const std::vector<std::uint64_t> cells = Positions({0, std::min(quantity.elements, most - answers.size())}).list();
+    if (cells.empty()) continue;
+    const std::vector<Estimate> estimates = estimator.estimate(quantity, 0, cells, {}).cells;
+    for (const std::uint64_t cell : cells) answers.push_back({selection.title(quantity, cell), estimates[cell]});
+  }
+  return {answers, elements};
 }
 
 std::vector<std::string> headline_notes(const ResultLayout& layout, const RunOptions& options, std::size_t most) {

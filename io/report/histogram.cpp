@@ -2,33 +2,82 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace clockrace {
 
-Bins::Bins(double least, double greatest, bool whole) {
-  constexpr std::size_t histogram_bins = 40;
-    if (!std::isfinite(greatest - least)) return;
-    whole = whole || least == greatest ||
-            (least == std::floor(least) && greatest == std::floor(greatest) && greatest > least + 1);
-    width = whole ? std::ceil((greatest - least + 1) / histogram_bins) : (greatest - least) / histogram_bins;
-    first = whole ? least - 0.5 : least;
-    count = whole ? static_cast<std::size_t>((greatest - least) / width) + 1 : histogram_bins;
+namespace {
+
+// Some of a cell's distinct values.
+class Lattice {
+ public:
+  void add(double value) {
+    constexpr std::size_t most_values = 4096;
+    if (values_.size() < most_values && std::isfinite(value)) values_.insert(value);
   }
+
+  // The greatest of which all the gaps are multiples, if that is not far below the least gap.
+  std::optional<double> step() const {
+    constexpr int most_divisions = 12;
+    constexpr double tolerance = 1e-4;
+    if (values_.size() < 2) return std::nullopt;
+    const double first = *values_.begin(), span = *values_.rbegin() - first;
+    double gap = span;
+    for (auto value = values_.begin(), next = std::next(value); next != values_.end(); value = next++)
+      if (*next - *value > 1e-9 * span) gap = std::min(gap, *next - *value);
+    for (int divisions = 1; divisions <= most_divisions; ++divisions) {
+      const double step = span / std::round(span * divisions / gap);
+      const auto is_on_it = [&](double value) {
+        return std::abs(std::remainder((value - first) / step, 1.0)) < tolerance;
+      };
+      if (std::ranges::all_of(values_, is_on_it)) return step;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::set<double> values_;
+};
+
+}  // namespace
+
+Bins::Bins(double least, double greatest, std::optional<double> step) {
+  constexpr std::size_t histogram_bins = 40;
+  if (!std::isfinite(greatest - least)) return;
+  if (least == greatest) only_value = least;
+  if (only_value || (step && *step > 1 && *step == std::floor(*step) && greatest - least < 3 * *step)) step = 1;
+  if (!step) {
+    first = least;
+    width = (greatest - least) / histogram_bins;
+    count = histogram_bins;
+    return;
+  }
+  const double steps = std::round((greatest - least) / *step), in_a_bin = std::ceil((steps + 1) / histogram_bins);
+  first = least - *step / 2;
+  width = in_a_bin * *step;
+  count = static_cast<std::size_t>(steps / in_a_bin) + 1;
+}
 
 std::size_t Bins::of(double value) const {
   return static_cast<std::size_t>(std::min(std::max(0.0, (value - first) / width), static_cast<double>(count - 1)));
 }
 
-std::vector<Bins> common_bins(const std::vector<Sample>& samples, bool whole) {
+std::vector<Bins> common_bins(const std::vector<Sample>& samples) {
+  std::vector<Lattice> lattices(samples[0].cells);
   std::vector<double> ends(2 * samples[0].cells, NAN);
   for (const Sample& sample : samples) {
+    sample.scan([&](const Batch& batch) {
+      constexpr std::size_t rows_of_a_batch = 8192;
+      for (std::size_t i = 0; i < std::min(batch.rows, rows_of_a_batch) * batch.cells; ++i)
+        lattices[i % batch.cells].add(batch.values[i]);
+    });
     const std::vector<double> own = quantiles_of(sample, std::array{0.0, 1.0});
     for (std::size_t i = 0; i < ends.size(); ++i)
       ends[i] = i % 2 == 0 ? std::fmin(ends[i], own[i]) : std::fmax(ends[i], own[i]);
   }
   std::vector<Bins> bins;
   for (std::size_t cell = 0; cell < samples[0].cells; ++cell)
-    bins.emplace_back(ends[2 * cell], ends[2 * cell + 1], whole);
+    bins.emplace_back(ends[2 * cell], ends[2 * cell + 1], lattices[cell].step());
   return bins;
 }
 

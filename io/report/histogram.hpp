@@ -6,19 +6,21 @@
 
 namespace clockrace {
 
-// Equal bins from `least` to `greatest`. Those of counts each hold the same number of whole values.
+// Equal bins from `least` to `greatest`. If the values are a whole number of steps apart, as counts and their ratios to
+// one total are, each bin holds as many of those.
 struct Bins {
-  Bins(double least, double greatest, bool whole);
+  Bins(double least, double greatest, std::optional<double> step);
 
   std::size_t of(double value) const;
   double edge(std::size_t k) const { return first + static_cast<double>(k) * width; }
 
   double first = 0, width = 1;
   std::size_t count = 0;
+  std::optional<double> only_value;
 };
 
 // For each cell, bins that hold all the samples.
-std::vector<Bins> common_bins(const std::vector<Sample>& samples, bool whole);
+std::vector<Bins> common_bins(const std::vector<Sample>& samples);
 
 // The steps of a histogram with these heights.
 ChartSeries outline_of(const Bins& bins, const std::vector<double>& heights, Style style);

@@ -7,7 +7,7 @@
 
 namespace clockrace {
 
-// Why an estimate has no interval, or for the last two no value.
+// Why an estimate has no interval, or for the last three no value.
 enum class Doubt {
   none,
   not_finite,
@@ -15,8 +15,10 @@ enum class Doubt {
   few_hits,
   no_hits,
   degenerate_weights,
-  weights_without_paths,
+  no_paths,
+  correlated_batches,
   unpaired,
+  no_variance,
   not_differentiable,
   direct_use_unknown,
 };
@@ -25,6 +27,12 @@ struct Estimate : CellMoments {
   double low = NAN, high = NAN;
   Doubt doubt = Doubt::none;
 };
+
+inline void withhold(Estimate& estimate, Doubt doubt) {
+  if (doubt == Doubt::none) return;
+  estimate.low = estimate.high = NAN;
+  estimate.doubt = doubt;
+}
 
 // What is known of the values, apart from the sample.
 enum class Support {

@@ -3,6 +3,7 @@
 
 #include <clockrace/io/report/row_writer.hpp>
 #include <clockrace/io/report/selection.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 
 #include <algorithm>
 
@@ -29,7 +30,7 @@ class ScenarioColumns {
   std::vector<double> values_;
 };
 
-// The time, and one column for each set that any of the quantities has.
+// The time, any date, and one column for each set that any of the quantities has.
 class CellColumns {
  public:
   enum class Time { shown, left_out };
@@ -38,6 +39,8 @@ class CellColumns {
               std::vector<RowWriter::Heading>& headings, Time time = Time::shown)
       : times_(reader.contents().times), selection_(selection), time_(time) {
     if (time == Time::shown) headings.push_back({"time"});
+    if (time == Time::shown) start_ = reader.contents().start;
+    if (start_) headings.push_back({"date"});
     for (const Quantity& quantity : quantities)
       for (const std::string& set : quantity.sets)
         if (std::find(sets_.begin(), sets_.end(), set) == sets_.end()) sets_.push_back(set);
@@ -46,6 +49,7 @@ class CellColumns {
 
   void write(RowWriter& writer, const Quantity& quantity, std::uint64_t cell) const {
     if (time_ == Time::shown) quantity.timed() ? writer.number(times_[cell / quantity.elements]) : writer.blank();
+    if (start_) quantity.timed() ? writer.text(date_text(*start_ + times_[cell / quantity.elements])) : writer.blank();
     const std::vector<std::string_view> labels = selection_.labels(quantity, cell % quantity.elements);
     for (const std::string& set : sets_) {
       const auto axis = std::find(quantity.sets.begin(), quantity.sets.end(), set);
@@ -57,6 +61,7 @@ class CellColumns {
   const std::vector<double>& times_;
   const ResultSelection& selection_;
   Time time_;
+  std::optional<double> start_;
   std::vector<std::string> sets_;
 };
 

@@ -31,11 +31,21 @@ Wording wording_of(Doubt doubt) {
       return {"degenerate weights",
               "a mean that rests on a few heavy weights, or lacks some, may be far off and has no interval; use a "
               "proposal nearer to the model, or more replicates"};
-    case Doubt::weights_without_paths:
-      return {"no paths", "a weighted mean has an interval only if the paths are kept; run without --summary-only"};
+    case Doubt::no_paths:
+      return {"no paths",
+              "a weighted mean or a total has an interval only if the paths are kept; run without --summary-only"};
+    case Doubt::correlated_batches:
+      return {
+          "correlated batches",
+          "the run is too short for its batches to be independent, or has not settled, so there is no interval; use a "
+          "later horizon, a longer warm-up, or several replicates"};
     case Doubt::unpaired:
       return {"not paired",
               "weighted means over different replicates are not paired, so their difference has no interval"};
+    case Doubt::no_variance:
+      return {"no variance",
+              "a mean that varies no more over the ranges than by chance has no Sobol indices; if it should vary, run "
+              "more replicates or points"};
     case Doubt::not_differentiable:
       return {"not differentiable",
               "an observable has no derivative along the path where the parameter moves a comparison, a step or a kink "
@@ -61,7 +71,24 @@ xt::xarray<std::int64_t> hits_of(ResultReader& reader, std::uint64_t scenario, s
   return hits;
 }
 
+std::string found_list(ResultReader& reader, const char* array, std::uint64_t scenario) {
+  const std::uint64_t length = reader.shape(array).lengths.at(1);
+  std::vector<double> values = reader.read(array, {scenario * length, (scenario + 1) * length});
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  return fmt::format("[{:.6g}]", fmt::join(values, ", "));
+}
+
 }  // namespace
+
+std::string failures_sentence(std::uint64_t failed) {
+  return fmt::format("{} failed replicates are left out, which may bias the rest", failed);
+}
+
+std::string condition_sentence(const ResultContents& contents, const ResultSelection& selection, std::uint64_t kept) {
+  const std::uint64_t all = selection.scenarios.size() * contents.replicates;
+  return fmt::format("{} of {} ({:.3g}%) have {}", with_commas(kept), counted(all, "replicate"),
+                     100 * static_cast<double>(kept) / static_cast<double>(all), selection.where);
+}
 
 std::string Notes::add(const Quantity& quantity, const Estimate& estimate) {
   std::vector<std::string> parts;
@@ -138,7 +165,14 @@ std::vector<std::string> level_sentences(ResultReader& reader, const Positions& 
     std::vector<std::string> parts;
     for (std::size_t k = 0; k < levels.size(); ++k) parts.push_back(fmt::format("{} at {}", hits(k), levels[k]));
     const std::string where = reader.contents().scenarios > 1 ? fmt::format(" in scenario {}", scenario) : "";
-    all.push_back(fmt::format("hits at each level{}: {}", where, fmt::join(parts, ", ")));
+    if (reader.has(found_levels)) {
+      all.push_back(fmt::format("{} hit the target{}, by the levels {} and the copies {}",
+                                counted(static_cast<std::uint64_t>(hits(0)), "path"), where,
+                                found_list(reader, found_levels, scenario),
+                                found_list(reader, found_copies, scenario)));
+    } else {
+      all.push_back(fmt::format("hits at each level{}: {}", where, fmt::join(parts, ", ")));
+    }
   }
   return all;
 }

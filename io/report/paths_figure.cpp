@@ -1,4 +1,5 @@
 #include <clockrace/io/report/figures.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 
@@ -26,7 +27,8 @@ std::vector<double> strided(const std::vector<double>& values, std::size_t first
 }
 
 // A subject's estimates at these times, a group of cells at a time.
-Estimates over_time(Scene& scene, const Subject& subject, std::uint64_t scenario, Cells times, std::span<const double> levels) {
+Estimates over_time(Scene& scene, const Subject& subject, std::uint64_t scenario, Cells times,
+                    std::span<const double> levels) {
   Estimates all;
   const auto extend = [](auto& values, const auto& more) { values.insert(values.end(), more.begin(), more.end()); };
   for_each_cell_group(subject.quantity, times, subject.elements, scene.estimator.most_cells(), [&](Cells cells) {
@@ -37,8 +39,8 @@ Estimates over_time(Scene& scene, const Subject& subject, std::uint64_t scenario
   return all;
 }
 
-// The scene's times that are rows of the data, or go on from them at their usual gap. Between those, an observation of a
-// change has only part of it. All of its times, if some row among them is no sample time.
+// The scene's times that are rows of the data, or go on from them at their usual gap. Between those, an observation of
+// a change has only part of it. All of its times, if some row among them is no sample time.
 std::vector<std::uint64_t> times_of_rows(const Scene& scene, const std::vector<double>& rows) {
   const std::vector<double>& times = scene.reader.contents().times;
   std::vector<double> gaps;
@@ -75,8 +77,10 @@ class PathsFigure {
       if (!subject.quantity.timed() || has_data != of_data_) continue;
       const std::size_t first = figure_.panels.size();
       for (const std::uint64_t element : subject.elements)
-        figure_.panels.push_back(
-            {scene_.selection.title(subject.quantity, element), "time", subject.quantity.whole ? "count" : "value"});
+        figure_.panels.push_back({.title = scene_.selection.title(subject.quantity, element),
+                                  .x_label = contents_.start ? "date" : "time",
+                                  .y_label = subject.quantity.whole ? "count" : "value",
+                                  .start = contents_.start});
       const std::span<Panel> panels = std::span(figure_.panels).subspan(first);
       if (detailed()) add_sample_paths(subject, panels);
       for (std::size_t i = 0; i < scene_.scenarios.size(); ++i) add_scenario(subject, i, panels);
@@ -87,6 +91,9 @@ class PathsFigure {
                             [](const ChartSeries& s) { return s.style.mark == Mark::band; });
     describe();
     if (of_data_) describe_data();
+    for (Panel& panel : figure_.panels) panel.constant = common_height(panel);
+    if (!std::ranges::all_of(figure_.panels, [](const Panel& panel) { return panel.constant.has_value(); }))
+      scene_.leave_out_constants(figure_);
     return std::move(figure_);
   }
 
@@ -96,14 +103,23 @@ class PathsFigure {
   // Paths drawn from a proposal are not the model's.
   bool shows_paths() const { return detailed() && !of_data_ && !scene_.estimator.weighted(); }
 
+  // Of those that the estimates take in.
+  std::vector<std::uint64_t> first_paths() const {
+    constexpr std::uint64_t most_searched = 1 << 16;
+    const std::uint64_t first = scene_.scenarios[0] * contents_.replicates;
+    const Range searched{first, first + std::min(contents_.replicates, most_searched)};
+    const std::vector<double> status = scene_.reader.read("outcome/status", searched);
+    const std::vector<bool> is_met = scene_.estimator.meets(searched);
+    std::vector<std::uint64_t> paths;
+    for (std::size_t k = 0; k < status.size() && paths.size() < sample_paths; ++k)
+      if (is_met[k] && !failed(static_cast<Status>(status[k]))) paths.push_back(first + k);
+    return paths;
+  }
+
   void add_sample_paths(const Subject& subject, std::span<Panel> panels) {
     std::vector<double> values;
-    for (std::uint64_t replicate = 0;
-         shows_paths() && replicate < std::min<std::uint64_t>(sample_paths, contents_.replicates); ++replicate) {
-      const std::uint64_t path = scene_.scenarios[0] * contents_.replicates + replicate;
-      if (failed(static_cast<Status>(scene_.reader.read("outcome/status", {path, path + 1})[0]))) continue;
-      scene_.estimator.read(subject.quantity.array, subject.quantity, {path, path + 1}, subject.cells(shown_),
-                            values);
+    for (const std::uint64_t path : shows_paths() ? first_paths() : std::vector<std::uint64_t>()) {
+      scene_.estimator.read(subject.quantity.array, subject.quantity, {path, path + 1}, subject.cells(shown_), values);
       for (std::size_t e = 0; e < panels.size(); ++e)
         panels[e].series.push_back({path_line, times_, strided(values, e, panels.size(), times_.size())});
     }
@@ -169,10 +185,13 @@ class PathsFigure {
 
   void describe() {
     auto& legend = figure_.legend;
+    const std::string replicates = scene_.selection.where.empty()
+                                       ? counted(contents_.replicates, "replicate")
+                                       : "the replicates that have " + scene_.selection.where;
     if (detailed()) {
       legend = {{median_line, "median"}, {inner_band, "middle 50%"}, {outer_band, "middle 95%"}, {mean_line, "mean"}};
       if (shows_paths()) legend.emplace_back(path_line, "single replicates");
-      figure_.caption = fmt::format("The distribution of {} replicates at each sample time.", contents_.replicates);
+      figure_.caption = fmt::format("The distribution of {} at each sample time.", replicates);
       return;
     }
     const char* centre = contents_.summary_only ? "mean" : "median";
@@ -180,9 +199,11 @@ class PathsFigure {
     figure_.caption = "One replicate.";
     if (contents_.replicates == 1) return;
     if (legend.empty()) legend.emplace_back(median_line, centre);
-    const char* spread = contents_.summary_only ? "mean ± one standard deviation" : of_data_ ? "middle 95%, about the median" : "middle 50%, about the median";
+    const char* spread = contents_.summary_only ? "mean ± one standard deviation"
+                         : of_data_             ? "middle 95%, about the median"
+                                                : "middle 50%, about the median";
     legend.emplace_back(Style{Mark::band, scene_.scenarios.size() > 1 ? "#555555" : palette[0], 0.16}, spread);
-    figure_.caption = fmt::format("Each line is the {} of {} replicates.", centre, contents_.replicates);
+    figure_.caption = fmt::format("Each line is the {} of {}.", centre, replicates);
   }
 
   Scene& scene_;
@@ -196,6 +217,8 @@ class PathsFigure {
 }  // namespace
 
 Figure paths_figure(Scene& scene) { return PathsFigure(scene, false).draw(); }
-Figure data_figure(Scene& scene) { return scene.reader.contents().data.empty() ? Figure() : PathsFigure(scene, true).draw(); }
+Figure data_figure(Scene& scene) {
+  return scene.reader.contents().data.empty() ? Figure() : PathsFigure(scene, true).draw();
+}
 
 }  // namespace clockrace

@@ -73,7 +73,7 @@ Figure posteriors_figure(Scene& scene) {
     for (const std::uint64_t element : subject.elements)
       figure.panels.push_back({scene.selection.title(subject.quantity, element), "value", "share of draws"});
     const std::span<Panel> panels = std::span(figure.panels).last(subject.elements.size());
-    const std::vector<Bins> bins = common_bins(samples, subject.quantity.whole);
+    const std::vector<Bins> bins = common_bins(samples);
     for (std::size_t i = 0; i < fits.size(); ++i)
       add_histograms(samples[i], bins, palette[fits[i]], fits.size() == 1, panels);
     for (std::size_t e = 0; e < panels.size(); ++e)

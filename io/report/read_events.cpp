@@ -5,6 +5,7 @@
 #include <clockrace/io/model/files.hpp>
 #include <clockrace/io/model/text.hpp>
 #include <clockrace/io/result/reader.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 #include <clockrace/systems/messages/failure.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 
@@ -170,10 +171,12 @@ ObservedPaths events_in(const Table& table, const ResultLayout& layout) {
   while (const auto column = column_named(table, fmt::format("index_{}", index_columns.size() + 1)))
     index_columns.push_back(*column);
   std::vector<std::tuple<double, double, double, std::size_t>> order;
+  Calendar calendar;
+  calendar.start = layout.start;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (table.number(row, *time) < 0) throw InputError(table.source(row), "the time is before 0");
-    order.emplace_back(whole_cell(table, row, scenario, 0), whole_cell(table, row, replicate, 0),
-                       table.number(row, *time), row);
+    const double at = calendar.number(table, row, *time);
+    if (at < 0) throw InputError(table.source(row), "the time is before 0");
+    order.emplace_back(whole_cell(table, row, scenario, 0), whole_cell(table, row, replicate, 0), at, row);
   }
   std::sort(order.begin(), order.end());
   InstanceFinder finder(layout);

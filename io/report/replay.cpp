@@ -19,6 +19,9 @@ class FinishedPath : public Simulator {
     layout_.first_scenario = block.first / layout_.replicates;
     layout_.first_replicate = block.first % layout_.replicates;
     layout_.scenarios = layout_.replicates = 1;
+    layout_.sobol_points = 0;
+    layout_.precision.reset();
+    std::erase_if(layout_.arrays, [](const FixedArray& array) { return array.dimensions[0] == "scenario"; });
     for (SweptParameter& swept : layout_.swept) swept.values = {swept.values[layout_.first_scenario]};
   }
 
@@ -68,11 +71,13 @@ bool matches_stored(ResultReader& reader, std::uint64_t path, const ResultLayout
 ReplayReport replay(ResultReader& reader, const ReplayOptions& options) {
   const ResultContents& contents = reader.contents();
   if (!contents.fit.empty())
-    throw InputError({reader.file()}, "the replicates of a fit come from its filters, and cannot be run again one by one");
+    throw InputError({reader.file()},
+                     "the replicates of a fit come from its filters, and cannot be run again one by one");
   Provenance provenance = reader.provenance();
   if (provenance.files.main.empty()) throw InputError({reader.file()}, "it holds no model file to run again");
   ModelDescription description = read_model(provenance.files);
   clockrace::apply(provenance.overrides, description);
+  read_draws(provenance.overrides, provenance.files, description);
   const std::unique_ptr<CompiledModel> model = compile(description);
   const ResultLayout& layout = model->layout();
   const std::uint64_t scenario = contents.first_scenario + options.scenario,

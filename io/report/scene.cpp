@@ -1,6 +1,9 @@
 #include <clockrace/io/report/figures.hpp>
 
+#include <clockrace/runtime/model/dates.hpp>
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace clockrace {
 namespace {
@@ -19,14 +22,18 @@ std::vector<std::uint64_t> Subject::cells(std::span<const std::uint64_t> times) 
 Scene::Scene(ResultReader& result, const SelectionText& text)
     : reader(result),
       selection(result, text),
-      estimator(result),
-      scenarios(result.contents().swept.size() > 1 ? selection.scenarios.sample(std::size(palette))
-                                                   : selection.scenarios.list(std::size(palette))),
-      times(selection.times.list(most_times)) {
-  const auto [failures, stops] = estimator.failed_and_stopped(selection.scenarios);
-  failed = failures;
+      estimator(result, selection),
+      times(selection.times.list(most_times)),
+      counts(estimator.count(selection.scenarios)),
+      has_names(!text.names.empty()),
+      has_indices(result.contents().sobol_points > 0 && text.scenarios.empty()) {
+  if (!selection.where.empty()) condition = condition_sentence(result.contents(), selection, counts.kept);
+  // The other blocks of points only repeat or mix these.
+  if (has_indices) selection.scenarios = Positions({0, result.contents().sobol_points});
+  scenarios = result.contents().swept.size() > 1 ? selection.scenarios.sample(std::size(palette))
+                                                 : selection.scenarios.list(std::size(palette));
   std::vector<Quantity> quantities =
-      text.names.empty() ? selection.usual_quantities(stops > 0) : selection.quantities();
+      text.names.empty() ? selection.usual_quantities(counts.stopped > 0) : selection.quantities();
   std::ranges::stable_partition(quantities, [&](const Quantity& quantity) {
     return is_fitted(quantity) || std::ranges::count(result.contents().data, quantity.name) > 0;
   });
@@ -46,7 +53,8 @@ Scene::Scene(ResultReader& result, const SelectionText& text)
       elements.resize(room);
     }
     panels += elements.size();
-    subjects.push_back({quantity, std::move(elements)});
+    Subject& subject = subjects.emplace_back(Subject{quantity, std::move(elements)});
+    if (has_indices) subject.indices = sobol_indices(estimator, result.contents(), quantity, final_cells(subject));
   }
   if (scenarios.size() < selection.scenarios.size())
     omissions.push_back(fmt::format("Paths and histograms show {} of {} scenarios; choose with --scenario.",
@@ -66,10 +74,28 @@ Estimates Scene::estimate(const Quantity& quantity, std::uint64_t scenario, Cell
 std::vector<std::string> Scene::remarks() {
   std::vector<std::string> all = level_sentences(reader, selection.scenarios);
   if (estimator.weighted()) all.push_back(weights_sentence(reader, selection.scenarios));
-  if (const std::string caution = convergence_sentence(reader, selection.scenarios); !caution.empty())
-    all.push_back(caution);
   for (const std::string& sentence : notes.sentences()) all.push_back(sentence);
   return all;
+}
+
+std::vector<std::string> Scene::notices() {
+  std::vector<std::string> all = remarks();
+  for (const std::string& caution : {convergence_sentence(reader, selection.scenarios), condition})
+    if (!caution.empty()) all.insert(all.begin(), caution);
+  if (counts.failed > 0) all.insert(all.begin(), failures_sentence(counts.failed));
+  all.insert(all.end(), omissions.begin(), omissions.end());
+  return all;
+}
+
+void Scene::leave_out_constants(Figure& figure) const {
+  const auto is_constant = [](const Panel& panel) { return panel.constant.has_value(); };
+  if (has_names) return;
+  std::vector<std::string> constants;
+  for (const Panel& panel : figure.panels)
+    if (panel.constant) constants.push_back(fmt::format("{} is {:.6g}", panel.title, *panel.constant));
+  if (!constants.empty())
+    figure.caption += fmt::format(" Not drawn, as they never vary: {}.", fmt::join(constants, "; "));
+  std::erase_if(figure.panels, is_constant);
 }
 
 std::string Scene::scenario_name(std::uint64_t scenario) const {
@@ -105,7 +131,8 @@ std::vector<std::uint64_t> Scene::final_cells(const Subject& subject) const {
 
 std::string Scene::final_label(const Quantity& quantity) const {
   if (quantity.timed())
-    return fmt::format("{} at time {}", quantity.whole ? "count" : "value", reader.contents().times[times.back()]);
+    return fmt::format("{} at {}", quantity.whole ? "count" : "value",
+                       time_text(reader.contents().start, reader.contents().times[times.back()]));
   return quantity.kind == Quantity::Kind::stop_time ? "time" : "value";
 }
 

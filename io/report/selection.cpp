@@ -1,6 +1,8 @@
 #include <clockrace/io/report/selection.hpp>
 
 #include <clockrace/io/model/text.hpp>
+#include <clockrace/runtime/language/syntax.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 
 #include <fmt/format.h>
 
@@ -37,9 +39,9 @@ Positions select_numbers(const std::string& text, std::uint64_t origin, std::uin
 
 // Values are matched to the six digits that a table prints, unless one matches exactly.
 Positions select_values(const std::string& text, const std::vector<double>& values, const std::string& flag,
-                        const std::string& what) {
+                        const std::string& what, std::optional<double> start) {
   std::vector<Range> ranges;
-  for (const auto& [low, high] : parse_intervals(text, flag)) {
+  for (const auto& [low, high] : parse_intervals(text, flag, start)) {
     const std::size_t before = ranges.size();
     for (const double slack : {0.0, 5e-6})
       for (std::uint64_t i = 0, found = ranges.size() - before; found == 0 && i < values.size(); ++i) {
@@ -56,10 +58,11 @@ Positions select_values(const std::string& text, const std::vector<double>& valu
   return from_ranges(ranges);
 }
 
-Positions select_times(const std::string& text, const std::vector<double>& times) {
+Positions select_times(const std::string& text, const ResultContents& contents) {
+  const std::vector<double>& times = contents.times;
   if (text.empty() || text == "all" || times.empty()) return Positions({0, times.size()});
   if (text == "last") return Positions({times.size() - 1, times.size()});
-  return select_values(text, times, "--time", "sample time");
+  return select_values(text, times, "--time", "sample time", contents.start);
 }
 
 // Numbers, or conditions such as "a=1,2,b=0..5", all of which must hold.
@@ -80,8 +83,9 @@ Positions select_scenarios(ResultReader& reader, const std::string& text) {
     if (std::find(contents.swept.begin(), contents.swept.end(), name) == contents.swept.end())
       throw InputError({"--scenario"}, fmt::format("'{}' is not swept{}", name, suggestion(name, contents.swept)));
     Positions both;
-    for (const std::uint64_t scenario :
-         select_values(values, reader.read(name, {0, contents.scenarios}), "--scenario", "value of " + name).list())
+    for (const std::uint64_t scenario : select_values(values, reader.read(name, {0, contents.scenarios}), "--scenario",
+                                                      "value of " + name, contents.start)
+                                            .list())
       if (kept.contains(scenario)) both.add(scenario);
     kept = both;
   }
@@ -160,10 +164,14 @@ std::vector<std::uint64_t> Positions::sample(std::uint64_t most) const {
   return at_ranks(std::move(ranks));
 }
 
-std::vector<std::pair<double, double>> parse_intervals(const std::string& text, const std::string& flag) {
+std::vector<std::pair<double, double>> parse_intervals(const std::string& text, const std::string& flag,
+                                                       std::optional<double> start) {
+  Calendar calendar;
+  calendar.start = start;
   std::vector<std::pair<double, double>> intervals;
   for (const std::string_view item : split(text, ", ")) {
     const auto bound = [&](std::string_view part, double absent) {
+      if (looks_like_date(part)) return calendar.time_of(parse_date(part, {flag}), {flag});
       const std::optional<double> value = part.empty() ? absent : parse_number(part);
       if (!value) throw InputError({flag}, fmt::format("'{}' is neither a number nor a range such as 10..20", item));
       return *value;
@@ -187,7 +195,8 @@ ResultSelection::ResultSelection(ResultReader& reader, const SelectionText& text
     : scenarios(select_scenarios(reader, text.scenarios)),
       replicates(select_numbers(text.replicates, reader.contents().first_replicate, reader.contents().replicates,
                                 "replicate")),
-      times(select_times(text.times, reader.contents().times)),
+      times(select_times(text.times, reader.contents())),
+      where(text.where),
       reader_(reader) {
   for (const std::string& list : text.names)
     for (const std::string_view name : split(list, ", ")) names_.emplace_back(name);
@@ -195,15 +204,25 @@ ResultSelection::ResultSelection(ResultReader& reader, const SelectionText& text
     const std::size_t sign = index.find('=');
     const std::string set = index.substr(0, sign);
     if (sign == std::string::npos) throw InputError({"--index"}, fmt::format("write '{}' as SET=LABEL", index));
-    const bool is_set = set != "time" && set != "scenario" && set != "replicate" && set != "outcome" &&
-                        set != "summary" && set != "events" && (set != "tally" || reader.contents().tallies.empty()) &&
-                        reader.has(set) && reader.shape(set).axes == std::vector{set};
-    if (!is_set) throw InputError({"--index"}, fmt::format("the result has no set '{}'", set));
+    require_set(set, "--index");
     std::vector<Range> ranges =
         select_members(set, reader.labels(set), std::string_view(index).substr(sign + 1)).ranges();
     ranges.insert(ranges.end(), members_[set].ranges().begin(), members_[set].ranges().end());
     members_[set] = from_ranges(ranges);
   }
+  for (const std::string_view set : split(text.sums, ", ")) require_set(sums_.emplace_back(set), "--sum");
+}
+
+void ResultSelection::require_set(const std::string& set, const std::string& flag) const {
+  const bool is_set = !is_reserved(set) && (set != "tally" || reader_.contents().tallies.empty()) && reader_.has(set) &&
+                      reader_.shape(set).axes == std::vector{set};
+  if (!is_set) throw InputError({flag}, fmt::format("the result has no set '{}'", set));
+}
+
+bool Quantity::is_answer() const {
+  constexpr std::string_view group = "outcome/";
+  return kind == Kind::tally || array == "outcome/reached" ||
+         (array.starts_with(group) && !is_own_outcome(array.substr(group.size())));
 }
 
 // An outcome goes by its bare name, unless the model uses that name.
@@ -218,7 +237,42 @@ std::vector<std::string> ResultSelection::known_names() const {
   return names;
 }
 
+// Of a tally's statistics, only counts and sums add up.
 Quantity ResultSelection::quantity(const std::string& name) const {
+  const Quantity stored = stored_quantity(name);
+  const bool adds_up =
+      !is_tally_statistic(reader_.contents(), name) || name.ends_with("/count") || name.ends_with("/sum");
+  return adds_up && std::ranges::find_first_of(stored.sets, sums_) != stored.sets.end() ? summed(stored) : stored;
+}
+
+// Only the members that `--index` allows are added.
+Quantity ResultSelection::summed(const Quantity& stored) const {
+  const auto is_kept = [&](std::size_t axis) { return std::ranges::count(sums_, stored.sets[axis]) == 0; };
+  Quantity total{.name = stored.name,
+                 .kind = stored.kind,
+                 .array = stored.array,
+                 .whole = stored.whole,
+                 .stored_elements = stored.elements};
+  for (std::size_t axis = 0; axis < stored.sets.size(); ++axis) {
+    if (!is_kept(axis)) continue;
+    total.sets.push_back(stored.sets[axis]);
+    total.lengths.push_back(stored.lengths[axis]);
+    total.elements *= stored.lengths[axis];
+  }
+  std::vector<std::vector<std::uint64_t>> parts(total.elements);
+  for (const std::uint64_t part : elements(stored)) {
+    std::uint64_t element = 0, stride = stored.elements;
+    for (std::size_t axis = 0; axis < stored.sets.size(); ++axis) {
+      stride /= stored.lengths[axis];
+      if (is_kept(axis)) element = element * stored.lengths[axis] + part / stride % stored.lengths[axis];
+    }
+    parts[element].push_back(part);
+  }
+  total.parts = std::make_shared<const std::vector<std::vector<std::uint64_t>>>(std::move(parts));
+  return total;
+}
+
+Quantity ResultSelection::stored_quantity(const std::string& name) const {
   const ResultContents& contents = reader_.contents();
   const auto among = [](const std::vector<std::string>& names, const std::string& wanted) {
     return std::find(names.begin(), names.end(), wanted) != names.end();
@@ -248,6 +302,7 @@ Quantity ResultSelection::quantity(const std::string& name) const {
     quantity.lengths.push_back(shape.lengths[axis]);
     quantity.elements *= shape.lengths[axis];
   }
+  quantity.stored_elements = quantity.elements;
   return quantity;
 }
 
@@ -262,8 +317,10 @@ std::vector<Quantity> ResultSelection::usual_quantities(bool any_stopped) const 
   const bool shows_stops = any_stopped && !reader_.has("outcome/reached");
   std::erase_if(usual, [&](const Quantity& quantity) {
     if (quantity.kind == Quantity::Kind::stopped || quantity.kind == Quantity::Kind::stop_time) return !shows_stops;
-    return quantity.array.starts_with("outcome/") && !quantity.is_probability();
+    if (quantity.timed()) return !where.empty() && reader_.contents().summary_only;
+    return quantity.array.starts_with("outcome/") && !quantity.is_answer();
   });
+  std::ranges::stable_partition(usual, &Quantity::is_answer);
   return usual.empty() ? std::vector{quantity("outcome/end_time"), quantity("outcome/events")} : usual;
 }
 
@@ -294,11 +351,16 @@ std::vector<std::string_view> ResultSelection::labels(const Quantity& quantity, 
   return labels;
 }
 
-std::string ResultSelection::title(const Quantity& quantity, std::uint64_t element) const {
+std::string ResultSelection::element_name(const Quantity& quantity, std::uint64_t element) const {
   std::string title = quantity.name;
   const char* before = "[";
   for (const std::string_view label : labels(quantity, element)) (title += std::exchange(before, ", ")) += label;
   return quantity.sets.empty() ? title : title + "]";
+}
+
+std::string ResultSelection::title(const Quantity& quantity, std::uint64_t element) const {
+  const char* total = quantity.kind == Quantity::Kind::tally ? ", pooled" : ", in total";
+  return element_name(quantity, element) + (quantity.parts ? total : "");
 }
 
 }  // namespace clockrace

@@ -14,6 +14,8 @@ struct SelectionText {
   std::string times;                 // also "all" and "last"
   std::string scenarios;             // numbers, and "parameter=value"
   std::string replicates;
+  std::string where;  // a condition on each replicate
+  std::string sums;   // the sets to add up over
 };
 
 // Ascending ranges that do not touch.
@@ -60,9 +62,14 @@ struct Quantity {
   std::vector<std::uint64_t> lengths;  // of the sets
   std::uint64_t elements = 1;
   bool whole = false, share = false;
+  // If it is a total over some sets: for each of its elements, the stored ones that it adds up.
+  std::shared_ptr<const std::vector<std::vector<std::uint64_t>>> parts;
+  std::uint64_t stored_elements = 1;
 
   bool timed() const { return kind == Kind::sampled; }
   bool is_probability() const { return kind == Kind::stopped || array == "outcome/reached"; }
+  // Whether it is what the model's author asked for by name, in [outcomes], [tallies] or [splitting].
+  bool is_answer() const;
 };
 
 // Throws InputError for what the result does not have.
@@ -76,7 +83,9 @@ class ResultSelection {
   // Those worth showing unasked: not the bookkeeping among the outcomes, unless there is nothing else.
   std::vector<Quantity> usual_quantities(bool any_stopped) const;
 
+  // It is a total over any of its sets that are summed.
   Quantity quantity(const std::string& name) const;
+  Quantity stored_quantity(const std::string& name) const;
 
   // In row-major order over the quantity's sets.
   std::vector<std::uint64_t> elements(const Quantity& quantity) const;
@@ -85,23 +94,30 @@ class ResultSelection {
   std::vector<std::string_view> labels(const Quantity& quantity, std::uint64_t element) const;
 
   // "N[north, 3]"
+  std::string element_name(const Quantity& quantity, std::uint64_t element) const;
+  // The same, which also says if it is a total.
   std::string title(const Quantity& quantity, std::uint64_t element) const;
 
   // Whether `--index` allows a member of a set.
   bool allows(const std::string& set, std::uint64_t member) const;
 
   Positions scenarios, replicates, times;
+  std::string where;
 
  private:
   std::vector<std::string> known_names() const;
+  void require_set(const std::string& set, const std::string& flag) const;
+  Quantity summed(const Quantity& stored) const;
 
   ResultReader& reader_;
-  std::vector<std::string> names_;
+  std::vector<std::string> names_, sums_;
   std::map<std::string, Positions> members_;
 };
 
 // The items of a list such as "1,5..10", each as the least and greatest value that it allows. `flag` is for messages.
-std::vector<std::pair<double, double>> parse_intervals(const std::string& text, const std::string& flag);
+// With a start, a date stands for its time.
+std::vector<std::pair<double, double>> parse_intervals(const std::string& text, const std::string& flag,
+                                                       std::optional<double> start = {});
 
 // The values of the swept parameters in one scenario.
 std::vector<double> swept_values(ResultReader& reader, std::uint64_t scenario);

@@ -1,6 +1,7 @@
 #include <clockrace/io/report/estimates.hpp>
 #include <clockrace/io/report/key_columns.hpp>
 #include <clockrace/io/report/notes.hpp>
+#include <clockrace/io/report/sobol_indices.hpp>
 #include <clockrace/io/report/tables.hpp>
 
 #include <fmt/format.h>
@@ -17,23 +18,70 @@ constexpr std::string_view score_prefix = "score_";
 class SummaryTable {
  public:
   SummaryTable(ResultReader& reader, const SummaryOptions& options, const Notice& notice)
-      : reader_(reader), options_(options), notice_(notice), selection_(reader, options.selection), estimator_(reader) {
+      : reader_(reader),
+        options_(options),
+        notice_(notice),
+        selection_(reader, options.selection),
+        estimator_(reader, selection_) {
     if (options.levels.size() > most_levels)
       throw InputError({"--quantiles"}, fmt::format("give at most {}", most_levels));
     for (const double level : options.levels)
       if (!(level >= 0 && level <= 1))
         throw InputError({"--quantiles"}, fmt::format("{} is not between 0 and 1", level));
-    const auto [failed, stopped] = estimator_.failed_and_stopped(selection_.scenarios);
+    const auto [failed, stopped, kept] = estimator_.count(selection_.scenarios);
     quantities_ = options.selection.names.empty() ? selection_.usual_quantities(stopped > 0) : selection_.quantities();
+    if (!selection_.where.empty())
+      for (const Quantity& quantity : quantities_) estimator_.sample(quantity, 0, {});  // refuses one without paths
     choose_estimands();
     choose_times();
-    if (failed > 0) notice(fmt::format("{} failed replicates are left out, which may bias the rest", failed));
+    if (failed > 0) notice(failures_sentence(failed));
+    if (!selection_.where.empty()) notice(condition_sentence(reader.contents(), selection_, kept));
     if (estimator_.weighted()) notice(weights_sentence(reader, selection_.scenarios));
     for (const std::string& sentence : level_sentences(reader, selection_.scenarios)) notice(sentence);
-    if (const std::string caution = convergence_sentence(reader, selection_.scenarios); !caution.empty()) notice(caution);
+    if (const std::string caution = convergence_sentence(reader, selection_.scenarios); !caution.empty())
+      notice(caution);
   }
 
   void write(std::FILE* out) {
+    shows_indices() ? write_indices(out) : write_means(out);
+    for (const std::string& sentence : notes_.sentences()) notice_(sentence);
+  }
+
+ private:
+  bool shows_indices() const {
+    return reader_.contents().sobol_points > 0 && options_.selection.scenarios.empty() && options_.versus.empty();
+  }
+
+  void write_indices(std::FILE* out) {
+    constexpr std::size_t cells_at_once = 1024;
+    const std::vector<std::string>& swept = reader_.contents().swept;
+    std::vector<RowWriter::Heading> headings{{"name"}, {"estimate"}};
+    const CellColumns cell_columns(reader_, selection_, quantities_, headings);
+    for (const char* name : {"n", "mean", "se", "ci_low", "ci_high", "note"}) headings.push_back({name});
+    RowWriter writer(out, options_.format, headings);
+    const auto write_row = [&](const Quantity& quantity, const std::string& name, std::uint64_t cell,
+                               const Estimate& x) {
+      writer.text(quantity.name);
+      writer.text(name);
+      cell_columns.write(writer, quantity, cell);
+      for (const double value : {static_cast<double>(x.count), x.mean, x.error, x.low, x.high}) writer.number(value);
+      write_note(writer, quantity, x);
+    };
+    for (const Quantity& quantity : quantities_) {
+      for_each_cell_group(quantity, times_, selection_.elements(quantity), cells_at_once, [&](Cells cells) {
+        const std::vector<SobolIndex> indices = sobol_indices(estimator_, reader_.contents(), quantity, cells);
+        for (std::size_t k = 0; k < indices.size(); ++k) {
+          write_row(quantity, "first-order " + swept[k % swept.size()], cells[k / swept.size()],
+                    indices[k].first_order);
+          write_row(quantity, "total " + swept[k % swept.size()], cells[k / swept.size()], indices[k].total);
+        }
+      });
+    }
+    writer.finish();
+    notice_("these are Sobol indices; --scenario 0.. gives each scenario's own estimates");
+  }
+
+  void write_means(std::FILE* out) {
     const bool brief = options_.format == RowFormat::table;
     const bool shows_scenario = !brief || reader_.contents().scenarios > 1 || !reader_.contents().swept.empty();
     const bool shows_estimand = !brief || estimands_.size() > 1 || estimands_[0].versus;
@@ -58,10 +106,8 @@ class SummaryTable {
       }
     });
     writer.finish();
-    for (const std::string& sentence : notes_.sentences()) notice_(sentence);
   }
 
- private:
   static std::string name_of(const Estimand& estimand) {
     if (estimand.versus) return "difference";
     return estimand.parameter.empty() ? "value" : "d/d " + estimand.parameter;
@@ -91,6 +137,10 @@ class SummaryTable {
       writer.number(value);
     const std::size_t levels = options_.levels.size();
     for (std::size_t level = 0; level < levels; ++level) writer.number(estimates.quantiles[cell * levels + level]);
+    write_note(writer, quantity, x);
+  }
+
+  void write_note(RowWriter& writer, const Quantity& quantity, const Estimate& x) {
     const std::string note = notes_.add(quantity, x);
     if (note.empty()) return writer.blank();
     writer.text(note);

@@ -51,6 +51,8 @@ class SweepFigure {
       draw_curves(responses);
     else
       draw_heat_maps(responses);
+    for (Panel& panel : figure_.panels) panel.constant = common_height(panel);
+    scene_.leave_out_constants(figure_);
     if (points_.size() < scene_.selection.scenarios.size())
       scene_.omissions.push_back(
           fmt::format("The sweep shows {} of {} scenarios.", points_.size(), scene_.selection.scenarios.size()));

@@ -42,6 +42,11 @@ Figure tallies_figure(Scene& scene) {
   Figure figure{"Tallies", "The share of all the replicates' values that are at most each value."};
   for (const Subject& subject : scene.subjects) {
     if (subject.quantity.kind != Quantity::Kind::tally) continue;
+    if (!scene.selection.where.empty()) {
+      scene.omissions.emplace_back(
+          "The tallies' distributions are not drawn, as they are stored only for all the replicates together.");
+      break;
+    }
     for (const std::uint64_t element : subject.elements) {
       Panel panel{scene.selection.title(subject.quantity, element), "value", "cumulative share"};
       for (std::size_t i = 0; i < scene.scenarios.size(); ++i)

@@ -10,14 +10,28 @@ namespace clockrace {
 std::vector<TallyTotals> Estimator::tally_totals(const Quantity& tally, std::uint64_t scenario, Cells cells) {
   constexpr std::size_t values_at_once = 1 << 18;
   std::vector<TallyTotals> totals(cells.size());
-  const std::uint64_t step = divide_up(values_at_once, std::max<std::size_t>(cells.size(), 1));
+  const StoredCells stored(tally, cells);
+  const std::uint64_t step = divide_up(values_at_once, std::max<std::size_t>(stored.cells.size(), 1));
   std::array<std::vector<double>, tally_statistics.size()> columns;
+  std::vector<TallyTotals> own(cells.size());  // of one replicate
   for (std::uint64_t first = 0; first < contents_.replicates && !cells.empty(); first += step) {
     const Range rows = paths(scenario, {first, std::min(first + step, contents_.replicates)});
     for (std::size_t k = 0; k < columns.size(); ++k)
-      read(tally_array(tally.name, tally_statistics[k]), tally, rows, cells, columns[k]);
-    for (std::size_t i = 0; i < columns[0].size(); ++i)
-      totals[i % cells.size()].add({columns[0][i], columns[1][i], columns[2][i], columns[3][i], columns[4][i]});
+      read_stored(reader_, tally_array(tally.name, tally_statistics[k]), tally.stored_elements, rows, stored.cells,
+                  columns[k]);
+    const std::vector<bool> is_met = meets(rows);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (!is_met[row]) continue;
+      std::ranges::fill(own, TallyTotals());
+      std::size_t i = row * stored.cells.size();
+      for (const std::size_t owner : stored.owners) {
+        own[owner].add({columns[0][i], columns[1][i], columns[2][i], columns[3][i], columns[4][i]});
+        ++i;
+      }
+      for (std::size_t cell = 0; cell < own.size(); ++cell)
+        if (const TallyTotals& x = own[cell]; x.replicates > 0)
+          totals[cell].add({x.count, x.sum, x.least, x.greatest, x.squares});
+    }
   }
   return totals;
 }
@@ -45,7 +59,7 @@ Estimates Estimator::tally_value(const Quantity& tally, std::uint64_t scenario, 
     estimate.mean = all.mean();
     estimate.sd = all.sd();
     if (estimate.low < 0 && all.least >= 0) estimate.low = 0;
-    if (levels.empty()) continue;
+    if (levels.empty() || where_) continue;  // a histogram is of all the replicates
     const TallyHistogram histogram = read_histogram(reader_, tally, scenario, cells[i]);
     for (const double level : levels) estimates.quantiles.push_back(quantile_of(histogram, all, level));
   }

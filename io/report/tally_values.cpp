@@ -34,12 +34,23 @@ TallyHistogram read_histogram(ResultReader& reader, const Quantity& tally, std::
     if (cell == 0) return std::uint64_t{0};
     return static_cast<std::uint64_t>(reader.read(tally_array(tally.name, "bin_end"), {cell - 1, cell})[0]);
   };
-  const std::uint64_t cell = scenario * tally.elements + element;
-  const Range bins{bins_before(cell), bins_before(cell + 1)};
-  if (bins.empty()) return {};
-  const std::string values = tally_array(tally.name, "bin_value");
-  if (bins.end > reader.shape(values).lengths.at(0)) throw InputError({reader.file()}, "/" + values + " ends early");
-  return {reader.read(values, bins), reader.read(tally_array(tally.name, "bin_count"), bins)};
+  std::map<double, double> pooled;
+  for (const std::uint64_t part : tally.parts ? (*tally.parts)[element] : std::vector{element}) {
+    const std::uint64_t cell = scenario * tally.stored_elements + part;
+    const Range bins{bins_before(cell), bins_before(cell + 1)};
+    if (bins.empty()) continue;
+    const std::string array = tally_array(tally.name, "bin_value");
+    if (bins.end > reader.shape(array).lengths.at(0)) throw InputError({reader.file()}, "/" + array + " ends early");
+    const std::vector<double> values = reader.read(array, bins),
+                              counts = reader.read(tally_array(tally.name, "bin_count"), bins);
+    for (std::size_t bin = 0; bin < values.size(); ++bin) pooled[values[bin]] += counts[bin];
+  }
+  TallyHistogram histogram;
+  for (const auto& [value, count] : pooled) {
+    histogram.values.push_back(value);
+    histogram.counts.push_back(count);
+  }
+  return histogram;
 }
 
 double quantile_of(const TallyHistogram& histogram, const TallyTotals& totals, double level) {

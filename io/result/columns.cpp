@@ -261,7 +261,7 @@ void ResultColumns::check_names() const {
       throw InputError(fmt::format("the result file would have two things named '{}'; rename one", name));
   };
   if (!layout_.tallies.empty()) claim("tally");
-  if (!layout_.arrays.empty()) claim("data");
+  if (std::ranges::count(layout_.arrays, "data/time", &FixedArray::name) > 0) claim("data");
   if (!layout_.fit.empty()) claim("fit");
   for (const Column& column : columns_) claim(column.name);
   for (const SetDimension& set : sets_) claim(set.name);

@@ -2,6 +2,7 @@
 
 #include <clockrace/io/result/dimension_scales.hpp>
 #include <clockrace/io/result/histogram_arrays.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 
 #include <numeric>
 
@@ -29,11 +30,14 @@ class MetadataWriter {
     if (!is_shard) write_fixed_arrays(columns);
     scales_.attach();
     mark_kinds();
+    if (layout_.start) date_times(is_shard);
   }
 
  private:
   // What summaries need to know of the variables, and cannot see from their types.
   void mark_kinds() {
+    for (const Variable& extra : layout_.extras)
+      if (extra.share) h5::write_attribute(h5::open_dataset(file_, extra.name), "share", std::uint64_t{1});
     if (record_.summary_only && !has_summary(layout_)) return;
     const std::string group = record_.summary_only ? "summary/mean/" : "";
     for (const Variable& variable : layout_.paths) {
@@ -42,6 +46,19 @@ class MetadataWriter {
       };
       if (variable.share) mark("share");
       if (variable.whole && record_.summary_only) mark("of_counts");
+    }
+  }
+
+  // By the CF conventions.
+  void date_times(bool is_shard) {
+    h5::write_attribute(file_, "start", date_text(*layout_.start));
+    std::vector<std::string> names{"time"};
+    if (!is_shard && std::ranges::count(layout_.arrays, "data/time", &FixedArray::name) > 0)
+      names.emplace_back("data/time");
+    for (const std::string& name : names) {
+      const h5::Handle times = h5::open_dataset(file_, name);
+      h5::write_attribute(times, "units", "days since " + date_text(*layout_.start));
+      h5::write_attribute(times, "calendar", std::string("proleptic_gregorian"));
     }
   }
 
@@ -54,6 +71,8 @@ class MetadataWriter {
     h5::write_attribute(file_, "command_line", record_.provenance.command);
     h5::write_attribute(file_, "summary_only", record_.summary_only);
     if (!layout_.fit.empty()) h5::write_attribute(file_, "fit_method", layout_.fit);
+    if (layout_.sobol_points > 0) h5::write_attribute(file_, "sobol_points", layout_.sobol_points);
+    h5::write_attribute(file_, "lineage", lineage(record_));
   }
 
   void write_study_axes(Range paths) {

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -38,6 +39,8 @@ struct ResultContents {
   std::uint64_t seed = 0;
   std::string version, method, instruction_set, command;
   bool approximate = false, summary_only = false;
+  std::optional<double> start;     // the date of time 0, in days from 1970
+  std::uint64_t sobol_points = 0;  // see sobol_block
 
   // The position of the path with these numbers.
   std::uint64_t path(double scenario, double replicate) const {
@@ -49,24 +52,40 @@ struct ResultContents {
 // The part of each named axis to read. Other axes are read whole.
 using Slice = std::map<std::string, Range>;
 
+// Where a reader's arrays are. Its members are those of ResultReader, but -1 is read as it is.
+class ResultStore {
+ public:
+  virtual ~ResultStore() = default;
+
+  virtual bool has(const std::string& array) = 0;
+  virtual const ArrayShape& shape(const std::string& array) = 0;
+  virtual const std::vector<std::string>& labels(const std::string& array) = 0;
+  virtual Provenance provenance() = 0;
+  virtual void read(const std::string& array, std::span<const Range> positions, double* out) = 0;
+  virtual void read(const std::string& array, std::span<const Range> positions, std::int64_t* out) = 0;
+
+  std::string name;  // for messages
+  ResultContents contents;
+};
+
 // An array's name is its path in the file: "S", "summary/mean/S", "outcome/status". Members throw InputError if there
 // is no such array, or if the file is damaged. Use a reader, like all of HDF5, from one thread at a time.
 class ResultReader {
  public:
   // Refuses a file that is cut short, foreign, a shard, or of a newer format.
   explicit ResultReader(const std::filesystem::path& path);
-  ~ResultReader();
+  explicit ResultReader(std::unique_ptr<ResultStore> store) : store_(std::move(store)) {}
 
-  const std::string& file() const;
-  const ResultContents& contents() const;
-  bool has(const std::string& name) const;
-  const ArrayShape& shape(const std::string& name);
+  const std::string& file() const { return store_->name; }
+  const ResultContents& contents() const { return store_->contents; }
+  bool has(const std::string& name) const { return !name.empty() && store_->has(name); }
+  const ArrayShape& shape(const std::string& name) { return store_->shape(name); }
 
   // The members of a set as text, or an array of strings such as "events/family".
-  const std::vector<std::string>& labels(const std::string& name);
+  const std::vector<std::string>& labels(const std::string& name) { return store_->labels(name); }
 
   // The model's files, the overrides and the command line.
-  Provenance provenance();
+  Provenance provenance() { return store_->provenance(); }
 
   // The lengths of a slice, and its values' positions in the whole array, in row-major order.
   std::vector<std::uint64_t> lengths(const std::string& name, const Slice& slice);
@@ -78,8 +97,7 @@ class ResultReader {
   std::vector<double> read(const std::string& name, Range positions);
 
  private:
-  class File;
-  std::unique_ptr<File> file_;
+  std::unique_ptr<ResultStore> store_;
 };
 
 }  // namespace clockrace

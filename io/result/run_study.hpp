@@ -102,7 +102,8 @@ struct RunReport {
   End end = End::finished;
   std::uint64_t seed = 0;
   Tally tally;
-  std::vector<Array> arrays;  // in memory, under the names that they have in a file
+  std::vector<Array> arrays;     // in memory, under the names that they have in a file
+  std::uint64_t replicates = 0;  // in each scenario, which with a precision may be fewer than the layout has
 };
 
 // Of 53 bits, so that languages whose only numbers are doubles hold it exactly.

@@ -28,6 +28,9 @@ void fields(auto& io, StudyRecord& x) {
   if (!io.at_end()) io(x.layout.tallies);
   if (!io.at_end()) io(x.layout.id_columns);
   if (!io.at_end()) io(x.layout.arrays, x.layout.fit);
+  if (io.at_end()) return;
+  io(x.layout.start, x.layout.sobol_points);
+  for (Variable& variable : x.layout.extras) io(variable.share);
 }
 void fields(auto& io, Range& x) { io(x.first, x.end); }
 void fields(auto& io, Span& x) { io(x.paths, x.events); }
@@ -69,6 +72,16 @@ std::uint64_t fingerprint(const StudyRecord& record) {
   const bool fused = record.instruction_set != "portable";  // AVX2 and AVX-512 give the same paths
   return hash_of(record.layout, files, latest(record.provenance.overrides.parameters), run, record.seed,
                  record.summary_only, record.log_events, record.version, fused, record.layout.counts_undefined);
+}
+
+// Only a lone replicate has batches.
+std::uint64_t lineage(StudyRecord record) {
+  record.layout.replicates = 0;
+  std::erase_if(record.layout.extras, [](const Variable& extra) { return extra.name.starts_with(batch_group); });
+  std::erase_if(record.layout.axes, [](const Axis& axis) { return axis.name == batch_axis; });
+  std::erase_if(record.provenance.overrides.run,
+                [](const auto& key) { return key.first == "replicates" || key.first == "precision"; });
+  return fingerprint(record);
 }
 
 void Tally::add(const ResultBlock& block) {

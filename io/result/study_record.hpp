@@ -23,6 +23,9 @@ struct StudyRecord {
 // Equal for two runs that yield the same data. The files' names and the command line do not count.
 std::uint64_t fingerprint(const StudyRecord& record);
 
+// Equal for two runs of which one has all the other's replicates.
+std::uint64_t lineage(StudyRecord record);
+
 struct Identity {
   std::uint64_t fingerprint = 0, seed = 0;
   Shard shard;

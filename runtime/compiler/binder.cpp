@@ -130,7 +130,10 @@ Term bind_kind(Compilation& c, const Scope& scope, const Syntax& syntax, std::ui
   if (is_column(c, scope, syntax)) return bind_column(c, scope, syntax, axis);
   switch (syntax.kind) {
     case Kind::number: return {syntax.number};
+    case Kind::date: return {c.calendar.time_of(syntax.number, scope.source)};
     case Kind::label:
+      if (axis == none && looks_like_date(syntax.name))
+        return {c.calendar.time_of(parse_date(syntax.name, scope.source), scope.source)};
       if (axis == none)
         scope.fail(fmt::format("the label '{}' can only be an index, or be compared with one", syntax.name));
       return {.constant = static_cast<double>(position_of_label(c, axis, syntax.name, scope)), .axis = axis};
@@ -239,7 +242,9 @@ void fail_member(const Scope& scope, const Syntax& member) {
 
 void require_allowed(const Scope& scope, Uses used, std::string_view what) {
   static constexpr std::pair<Uses, std::string_view> reasons[]{
-      {uses::history, "integral() or change(), which are for recorded observables only"},
+      {uses::history,
+       "integral() or change(), or another function of the whole path, which are for recorded observables and outcomes "
+       "only"},
       {uses::token, "a single token, which is not allowed here"},
       {uses::time, "the time t, which is not allowed here (to act at a time, change a parameter with `at`)"},
       {uses::marking, "the marking, which is not allowed here"},

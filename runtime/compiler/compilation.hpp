@@ -3,6 +3,7 @@
 
 #include <clockrace/runtime/compiler/net_builder.hpp>
 #include <clockrace/runtime/language/syntax.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 
 #include <map>
 #include <set>
@@ -32,6 +33,7 @@ struct Symbol {
   const Text* name = nullptr;
   std::size_t declaration = 0;  // within the description's list of its kind
   bool spare = false;           // it is one of the spare observables
+  bool is_given = false;        // by the table of draws
   Uses roles = 0;               // whether a parameter is swept, tuned or assigned
   Resolution progress = Resolution::waiting;
 
@@ -86,7 +88,9 @@ struct Compilation : NetBuilder {
   const ModelDescription& description;
   std::map<std::string, Symbol, std::less<>> symbols;
   std::map<std::string, FamilySymbol, std::less<>> families;
-  std::map<std::string, Term> sums;  // those with no free index, by their text
+  std::map<std::string, Term> sums;                                  // those with no free index, by their text
+  std::map<std::pair<NodeId, std::uint32_t>, std::uint32_t> maxima;  // their blocks, by body and count
+  Calendar calendar;
   std::vector<std::string_view> being_defined;
   std::size_t depth = 0;
   std::vector<std::string> warnings;

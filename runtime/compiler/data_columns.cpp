@@ -2,6 +2,7 @@
 
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/tables.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 #include <clockrace/runtime/model/table_margins.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 #include <clockrace/systems/messages/wording.hpp>
@@ -133,6 +134,15 @@ void warn_of_unobserved(Compilation& c, const Observation& observation, const Da
                               .what());
 }
 
+bool is_unit_of_time(std::string_view heading) {
+  const std::string name = heading_as_name(heading);
+  std::string_view word = std::string_view(name).substr(0, name.find('_'));
+  if (word.ends_with('s') || word.ends_with('S')) word.remove_suffix(1);
+  constexpr std::string_view units[]{"time", "date", "second", "minute", "hour",
+                                     "day",  "week", "month",  "year",   "generation"};
+  return std::ranges::any_of(units, [&](std::string_view unit) { return same_but_for_case(word, unit); });
+}
+
 }  // namespace
 
 std::vector<DataColumns> find_data_columns(Compilation& c, const std::vector<Domain>& domains) {
@@ -174,12 +184,12 @@ std::size_t find_time_column(const Compilation& c, std::uint32_t file, const std
     for (const std::size_t key : own.keys) spare.erase(key);
     for (const DataColumns::Cell& cell : own.values) spare.erase(cell.column);
   }
-  for (const char* name : {"time", "t"})
+  for (const char* name : {"time", "t", "date"})
     if (const auto column = column_headed(table, name); column && spare.contains(*column)) return *column;
-  // pandas and R give these names to row numbers.
-  std::erase_if(spare,
-                [&](std::size_t column) { return table.header()[column] == "X" || table.header()[column] == "index"; });
+  std::erase_if(spare, [&](std::size_t column) { return !is_unit_of_time(table.header()[column]); });
   if (spare.size() == 1) return *spare.begin();
+  // That of a data frame's index.
+  if (spare.empty() && is_unnamed(table.header()[0]) && table.rows() > 0 && looks_like_date(table.cell(0, 0))) return 0;
   throw InputError({table.file()},
                    "no column is named 'time'; rename the one that has the times, or name it in [data], "
                    "as in time = \"day\"");

@@ -68,8 +68,10 @@ class FileReader {
     if (table.rows() == 0) throw InputError({table.file()}, "it has no rows of data");
     for (std::size_t row = 0; row < table.rows(); ++row) {
       poll_interrupt(row);
-      if (times_.emplace_back(decimal_time(table.number(row, column)) + 0.0) < 0)
-        throw InputError(table.source(row), fmt::format("the time {} is before the model starts, at 0", times_.back()));
+      if (times_.emplace_back(decimal_time(c_.calendar.number(table, row, column)) + 0.0) < 0)
+        throw InputError(table.source(row),
+                         fmt::format("the time {} is before the model starts, at {}", table.cell(row, column),
+                                     c_.calendar.start ? date_text(*c_.calendar.start) : "0"));
     }
     DataRows rows{table.file(), times_};
     sort_and_merge(rows.times);

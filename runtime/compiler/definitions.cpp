@@ -113,6 +113,11 @@ void store(Compilation& c, Symbol& symbol, const Term& value, std::size_t rows) 
 void define_parameter(Compilation& c, Symbol& symbol) {
   const ParameterDescription& parameter = c.description.parameters[symbol.declaration];
   const Domain domain = elements_of(c, symbol, parameter.indices);
+  if (symbol.is_given) {
+    symbol.block = add_named_block(c, symbol, Block::Kind::parameter, domain.rows, symbol.roles);
+    c.net.drawn_blocks.push_back(symbol.block);
+    return;
+  }
   const Text& text = parameter.draw ? parameter.draw : parameter.value;
   Scope scope = scope_for(symbol).over(domain).with(text, parameter.draw ? "draw" : "", uses::parameters);
   if (!text && !parameter.table) scope.fail("it has no value; give it one in [parameters], or with --set");
@@ -152,7 +157,8 @@ void define_observable(Compilation& c, Symbol& symbol) {
   const ObservableDescription& observable =
       (symbol.spare ? c.description.spare_observables : c.description.observables)[symbol.declaration];
   const Domain domain = elements_of(c, symbol, observable.indices);
-  const Scope scope = scope_for(symbol).over(domain).with(observable.value, "", Scope::anything);
+  Scope scope = scope_for(symbol).over(domain).with(observable.value, "", Scope::anything);
+  if (observable.is_outcome) scope.subject = fmt::format("outcome '{}'", observable.name.text);
   if (!observable.value) scope.fail("it has no value");
   store(c, symbol, bind_elements(c, scope, symbol, observable.value), domain.rows);
 }
@@ -206,6 +212,10 @@ void declare_names(Compilation& c) {
     const Text& name = c.description.spare_observables[i].name;
     c.symbols.try_emplace(name.text, Symbol{Kind::observable, &name, i, true});
   }
+}
+
+bool is_outcome(const Compilation& c, const Symbol& symbol) {
+  return symbol.kind == Kind::observable && !symbol.spare && c.description.observables[symbol.declaration].is_outcome;
 }
 
 bool is_known(const Compilation& c, const Scope& scope, const std::string& name) {

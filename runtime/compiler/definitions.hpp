@@ -7,6 +7,7 @@ namespace clockrace {
 
 void declare_names(Compilation& c);
 
+bool is_outcome(const Compilation& c, const Symbol& symbol);
 bool is_known(const Compilation& c, const Scope& scope, const std::string& name);
 // The message has any advice, and the nearest match.
 [[noreturn]] void fail_unknown(const Compilation& c, const Scope& scope, const std::string& name,

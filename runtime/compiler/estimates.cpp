@@ -160,8 +160,8 @@ void add_functionals(Compilation& c, const std::vector<std::string>& names) {
 
 // No set of a model has a hyphen in its name.
 void add_hits(Compilation& c) {
-  Axis levels{"splitting-level", c.net.splitting.levels.size()};
-  for (const double level : c.net.splitting.levels) levels.labels.push_back(fmt::format("{}", level));
+  Axis levels{"splitting-level", c.net.splitting.ladder.levels.size()};
+  for (const double level : c.net.splitting.ladder.levels) levels.labels.push_back(fmt::format("{}", level));
   const auto axis = static_cast<std::uint32_t>(c.net.layout.axes.size());
   c.net.layout.extras.push_back({"outcome/hits", {axis}, levels.size, true});
   c.net.layout.axes.push_back(std::move(levels));
@@ -169,38 +169,54 @@ void add_hits(Compilation& c) {
 
 void stop_at_levels(Compilation& c) {
   Splitting& splitting = c.net.splitting;
-  const std::uint32_t block = c.add_block(Block::Kind::parameter, "splitting-level", 1, uses::assigned);
+  const std::uint32_t block = c.add_block(Block::Kind::parameter, "splitting-level", 2, uses::assigned);
   splitting.level_slot = c.net.blocks[block].first;
-  c.net.initial[splitting.level_slot] = splitting.levels[0];
+  c.net.initial[splitting.level_slot] = splitting.ladder.levels[0];
+  c.net.initial[splitting.level_slot + 1] = -infinity;
   splitting.stop = c.net.stop;
-  const Term reached = c.apply(Op::less_equal, c.load(block), term_of(c, splitting.importance));
+  const Term importance = term_of(c, splitting.importance);
+  Term reached = c.apply(Op::less_equal, c.load(block), importance);
+  if (splitting.has_target) reached = c.apply(Op::either, reached, c.apply(Op::less, importance, c.load(block, {1})));
   c.net.stop = c.formula(splitting.stop.empty() ? reached : c.apply(Op::either, term_of(c, splitting.stop), reached));
   c.net.pauses = true;
 }
 
+Ladder given_ladder(Compilation& c, const Scope& scope, const SplittingDescription& given) {
+  Ladder ladder;
+  const Scope levels = scope.with(given.levels, "levels", 0), copies = scope.with(given.copies, "copies", 0);
+  for (const Term& level : bind_list(c, levels, parse_expression(given.levels)).entries) {
+    if (!std::isfinite(level.constant) || (!ladder.levels.empty() && level.constant <= ladder.levels.back()))
+      levels.fail("the levels must be finite and rise");
+    ladder.levels.push_back(level.constant);
+  }
+  if (ladder.levels.empty() || ladder.levels.size() > limits::levels)
+    levels.fail(fmt::format("there must be 1 to {} levels", limits::levels));
+  const List counts = bind_list(c, copies, parse_expression(given.copies));
+  if (!counts.shape.empty() && counts.entries.size() + 1 != ladder.levels.size())
+    copies.fail("it is one number, or a list with one for each level but the last");
+  for (std::size_t k = 0; k + 1 < ladder.levels.size(); ++k) {
+    const double count = counts.entries[counts.shape.empty() ? 0 : k].constant;
+    if (!(count >= 1 && count <= 1e9 && count == std::floor(count)))
+      copies.fail(fmt::format("{} is not a whole number from 1", count));
+    ladder.copies.push_back(static_cast<std::uint32_t>(count));
+  }
+  return ladder;
+}
+
 void lower_splitting(Compilation& c, const SplittingDescription& given) {
   const Scope scope = scope_of("[splitting]", given.importance ? given.importance.source : Source{c.description.file});
-  if (!given.importance || !given.levels || !given.copies) scope.fail("it needs `importance`, `levels` and `copies`");
+  if (!given.importance || (!given.target && (!given.levels || !given.copies)))
+    scope.fail("it needs `importance`, and either `target` or `levels` and `copies`");
   if (c.net.functionals > 0) scope.fail("it cannot be combined with `score` or [proposal]");
   Splitting& splitting = c.net.splitting;
   splitting.importance =
       c.formula(bind_key(c, scope, given.importance, "importance", uses::parameters | uses::marking));
-  const Scope levels = scope.with(given.levels, "levels", 0), copies = scope.with(given.copies, "copies", 0);
-  for (const Term& level : bind_list(c, levels, parse_expression(given.levels)).entries) {
-    if (!std::isfinite(level.constant) || (!splitting.levels.empty() && level.constant <= splitting.levels.back()))
-      levels.fail("the levels must be finite and rise");
-    splitting.levels.push_back(level.constant);
-  }
-  if (splitting.levels.empty() || splitting.levels.size() > limits::levels)
-    levels.fail(fmt::format("there must be 1 to {} levels", limits::levels));
-  const List counts = bind_list(c, copies, parse_expression(given.copies));
-  if (!counts.shape.empty() && counts.entries.size() + 1 != splitting.levels.size())
-    copies.fail("it is one number, or a list with one for each level but the last");
-  for (std::size_t k = 0; k + 1 < splitting.levels.size(); ++k) {
-    const double count = counts.entries[counts.shape.empty() ? 0 : k].constant;
-    if (!(count >= 1 && count <= 1e9 && count == std::floor(count)))
-      copies.fail(fmt::format("{} is not a whole number from 1", count));
-    splitting.copies.push_back(static_cast<std::uint32_t>(count));
+  splitting.has_target = static_cast<bool>(given.target);
+  if (splitting.has_target) {
+    splitting.ladder.levels = {bind_key(c, scope, given.target, "target", 0).constant};
+    if (!std::isfinite(splitting.ladder.levels[0])) scope.with(given.target, "target", 0).fail("it must be finite");
+  } else {
+    splitting.ladder = given_ladder(c, scope, given);
   }
   stop_at_levels(c);
   c.net.recorded.clear();

@@ -121,7 +121,7 @@ PositionColumn bind_column_index(Compilation& c, const Scope& scope, const Synta
 Term bind_column(Compilation& c, const Scope& scope, const Syntax& column, std::uint32_t axis) {
   const Cells cells = cells_of(c, scope, column);
   Term term = column_term(read_active<double>(scope, cells, [&](std::uint32_t row) {
-    if (axis == none) return cells.table.number(row, cells.column);
+    if (axis == none) return c.calendar.number(cells.table, row, cells.column);
     return static_cast<double>(c.axis(axis).first + member_in_cell(c, axis, cells.table, row, cells.column));
   }));
   if (axis != none && !c.axis(axis).labels.empty()) term.axis = axis;

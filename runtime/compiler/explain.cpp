@@ -56,8 +56,10 @@ Phrase load_phrase(const Net& net, const Node& load, std::uint32_t row, int dept
                           phrase_of(net, lag.delay, slot - block.first, depth + 1).text)};
   if (!block.name.empty() || block.derived.empty() || depth > deepest) return {slot_name(net, load.a, slot)};
   const Derived& derived = net.derived[block.derived[0]];
-  const Phrase body = phrase_of(net, derived.body, slot - derived.first, depth + 1);
+  const Phrase body = phrase_of(net, derived.body, (slot - derived.first) % derived.count, depth + 1);
   if (derived.kind == Derived::Kind::value) return body;
+  if (derived.kind == Derived::Kind::maximum)
+    return {fmt::format("{}maximum({})", slot - derived.first < derived.count ? "" : "time_of_", body.text)};
   return {fmt::format("{}({})", derived.kind == Derived::Kind::change ? "change" : "integral", body.text)};
 }
 
@@ -322,11 +324,12 @@ std::string explain(const Net& net) {
                       counted(instances, "transition"), counted(net.layout.scenarios, "scenario"),
                       counted(net.layout.replicates, "replicate"), net.until(),
                       counted(net.layout.times.size(), "sample time"));
-  const Formula& stop = net.splitting.levels.empty() ? net.stop : net.splitting.stop;
+  const Formula& stop = net.splitting ? net.splitting.stop : net.stop;
   if (!stop.empty()) text += fmt::format("  stops when {}\n", formula_text(net, stop));
-  if (!net.splitting.levels.empty())
+  if (net.splitting)
     text += fmt::format("  splits on {}, up to {}\n", formula_text(net, net.splitting.importance),
-                        net.splitting.levels.back());
+                        net.splitting.ladder.levels.back());
+  if (net.warmup > 0) text += fmt::format("  warms up until {}\n", net.warmup);
   for (const Variable& extra : net.layout.extras) append(recorded, extra.name);
   for (const Variable& tally : net.layout.tallies) append(recorded, "tally/" + tally.name);
   return text + fmt::format("  records {}\n", recorded.empty() ? "outcomes only" : recorded);

@@ -3,6 +3,7 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/draws.hpp>
+#include <clockrace/runtime/compiler/history.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/sums.hpp>
 #include <clockrace/runtime/compiler/token_names.hpp>
@@ -74,18 +75,6 @@ Term bind_whole(Compilation& c, const Scope& scope, const Syntax& call) {
   return c.net.whole_counts() ? c.apply(Op::floor, c.apply(Op::add, x, {0.5})) : x;
 }
 
-Term bind_history(Compilation& c, const Scope& scope, const Syntax& call) {
-  require_arguments(scope, call, 1);
-  require_allowed(scope, uses::history, "it");
-  const bool integral = call.name == "integral";
-  const Term body = bind_number(c, scope, call.children[0]);
-  if (integral && (c.uses(body) & uses::history)) scope.fail("integral() cannot contain integral() or change()");
-  Derived derived{.kind = integral ? Derived::Kind::integral : Derived::Kind::change, .body = c.formula(body)};
-  const bool by_row = derived.body.uses() & uses::row;
-  derived.count = static_cast<std::uint32_t>(by_row ? scope.domain->rows : 1);
-  return c.load(c.add_derived(std::move(derived)), {0, by_row ? iota_column(scope.domain->rows) : nullptr});
-}
-
 Term bind_lag(Compilation& c, const Scope& scope, const Syntax& call) {
   require_arguments(scope, call, 2);
   if (c.net.method != Method::ode) scope.fail("only the method ode runs lag(), or the delay() of SBML");
@@ -144,7 +133,8 @@ LawCall bind_law_arguments(Compilation& c, const Scope& scope, const Syntax& cal
     scope.fail("waited() is known only in a transition's `rate` and `do`, and in tallies");
   if (is_known(c, scope, name))
     scope.fail(fmt::format("'{0}' is not a function; a product is written {0} * (...)", name));
-  std::vector<std::string> known{"if", "mod", "whole", "sum", "count", "integral", "change", "lag"};
+  std::vector<std::string> known{"if", "mod", "whole", "sum", "count", "lag"};
+  known.insert(known.end(), history_functions.begin(), history_functions.end());
   for (const NamedFunction& function : named_functions())
     if (function.op != Op::logarithm) known.emplace_back(function.name);
   for (const SeriesDescription& series : c.description.series) known.push_back(series.name.text);
@@ -175,7 +165,7 @@ Term bind_call(Compilation& c, const Scope& scope, const Syntax& call, std::uint
   if (name == "mod") return bind_modulo(c, scope, call);
   if (name == "lag") return bind_lag(c, scope, call);
   if (name == "whole") return bind_whole(c, scope, call);
-  if (name == "integral" || name == "change") return bind_history(c, scope, call);
+  if (std::ranges::count(history_functions, name) > 0) return bind_history(c, scope, call);
   if (name != "sum" && name != "count") fail_unknown_function(c, scope, name);
   if (call.children.size() != 1 || call.children[0].kind != Syntax::Kind::name)
     scope.fail(name == "sum" ? "write sum(X), or sum(X[i] for i in set)" : "count() takes the name of a transition");

@@ -4,11 +4,14 @@
 #include <clockrace/runtime/compiler/definitions.hpp>
 #include <clockrace/runtime/compiler/estimates.hpp>
 #include <clockrace/runtime/compiler/functions.hpp>
+#include <clockrace/runtime/compiler/given_draws.hpp>
 #include <clockrace/runtime/compiler/kinetic_laws.hpp>
 #include <clockrace/runtime/compiler/label_warnings.hpp>
 #include <clockrace/runtime/compiler/markings.hpp>
 #include <clockrace/runtime/compiler/observations.hpp>
+#include <clockrace/runtime/compiler/outcomes.hpp>
 #include <clockrace/runtime/compiler/study_keys.hpp>
+#include <clockrace/runtime/compiler/sweep.hpp>
 #include <clockrace/runtime/compiler/tallies.hpp>
 #include <clockrace/runtime/compiler/token_kinds.hpp>
 #include <clockrace/runtime/compiler/transitions.hpp>
@@ -99,6 +102,7 @@ Compilation lower_shape(const ModelDescription& description) {
   Compilation c(description);
   declare_names(c);
   declare_study(c);
+  declare_given_draws(c);
   declare_transitions(c);
   lower_sweep(c);
   define_shape(c, scope_of("the model", {description.file}));
@@ -114,6 +118,8 @@ Lowered lower_values(Compilation c, Task task) {
   // Parameters go in the order written, in which a long chain of them needs no deep recursion. All that a path depends
   // on goes in order of name.
   for (const ParameterDescription& parameter : c.description.parameters) defined(c, parameter.name.text, model);
+  lower_given_draws(c);
+  lower_warmup(c);
   for (auto& [name, symbol] : c.symbols)
     if (symbol.kind == Symbol::Kind::place) define_marking(c, symbol, model);
   check_markings(c);
@@ -126,11 +132,15 @@ Lowered lower_values(Compilation c, Task task) {
   lower_observations(c);
   lower_run(c);
   if (task == Task::filter) lower_filtering(c);
+  if (task != Task::likelihood) lower_outcomes(c);
+  if (task == Task::simulate) lower_batches(c);
+  c.net.first_estimate = static_cast<std::uint32_t>(c.net.layout.extras.size());
   add_counting_arcs(c);
   plan_setup_needs(c.net);
   if (task == Task::likelihood) lower_likelihood(c);
   if (task != Task::likelihood) lower_estimates(c);
   record_observations(c);
+  if (task == Task::simulate) lower_precision(c);
   check_scenarios(c.net);
   check_kinetic_laws(c.net);
   warn_of_unknown_labels(c);

@@ -41,13 +41,15 @@ std::uint32_t NetBuilder::add_block(Block::Kind kind, std::string name, std::siz
 }
 
 std::uint32_t NetBuilder::add_derived(Derived derived, std::string name) {
-  const bool remembers = derived.kind == Derived::Kind::integral || derived.kind == Derived::Kind::change;
+  const bool remembers = derived.accumulates() || derived.kind == Derived::Kind::change;
   if (derived.kind == Derived::Kind::change)
     derived.previous = net.blocks[add_block(Block::Kind::local, {}, derived.count, uses::history)].first;
-  const std::uint32_t block =
-      add_block(Block::Kind::derived, std::move(name), derived.count, remembers ? uses::history : derived.body.uses());
+  const std::uint32_t block = add_block(Block::Kind::derived, std::move(name), derived.slots(),
+                                        remembers ? uses::history : derived.body.uses());
   derived.block = block;
   derived.first = net.blocks[block].first;
+  for (std::uint32_t k = 0; derived.kind == Derived::Kind::maximum && k < derived.count; ++k)
+    derived.peak(k).set({net.initial.data()}, {});
   net.blocks[block].derived.push_back(static_cast<std::uint32_t>(net.derived.size()));
   net.derived.push_back(std::move(derived));
   return block;

@@ -117,6 +117,8 @@ void lower_filtering(Compilation& c) {
   if (model.data.tables.empty()) refuse("the model has no [data]");
   if (!model.run.score.empty() || !model.proposal.empty() || model.splitting)
     refuse("a model with `score`, [proposal] or [splitting] cannot be filtered or fitted");
+  if (model.draws)
+    refuse("a model with `draws` cannot be filtered or fitted; give them in a file that imports it, or by --draws");
   bool has_rows = false;
   for (const DataRows& rows : c.net.data) {
     if (rows.observed == 0) continue;

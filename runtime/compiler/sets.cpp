@@ -152,7 +152,8 @@ Domain rows_of(const Compilation& c, const Symbol& set, const Binding& binding, 
       continue;
     }
     std::vector<double> numbers(relation.table->rows());
-    for (std::size_t row = 0; row < numbers.size(); ++row) numbers[row] = relation.table->number(row, column);
+    for (std::size_t row = 0; row < numbers.size(); ++row)
+      numbers[row] = c.calendar.number(*relation.table, row, column);
     domain.indices.push_back(
         {binding.variables[column], none, nullptr, share(gather(numbers.data(), relation.origins))});
   }

@@ -38,6 +38,8 @@ void mark_shares(Net& net) {
     const Formula& value = net.recorded[v].value;
     net.layout.paths[v].share = (value.uses() & (uses::changing | uses::drawn)) && is_binary(value, binary_blocks);
   }
+  for (std::size_t v = 0; v < net.outcomes.size(); ++v)
+    net.layout.extras[net.drawn_blocks.size() + v].share = is_binary(net.outcomes[v].value, binary_blocks);
 }
 
 }  // namespace clockrace

@@ -3,65 +3,21 @@
 #include <clockrace/runtime/compiler/binder.hpp>
 #include <clockrace/runtime/compiler/data_tables.hpp>
 #include <clockrace/runtime/compiler/definitions.hpp>
+#include <clockrace/runtime/compiler/key_values.hpp>
+#include <clockrace/runtime/compiler/sweep.hpp>
 #include <clockrace/runtime/model/limits.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 #include <clockrace/systems/time/decimal_time.hpp>
 
 #include <fmt/format.h>
-#include <boost/random/sobol.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <cstring>
 #include <set>
 
 namespace clockrace {
 namespace {
-
-Scope scope_in(const Compilation& c, std::string table) { return scope_of(std::move(table), {c.description.file}); }
-
-double positive_number(Compilation& c, const Scope& scope, const Text& text, std::string_view key, double absent) {
-  if (!text) return absent;
-  const double value = bind_key(c, scope, text, key, 0).constant;
-  if (!(value > 0 && value < infinity))
-    scope.with(text, key, 0).fail(fmt::format("it must be positive and finite, but is {}", value));
-  return value;
-}
-
-double whole_number(Compilation& c, const Scope& scope, const Text& text, std::string_view key, double absent,
-                    double most) {
-  const double value = positive_number(c, scope, text, key, absent);
-  if (text && (value != std::floor(value) || value > most))
-    scope.with(text, key, 0).fail(fmt::format("it must be a whole number up to {:.0f}, but is {}", most, value));
-  return value;
-}
-
-std::vector<double> numbers_in(Compilation& c, const Scope& scope, const Text& text) {
-  const List list = bind_list(c, scope, c.parsed(text));
-  if (list.shape.size() > 1 || list.entries.empty()) scope.fail("it must be a list of numbers");
-  std::vector<double> values;
-  for (const Term& entry : list.entries) values.push_back(entry.constant);
-  if (!std::ranges::all_of(values, [](double x) { return std::isfinite(x); })) scope.fail("its numbers must be finite");
-  return values;
-}
-
-// A table's header may differ from the parameter's name in letter case alone.
-std::string parameter_headed(const Compilation& c, const std::string& heading) {
-  std::vector<std::string> matches;
-  for (const ParameterDescription& parameter : c.description.parameters)
-    if (same_but_for_case(parameter.name.text, heading)) matches.push_back(parameter.name.text);
-  return matches.size() == 1 ? matches[0] : heading;
-}
-
-std::vector<Text> swept_names(const Compilation& c) {
-  const SweepDescription& sweep = c.description.sweep;
-  std::vector<Text> names;
-  for (const auto* list : {&sweep.grid, &sweep.ranges})
-    for (const Assignment& entry : *list) names.push_back(entry.name);
-  for (std::size_t column = 0; sweep.table && column < sweep.table->columns(); ++column)
-    names.emplace_back(parameter_headed(c, sweep.table->header()[column]), Source{sweep.table->file()});
-  return names;
-}
 
 void require_unchanged(Compilation& c, const Assignment& frozen) {
   const Symbol& symbol = c.symbols.at(frozen.name.text);
@@ -71,53 +27,6 @@ void require_unchanged(Compilation& c, const Assignment& frozen) {
                    fmt::format("'{}' cannot be set or varied, because the rates of {} hold its value only as a number; "
                                "change it in the model that the file was made from, and make the file again",
                                frozen.name.text, frozen.name.source.file));
-}
-
-void require_scenarios(Compilation& c, const Scope& scope, double scenarios) {
-  if (scenarios == 0 || scenarios > limits::scenarios)
-    scope.fail(fmt::format("it has {:.0f} scenarios; there may be 1 to {}", scenarios, limits::scenarios));
-  c.require_room(scenarios * static_cast<double>(c.net.layout.swept.size()) / 8, scope.source, scope.subject);
-  c.net.layout.scenarios = static_cast<std::uint64_t>(scenarios);
-  for (SweptParameter& swept : c.net.layout.swept) swept.values.resize(c.net.layout.scenarios);
-}
-
-void fill_grid(Compilation& c, const Scope& scope) {
-  std::vector<std::vector<double>> lists;
-  double scenarios = 1;
-  for (const Assignment& entry : c.description.sweep.grid) {
-    lists.push_back(numbers_in(c, scope.with(entry.value, entry.name.text, 0), entry.value));
-    scenarios *= static_cast<double>(lists.back().size());
-  }
-  require_scenarios(c, scope.with(c.description.sweep.grid[0].name, "grid", 0), scenarios);
-  std::size_t stride = c.net.layout.scenarios;
-  for (std::size_t k = 0; k < lists.size(); ++k) {
-    stride /= lists[k].size();
-    std::vector<double>& values = c.net.layout.swept[k].values;
-    for (std::size_t s = 0; s < values.size(); ++s) values[s] = lists[k][s / stride % lists[k].size()];
-  }
-}
-
-// The sequence from its first point, the origin, with each point moved to the middle of its cell. Any 2^m points then
-// have one in each of 2^m equal parts of every range.
-void fill_sobol(Compilation& c, const Scope& scope) {
-  const SweepDescription& sweep = c.description.sweep;
-  if (!sweep.points || sweep.ranges.empty() || sweep.ranges.size() > boost::random::default_sobol_table::max_dimension)
-    scope.fail("`sobol` needs `points`, and `ranges` for 1 to 3667 parameters");
-  require_scenarios(c, scope, whole_number(c, scope, sweep.points, "points", 0, limits::scenarios));
-  std::vector<std::vector<double>> ranges;
-  for (const Assignment& entry : sweep.ranges) {
-    const Scope key = scope.with(entry.value, entry.name.text, 0);
-    const std::vector<double>& range = ranges.emplace_back(numbers_in(c, key, entry.value));
-    if (range.size() != 2 || range[0] > range[1]) key.fail("a range is [low, high]");
-  }
-  boost::random::sobol sequence(ranges.size());
-  const double half_cell = 0.5 / static_cast<double>(std::bit_ceil(c.net.layout.scenarios));
-  for (std::size_t s = 0; s < c.net.layout.scenarios; ++s) {
-    for (std::size_t k = 0; k < ranges.size(); ++k) {
-      const double unit = half_cell + (s == 0 ? 0 : static_cast<double>(sequence()) * 0x1p-64);
-      c.net.layout.swept[k].values[s] = ranges[k][0] + unit * (ranges[k][1] - ranges[k][0]);
-    }
-  }
 }
 
 std::vector<double> listed_times(Compilation& c, const Scope& scope, double until) {
@@ -169,6 +78,24 @@ std::vector<double> sample_times(Compilation& c, const Scope& scope) {
   return times;
 }
 
+double usual_replicates(const ModelDescription& model) {
+  if (model.run.precision_of && !model.settable) return 1e7;
+  return model.draws ? static_cast<double>(model.draws->rows()) : 1;
+}
+
+// Those of which a result estimates a mean.
+std::vector<std::string> estimated_names(const ResultLayout& layout) {
+  std::vector<std::string> names{"stopped", "stop_time", "end_time", "events"};
+  for (const auto* variables : {&layout.paths, &layout.tallies, &layout.extras}) {
+    for (const Variable& variable : *variables) {
+      const std::string name =
+          variable.name.substr(variable.name.starts_with("outcome/") ? std::strlen("outcome/") : 0);
+      if (name.find('/') == name.npos) names.push_back(name);
+    }
+  }
+  return names;
+}
+
 void record(Compilation& c, const Scope& scope, const std::string& name) {
   Symbol& symbol = defined(c, name, scope);
   const bool place = symbol.kind == Symbol::Kind::place;
@@ -205,13 +132,16 @@ void lower_record(Compilation& c, const Scope& scope) {
   std::vector<Text> names = c.description.run.record.value_or(std::vector<Text>());
   if (!c.description.run.record) {
     for (const PlaceDescription& place : c.description.places) names.push_back(place.name);
-    for (const ObservableDescription& observable : c.description.observables) names.push_back(observable.name);
+    for (const ObservableDescription& observable : c.description.observables)
+      if (!observable.is_outcome) names.push_back(observable.name);
   }
   std::set<std::string_view> seen;
   for (const Text& name : names)
     if (seen.insert(name.text).second && !c.observes(name.text)) {
       const Scope key = scope.with(name, "record", Scope::anything);
-      const Symbol::Kind kind = declared(c, name.text, key).kind;
+      const Symbol& symbol = declared(c, name.text, key);
+      const Symbol::Kind kind = symbol.kind;
+      if (is_outcome(c, symbol)) continue;  // those are always stored
       if (kind != Symbol::Kind::place && kind != Symbol::Kind::observable)
         key.fail(fmt::format("'{}' is not a place or an observable; an observable can give its value", name.text));
       record(c, key, name.text);
@@ -227,6 +157,7 @@ void lower_record(Compilation& c, const Scope& scope) {
 
 void declare_study(Compilation& c) {
   const RunDescription& run = c.description.run;
+  if (run.start) c.calendar.start = c.net.layout.start = parse_date(run.start.text, run.start.source);
   if (run.method) c.net.method = static_cast<Method>(scope_in(c, "[run]").choose(run.method, "method", method_names));
   c.net.layout.approximate = !is_exact(c.net.method);
   c.net.shortcuts = c.description.shortcuts;
@@ -262,22 +193,13 @@ void check_study(Compilation& c) {
   for (const Assignment& frozen : c.description.frozen) require_unchanged(c, frozen);
 }
 
-void lower_sweep(Compilation& c) {
-  const SweepDescription& sweep = c.description.sweep;
-  const Scope scope = scope_in(c, "[sweep]");
-  const bool sobol = sweep.points || !sweep.ranges.empty();
-  if (!sweep.grid.empty() + !!sweep.table + sobol > 1) scope.fail("it takes one of `grid`, `table` and `sobol`");
-  for (const Text& name : swept_names(c)) {
-    c.net.swept_slots.push_back(c.net.blocks[defined(c, name.text, scope).block].first);
-    c.net.layout.swept.push_back({name.text});
-  }
-  if (!sweep.grid.empty()) fill_grid(c, scope);
-  if (sobol) fill_sobol(c, scope);
-  if (!sweep.table) return;
-  require_scenarios(c, scope, static_cast<double>(sweep.table->rows()));
-  for (std::size_t row = 0; row < sweep.table->rows(); ++row)
-    for (std::size_t k = 0; k < sweep.table->columns(); ++k)
-      c.net.layout.swept[k].values[row] = sweep.table->number(row, k);
+void lower_warmup(Compilation& c) {
+  const Text& warmup = c.description.run.warmup;
+  if (!warmup) return;
+  const Scope scope = scope_in(c, "[run]");
+  c.net.warmup = decimal_time(bind_key(c, scope, warmup, "warmup", 0).constant);
+  if (!(c.net.warmup >= 0))
+    scope.with(warmup, "warmup", 0).fail(fmt::format("it must be 0 or more, but is {}", c.net.warmup));
 }
 
 void lower_run(Compilation& c) {
@@ -288,8 +210,11 @@ void lower_run(Compilation& c) {
   if (net.method == Method::binomial && !run.dt)
     scope.with(run.method, "method", 0).fail("binomial needs the length of its steps: give `dt` there, or --dt");
   net.layout.times = sample_times(c, scope);
+  if (net.warmup > 0 && net.warmup >= net.until())
+    scope.with(run.warmup, "warmup", 0).fail(fmt::format("it must end before until = {}", net.until()));
   const double most = std::floor(limits::paths / static_cast<double>(net.layout.scenarios));
-  net.layout.replicates = static_cast<std::uint64_t>(whole_number(c, scope, run.replicates, "replicates", 1, most));
+  const double usual = std::min(usual_replicates(c.description), most);
+  net.layout.replicates = static_cast<std::uint64_t>(whole_number(c, scope, run.replicates, "replicates", usual, most));
   net.max_events = whole_number(c, scope, run.max_events, "max_events", net.max_events, infinity);
   net.max_hazard = positive_number(c, scope, run.max_hazard, "max_hazard", net.max_hazard);
   net.tolerance = positive_number(c, scope, run.tolerance, "tolerance", net.tolerance);
@@ -298,6 +223,17 @@ void lower_run(Compilation& c) {
         .fail(fmt::format("it must be from 1e-13 to 0.01, but is {}", net.tolerance));
   if (run.stop) net.stop = c.hoisted(bind_key(c, scope, run.stop, "stop", uses::parameters | uses::marking), 1);
   lower_record(c, scope);
+}
+
+void lower_precision(Compilation& c) {
+  const RunDescription& run = c.description.run;
+  if (!run.precision_of || c.description.settable) return;
+  const Scope scope = scope_in(c, "[run]").with(run.precision_of, "precision", 0);
+  const std::string& name = run.precision_of.text;
+  if (const std::vector<std::string> names = estimated_names(c.net.layout); std::ranges::count(names, name) == 0)
+    scope.fail(fmt::format("the result will have no '{}'{}", name, suggestion(name, names)));
+  const Text& width = run.relative ? run.relative : run.absolute;
+  c.net.layout.precision = {name, positive_number(c, scope, width, "precision", 0), static_cast<bool>(run.relative)};
 }
 
 }  // namespace clockrace

@@ -10,7 +10,10 @@ void declare_study(Compilation& c);
 // Refuses keys that the method does not use, and changes to frozen parameters. All roles must be known.
 void check_study(Compilation& c);
 
-void lower_sweep(Compilation& c);
+// It comes before anything that begins at its end.
+void lower_warmup(Compilation& c);
 void lower_run(Compilation& c);
+// It comes once the result has all its variables.
+void lower_precision(Compilation& c);
 
 }  // namespace clockrace

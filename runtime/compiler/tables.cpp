@@ -110,13 +110,14 @@ TableUse use_of(const Compilation& c, const Table& table, const Symbol& symbol, 
 void read_knots(Compilation& c, const SeriesDescription& given, const Scope& scope, Series& series, List& values) {
   if (given.table) {
     const Table& table = *given.table;
-    const auto time = column_named(table, "time").value_or(column_named(table, "t").value_or(0));
+    const auto time = column_named(table, "time")
+                          .value_or(column_named(table, "t").value_or(column_named(table, "date").value_or(0)));
     const auto value = table.columns() == 2 ? 1 - time : column_named(table, given.name.text);
     if (!value)
       scope.fail(fmt::format("its file needs two columns, or one named '{}' after the times", given.name.text));
     for (std::size_t row = 0; row < table.rows(); ++row) {
-      series.times.push_back(table.number(row, time));
-      values.entries.push_back({table.number(row, *value)});
+      series.times.push_back(c.calendar.number(table, row, time));
+      values.entries.push_back({c.calendar.number(table, row, *value)});
       if (row > 0 && series.times[row] <= series.times[row - 1])
         throw InputError(table.source(row), "the times must rise");
     }
@@ -170,9 +171,9 @@ Term read_table(const Compilation& c, const Table& given, const Symbol& symbol, 
       throw InputError(table.source(row),
                        fmt::format("this row repeats the members of line {}", table.source(filled_by[element]).line));
     filled_by[element] = row;
-    if (matrix.members.empty()) values[element] = table.number(row, columns.back());
+    if (matrix.members.empty()) values[element] = c.calendar.number(table, row, columns.back());
     for (const auto& [column, member] : matrix.members)
-      values[element * c.axis(symbol.axes[1]).size + member] = table.number(row, column);
+      values[element * c.axis(symbol.axes[1]).size + member] = c.calendar.number(table, row, column);
   }
   return column_term(std::move(values));
 }

@@ -106,7 +106,10 @@ NumberColumn cells_of(Compilation& c, const Domain& domain, const std::vector<Bi
 // Adds the step for the scope's rows.
 void add_tally_step(Compilation& c, const Scope& scope, const Statement& statement, std::uint32_t tally) {
   const TallyDescription& keys = c.description.tallies[tally];
-  const Term when = bind_number(c, scope.with(keys.when, "when", scope.allowed), statement.value.children[1]);
+  Term when = bind_number(c, scope.with(keys.when, "when", scope.allowed), statement.value.children[1]);
+  if (c.net.warmup > 0)
+    when = c.apply(Op::both, c.apply(Op::less_equal, {c.net.warmup}, c.term(c.graph.load(0, slot::time, uses::time))),
+                   when);
   const Scope taken = given(c, scope.with(keys.value, "value", scope.allowed), when, true);
   Step step{.kind = Step::Kind::tally, .value = c.formula(when), .tally = tally};
   step.law.values = {c.formula(bind_number(c, taken, statement.value.children[0]))};

@@ -81,8 +81,8 @@ class Driver {
 
   // The rest take a time from the lane's last firing up to its next change.
 
-  // Puts the recorded integrals in their slots, whose former values the caller must put back.
-  virtual void read_integrals(std::size_t /*lane*/, double /*time*/) {}
+  // Puts the recorded integrals and maxima in their slots, whose former values the caller must put back.
+  virtual void read_accumulated(std::size_t /*lane*/, double /*time*/) {}
   // The replicate may go on afterwards only if it has stopped at that time.
   void save(std::size_t lane, double time, ReplicateState& saved);
   // Ends the path there, and brings its functionals up to date.

@@ -4,6 +4,7 @@
 #include <clockrace/runtime/filter/propagator.hpp>
 #include <clockrace/runtime/study/parallel.hpp>
 #include <clockrace/runtime/study/pool.hpp>
+#include <clockrace/systems/firing/randomness.hpp>
 #include <clockrace/systems/observations/resampling.hpp>
 #include <clockrace/systems/random.hpp>
 
@@ -54,6 +55,7 @@ class ParticleFilter::Run {
       std::swap(m_.before, m_.after);
       if (!take_in(propagate(pause), pause)) return std::move(result_);
     }
+    result_.events = m_.after.events(std::ranges::max_element(m_.log_weights) - m_.log_weights.begin());
     for (std::uint32_t k = 0; k < request_.lineages; ++k) result_.lineages.push_back(draw_lineage());
     if (!request_.swarm.empty()) keep_swarm();
     return std::move(result_);
@@ -67,8 +69,10 @@ class ParticleFilter::Run {
   // What matters only at the start takes its whole step then.
   std::vector<double> steps_at(std::size_t pause) const {
     std::vector<double> steps = request_.steps;
-    for (std::size_t k = 0; k < steps.size(); ++k)
-      steps[k] *= filter_.initial_only_[k] ? pause == 0 : 1 / std::sqrt(static_cast<double>(pauses_));
+    for (std::size_t k = 0; k < steps.size(); ++k) {
+      if (!filter_.initial_only_[k]) steps[k] /= std::sqrt(static_cast<double>(pauses_));
+      if (filter_.initial_only_[k] && pause > 0) steps[k] = 0;
+    }
     return steps;
   }
 
@@ -92,6 +96,7 @@ class ParticleFilter::Run {
   bool take_in(const Losses& losses, std::size_t pause) {
     if (losses.first_failure && result_.failures == 0) result_.first_failure = losses.first_failure->message;
     result_.failures += losses.failures;
+    result_.is_cut_short |= 2 * losses.cut_short > count_;
     const double log_mean = m_.resampler.weigh(m_.log_weights);
     if (log_mean == -infinity && result_.log_likelihood > -infinity) {
       result_.pause = static_cast<std::uint32_t>(pause);
@@ -99,7 +104,7 @@ class ParticleFilter::Run {
     }
     result_.log_likelihood += log_mean;
     if (log_mean > -infinity) return true;
-    if (request_.swarm.empty() || losses.failures == count_) return false;
+    if (request_.swarm.empty() || losses.failures + losses.cut_short == count_) return false;
     // A swarm learns from the other rows, and may fit this one next time.
     std::ranges::replace(m_.log_weights, -infinity, 0.0);
     m_.resampler.weigh(m_.log_weights);
@@ -140,11 +145,16 @@ ParticleFilter::ParticleFilter(const Net& net, const DriverPlan& plan)
       timeline_(net),
       origins_(Observer(net).origins()),
       initial_only_(Prior(net).initial_only()),
+      has_random_paths_(may_be_random(net) || Starter(net).random(true)),
       pools_(std::make_unique<Pools>()) {
   if (plan.writes_out() && net.shortcuts.has(Shortcut::cohorts)) pools_->weighing = plan_weighing(net);
 }
 
 ParticleFilter::~ParticleFilter() = default;
+
+bool ParticleFilter::has_noise(bool parameters_given) const {
+  return has_random_paths_ || (!parameters_given && !initial_only_.empty());
+}
 
 std::uint64_t ParticleFilter::most_particles() const {
   constexpr double most_numbers = 1 << 25, cost_of_a_clock = 6;

@@ -16,6 +16,8 @@ class ParticleFilter {
   const Net& net() const { return net_; }
   const Timeline& timeline() const { return timeline_; }
 
+  // Whether two particles may differ.
+  bool has_noise(bool parameters_given) const;
   // The most that a filter should have, for memory and the cache. It depends on the model alone.
   std::uint64_t most_particles() const;
 
@@ -34,6 +36,7 @@ class ParticleFilter {
   Timeline timeline_;
   std::size_t origins_;
   std::vector<bool> initial_only_;  // by normal value of the prior
+  bool has_random_paths_;
   std::unique_ptr<Pools> pools_;
 };
 

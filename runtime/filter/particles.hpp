@@ -27,7 +27,8 @@ class Particles {
     forms_[particle] = has_stopped ? Form::stopped : replicate.is_plain() ? Form::plain : Form::whole;
     if (forms_[particle] == Form::whole) {
       if (!whole_[particle]) whole_[particle] = std::make_unique<ReplicateState>();
-      return std::swap(*whole_[particle], replicate);
+      std::swap(*whole_[particle], replicate);
+      return;
     }
     double* numbers = &numbers_[particle * width_];
     std::copy_n(replicate.slots.data(), slots_, numbers);
@@ -47,6 +48,9 @@ class Particles {
     return forms_[particle] == Form::whole ? whole_[particle]->slots.data() : &numbers_[particle * width_];
   }
 
+  double events(std::size_t particle) const {
+    return forms_[particle] == Form::whole ? whole_[particle]->events : numbers_[particle * width_ + slots_];
+  }
   bool has_stopped(std::size_t particle) const { return forms_[particle] == Form::stopped; }
 
   // `plain` has room for the slots and holds nothing else. The result is either that, or lasts until the next store.

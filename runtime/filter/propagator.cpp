@@ -12,6 +12,7 @@ namespace clockrace {
 void Losses::add(const Losses& other) {
   datum = std::max(datum, other.datum);
   failures += other.failures;
+  cut_short += other.cut_short;
   if (other.first_failure && (!first_failure || other.first_failure->path < first_failure->path))
     first_failure = other.first_failure;
 }
@@ -109,9 +110,10 @@ bool Propagator::resume(std::size_t lane, std::size_t particle) {
   const ReplicateState* replicate = &work.from.load(parent, plain_);
   std::copy_n(work.from.own(parent), origins(), work.to.own(particle));
   if (!work.steps.empty()) {
-    if (replicate != &plain_) replicate = &(saved_ = *replicate);
-    starter_.prior().change(perturb(particle, work.from.own(parent) + origins()),
-                            {(replicate == &plain_ ? plain_ : saved_).slots.data()});
+    ReplicateState& copy = replicate == &plain_ ? plain_ : saved_;
+    if (replicate != &copy) copy = *replicate;
+    starter_.prior().change(perturb(particle, work.from.own(parent) + origins()), {copy.slots.data()});
+    replicate = &copy;
   }
   if (work.from.has_stopped(parent)) {
     store(particle, plain_, true);
@@ -132,6 +134,7 @@ void Propagator::reach(LaneMask lanes) {
       driver_->targets()[lane] = timeline_.visits[own.visit].time;
       return;
     }
+    if (cut_short_if_long(lane)) return;
     driver_->guarded(lane, [&] {
       driver_->close(lane, pause, Status::reached_until);
       driver_->save(lane, pause, saved_);
@@ -142,6 +145,7 @@ void Propagator::reach(LaneMask lanes) {
 }
 
 void Propagator::stop(std::size_t lane, double time) {
+  if (cut_short_if_long(lane)) return;
   driver_->save(lane, time, saved_);
   store(seats_[driver_->seat(lane)].particle, saved_, true);
   driver_->release(lane);
@@ -152,7 +156,7 @@ void Propagator::store(std::size_t particle, ReplicateState& replicate, bool has
   work_->to.store(particle, replicate, has_stopped);
 }
 
-// Those that have failed have NaN as their log weights.
+// Those that have failed or are cut short have NaN as their log weights.
 void Propagator::weigh(std::size_t first, std::size_t last) {
   const Propagation& work = *work_;
   std::array<const double*, most_lanes> slots;
@@ -181,7 +185,16 @@ void Propagator::weigh_alone(std::size_t particle) {
 }
 
 void Propagator::fail(std::size_t lane, const PathFailure& failure) {
-  lose(seats_[driver_->seat(lane)].particle, failure, driver_->state(lane)[slot::time]);
+  if (!cut_short_if_long(lane)) lose(seats_[driver_->seat(lane)].particle, failure, driver_->state(lane)[slot::time]);
+}
+
+// Events only grow, so it makes no difference how soon this is noticed.
+bool Propagator::cut_short_if_long(std::size_t lane) {
+  if (work_->request.most_events == infinity || driver_->events(lane) <= work_->request.most_events) return false;
+  work_->log_weights[seats_[driver_->seat(lane)].particle] = NAN;
+  ++losses_.cut_short;
+  driver_->release(lane);
+  return true;
 }
 
 void Propagator::lose(std::size_t particle, const PathFailure& failure, double time) {
@@ -193,6 +206,8 @@ void Propagator::lose(std::size_t particle, const PathFailure& failure, double t
 
 bool Propagator::goes_on() {
   poll_interrupt();
+  if (work_->request.most_events < infinity)
+    for_each_lane(driver_->live(), [&](std::size_t lane) { cut_short_if_long(lane); });
   return true;
 }
 

@@ -23,7 +23,7 @@ struct Propagation {
 // Why some particles weigh nothing.
 struct Losses {
   std::optional<DatumId> datum;  // the last that ruled one out
-  std::uint64_t failures = 0;
+  std::uint64_t failures = 0, cut_short = 0;
   std::optional<Failure> first_failure;
 
   void add(const Losses& other);
@@ -56,6 +56,7 @@ class Propagator final : Job {
   void store(std::size_t particle, ReplicateState& replicate, bool has_stopped);
   void weigh(std::size_t first, std::size_t last);
   void weigh_alone(std::size_t particle);
+  bool cut_short_if_long(std::size_t lane);
   void lose(std::size_t particle, const PathFailure& failure, double time);
 
   const Net& net_;

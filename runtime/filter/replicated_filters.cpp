@@ -1,37 +1,9 @@
 #include <clockrace/runtime/filter/replicated_filters.hpp>
 
-#include <clockrace/systems/firing/schedule.hpp>
-#include <clockrace/systems/firing/start.hpp>
-#include <clockrace/systems/firing/steps.hpp>
-#include <clockrace/systems/laws/law_form.hpp>
 #include <clockrace/systems/random.hpp>
 
 namespace clockrace {
 namespace {
-
-bool has_draws(const std::vector<Step>& steps) {
-  bool found = false;
-  for_each_step(steps, [&](const Step& step) {
-    found |= step.kind == Step::Kind::draw_law || step.kind == Step::Kind::draw_count;
-  });
-  return found;
-}
-
-bool is_random(const Net& net, const Family& family) {
-  if (has_draws(family.actions)) return true;
-  if (net.method == Method::ode) return false;
-  return family.timing == Timing::hazard || (family.timing == Timing::delay && family.law.form->name() != "fixed");
-}
-
-// A tie is broken at random, which may or may not matter.
-bool may_tie(const Net& net) {
-  std::size_t sudden = most_due_together(net);
-  for (const Family& family : net.families) {
-    if (family.timing == Timing::delay && net.method != Method::ode) return true;
-    if (family.timing == Timing::immediate || family.timing == Timing::triggered) sudden += family.rows;
-  }
-  return sudden > 1;
-}
 
 // Of the finite ones.
 double variance_of_logs(const std::vector<FilterResult>& results) {
@@ -85,22 +57,6 @@ LikelihoodEstimate ReplicatedFilters::combine(const std::vector<FilterResult>& r
   return estimate;
 }
 
-std::optional<LikelihoodEstimate> ReplicatedFilters::without_noise() {
-  constexpr std::uint64_t tries_of_ties = 32;
-  const Net& net = filter_.net();
-  if (Starter(net).random(!model_.normals.empty()) ||
-      std::ranges::any_of(net.families, [&](const Family& family) { return is_random(net, family); }) ||
-      std::ranges::any_of(net.token_kinds, has_draws, &TokenKind::steps))
-    return std::nullopt;
-  const std::uint64_t tries = may_tie(net) ? tries_of_ties : 1;
-  const std::vector<FilterResult> results = run(tries, tries);
-  const auto [least, greatest] = std::ranges::minmax(results, {}, &FilterResult::log_likelihood);
-  if (greatest.log_likelihood > least.log_likelihood + 1e-9) return std::nullopt;
-  LikelihoodEstimate estimate = combine({results[0]}, 1);
-  if (estimate.impossible.empty()) estimate.se = 0;
-  return estimate;
-}
-
 // Once a filter is large enough, its variance falls as its particles grow.
 std::uint64_t ReplicatedFilters::particles_needed() {
   constexpr std::uint64_t first_size = 128, most_in_vain = 1 << 15;
@@ -122,7 +78,11 @@ std::uint64_t ReplicatedFilters::particles_needed() {
 }
 
 LikelihoodEstimate ReplicatedFilters::estimate(std::uint64_t particles, std::uint64_t filters) {
-  if (std::optional<LikelihoodEstimate> exact = without_noise()) return *exact;
+  if (!filter_.has_noise(!model_.normals.empty())) {
+    LikelihoodEstimate exact = combine(run(1, 1), 1);
+    if (exact.impossible.empty()) exact.se = 0;
+    return exact;
+  }
   if (particles == 0) particles = particles_needed();
   const std::uint64_t most = filter_.most_particles();
   filters = std::clamp(filters, (particles + most - 1) / most, particles);

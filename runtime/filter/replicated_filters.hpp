@@ -26,10 +26,8 @@ class ReplicatedFilters {
   ReplicatedFilters(const ParticleFilter& filter, RunFilters run, FilterRequest model, FilterSeeds& seeds)
       : filter_(filter), run_(std::move(run)), model_(std::move(model)), seeds_(seeds) {}
 
-  // The likelihood itself, if nothing is random.
-  std::optional<LikelihoodEstimate> without_noise();
-
-  // With this many particles in all, or for 0 as many as pilot runs say that the wanted se takes.
+  // With this many particles in all, or for 0 as many as pilot runs say that the wanted se takes. If nothing is
+  // random, one particle gives the likelihood itself.
   LikelihoodEstimate estimate(std::uint64_t particles, std::uint64_t filters = usual_filters);
 
  private:

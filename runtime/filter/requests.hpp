@@ -10,8 +10,9 @@ namespace clockrace {
 
 struct FilterRequest {
   std::uint64_t scenario = 0, seed = 0, particles = 1;
-  std::vector<double> normals;  // for the prior; without them each particle draws its own parameters
-  std::uint32_t lineages = 0;   // how many to draw, each by the last weights
+  std::vector<double> normals;    // for the prior; without them each particle draws its own parameters
+  std::uint32_t lineages = 0;     // how many to draw, each by the last weights
+  double most_events = infinity;  // a particle that fires more often is cut short, and weighs nothing
 
   // Iterated filtering. Each particle has normals of its own, which take random steps with these sds in all.
   std::vector<double> swarm, steps;
@@ -25,6 +26,9 @@ struct FilterResult {
 
   std::uint64_t failures = 0;  // particles that failed, and so weigh nothing
   std::string first_failure;
+
+  double events = 0;          // of the last pause's heaviest particle
+  bool is_cut_short = false;  // most particles were, at some pause
 
   std::vector<Lineage> lineages;
   std::vector<double> swarm;

@@ -19,7 +19,7 @@ constexpr double hopeless_noise = 16;
 
 class Chains {
  public:
-  Chains(FitTarget& target, Proposal* proposal, std::uint64_t replicates, const FitOptions& options,
+  Chains(FitTarget& target, StepProposal* proposal, std::uint64_t replicates, const FitOptions& options,
          FitSummary& summary)
       : target_(target),
         proposal_(proposal),
@@ -201,7 +201,7 @@ class Chains {
   }
 
   FitTarget& target_;
-  Proposal* proposal_;
+  StepProposal* proposal_;
   FitSummary& summary_;
   std::size_t replicates_, count_, length_;  // `length_` draws of each chain are diagnosed
   std::size_t limit_;                        // of the iterations
@@ -216,8 +216,8 @@ class Chains {
 
 }  // namespace
 
-ChainDraws run_chains(FitTarget& target, Proposal* proposal, const std::vector<Point>& starts, std::uint64_t replicates,
-                      const FitOptions& options, FitSummary& summary) {
+ChainDraws run_chains(FitTarget& target, StepProposal* proposal, const std::vector<Point>& starts,
+                      std::uint64_t replicates, const FitOptions& options, FitSummary& summary) {
   return Chains(target, proposal, replicates, options, summary).run(starts);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <clockrace/runtime/fit/fit_summary.hpp>
-#include <clockrace/runtime/fit/proposal.hpp>
+#include <clockrace/runtime/fit/step_proposal.hpp>
 
 namespace clockrace {
 
@@ -14,7 +14,7 @@ struct ChainDraws {
 
 // Runs chains from points among `starts`, until their draws are worth enough or the limit is reached. Without a
 // proposal the normals stay as they are, and only the paths change. Fills in the summary's diagnostics.
-ChainDraws run_chains(FitTarget& target, Proposal* proposal, const std::vector<Point>& starts, std::uint64_t replicates,
-                      const FitOptions& options, FitSummary& summary);
+ChainDraws run_chains(FitTarget& target, StepProposal* proposal, const std::vector<Point>& starts,
+                      std::uint64_t replicates, const FitOptions& options, FitSummary& summary);
 
 }  // namespace clockrace

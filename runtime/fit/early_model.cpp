@@ -1,6 +1,7 @@
 #include <clockrace/runtime/fit/early_model.hpp>
 
 #include <clockrace/systems/expression/bounds.hpp>
+#include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
@@ -156,13 +157,23 @@ void EarlyModel::sign_block(std::uint32_t block, Window window) {
   sign(sources, window);
 }
 
+// The arc needs a token from a place that stays empty.
+bool EarlyModel::is_starved(const Family& family, const Arc& arc) {
+  if (net_.is_signed(family) || arc.need.numbers || arc.need.constant == 0) return false;
+  const Node load{.op = Op::load, .a = arc.place.block, .b = arc.place.base, .indices = arc.place.indices};
+  return known_value(load, Window::closed) == 0.0;
+}
+
 void EarlyModel::sign_family(const Family& family) {
   const auto is_zero = [&](const Formula& formula, Window window) {
     return !formula.empty() && graph_.value_of(fold(formula, window, family.rows)) == 0.0;
   };
   const Window of_guard = family.timing == Timing::hazard ? Window::open : Window::closed;
-  if (is_zero(family.guard, of_guard) || is_zero(family.unchecked_rate, Window::open))
-    return signature_.push_back(none);
+  if (is_zero(family.guard, of_guard) || is_zero(family.unchecked_rate, Window::open) ||
+      std::ranges::any_of(family.arcs, [&](const Arc& arc) { return is_starved(family, arc); })) {
+    signature_.push_back(none);
+    return;
+  }
   for (const Arc& arc : family.arcs) sign_block(arc.place.block, Window::closed);
   Formulas formulas;
   add_formulas(family, formulas);
@@ -194,7 +205,9 @@ Signature EarlyModel::law() {
   sign(formulas_beside_transitions(net_), Window::closed);
   for (const std::uint32_t block : net_.drawn_blocks) sign_block(block, Window::closed);
 
-  // A swept value that is assigned by then cannot be put right afterwards.
+  // Only slots can be put right after the data. So nothing else that a driver saves may depend on a foreseen value: not
+  // the past that a lag keeps, nor what has been assigned by then.
+  for (const Lag& lag : net_.lags) sign({&lag.body, &lag.delay}, Window::closed);
   const std::vector<bool> read = blocks_read(net_, early_formulas());
   for (std::uint32_t block = 0; block < read.size(); ++block)
     if (read[block] && written_[block]) sign_block(block, Window::closed);
@@ -207,6 +220,8 @@ Signature EarlyModel::bystanders() {
     if (when_[f] == When::at_end) sign_family(net_.families[f]);
   }
   for (const Recorded& recorded : net_.recorded) sign(recorded.value, Window::open, recorded.rows);
+  for (const std::uint32_t id : derived_of(net_, net_.outcomes))
+    if (net_.derived[id].accumulates()) sign_block(net_.derived[id].block, Window::closed);
   for (const Setup& setup : net_.setups) sign_block(setup.steps.back().target.block, Window::closed);
   return finish();
 }

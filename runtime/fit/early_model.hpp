@@ -40,6 +40,7 @@ class EarlyModel {
 
   void sign(const Formula& formula, Window window, std::size_t rows = 0);
   void sign(const Formulas& formulas, Window window);
+  bool is_starved(const Family& family, const Arc& arc);
   void sign_family(const Family& family);
   void sign_block(std::uint32_t block, Window window);
   Signature finish();

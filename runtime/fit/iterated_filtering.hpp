@@ -2,7 +2,7 @@
 // take ever smaller random steps, and each pass through the data starts from the swarm that the last one left.
 #pragma once
 
-#include <clockrace/runtime/fit/proposal.hpp>
+#include <clockrace/runtime/fit/step_proposal.hpp>
 
 namespace clockrace {
 

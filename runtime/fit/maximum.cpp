@@ -55,6 +55,13 @@ class Maximiser {
     return false;
   }
 
+  // A prior's values stop changing where the tails of the normal law underflow.
+  bool is_out_of_reach() {
+    constexpr double furthest = 36, inside = 30;
+    return centre_.cwiseAbs().maxCoeff() >= furthest &&
+           !parameters_at(centre_).isApprox(parameters_at(centre_.cwiseMax(-inside).cwiseMin(inside)), 1e-6);
+  }
+
   Normals normals() const { return as_normals(centre_); }
 
   // Standard errors are by the delta method. A parameter has none if it moves along a flat axis, or if the prior's edge
@@ -73,7 +80,7 @@ class Maximiser {
       const double se = rest.norm();
       const VectorXd axis = frame_ * rest.normalized();
       const double secant = (parameters_at(centre_ + axis)[p] - parameters_at(centre_ - axis)[p]) / 2;
-      const bool is_known = flat_part.norm() <= se && secant <= 2 * se;
+      const bool is_known = se > 0 && flat_part.norm() <= se && secant <= 2 * se;
       FittedParameter& parameter = parameters[p];
       parameter.estimate = values[p];
       parameter.se = is_known ? se : NAN;
@@ -192,6 +199,7 @@ class Maximiser {
 Normals maximise(FitTarget& target, Spread start, FitSummary& summary) {
   Maximiser maximiser(target, std::move(start));
   if (!maximiser.run()) summary.shortfall = "the search for the maximum has not settled";
+  if (maximiser.is_out_of_reach()) summary.shortfall = "the maximum lies far beyond a prior, which must be widened";
   maximiser.estimate(summary.parameters);
   return maximiser.normals();
 }

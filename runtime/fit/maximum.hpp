@@ -3,7 +3,7 @@
 #pragma once
 
 #include <clockrace/runtime/fit/fit_summary.hpp>
-#include <clockrace/runtime/fit/proposal.hpp>
+#include <clockrace/runtime/fit/step_proposal.hpp>
 
 namespace clockrace {
 

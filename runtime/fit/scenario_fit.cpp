@@ -4,6 +4,7 @@
 #include <clockrace/runtime/fit/iterated_filtering.hpp>
 #include <clockrace/runtime/fit/maximum.hpp>
 #include <clockrace/runtime/fit/tempering.hpp>
+#include <clockrace/systems/expression/reads.hpp>
 #include <clockrace/systems/laws/special/special.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 #include <clockrace/systems/messages/wording.hpp>
@@ -18,7 +19,7 @@ Normals find_maximum(FitTarget& target, FitSummary& summary) {
   if (target.dimensions() > 0 && target.has_noise()) {
     normals = maximise(target, filter_iteratively(target), summary);
   } else if (target.dimensions() > 0) {
-    Proposal proposal(target.dimensions());
+    StepProposal proposal(target.dimensions());
     const std::vector<Point> points = temper(target, proposal);
     Spread start = proposal.spread();
     start.centre = as_vector(std::ranges::max(points, {}, &Point::log_likelihood).normals);
@@ -29,6 +30,18 @@ Normals find_maximum(FitTarget& target, FitSummary& summary) {
   summary.log_likelihood = estimate.log_likelihood;
   summary.log_likelihood_se = estimate.se;
   return normals;
+}
+
+// The likelihood does not depend on a parameter that only the priors of others read.
+void leave_open_hyperparameters(const Net& net, std::vector<FittedParameter>& parameters) {
+  Formulas formulas = formulas_of_paths(net);
+  for (const Setup& setup : net.setups)
+    if (std::ranges::count(net.drawn_blocks, setup.steps.back().target.block) == 0) add_formulas(setup.steps, formulas);
+  const std::vector<bool> is_read = blocks_read(net, formulas);
+  auto parameter = parameters.begin();
+  for (const std::uint32_t block : net.drawn_blocks)
+    for (std::uint32_t k = 0; k < net.blocks[block].size; ++k, ++parameter)
+      if (!is_read[block]) parameter->se = parameter->lower = parameter->upper = NAN;
 }
 
 ChainDraws draw_paths_at(FitTarget& target, const Normals& normals, std::uint64_t replicates, const FitOptions& options,
@@ -66,10 +79,11 @@ std::vector<FittedPath> trace_paths(FitTarget& target, const ChainDraws& draws, 
   std::vector<FittedPath> paths(draws.point_of.size());
   for (std::size_t first = 0; first < users.size(); first += batch) {
     target.show(fmt::format("tracing paths, {}% done", 100 * first / users.size()));
-    std::vector<FilterRequest> requests;
-    for (std::size_t p = first; p < std::min(users.size(), first + batch); ++p)
-      requests.emplace_back(target.repetition(draws.points[p])).lineages = static_cast<std::uint32_t>(users[p].size());
-    std::vector<FilterResult> results = target.run(requests);
+    const auto points = std::span(draws.points).subspan(first, std::min(batch, users.size() - first));
+    std::vector<std::uint32_t> lineages;
+    for (std::size_t p = 0; p < points.size(); ++p)
+      lineages.push_back(static_cast<std::uint32_t>(users[first + p].size()));
+    std::vector<FilterResult> results = target.trace(points, lineages);
     for (std::size_t r = 0; r < results.size(); ++r) {
       const Point& point = draws.points[first + r];
       if (results[r].log_likelihood != point.log_likelihood)
@@ -118,9 +132,10 @@ ScenarioFit fit_scenario(FitTarget& target, const Net& net, const FitOptions& op
   ChainDraws draws;
   if (options.maximum || target.dimensions() == 0) {
     const Normals normals = options.maximum ? find_maximum(target, summary) : Normals();
+    leave_open_hyperparameters(net, summary.parameters);
     draws = draw_paths_at(target, normals, replicates, options, summary);
   } else {
-    Proposal proposal(target.dimensions());
+    StepProposal proposal(target.dimensions());
     const std::vector<Point> starts = temper(target, proposal);
     draws = run_chains(target, &proposal, starts, replicates, options, summary);
     summarise_posterior(target, draws, summary.parameters);

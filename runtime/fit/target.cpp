@@ -10,6 +10,9 @@ namespace {
 // Fewer leave the lanes empty.
 constexpr std::uint64_t particle_step = 32;
 
+// The limit of events starts here. It is kept this many times above those of any filter that comes so near the best.
+constexpr double first_most_events = 1e4, room_for_events = 100, near_the_best = 10;
+
 }  // namespace
 
 FitTarget::FitTarget(const ParticleFilter& filter, RunFilters run, StreamAddress address, std::uint64_t scenario,
@@ -22,11 +25,11 @@ FitTarget::FitTarget(const ParticleFilter& filter, RunFilters run, StreamAddress
       seeds_(address),
       variates_(derive_stream(address, Purpose::fit)),
       starter_(filter.net()),
-      is_tuned_(particles == 0),
-      particles_(is_tuned_ ? particle_step : particles) {
-  if (!replicated(Normals(dimensions())).without_noise()) return;
-  has_noise_ = is_tuned_ = false;
-  particles_ = 1;
+      has_noise_(filter.has_noise(true)),
+      is_tuned_(has_noise_ && particles == 0),
+      particles_(is_tuned_ ? particle_step : particles),
+      most_events_(is_exact(filter.net().method) ? first_most_events : infinity) {
+  if (!has_noise_) particles_ = 1;
 }
 
 bool FitTarget::set_particles(double particles) {
@@ -40,20 +43,37 @@ bool FitTarget::set_particles(double particles) {
 
 FilterRequest FitTarget::request(const Normals& normals) { return {scenario_, seeds_.next(), particles_, normals}; }
 
-FilterRequest FitTarget::repetition(const Point& point) const {
-  return {scenario_, point.seed, particles_, point.normals};
+std::vector<FilterResult> FitTarget::run(std::vector<FilterRequest>& requests) {
+  while (true) {
+    for (FilterRequest& request : requests) request.most_events = most_events_;
+    std::vector<FilterResult> results = run_(requests);
+    if (2 * std::ranges::count(results, true, &FilterResult::is_cut_short) <= std::ssize(results)) {
+      take_note(results);
+      return results;
+    }
+    most_events_ *= room_for_events;
+  }
 }
 
-std::vector<FilterResult> FitTarget::run(const std::vector<FilterRequest>& requests) {
-  std::vector<FilterResult> results = run_(requests);
+void FitTarget::take_note(const std::vector<FilterResult>& results) {
+  for (const FilterResult& result : results) best_ = std::max(best_, result.log_likelihood);
   for (const FilterResult& result : results) {
     if (failures == 0) first_failure = result.first_failure;
     failures += result.failures;
-    if (result.log_likelihood == -infinity &&
+    if (result.log_likelihood > best_ - near_the_best)
+      most_events_ = std::max(most_events_, room_for_events * result.events);
+    if (result.log_likelihood == -infinity && !result.is_cut_short &&
         (!furthest_ || std::pair(furthest_->pause, furthest_->datum) < std::pair(result.pause, result.datum)))
       furthest_ = result;
   }
-  return results;
+}
+
+std::vector<FilterResult> FitTarget::trace(std::span<const Point> points, std::span<const std::uint32_t> lineages) {
+  std::vector<FilterRequest> requests;
+  for (const Point& point : points)
+    requests.push_back(
+        {scenario_, point.seed, particles_, point.normals, lineages[requests.size()], point.most_events});
+  return run_(requests);
 }
 
 void FitTarget::evaluate(std::span<Point> points) {
@@ -63,14 +83,13 @@ void FitTarget::evaluate(std::span<Point> points) {
   for (std::size_t k = 0; k < points.size(); ++k) {
     points[k].log_likelihood = results[k].log_likelihood;
     points[k].seed = requests[k].seed;
+    points[k].most_events = requests[k].most_events;
   }
 }
 
-ReplicatedFilters FitTarget::replicated(const Normals& normals) {
-  return {filter_, run_, {.scenario = scenario_, .normals = normals}, seeds_};
+LikelihoodEstimate FitTarget::estimate(const Normals& normals) {
+  return ReplicatedFilters(filter_, run_, {.scenario = scenario_, .normals = normals}, seeds_).estimate(0);
 }
-
-LikelihoodEstimate FitTarget::estimate(const Normals& normals) { return replicated(normals).estimate(0); }
 
 std::vector<double> FitTarget::parameters(const Normals& normals) {
   bool is_set_up = true;

@@ -10,8 +10,9 @@ using Normals = std::vector<double>;
 
 struct Point {
   Normals normals;
-  double log_likelihood = 0;  // as the filter with this seed estimates it
+  double log_likelihood = 0;  // as the filter with this seed and limit estimates it
   std::uint64_t seed = 0;
+  double most_events = infinity;
 };
 
 // Hears what a fit is doing, in a few words.
@@ -34,10 +35,11 @@ class FitTarget {
 
   // Gives each point a fresh seed, and that filter's estimate.
   void evaluate(std::span<Point> points);
-  // For other uses of the filter. It has a fresh seed, unless it repeats a point's.
+  // For other uses of the filter. A request has a fresh seed, and run() gives it its limit of events.
   FilterRequest request(const Normals& normals);
-  FilterRequest repetition(const Point& point) const;
-  std::vector<FilterResult> run(const std::vector<FilterRequest>& requests);
+  std::vector<FilterResult> run(std::vector<FilterRequest>& requests);
+  // Runs the filters of these points again, and draws so many lineages from each.
+  std::vector<FilterResult> trace(std::span<const Point> points, std::span<const std::uint32_t> lineages);
   // With the usual standard error.
   LikelihoodEstimate estimate(const Normals& normals);
 
@@ -51,7 +53,7 @@ class FitTarget {
   std::string first_failure;
 
  private:
-  ReplicatedFilters replicated(const Normals& normals);
+  void take_note(const std::vector<FilterResult>& results);
 
   const ParticleFilter& filter_;
   RunFilters run_;
@@ -62,8 +64,12 @@ class FitTarget {
   Variates variates_;
   Starter starter_;
   std::optional<FilterResult> furthest_;  // of those that came to nothing
-  bool has_noise_ = true, is_tuned_;
+  bool has_noise_, is_tuned_;
   std::uint64_t particles_;
+
+  // A prior may reach values at which a path explodes. So paths are cut short far beyond any that have fitted well.
+  double most_events_;
+  double best_ = -infinity;  // log-likelihood
 };
 
 }  // namespace clockrace

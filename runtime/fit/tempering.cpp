@@ -13,7 +13,7 @@ bool is_impossible(const Point& point) { return point.log_likelihood == -infinit
 
 class Tempering {
  public:
-  Tempering(FitTarget& target, Proposal& proposal)
+  Tempering(FitTarget& target, StepProposal& proposal)
       : target_(target), proposal_(proposal), size_(std::clamp<std::size_t>(32 * target.dimensions(), 192, 2048)) {}
 
   std::vector<Point> run() {
@@ -122,7 +122,7 @@ class Tempering {
   }
 
   FitTarget& target_;
-  Proposal& proposal_;
+  StepProposal& proposal_;
   std::size_t size_;
   std::vector<Point> points_;  // all are possible
   double power_ = 0;
@@ -132,6 +132,6 @@ class Tempering {
 
 }  // namespace
 
-std::vector<Point> temper(FitTarget& target, Proposal& proposal) { return Tempering(target, proposal).run(); }
+std::vector<Point> temper(FitTarget& target, StepProposal& proposal) { return Tempering(target, proposal).run(); }
 
 }  // namespace clockrace

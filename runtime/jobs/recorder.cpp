@@ -2,6 +2,7 @@
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/jobs/block_job.hpp>
+#include <clockrace/runtime/jobs/outcome_writer.hpp>
 #include <clockrace/runtime/jobs/tally_writer.hpp>
 
 namespace clockrace {
@@ -13,6 +14,7 @@ class Recorder final : public BlockJob {
       : BlockJob(net, driver),
         plan_(plan),
         writer_(net, plan),
+        outcomes_(net, plan.outcomes),
         times_(net.layout.times),
         samples_(times_.size()),
         samples_per_time_(samples_ > 1 ? 1 / times_[1] : 0) {
@@ -130,6 +132,7 @@ class Recorder final : public BlockJob {
   }
 
   void finish(std::size_t lane, Status status, double time) {
+    if (!net_.outcomes.empty()) outcomes_.write(*driver_, lane, time, *block_, path_in(lane));
     driver_->close(lane, time, status);
     if (net_.functionals > 0) record_functionals(net_, driver_->state(lane), *block_, path_in(lane));
     if (tallies_) tallies_->finish_path(driver_->seat(lane), path_in(lane));
@@ -144,6 +147,7 @@ class Recorder final : public BlockJob {
 
   const SamplePlan& plan_;
   SampleWriter writer_;
+  OutcomeWriter outcomes_;
   std::optional<TallyWriter> tallies_;
   std::vector<double> times_;  // ends with infinity
   std::size_t samples_;

@@ -17,10 +17,10 @@ bool is_copy(const Net& net, const Recorded& recorded) {
 
 }  // namespace
 
-SamplePlan::SamplePlan(const Net& net, const DriverPlan& driver) {
+SamplePlan::SamplePlan(const Net& net, const DriverPlan& driver)
+    : ReadingPlan(net, driver, net.recorded), outcomes(net, driver, net.outcomes) {
   for (std::uint32_t v = 0; v < net.recorded.size(); ++v) {
     const Recorded& recorded = net.recorded[v];
-    reads_time |= (recorded.value.uses() & uses::time) != 0;
     if (is_copy(net, recorded)) {
       copied.push_back({v, recorded.value.root().b, recorded.rows});
     } else {
@@ -30,25 +30,12 @@ SamplePlan::SamplePlan(const Net& net, const DriverPlan& driver) {
   if (!computed.empty() && driver.writes_out() && net.shortcuts.has(Shortcut::batched_samples)) {
     std::vector<BatchPlan::Wanted> wanted;
     for (const std::uint32_t v : computed) wanted.push_back({v, &net.recorded[v].value, net.recorded[v].rows});
-    batch.emplace(net, derived_recorded(net), wanted);
+    batch.emplace(net, derived_of(net, net.recorded), wanted);
   }
-  for (const std::uint32_t id : derived_recorded(net)) {
-    const Derived& derived = net.derived[id];
-    const bool is_integral = derived.kind == Derived::Kind::integral;
-    reads_time |= is_integral || (derived.body.uses() & uses::time);
-    if (derived.kind == Derived::Kind::change) ++changes;
-    const bool is_current =
-        !(net.blocks[derived.block].uses & uses::changing) || (derived.total_of != none && driver.tracks(id));
-    if (is_current) continue;
-    to_derive.push_back(id);
-    if (is_integral || driver.tracks(id))
-      for (std::uint32_t k = 0; k < derived.count; ++k) borrowed.push_back(derived.first + k);
-  }
-  if (reads_time) borrowed.push_back(slot::time);
 }
 
 SampleWriter::SampleWriter(const Net& net, const SamplePlan& plan)
-    : net_(net), plan_(plan), columns_(net.recorded.size()), lent_(plan.borrowed.size()) {
+    : net_(net), plan_(plan), columns_(net.recorded.size()), reading_(plan) {
   if (plan.batch) batch_.emplace(*plan.batch, columns_);
 }
 
@@ -83,19 +70,14 @@ void SampleWriter::compute(State state, std::size_t first, std::size_t last) {
 }
 
 void SampleWriter::write_as_of(Driver& driver, std::size_t lane, double time, std::size_t first, std::size_t last) {
-  const State state = driver.state(lane);
-  for (std::size_t k = 0; k < lent_.size(); ++k) lent_[k] = state[plan_.borrowed[k]];
-  if (plan_.reads_time) {
-    state[slot::time] = time;
-    driver.read_integrals(lane, time);
-  }
-  // Samples of one state are alike, but for the changes that the first few of them show.
-  for (std::size_t apart = 0; first < last; ++apart) {
-    const std::size_t end = apart < plan_.changes ? first + 1 : last;
-    store(state, driver.seat(lane), first, end);
-    first = end;
-  }
-  for (std::size_t k = 0; k < lent_.size(); ++k) state[plan_.borrowed[k]] = lent_[k];
+  reading_.as_of(driver, lane, time, [&](State state) {
+    // Samples of one state are alike, but for the changes that the first few of them show.
+    for (std::size_t apart = 0; first < last; ++apart) {
+      const std::size_t end = apart < plan_.changes ? first + 1 : last;
+      store(state, driver.seat(lane), first, end);
+      first = end;
+    }
+  });
 }
 
 }  // namespace clockrace

@@ -1,12 +1,12 @@
 // Writes the recorded values of a replicate's state into a block of results.
 #pragma once
 
-#include <clockrace/runtime/drivers/driver.hpp>
+#include <clockrace/runtime/jobs/reading.hpp>
 #include <clockrace/runtime/jobs/sample_batch.hpp>
 
 namespace clockrace {
 
-struct SamplePlan {
+struct SamplePlan : ReadingPlan {
   SamplePlan(const Net& net, const DriverPlan& driver);
 
   // A recorded variable that is just consecutive slots, as a place is.
@@ -15,12 +15,9 @@ struct SamplePlan {
   };
 
   std::vector<Copied> copied;
-  std::vector<std::uint32_t> computed;   // the other variables
-  std::optional<BatchPlan> batch;        // for those, unless they are computed one sample at a time
-  std::vector<std::uint32_t> to_derive;  // what they then need
-  std::vector<std::uint32_t> borrowed;   // the driver's slots that a sample overwrites
-  std::size_t changes = 0;               // of the derived values
-  bool reads_time = false;               // or an integral
+  std::vector<std::uint32_t> computed;  // the other variables
+  std::optional<BatchPlan> batch;       // for those, unless they are computed one sample at a time
+  ReadingPlan outcomes;
 };
 
 class SampleWriter {
@@ -37,7 +34,7 @@ class SampleWriter {
   // Stores the lane as it is at `time`, as the samples from `first` up to `last`, numbered path * times + sample.
   [[gnu::always_inline]] void write(Driver& driver, std::size_t lane, double time, std::size_t first,
                                     std::size_t last) {
-    if (!lent_.empty() || plan_.changes > 0) return write_as_of(driver, lane, time, first, last);
+    if (!plan_.borrowed.empty() || plan_.changes > 0) return write_as_of(driver, lane, time, first, last);
     if (first < last) store(driver.state(lane), driver.seat(lane), first, last);
   }
   // The block is whole only after this.
@@ -82,7 +79,7 @@ class SampleWriter {
   std::size_t room_ = 0;  // for runs
   std::vector<double*> columns_;
   std::optional<SampleBatch> batch_;
-  std::vector<double> lent_;  // beside SamplePlan::borrowed
+  Reading reading_;
 };
 
 }  // namespace clockrace

@@ -10,14 +10,14 @@
 namespace clockrace {
 namespace {
 
-// The first slots and the sizes of what a path has accumulated: counts of firings, integrals, and the origins of
-// changes. Their order depends on the model alone.
+// The first slots and the sizes of what a path has accumulated: counts of firings, integrals, maxima, and the origins
+// of changes. Their order depends on the model alone.
 std::vector<std::pair<std::uint32_t, std::uint32_t>> accumulated_slots(const Net& net) {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> runs;
   for (const Block& block : net.blocks)
     if (block.kind == Block::Kind::counter) runs.emplace_back(block.first, block.size);
   for (const Derived& derived : net.derived) {
-    if (derived.kind == Derived::Kind::integral) runs.emplace_back(derived.first, derived.count);
+    if (derived.accumulates()) runs.emplace_back(derived.first, derived.slots());
     if (derived.kind == Derived::Kind::change) runs.emplace_back(derived.previous, derived.count);
   }
   return runs;

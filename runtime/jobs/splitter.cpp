@@ -1,8 +1,7 @@
 #include <clockrace/runtime/jobs/splitter.hpp>
 
 #include <clockrace/runtime/jobs/block_job.hpp>
-#include <clockrace/systems/expression/derived.hpp>
-#include <clockrace/systems/expression/evaluate.hpp>
+#include <clockrace/runtime/jobs/importance.hpp>
 #include <clockrace/systems/random.hpp>
 
 namespace clockrace {
@@ -10,12 +9,8 @@ namespace {
 
 class Splitter final : public BlockJob {
  public:
-  Splitter(const Net& net, const DriverPlan& driver)
-      : BlockJob(net, driver), splitting_(net.splitting), needs_(derived_needed(net, {&net.stop})) {
-    std::erase_if(needs_, [&](std::uint32_t id) {
-      return driver.tracks(id) || !(net.blocks[net.derived[id].block].uses & uses::changing);
-    });
-  }
+  Splitter(const Net& net, const DriverPlan& driver, std::span<const Ladder> ladders)
+      : BlockJob(net, driver), importance_(net, driver), ladders_(ladders), restarts_(net.splitting.has_target) {}
 
   bool run(const BlockRequest& request, ResultBlock& block) override {
     for (Tree& tree : trees_) tree.depth = 0;
@@ -32,9 +27,11 @@ class Splitter final : public BlockJob {
 
   struct Tree {
     StreamAddress address;
+    const Ladder* ladder = nullptr;
     std::vector<Fork> forks;  // the first `depth` of them have copies left
     std::size_t depth = 0;
-    std::size_t level = 0;  // that the running copy is bound for
+    std::size_t level = 0;        // that the running copy is bound for
+    std::size_t first_level = 0;  // that it was bound for when it was made
     std::uint64_t copies_made = 0;
     double events = 0;  // with those of the running copy, all the tree's
     Status root_status = Status::reached_until;
@@ -43,8 +40,8 @@ class Splitter final : public BlockJob {
 
   Tree& tree_in(std::size_t lane) { return trees_[driver_->seat(lane)]; }
   std::span<double> hits(std::size_t lane) {
-    const std::size_t levels = splitting_.levels.size();
-    return {&block_->extras[net_.drawn_blocks.size()][path_in(lane) * levels], levels};
+    const std::size_t levels = net_.splitting.ladder.levels.size();
+    return {&block_->extras[net_.first_estimate][path_in(lane) * levels], levels};
   }
   double events(std::size_t lane) override { return tree_in(lane).events + driver_->events(lane); }
 
@@ -53,7 +50,7 @@ class Splitter final : public BlockJob {
     if (tree.depth == 0) return start_root(lane);
     Fork& fork = tree.forks[tree.depth - 1];
     if (--fork.copies_left == 0) --tree.depth;
-    tree.level = fork.next_level;
+    tree.level = tree.first_level = fork.next_level;
     if (!fork.replicate.is_initial) tree.events -= fork.replicate.events;
     StreamAddress address = tree.address;
     address.seed = derive_stream(tree.address, Purpose::copy, tree.copies_made++)[0];
@@ -63,16 +60,24 @@ class Splitter final : public BlockJob {
 
   bool start_root(std::size_t lane) {
     if (!next_path(lane)) return false;
-    PathStart start = path_start(lane, net_.until());
+    const PathStart start = path_start(lane, net_.until());
     Tree& tree = tree_in(lane);
-    if (has_moved_level_) start.same_slots = false;
-    has_moved_level_ = false;
     tree.address = start.address;
-    tree.level = tree.copies_made = 0;
+    tree.ladder = &ladders_[ladders_.size() > 1 ? (block_->first + path_in(lane)) / net_.layout.replicates : 0];
+    tree.level = tree.first_level = tree.copies_made = 0;
     tree.events = 0;
     std::ranges::fill(hits(lane), 0);
-    driver_->start(lane, start);
+    if (!start.same_slots) slots_ = start.slots;
+    confine(tree, {slots_.data()});
+    const bool is_as_before = start.same_slots && !has_moved_level_;
+    has_moved_level_ = false;
+    driver_->start(lane, {slots_, start.address, start.target, start.log, is_as_before});
     return true;
+  }
+
+  void confine(const Tree& tree, State state) const {
+    const std::vector<double>& levels = tree.ladder->levels;
+    importance_.confine(state, restarts_ && tree.level > 0 ? levels[tree.level - 1] : -infinity, levels[tree.level]);
   }
 
   void reach(LaneMask lanes) override {
@@ -85,15 +90,23 @@ class Splitter final : public BlockJob {
   void stop(std::size_t lane, double time) override {
     Tree& tree = tree_in(lane);
     const State state = driver_->state(lane);
-    refresh(net_, needs_, state);
-    const double importance = evaluate(splitting_.importance, state);
-    while (importance >= splitting_.levels[tree.level]) {
-      ++hits(lane)[tree.level];
-      if (tree.level + 1 == splitting_.levels.size()) return end_copy(lane, Status::stopped, time);
-      const std::uint32_t copies = splitting_.copies[tree.level];
+    const std::vector<double>& levels = tree.ladder->levels;
+    const double importance = importance_.of(state);
+    has_moved_level_ = true;
+    while (restarts_ && tree.level > 0 && importance < levels[tree.level - 1]) {
+      if (tree.level == tree.first_level) return end_copy(lane, Status::stopped, time);
+      --tree.level;
+      confine(tree, state);
+    }
+    while (importance >= levels[tree.level]) {
+      if (tree.level + 1 == levels.size()) {
+        ++hits(lane).back();
+        return end_copy(lane, Status::stopped, time);
+      }
+      if (!restarts_) ++hits(lane)[tree.level];
+      const std::uint32_t copies = tree.ladder->copies[tree.level];
       ++tree.level;
-      state[splitting_.level_slot] = splitting_.levels[tree.level];
-      has_moved_level_ = true;
+      confine(tree, state);
       if (copies == 1) continue;
       if (tree.depth == tree.forks.size()) tree.forks.emplace_back();
       Fork& fork = tree.forks[tree.depth++];
@@ -101,7 +114,7 @@ class Splitter final : public BlockJob {
       fork.copies_left = copies - 1;
       driver_->save(lane, time, fork.replicate);
     }
-    if (evaluate_or(0, splitting_.stop, state) != 0) end_copy(lane, Status::stopped, time);
+    if (importance_.has_ended(state)) end_copy(lane, Status::stopped, time);
   }
 
   void end_copy(std::size_t lane, Status status, double time) {
@@ -115,7 +128,7 @@ class Splitter final : public BlockJob {
     }
     if (tree.depth > 0) return;
     double reached = hits(lane).back();
-    for (const std::uint32_t copies : splitting_.copies) reached /= copies;
+    for (const std::uint32_t copies : tree.ladder->copies) reached /= copies;
     block_->extras.back()[path_in(lane)] = reached;
     end_path(path_in(lane), tree.root_status, tree.root_end, tree.events);
   }
@@ -125,16 +138,18 @@ class Splitter final : public BlockJob {
     fail_path(path_in(lane), failure, driver_->state(lane)[slot::time], events(lane));
   }
 
-  const Splitting& splitting_;
-  std::vector<std::uint32_t> needs_;    // the derived values that `stop` reads, and that the driver leaves stale
+  Importance importance_;
+  std::span<const Ladder> ladders_;
+  bool restarts_;
+  std::vector<double> slots_;           // of the last root
   std::array<Tree, most_lanes> trees_;  // by seat
   bool has_moved_level_ = false;        // since the last root started
 };
 
 }  // namespace
 
-std::unique_ptr<Worker> make_splitter(const Net& net, const DriverPlan& driver) {
-  return std::make_unique<Splitter>(net, driver);
+std::unique_ptr<Worker> make_splitter(const Net& net, const DriverPlan& driver, std::span<const Ladder> ladders) {
+  return std::make_unique<Splitter>(net, driver, ladders);
 }
 
 }  // namespace clockrace

@@ -1,6 +1,7 @@
 #include <clockrace/runtime/language/lexer.hpp>
 
 #include <clockrace/runtime/language/syntax.hpp>
+#include <clockrace/runtime/model/dates.hpp>
 
 #include <fmt/format.h>
 
@@ -98,6 +99,10 @@ void Lexer::advance() {
   std::size_t length = name_length(rest);
   if (length > 0) {
     token_.kind = Token::Kind::name;
+  } else if (iso_date_length(rest) > 0) {
+    token_.kind = Token::Kind::date;
+    length = iso_date_length(rest);
+    token_.number = parse_date(rest.substr(0, length), text_->source);
   } else if (is_digit(rest[0]) || (rest.size() > 1 && rest[0] == '.' && is_digit(rest[1]))) {
     token_.kind = Token::Kind::number;
     length = scan_number(rest);

@@ -5,7 +5,7 @@
 namespace clockrace {
 
 struct Token {
-  enum class Kind { end, number, name, label, symbol };
+  enum class Kind { end, number, date, name, label, symbol };
 
   Kind kind = Kind::end;
   std::string_view text;

@@ -126,6 +126,7 @@ class Parser {
   Syntax atom() {
     const Token token = lexer_.peek();
     if (token.kind == Token::Kind::number) return number(lexer_.take().number);
+    if (token.kind == Token::Kind::date) return {.kind = Kind::date, .number = lexer_.take().number};
     if (token.kind == Token::Kind::label) return {.kind = Kind::label, .name = std::string(lexer_.take().text)};
     if (lexer_.accept("true")) return number(1);
     if (lexer_.accept("false")) return number(0);

@@ -15,6 +15,7 @@ struct Binding {
 struct Syntax {
   enum class Kind {
     number,
+    date,       // its `number` is in days from 1970
     label,      // 'AA'
     name,       // `children` are its indices, if it has any
     call,       // `children` are the arguments

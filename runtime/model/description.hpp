@@ -116,6 +116,7 @@ struct ObservableDescription {
   Text name;
   Text indices;
   Text value;
+  bool is_outcome = false;  // it is stored at a replicate's end, and not at the samples
 };
 
 struct ObservationDescription {
@@ -148,6 +149,8 @@ struct RunDescription {
   bool common_random = false;
   std::vector<Text> score;
   Text max_events, max_hazard;
+  Text warmup, start;
+  Text precision_of, relative, absolute;  // the keys of `precision`
 
   bool operator==(const RunDescription&) const = default;
 };
@@ -169,10 +172,11 @@ struct SweepDescription {
   SharedTable table;
   Text points;
   std::vector<Assignment> ranges;
+  bool indices = false;  // of those
 };
 
 struct SplittingDescription {
-  Text importance, levels, copies;
+  Text importance, levels, copies, target;
 };
 
 struct ModelDescription {
@@ -191,6 +195,7 @@ struct ModelDescription {
   std::vector<ObservationDescription> observations;
   DataDescription data;
   RunDescription run;
+  SharedTable draws;
   SweepDescription sweep;
   std::vector<Assignment> proposal;
   std::optional<SplittingDescription> splitting;

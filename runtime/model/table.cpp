@@ -41,11 +41,14 @@ std::string heading_as_name(std::string_view heading) {
   return name;
 }
 
-double Table::number(std::size_t row, std::size_t column) const {
+std::optional<double> Table::find_number(std::size_t row, std::size_t column) const {
   if (natural(row, column) != not_natural) return natural(row, column);
-  std::optional<double> value = parse_number(cell(row, column));
-  if (!value && decimal_comma_) value = parse_either_mark(cell(row, column));
-  if (value) return *value;
+  const std::optional<double> value = parse_number(cell(row, column));
+  return !value && decimal_comma_ ? parse_either_mark(cell(row, column)) : value;
+}
+
+double Table::number(std::size_t row, std::size_t column) const {
+  if (const std::optional<double> value = find_number(row, column)) return *value;
   throw InputError(source(row), fmt::format("'{}' in column '{}' is not a number", cell(row, column), header_[column]));
 }
 

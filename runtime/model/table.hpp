@@ -46,6 +46,7 @@ class Table {
   static constexpr std::uint32_t not_natural = UINT32_MAX;
   std::uint32_t natural(std::size_t row, std::size_t column) const { return naturals_[row * columns() + column]; }
 
+  std::optional<double> find_number(std::size_t row, std::size_t column) const;
   // Throws InputError, with the line, unless the cell is a finite number.
   double number(std::size_t row, std::size_t column) const;
 

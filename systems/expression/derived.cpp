@@ -23,14 +23,21 @@ std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<cons
   };
   for (const Formula* formula : formulas) visit(*formula);
   for (std::size_t next = 0; next < ids.size(); ++next)
-    if (const Derived& derived = net.derived[ids[next]]; derived.kind != Derived::Kind::integral) visit(derived.body);
+    if (const Derived& derived = net.derived[ids[next]]; !derived.accumulates()) visit(derived.body);
   std::sort(ids.begin(), ids.end());
   return ids;
 }
 
+std::vector<std::uint32_t> derived_of(const Net& net, const std::vector<Recorded>& values) {
+  std::vector<const Formula*> formulas;
+  for (const Recorded& recorded : values) formulas.push_back(&recorded.value);
+  return derived_needed(net, formulas);
+}
+
 std::vector<std::uint32_t> derived_recorded(const Net& net) {
   std::vector<const Formula*> formulas;
-  for (const Recorded& recorded : net.recorded) formulas.push_back(&recorded.value);
+  for (const auto* values : {&net.recorded, &net.outcomes})
+    for (const Recorded& recorded : *values) formulas.push_back(&recorded.value);
   for (const Observation& observation : net.observations) add_formulas(observation.law, formulas);
   return derived_needed(net, formulas);
 }

@@ -8,12 +8,14 @@
 
 namespace clockrace {
 
-// All that the formulas read, directly or not, in the order in which to compute them. The bodies of integrals are left
-// out: they are needed between samples, not at them. So is a block that is not `wanted`, with all that only it reads.
+// All that the formulas read, directly or not, in the order in which to compute them. The bodies of integrals and
+// maxima are left out: they are needed between samples, not at them. So is a block that is not `wanted`, with all that
+// only it reads.
 std::vector<std::uint32_t> derived_needed(const Net& net, const std::vector<const Formula*>& formulas,
                                           const std::function<bool(std::uint32_t block)>& wanted = {});
 
-// Those that the recorded values and the observations read.
+std::vector<std::uint32_t> derived_of(const Net& net, const std::vector<Recorded>& values);
+// Those that the recorded values, the outcomes and the observations read.
 std::vector<std::uint32_t> derived_recorded(const Net& net);
 
 // A place, a count of firings, or the total of a place.

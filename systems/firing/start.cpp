@@ -35,7 +35,7 @@ void record_functionals(const Net& net, State state, ResultBlock& block, std::si
   // A rate such as 1 + sin(t) only touches 0, but it rounds to 0 for a moment.
   constexpr double negligible_share = 1e-6;
   for (std::uint32_t k = 0; k < net.functionals; ++k) {
-    const std::size_t extra = net.drawn_blocks.size() + k;
+    const std::size_t extra = net.first_estimate + k;
     const double total = state[net.first_functional + k];
     if (extra == net.layout.extras.size()) {
       if (total <= negligible_share * net.until()) continue;
@@ -107,6 +107,10 @@ bool Starter::start(const StreamAddress& address, std::span<const double> swept,
   normals_.assign(normals.begin(), normals.end());
   const State state{values_.data()};
   for (std::size_t k = 0; k < swept.size(); ++k) state[net_.swept_slots[k]] = swept[k];
+  if (const auto& [slots, values] = net_.given_draws; !slots.empty()) {
+    const std::size_t row = address.replicate % (values.size() / slots.size());
+    for (std::size_t k = 0; k < slots.size(); ++k) state[slots[k]] = values[row * slots.size() + k];
+  }
   for (std::size_t id = 0; id < net_.setups.size(); ++id) {
     try {
       run_setup(id, address, is_as_before);

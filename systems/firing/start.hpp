@@ -30,7 +30,7 @@ class Starter {
 
   // Whether the start differs among the replicates of a scenario, if their parameters are drawn or else given.
   bool random(bool parameters_given = false) const {
-    return draws_markings_ || (prior_.size() > 0 && !parameters_given);
+    return draws_markings_ || !net_.given_draws.slots.empty() || (prior_.size() > 0 && !parameters_given);
   }
   const Prior& prior() const { return prior_; }
 

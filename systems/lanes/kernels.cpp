@@ -104,6 +104,18 @@ struct Passes : Rows<D, K> {
     return attention;
   }
 
+  static void note_peak(const PeakRows& given, Row from, Row to, double* rows) {
+    const PeakRows peak = given;
+    const V since = hn::Set(d, peak.slots.since);
+    CLOCKRACE_VECTORS {
+      const V start = hn::Max(get(rows, from, k), since), value = get(rows, peak.value, k),
+              best = get(rows, peak.slots.value, k);
+      const auto passes = hn::And(hn::Gt(value, best), hn::Gt(get(rows, to, k), start));
+      put(hn::IfThenElse(passes, value, best), rows, peak.slots.value, k);
+      put(hn::IfThenElse(passes, start, get(rows, peak.slots.time, k)), rows, peak.slots.time, k);
+    }
+  }
+
   static void apply(const Changes& changes, double* rows) {
     for (const ChangeWord& word : changes.words) {
       const std::uint64_t* outcomes = word.outcomes.data();
@@ -156,8 +168,8 @@ struct Passes : Rows<D, K> {
 template <class D, std::size_t K, class P = Passes<D, K>, class C = ClockPasses<D, K>, class F = ForecastPasses<D, K>>
 constexpr LaneKernels kernels{P::width,        run_program<D, K>, P::sum_hazards, P::draw,    P::advance,
                               P::draw_uniform, P::watch,          P::apply,       F::winners, P::less,
-                              P::equal,        C::trim,           C::earliest,    C::remove,  F::accumulate,
-                              F::chain_times,  F::guess};
+                              P::equal,        C::trim,           C::earliest,    C::remove,  P::note_peak,
+                              F::accumulate,   F::chain_times,    F::guess};
 
 // The bits of Generator::uniform for one generator.
 HWY_INLINE std::uint64_t next_bits(Stream& s) {

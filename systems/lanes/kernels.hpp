@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/components/lane_columns.hpp>
+#include <clockrace/components/peak.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -26,6 +27,12 @@ struct EarliestRows {
   Row first = 0, count = 0;  // rows of infinity follow, up to a multiple of 8
   Row time = 0, position = 0;
   Row second = 0;  // the next time after that, if not 0
+};
+
+// A row of values that held between the times in two others.
+struct PeakRows {
+  PeakSlots slots;
+  Row value = 0;
 };
 
 struct Attention {
@@ -57,6 +64,9 @@ struct LaneKernels {
   void (*earliest)(const EarliestRows& at, double* rows);
   // Removes the clock whose rank is in the row `rank`, if there is one, and moves the later ones up.
   void (*remove_clock)(const ClockRows& clocks, Row rank, double* rows);
+
+  // PeakSlots::note_held, for values that are noted in order of time.
+  void (*note_peak)(const PeakRows& peak, Row from, Row to, double* rows);
 
   // For lanes that hold consecutive steps of one replicate.
 

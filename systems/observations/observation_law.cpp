@@ -44,11 +44,19 @@ double as_observed(const Observation& observation, double value) {
   return std::max(observation.least, observation.is_rounded ? std::ceil(value - 0.5) + 0.0 : value);
 }
 
+// Where the distribution function underflows, the log of the density is nearly a straight line.
+double log_mass_in_far_lower_tail(const Law& law, double low, double high) {
+  const double nudge = 1e-7 * std::max(std::abs(high), 1e-3), top = log_density(law, high);
+  const double slope = (top - log_density(law, high - nudge)) / nudge;
+  return slope > 0 ? top + std::log(-std::expm1(-slope * (high - low)) / slope) : -infinity;
+}
+
 // log P(low < X <= high), which keeps its digits in either tail.
 double log_mass_between(const Law& law, double low, double high) {
-  const double before = low == -infinity ? 0 : integrated_hazard(law, low);
+  const double before = low == -infinity ? 0 : integrated_hazard(law, low), after = integrated_hazard(law, high);
   if (before == infinity) return -infinity;
-  return std::log(-std::expm1(-std::max(0.0, integrated_hazard(law, high) - before))) - before;
+  if (after < 1e-300) return log_mass_in_far_lower_tail(law, low, high);
+  return std::log(-std::expm1(-std::max(0.0, after - before))) - before;
 }
 
 // Each part in turn has the law of the first, among what is left.

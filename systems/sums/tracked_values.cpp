@@ -4,6 +4,7 @@
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/expression/partial_sums.hpp>
 #include <clockrace/systems/expression/time_integral.hpp>
+#include <clockrace/systems/expression/time_peak.hpp>
 
 namespace clockrace {
 
@@ -52,6 +53,8 @@ void TrackedValues::rebuild(World& world, bool same_parameters) {
     const Derived& derived = world.net->derived[id];
     for (std::uint32_t k = 0; derived.kind == Derived::Kind::integral && k < derived.count; ++k)
       accounts_[plan.first_account[id] + k] = {.since = world.now(), .total = world.values[derived.first + k]};
+    for (std::uint32_t k = 0; derived.kind == Derived::Kind::maximum && k < derived.count; ++k)
+      accounts_[plan.first_account[id] + k] = {.since = world.now(), .peak = derived.peak(k).get(world.state())};
     if (plan.first_term[id] == none) {
       refresh(*world.net, {&id, 1}, world.state());
     } else {
@@ -75,6 +78,24 @@ std::uint32_t TrackedValues::take_requested() {
   return term;
 }
 
+inline void TrackedValues::accumulate(Account& account, const Derived& derived, double value, double to, bool is_over) {
+  const double from = std::max(account.since, derived.since);
+  if (derived.kind == Derived::Kind::integral) {
+    if (to > from) account.total += value * (to - from);
+  } else if (to > from || (to == from && !is_over)) {
+    account.peak.note(value, from);
+  }
+  account.since = to;
+}
+
+void TrackedValues::accumulate_in_time(Account& account, World& world, const DerivedPlan::InTime& in_time,
+                                       std::uint32_t k, double to, bool is_over) {
+  const double from = std::max(account.since, world.net->derived[in_time.derived].since);
+  if (in_time.peak) in_time.peak->search(account.peak, from, to, is_over, world.state(), k);
+  if (in_time.integral && to > from) account.total += in_time.integral->over(from, to, world.state(), k);
+  account.since = to;
+}
+
 TrackedValues::Update TrackedValues::next(World& world, std::uint32_t which) {
   const DerivedPlan& plan = world.plan->derived;
   const auto [id, row, k] = plan.terms[which];
@@ -92,9 +113,7 @@ TrackedValues::Update TrackedValues::next(World& world, std::uint32_t which) {
             adjusted(plan.first_account[id] + k, id, k, world.values[slot], value - old, (value != 0) - (old != 0))};
   }
   wear_of(plan.first_account[id] + k, id, k);
-  Account& account = accounts_[plan.first_account[id] + k];
-  if (world.now() > account.since) account.total += old * (world.now() - account.since);
-  account.since = world.now();
+  accumulate(accounts_[plan.first_account[id] + k], derived, old, world.now(), true);
   return {};
 }
 
@@ -102,23 +121,24 @@ void TrackedValues::integrate_in_time(World& world) {
   for (const DerivedPlan::InTime& in_time : world.plan->derived.in_time) {
     for (std::uint32_t k = 0; k < world.net->derived[in_time.derived].count; ++k) {
       Account& account = accounts_[world.plan->derived.first_account[in_time.derived] + k];
-      account.total += in_time.integral->over(account.since, world.now(), world.state(), k);
-      account.since = world.now();
+      accumulate_in_time(account, world, in_time, k, world.now(), true);
     }
   }
 }
 
-void TrackedValues::read_integrals(World& world, std::uint32_t id, double time) {
+void TrackedValues::read_accumulated(World& world, std::uint32_t id, double time) {
   const DerivedPlan& plan = world.plan->derived;
   const Derived& derived = world.net->derived[id];
   const auto in_time = std::find_if(plan.in_time.begin(), plan.in_time.end(), [&](auto& x) { return x.derived == id; });
   for (std::uint32_t k = 0; k < derived.count; ++k) {
-    const Account& account = accounts_[plan.first_account[id] + k];
-    const double recent = !(time > account.since) ? 0
-                          : in_time != plan.in_time.end()
-                              ? in_time->integral->over(account.since, time, world.state(), k)
-                              : terms_[plan.first_term[id] + k] * (time - account.since);
-    world.values[derived.first + k] = account.total + recent;
+    Account account = accounts_[plan.first_account[id] + k];
+    if (in_time != plan.in_time.end()) {
+      accumulate_in_time(account, world, *in_time, k, time, false);
+    } else {
+      accumulate(account, derived, terms_[plan.first_term[id] + k], time, false);
+    }
+    if (derived.kind == Derived::Kind::integral) world.values[derived.first + k] = account.total;
+    if (derived.kind == Derived::Kind::maximum) derived.peak(k).set(world.state(), account.peak);
   }
 }
 

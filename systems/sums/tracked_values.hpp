@@ -49,8 +49,8 @@ class TrackedValues {
 
   // Before the state changes: integrates up to now what depends on the time.
   void integrate_in_time(World& world);
-  // Stores in their slots the integrals of one derived value up to a time that is not before the last firing.
-  void read_integrals(World& world, std::uint32_t derived, double time);
+  // Stores in their slots the integrals or maxima of one derived value up to a time that is not before the last firing.
+  void read_accumulated(World& world, std::uint32_t derived, double time);
 
   // After a restore: sums start from scratch, so that their rounding does not depend on the previous replicate.
   // Returns whether there was any.
@@ -75,8 +75,10 @@ class TrackedValues {
     double value = 0;
   };
   struct Account {
-    double since = 0, total = 0;  // of an integral
-    std::int32_t terms = 0;       // of a sum: how many are not 0
+    double since = 0;  // of an integral or a maximum: the time up to which it is known
+    double total = 0;
+    Peak peak;
+    std::int32_t terms = 0;  // of a sum: how many are not 0
   };
 
   static constexpr double unused = NAN;  // the wear of an account that this replicate has not changed
@@ -133,6 +135,12 @@ class TrackedValues {
       }
     }
   }
+
+  // Takes in the time from the account's own up to `to`, in which the state stood still. `is_over` says that it then
+  // changed.
+  static void accumulate(Account& account, const Derived& derived, double value, double to, bool is_over);
+  static void accumulate_in_time(Account& account, World& world, const DerivedPlan::InTime& in_time, std::uint32_t k,
+                                 double to, bool is_over);
 
   std::uint32_t take_requested();
   Update next(World& world, std::uint32_t which);

@@ -26,6 +26,10 @@ class TallySheet {
       drain(bins_);
   }
 
+  const std::vector<TallyCell>& so_far() {
+    drain(bins_);
+    return cells_;
+  }
   // Adds the bins of all its values to `pooled`, and returns its cells.
   const std::vector<TallyCell>& finish(BinCounter& pooled);
 

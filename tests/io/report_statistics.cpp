@@ -143,7 +143,8 @@ TEST_CASE("estimates leave out failed replicates, and pair only those that both 
   model.fails = [](std::uint64_t path) { return path == 3 || path == 57; };
   const ResultFile file(model);
   ResultReader reader(file.path);
-  Estimator estimator(reader);
+  const ResultSelection everything(reader, {});
+  Estimator estimator(reader, everything);
   const Quantity level = ResultSelection(reader, {}).quantity("level");
   const std::vector<std::uint64_t> cells{2};
   double sum = 0;
@@ -171,7 +172,8 @@ TEST_CASE("weights and scores enter the estimates as their formulas say") {
   const double variance = mean_of([&](double x, double w, double) { return (w * x - mean) * (w * x - mean); });
   const double covariance = mean_of([&](double x, double w, double score) { return w * (x - mean) * score; });
 
-  Estimator estimator(reader);
+  const ResultSelection everything(reader, {});
+  Estimator estimator(reader, everything);
   const Quantity level = ResultSelection(reader, {}).quantity("level");
   const std::vector<std::uint64_t> cells{2};
   const Estimate value = estimator.estimate(level, 0, cells, levels).cells[0];

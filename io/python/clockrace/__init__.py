@@ -1,5 +1,6 @@
 """Exact simulation of clocks that race to fire: reaction networks, epidemics, queues and stochastic Petri nets."""
 
+from ._analysis import export, plot, summary
 from ._core import ArrivalProcess, Context, InputError, Law, RunError
 from ._core import version as __version__
 from ._model import Model
@@ -15,5 +16,8 @@ __all__ = [
     "RunError",
     "Stepper",
     "__version__",
+    "export",
     "open_result",
+    "plot",
+    "summary",
 ]

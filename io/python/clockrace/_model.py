@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
     _Arrays = dict[str, tuple[list[str], NDArray[Any]]]
+    _Ran = tuple[_Arrays, dict[str, Any], _core.HeldResult | None]
 
 FilePath = str | os.PathLike[str]
 MOST_THREADS = 4096
@@ -23,9 +24,11 @@ MOST_THREADS = 4096
 def _overrides(parameters: Mapping[str, ArrayLike] | None, run_keys: Mapping[str, ArrayLike | None]) -> _core.Overrides:
     if run_keys.get("every") is not None and run_keys.get("times") is not None:
         raise _core.InputError("give every or times, not both")
+    if run_keys.get("draws") is not None:
+        raise _core.InputError('draws are for run and arrays; otherwise use extend({"run": {"draws": ...}})')
     return _core.Overrides(
         [(name, _text.expression(value)) for name, value in (parameters or {}).items()],
-        [(key, _text.expression(value)) for key, value in run_keys.items() if value is not None],
+        [(key, _text.run_key(key, value)) for key, value in run_keys.items() if value is not None],
     )
 
 
@@ -45,8 +48,8 @@ def _warn(text: str) -> None:
     warnings.warn(text, RuntimeWarning, stacklevel=4)
 
 
-def _dataset(output: FilePath | None, arrays: _Arrays, attributes: Mapping[str, Any]) -> xr.Dataset:
-    return _result.in_memory(arrays, attributes) if output is None else _result.open_result(output)
+def _dataset(output: FilePath | None, arrays: _Arrays, attributes: Mapping[str, Any], held: _core.HeldResult | None) -> xr.Dataset:
+    return _result.open_result(output or "") if held is None else _result.in_memory(arrays, attributes, held)
 
 
 # A process pool sends the model with every task. Keeping the last one spares a worker from compiling it again.
@@ -164,15 +167,15 @@ class Model:
         return self._loaded.explain(_overrides(parameters, run_keys))
 
     def run(
-        self, parameters: Mapping[str, ArrayLike] | None = None, *, output: FilePath | None = None, **options: Any
+        self, parameters: Mapping[str, ArrayLike] | None = None, *, output: FilePath | None = None, draws: Any = None, **options: Any
     ) -> xr.Dataset:
         """Simulate, in memory or into the file `output`, which then backs the Dataset.
 
         The options are the keys of [run], such as replicates, seed and until, and threads, summary_only, log_events,
         keep_going, force, resume and checkpoint, as on the command line. `progress` is False, or a function of the
-        replicates done and their total.
+        replicates done and their total. `draws` is a file's name, a table of columns, or the Dataset of a fit.
         """
-        result = _dataset(output, *self._run(self._loaded.run, parameters, output, **options))
+        result = _dataset(output, *self._run(self._with_draws(draws).run, parameters, output, **options))
         _result.warn_of_summaries(result.variables)
         return result
 
@@ -197,9 +200,9 @@ class Model:
         _result.warn_of_summaries(result.variables)
         return result
 
-    def arrays(self, parameters: Mapping[str, ArrayLike] | None = None, **options: Any) -> dict[str, NDArray[Any]]:
+    def arrays(self, parameters: Mapping[str, ArrayLike] | None = None, *, draws: Any = None, **options: Any) -> dict[str, NDArray[Any]]:
         """As `run` in memory, but with plain NumPy arrays by name, which cost less to set up."""
-        arrays, _ = self._run(self._loaded.run, parameters, None, **options)
+        arrays, _, _ = self._run(self._with_draws(draws).run, parameters, None, **options)
         named = {_result.flat_name(path): values for path, (_, values) in arrays.items()}
         _result.warn_of_summaries(named)
         return named
@@ -236,9 +239,12 @@ class Model:
             return _LogLikelihood(self, os.path.abspath(events), is_file=True)
         return _LogLikelihood(self, _text.csv_text(events), is_file=False)
 
+    def _with_draws(self, draws: Any) -> _core.LoadedModel:
+        return self._loaded if draws is None else self.extend({"run": {"draws": draws}})._loaded
+
     def _run(
         self,
-        study: Callable[..., tuple[_Arrays, dict[str, Any]]],
+        study: Callable[..., _Ran],
         parameters: Mapping[str, ArrayLike] | None,
         output: FilePath | None,
         /,
@@ -252,7 +258,7 @@ class Model:
         checkpoint: float = 60,
         progress: bool | Callable[[int, int], object] = True,
         **run_keys: ArrayLike | None,
-    ) -> tuple[_Arrays, dict[str, Any]]:
+    ) -> _Ran:
         file = "" if output is None else os.path.abspath(output)
         options = _core.RunOptions(
             file, _threads(threads), summary_only, log_events, keep_going, resume, force, checkpoint
@@ -260,7 +266,7 @@ class Model:
         line = ProgressLine()
         report = line if progress is True else progress or None
         try:
-            arrays, attributes = study(_overrides(parameters, run_keys), options, report, _warn)
+            arrays, attributes, held = study(_overrides(parameters, run_keys), options, report, _warn)
         finally:
             line.clear()
         if failed := attributes["failed_replicates"]:
@@ -270,4 +276,4 @@ class Model:
             for path, (axes, values) in arrays.items():
                 if _result.may_hold_failures(path, axes, values.dtype):
                     arrays[path] = axes, _result.with_missing(values)
-        return arrays, attributes
+        return arrays, attributes, held

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,29 @@ if TYPE_CHECKING:
     import xarray as xr
     from numpy.typing import NDArray
 
+MILLISECONDS_IN_DAY = 86_400_000
+
 # xarray and h5py are imported where they are used: they take far longer to import than most runs take.
+
+
+# What each Dataset that clockrace has returned is of, by its id. One that is derived from it is not among them.
+_origins: dict[int, _core.HeldResult | str] = {}
+
+
+def _with_origin(result: xr.Dataset, origin: _core.HeldResult | str) -> xr.Dataset:
+    _origins[id(result)] = origin
+    weakref.finalize(result, _origins.pop, id(result))
+    return result
+
+
+def origin_of(result: xr.Dataset | str | os.PathLike[str]) -> _core.HeldResult | str:
+    if isinstance(result, str | os.PathLike):
+        return os.fspath(result)
+    if id(result) not in _origins:
+        raise _core.InputError(
+            "give the Dataset as run, fit or open_result returned it, or a file's name; select with the keywords"
+        )
+    return _origins[id(result)]
 
 
 def flat_name(path: str) -> str:
@@ -49,12 +72,16 @@ def warn_of_summaries(arrays: Mapping[Any, Any]) -> None:
 def assemble(variables: Mapping[str, xr.Variable], attributes: Mapping[str, Any]) -> xr.Dataset:
     import xarray as xr
 
+    variables = dict(variables)
+    for name in {"time", "data.time"} & variables.keys() if "start" in attributes else ():
+        offsets = np.round(variables[name].values * MILLISECONDS_IN_DAY).astype("m8[ms]")
+        variables[name] = variables[name].copy(data=np.datetime64(attributes["start"], "ns") + offsets)
     # Of the arrays outside the groups, only the swept parameters have the scenario as their one axis.
     swept = {name: array for name, array in variables.items() if array.dims == ("scenario",) and "." not in name}
     return xr.Dataset({name: array for name, array in variables.items() if name not in swept}, swept, attributes)
 
 
-def in_memory(arrays: Mapping[str, tuple[Sequence[str], Any]], attributes: Mapping[str, Any]) -> xr.Dataset:
+def in_memory(arrays: Mapping[str, tuple[Sequence[str], Any]], attributes: Mapping[str, Any], held: _core.HeldResult) -> xr.Dataset:
     import xarray as xr
 
     variable: Callable[..., xr.Variable] = xr.Variable  # whose constructor has no annotations
@@ -62,7 +89,7 @@ def in_memory(arrays: Mapping[str, tuple[Sequence[str], Any]], attributes: Mappi
         flat_name(path): variable([*map(flat_name, dimensions)], values, fastpath=True)
         for path, (dimensions, values) in arrays.items()
     }
-    return assemble(variables, attributes)
+    return _with_origin(assemble(variables, attributes), held)
 
 
 def open_result(path: str | os.PathLike[str]) -> xr.Dataset:
@@ -71,4 +98,4 @@ def open_result(path: str | os.PathLike[str]) -> xr.Dataset:
 
     from ._stored import ResultBackend
 
-    return xr.open_dataset(path, engine=ResultBackend)
+    return _with_origin(xr.open_dataset(path, engine=ResultBackend), os.path.abspath(path))

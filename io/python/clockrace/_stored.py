@@ -15,7 +15,7 @@ from xarray.core import indexing
 from ._core import with_hdf5
 from ._result import assemble, flat_name, may_hold_failures, with_missing
 
-GROUPS = ["outcome", "summary", "events", "partial-derivative", "tally", "data", "fit"]
+GROUPS = ["outcome", "summary", "events", "partial-derivative", "tally", "data", "fit", "by-batch", "splitting-levels"]
 NO_VALUES = b"This is a netCDF dimension but not a netCDF variable"
 
 

@@ -72,6 +72,7 @@ void plan_dealing(const Net& net, Graph& graph, const std::vector<LaneIntegral>&
   plan.flow = own.add_rows();
   std::vector<NodeId> roots;
   for (const LaneIntegral& integral : integrals) {
+    if (integral.since > 0) plan.warmed.push_back(integral.slot);
     if (integral.in_time) {
       plan.in_time.push_back(integral);
     } else if (is_linear(graph, integral.body)) {

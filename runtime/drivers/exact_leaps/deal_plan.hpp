@@ -33,6 +33,7 @@ struct DealPlan {
   std::vector<Linear> linear;
   std::vector<LaneIntegral> in_time;
   std::vector<std::uint32_t> in_time_needs;
+  std::vector<std::uint32_t> warmed;  // the slots of those integrals that begin after the warm-up
 
   // The rest are computed in a table whose lanes are consecutive firings, each with the marking before it.
   RowLayout layout;

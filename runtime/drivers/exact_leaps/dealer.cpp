@@ -3,65 +3,44 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
-#include <clockrace/systems/laws/counts.hpp>
 
 #include <numeric>
 
 namespace clockrace {
-namespace {
 
-constexpr double most_at_once = 4096;  // firings
-
-// Four sums side by side do not wait for one another.
-double sum_of(std::span<const double> values) {
-  std::array<double, 4> sums{};
-  std::size_t k = 0;
-  for (; k + sums.size() <= values.size(); k += sums.size())
-    sums = {sums[0] + values[k], sums[1] + values[k + 1], sums[2] + values[k + 2], sums[3] + values[k + 3]};
-  return std::accumulate(values.begin() + static_cast<std::ptrdiff_t>(k), values.end(),
-                         (sums[0] + sums[1]) + (sums[2] + sums[3]));
-}
-
-}  // namespace
-
-void Dealer::deal(const Player& player, std::span<const double> firings, double from, double to) {
-  const double total = sum_of(firings);
-  if (total > most_at_once) return deal_in_halves(player, firings, from, to);
-  const auto count = static_cast<std::size_t>(total);
-  const std::size_t drawn = (count + Variates::batch - 1) / Variates::batch * Variates::batch;
-  if (shares_.size() < drawn) shares_.resize(drawn);
-  if (drawn > 0) player.variates.uniforms({shares_.data(), drawn});
-  add_up(player, firings, from, to);
+void Dealer::deal(const Player& player, std::span<const double> firings, const Stretch& stretch) {
+  if (!firing_order_.is_short(firings)) return deal_in_halves(player, firings, stretch);
+  add_up(player, firings, firing_order_.shares(stretch, firings), stretch.from, stretch.to);
 }
 
 void Dealer::deal_last(const Player& player, std::uint32_t flow, double from, double to) {
   lone_.assign(plan_.flows.size(), 0);
   lone_[flow] = 1;
-  shares_.assign(1, 1);
-  add_up(player, lone_, from, to);
+  add_up(player, lone_, std::array{1.0}, from, to);
 }
 
-void Dealer::deal_in_halves(const Player& player, std::span<const double> firings, double from, double to) {
-  poll_interrupt();
-  std::vector<double> early, late;
-  for (const double count : firings) {
-    early.push_back(draw_binomial(count, 0.5, player.variates));
-    late.push_back(count - early.back());
-  }
-  const double middle = time_at(0.5, from, to);
-  deal(player, early, from, middle);
+void Dealer::deal_in_halves(const Player& player, std::span<const double> firings, const Stretch& stretch) {
+  if (sum_of(firings) > 1e4) poll_interrupt();
+  if (halves_.size() == 2 * depth_) halves_.resize(2 * depth_ + 2, std::vector<double>(firings.size()));
+  const std::span<double> early = halves_[2 * depth_], late = halves_[2 * depth_ + 1];
+  std::ranges::copy(firings, late.begin());
+  const auto [first, second] = firing_order_.halve(stretch, late, early);
+  ++depth_;
+  deal(player, early, first);
   for (std::size_t j = 0; j < early.size(); ++j) plan_.flows[j].fire(early[j], player.state);
-  deal(player, late, middle, to);
+  deal(player, late, second);
   for (std::size_t j = 0; j < early.size(); ++j) plan_.flows[j].fire(-early[j], player.state);
+  --depth_;
 }
 
-void Dealer::add_up(const Player& player, std::span<const double> firings, double from, double to) {
+void Dealer::add_up(const Player& player, std::span<const double> firings, std::span<const double> shares, double from,
+                    double to) {
   const State state = player.state;
   std::size_t count = 0;
   remaining_.resize(firings.size());
   for (std::size_t j = 0; j < firings.size(); ++j) {
     const auto own = static_cast<std::size_t>(firings[j]);
-    if (!plan_.linear.empty()) remaining_[j] = firings[j] - sum_of({shares_.data() + count, own});
+    if (!plan_.linear.empty()) remaining_[j] = firings[j] - sum_of(shares.subspan(count, own));
     count += own;
   }
   for (const DealPlan::Linear& integral : plan_.linear) {
@@ -69,26 +48,15 @@ void Dealer::add_up(const Player& player, std::span<const double> firings, doubl
     for (const auto& [flow, slope] : integral.slopes) mean += remaining_[flow] * evaluate(slope, state);
     if (to > from) state[integral.slot] += mean * (to - from);
   }
-  if (!player.log && !plan_.needs_table() && plan_.in_time.empty()) return;
-  sort(firings, count);
+  if (player.log || plan_.needs_table() || !plan_.in_time.empty()) order_ = firing_order_.sorted(shares, firings);
   if (plan_.needs_table()) add_by_table(state, from, to);
   if (!plan_.in_time.empty()) add_in_time(state, from, to);
+  if (from < net_.warmup)  // no leap passes its end
+    for (const std::uint32_t slot : plan_.warmed) state[slot] = 0;
   for (std::size_t k = 0; player.log && k < count; ++k) {
     const Instance instance = plan_.flows[order_[k].flow].instance;
     player.log->add(time_at(order_[k].share, from, to), instance.family, instance.row, -1);
   }
-}
-
-// The order ends with an entry for the leap's end, of no flow.
-void Dealer::sort(std::span<const double> firings, std::size_t count) {
-  const auto list = [&](const auto& add) {
-    const double* share = shares_.data();
-    for (std::uint32_t flow = 0; flow < firings.size(); ++flow)
-      for (const double* end = share + static_cast<std::size_t>(firings[flow]); share < end; ++share)
-        add({*share, flow});
-  };
-  sorter_.sort(count, list, order_);
-  order_.push_back({1, static_cast<std::uint32_t>(firings.size())});
 }
 
 // Sums run in the order of the firings, so they are the same at any width of the table.
@@ -101,8 +69,7 @@ void Dealer::add_by_table(State state, double from, double to) {
     if (input.changes.empty()) std::fill_n(table_.row(input.slot), table_.width(), slots_.back());
   }
   for (std::size_t first = 0; first < order_.size(); first += table_.width()) {
-    const std::span<const DealtFiring> some =
-        std::span(order_).subspan(first, std::min(table_.width(), order_.size() - first));
+    const std::span<const DealtFiring> some = order_.subspan(first, std::min(table_.width(), order_.size() - first));
     for (std::size_t k = 0; k < some.size(); ++k) {
       table_.row(slot::time)[k] = time_at(some[k].share, from, to);
       table_.row(plan_.flow)[k] = some[k].flow;
@@ -145,7 +112,7 @@ void Dealer::add_in_time(State state, double from, double to) {
     since = time;
     if (firing.flow < plan_.flows.size()) plan_.flows[firing.flow].fire(1, state);
   }
-  for (const DealtFiring& firing : std::span(order_).first(order_.size() - 1)) plan_.flows[firing.flow].fire(-1, state);
+  for (const DealtFiring& firing : order_.first(order_.size() - 1)) plan_.flows[firing.flow].fire(-1, state);
 }
 
 }  // namespace clockrace

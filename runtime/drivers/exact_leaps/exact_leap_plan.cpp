@@ -42,6 +42,10 @@ class LeapPlanner {
     plan_post();
     plan_candidate();
     plan_dealing(net_, g_, step_.integrals, plan_.dealing);
+    std::vector<Row> firings;
+    for (const Flow& flow : plan_.flows)
+      if (flow.firings) firings.push_back(flow.firings);
+    plan_.peaks = LeapPeaksPlan(g_, step_.peaks, plan_.dealing.flows, std::move(firings), plan_.end);
     return std::move(plan_);
   }
 
@@ -150,6 +154,7 @@ class LeapPlanner {
     plan_.span = g_.add_rows();
     Value barrier = row(step_.barriers[0]);
     for (const Row other : std::span(step_.barriers).subspan(1)) barrier = smaller(barrier, row(other));
+    if (net_.waits_for_warmup()) barrier = select(less(now_, net_.warmup), smaller(barrier, net_.warmup), barrier);
     const Value horizon = smaller(now_ + row(plan_.span), barrier), span = horizon - now_;
     std::vector<Value> expected;
     for (std::uint32_t j = 0; j < plan_.flows.size(); ++j) {

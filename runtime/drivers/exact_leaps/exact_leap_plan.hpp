@@ -6,7 +6,7 @@
 #pragma once
 
 #include <clockrace/components/leap_columns.hpp>
-#include <clockrace/runtime/drivers/exact_leaps/deal_plan.hpp>
+#include <clockrace/runtime/drivers/exact_leaps/leap_peaks.hpp>
 
 namespace clockrace {
 
@@ -23,6 +23,7 @@ struct SingleStep {
   std::vector<NodeId> alarms;  // they must be 0 throughout a leap: `stop`, and whether an immediate is enabled
   std::vector<NodeId> steady;  // they must not change: the numbers of clocks that run
   std::vector<LaneIntegral> integrals;
+  std::vector<LanePeak> peaks;
 
   Selection selection;
   DrawRows draw;
@@ -51,6 +52,7 @@ struct ExactLeapPlan {
   std::vector<Flow> flows;  // beside the step's hazards
   Selection selection;
   DealPlan dealing;
+  LeapPeaksPlan peaks;
 
   LaneProgram bound;      // the brackets, and the bounds over them
   LaneProgram race;       // the leap's end, and the mean firings

@@ -60,9 +60,9 @@ bool ExactLeaps::check(std::size_t lane, std::size_t number) {
   };
   const Stream words = stream(0);
   for (Row word = 0; word < words.size(); ++word) state[plan_.stream + word] = std::bit_cast<double>(words[word]);
-  if (streams_.size() <= number) streams_.resize(number + 1);
-  streams_[number].halving.seed(stream(1));
-  streams_[number].dealing.seed(stream(2));
+  if (halving_.size() <= number) halving_.resize(number + 1);
+  halving_[number].seed(stream(1));
+  seat.dealing_key = stream(2)[0];
   return true;
 }
 
@@ -90,7 +90,30 @@ void ExactLeaps::take_firings(State state) {
 void ExactLeaps::deal(std::size_t lane, std::size_t seat, EventLog* log) {
   const State state = table_.state(lane);
   take_firings(state);
-  dealer_.deal({state, streams_[seat].dealing, log}, firings_[0], state[slot::time], state[plan_.end]);
+  dealer_.deal({state, log}, firings_[0], stretch_of(seat, state, state[slot::time], state[plan_.end]));
+}
+
+// No two stretches of a path with firings begin at one time and after as many events.
+Stretch ExactLeaps::stretch_of(std::size_t seat, State state, double from, double to) const {
+  const std::uint64_t at_time = detail::SplitMix(seats_[seat].dealing_key, std::bit_cast<std::uint64_t>(from)).bits();
+  return {from, to, at_time + std::bit_cast<std::uint64_t>(state[plan_.events])};
+}
+
+void ExactLeaps::put_off_peaks(LaneMask lanes, std::span<const std::size_t> seats) {
+  table_.run(plan_.peaks.bound);
+  for (std::size_t id = 0; id < plan_.peaks.peaks.size(); ++id) {
+    const LeapPeaksPlan::Bounded& peak = plan_.peaks.peaks[id];
+    const double *uppers = table_.row(peak.upper_row), *values = table_.row(peak.slots.value);
+    LaneMask promising = 0;
+    for (std::size_t lane = 0; lane < table_.width(); ++lane)
+      promising |= LaneMask{!(uppers[lane] <= values[lane])} << lane;
+    for_each_lane(promising & lanes, [&](std::size_t lane) {
+      const State state = table_.state(lane);
+      take_firings(state);
+      peaks_.put_off(seats[lane], id, state, firings_[0],
+                     stretch_of(seats[lane], state, state[slot::time], state[plan_.end]), uppers[lane]);
+    });
+  }
 }
 
 // In whatever order they come.
@@ -119,19 +142,24 @@ void ExactLeaps::fire(State state, std::span<const double> firings) const {
 }
 
 // Fires those of firings_[depth] up to the one that leaves a bracket, and returns the time of that one if there is any.
-std::optional<double> ExactLeaps::find_exit(const Dealer::Player& player, Variates& variates, std::size_t depth,
+std::optional<double> ExactLeaps::find_exit(const Dealer::Player& player, std::size_t seat, std::size_t depth,
                                             double from, double to) {
   const bool deals = player.log || plan_.dealing.is_needed();
+  Variates& variates = halving_[seat];
   if (firings_.size() < depth + 2) firings_.resize(depth + 2);
   const std::span<double> firings = firings_[depth];
   if (fits(player.state, firings)) {
-    if (deals) dealer_.deal(player, firings, from, to);
+    const Stretch stretch = stretch_of(seat, player.state, from, to);
+    if (deals) dealer_.deal(player, firings, stretch);
+    peaks_.put_off(seat, player.state, firings, stretch);
     fire(player.state, firings);
     return std::nullopt;
   }
   if (std::accumulate(firings.begin(), firings.end(), 0.0) == 1) {
     const double time = time_at(variates.uniform(), from, to);
     if (deals) dealer_.deal_last(player, std::ranges::find(firings, 1) - firings.begin(), from, time);
+    if (!plan_.peaks.peaks.empty())
+      peaks_.put_off(seat, player.state, std::vector<double>(firings.size()), {from, time});
     fire(player.state, firings);
     return time;
   }
@@ -141,8 +169,8 @@ std::optional<double> ExactLeaps::find_exit(const Dealer::Player& player, Variat
     firings[j] -= firings_[depth + 1][j];
   }
   const double middle = from + (to - from) / 2;
-  const std::optional<double> exit = find_exit(player, variates, depth + 1, from, middle);
-  return exit ? exit : find_exit(player, variates, depth, middle, to);
+  const std::optional<double> exit = find_exit(player, seat, depth + 1, from, middle);
+  return exit ? exit : find_exit(player, seat, depth, middle, to);
 }
 
 void ExactLeaps::fire_in_order(std::size_t lane, std::size_t seat, EventLog* log) {
@@ -156,8 +184,7 @@ void ExactLeaps::fire_in_order(std::size_t lane, std::size_t seat, EventLog* log
   take_firings(state);
   for (const ExactLeapPlan::Flow& flow : plan_.flows)
     if (flow.firings) state[flow.firings] = 0;
-  const Dealer::Player player{state, streams_[seat].dealing, log};
-  const std::optional<double> exit = find_exit(player, streams_[seat].halving, 0, state[slot::time], state[plan_.end]);
+  const std::optional<double> exit = find_exit({state, log}, seat, 0, state[slot::time], state[plan_.end]);
   if (!exit) return;
   state[plan_.end] = *exit;
   state[plan_.has_candidate] = 0;

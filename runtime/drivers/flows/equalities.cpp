@@ -62,7 +62,12 @@ class Widening {
   explicit Widening(Net& net) : net_(net), shapes_(net) {}
 
   std::vector<Gap> run() {
-    rewrite_all({{&net_.stop, 1}}, [&](NodeId id, std::uint32_t rows) { return in_stop(id, rows); });
+    // The body of first_time() is a condition, and is met as `stop` is.
+    std::vector<Site> conditions{{&net_.stop, 1}};
+    for (Derived& derived : net_.derived)
+      if (derived.kind == Derived::Kind::maximum && is_condition(derived.body.nodes.back().op))
+        conditions.emplace_back(&derived.body, derived.count);
+    rewrite_all(conditions, [&](NodeId id, std::uint32_t rows) { return in_stop(id, rows); });
     std::vector<Site> guards, recorded;
     for (Family& family : net_.families) {
       if (family.timing == Timing::immediate || family.timing == Timing::triggered) {
@@ -77,6 +82,7 @@ class Widening {
     rewrite_all(guards, [&](NodeId id, std::uint32_t rows) { return widened(id, rows, false); });
     // Any other equality in an observable asks where the count has landed.
     for (Recorded& variable : net_.recorded) recorded.emplace_back(&variable.value, variable.rows);
+    for (Recorded& outcome : net_.outcomes) recorded.emplace_back(&outcome.value, outcome.rows);
     rewrite_all(recorded, [&](NodeId id, std::uint32_t) { return as_in_stop(id); });
     return std::move(gaps_);
   }
@@ -85,6 +91,7 @@ class Widening {
   using Site = std::pair<Formula*, std::uint32_t>;  // with its rows
   using Rule = std::function<std::optional<NodeId>(NodeId, std::uint32_t)>;
 
+  static bool is_condition(Op op) { return op >= Op::less && op <= Op::either; }
   Value value(NodeId id) { return {&g_, id}; }
   Shape shape(NodeId id) { return shapes_.of(g_.extract(id)); }
   bool is_zero(NodeId id) const { return g_.value_of(id) == 0.0; }
@@ -112,7 +119,7 @@ class Widening {
     }
     for (const std::uint32_t id : derived_needed(net_, formulas)) {
       Derived& derived = net_.derived[id];
-      if (derived.kind != Derived::Kind::integral && rewritten_.insert(id).second)
+      if (!derived.accumulates() && rewritten_.insert(id).second)
         rewrite({&derived.body, derived.offsets ? derived.offsets->back() : derived.count}, rule);
     }
   }

@@ -19,6 +19,16 @@ double as_written(const Net& net, Instance instance, State state, double hazard)
 
 }  // namespace
 
+SteppedPlan::SteppedPlan(const Net& net) : instant(net), warmup(net.waits_for_warmup() ? net.warmup : 0) {
+  std::vector<const Formula*> bodies;
+  for (std::uint32_t id = 0; id < net.derived.size(); ++id) {
+    if (net.derived[id].kind != Derived::Kind::maximum) continue;
+    maxima.push_back(id);
+    bodies.push_back(&net.derived[id].body);
+  }
+  maxima_needs = derived_needed(net, bodies);
+}
+
 Instance check_hazards(const Net& net, const SteppedPlan& plan, State state) {
   HazardTally tally;
   for (const Flow& flow : plan.flows) {
@@ -89,7 +99,22 @@ void SteppedDriver::begin(std::size_t lane, const PathStart& start, const Replic
   }
 }
 
-void SteppedDriver::save_own(std::size_t lane, double, ReplicateState& saved) {
+void SteppedDriver::read_accumulated(std::size_t lane, double time) {
+  if (stepped_.maxima.empty()) return;
+  const State state = table_.state(lane);
+  refresh(net_, stepped_.maxima_needs, state);
+  for (const std::uint32_t id : stepped_.maxima) {
+    const Derived& maximum = net_.derived[id];
+    for (std::uint32_t k = 0; k < maximum.count; ++k)
+      maximum.peak(k).note_current(state, evaluate(maximum.body, state, k), time, time);
+  }
+}
+
+void SteppedDriver::save_own(std::size_t lane, double time, ReplicateState& saved) {
+  read_accumulated(lane, time);
+  for (const std::uint32_t id : stepped_.maxima)
+    for (Row k = 0, first = net_.derived[id].first; k < net_.derived[id].slots(); ++k)
+      saved.slots[first + k] = at(first + k, lane);
   saved.stages.clear();
   for (const Stages& stages : stepped_.instant.stages)
     for (Row k = 0; k < stages.count; ++k) saved.stages.push_back(at(stages.first + k, lane));
@@ -105,6 +130,7 @@ void SteppedDriver::arrive(std::size_t lane) {
     job_->reach(lane_bit(lane));
   }
   at(stepped_.barrier, lane) = std::min(targets_[lane], own(lane).due.empty() ? own(lane).schedule.next() : now);
+  if (now < stepped_.warmup) at(stepped_.barrier, lane) = std::min(at(stepped_.barrier, lane), stepped_.warmup);
 }
 
 }  // namespace clockrace

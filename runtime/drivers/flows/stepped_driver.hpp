@@ -7,12 +7,15 @@
 namespace clockrace {
 
 struct SteppedPlan {
-  explicit SteppedPlan(const Net& net) : instant(net) {}
+  explicit SteppedPlan(const Net& net);
 
   RowLayout layout;
   InstantPlan instant;
   std::size_t lanes = 1;
   Row barrier = 0;  // the target or the next `at` time, at which a step must end
+
+  std::vector<std::uint32_t> maxima, maxima_needs;  // derived values
+  double warmup = 0;                                // a step must end there too
 
   // For finding the cause of a failure.
   Graph graph;
@@ -36,6 +39,9 @@ class SteppedDriver : public RowDriver {
   // With `saved`, the replicate is resumed. Nothing fires until arrive().
   void begin(std::size_t lane, const PathStart& start, const ReplicateState* saved);
   void save_own(std::size_t lane, double time, ReplicateState& saved) override;
+
+  // Notes the lane's present values in its maxima.
+  void read_accumulated(std::size_t lane, double time) override;
 
   // Fires what is due at the lane's time, and returns whether the path has stopped.
   virtual bool settle(std::size_t lane) { return instant_.settle(table_.state(lane), own(lane)); }

@@ -54,7 +54,7 @@ void Forecast::adopt(std::size_t lane, double* lone) {
   const State state = table_.state(lane);
   for (const ChangeWord& word : plan_.lone.words)
     for (const ChangeWord::Field& field : word.fields) lone[field.row] = state[field.row];
-  for (const LaneIntegral& integral : plan_.integrals) lone[integral.integrand] = state[integral.integrand];
+  for (const Row row : plan_.accumulated_rows) lone[row] = state[row];
   for (const Row row : {slot::time, plan_.draw.previous_time}) lone[row] = state[row];
   if (plan_.window.width)
     for (const Row row : {plan_.window.width, plan_.window.start, plan_.window.end}) lone[row] = state[row];

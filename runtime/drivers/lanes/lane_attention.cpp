@@ -15,6 +15,9 @@ void LaneDriver::attend(std::size_t lane) {
   if (!is_live(lane) || !pass_target(lane)) return;
   for (const LaneIntegral& integral : plan_.integrals)
     if (integral.in_time) state[integral.slot] += area(lane, integral, state[slot::time]);
+  for (const LanePeak& peak : plan_.peaks)
+    if (peak.in_time)
+      peak.in_time->search(peak.slots, state[plan_.draw.previous_time], state[slot::time], true, state, peak.element);
   if (plan_.contested && state[plan_.contested] != 0 && !settle_contest(lane)) return;
   if (state[plan_.watch.events] >= state[plan_.watch.review_at]) review(lane, pending_outcome(lane));
 }

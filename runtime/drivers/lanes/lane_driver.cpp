@@ -107,13 +107,32 @@ void LaneDriver::restore(std::size_t lane, const PathStart& start, const Replica
 
 void LaneDriver::save_own(std::size_t lane, double time, ReplicateState& saved) {
   for (const LaneIntegral& integral : plan_.integrals) saved.slots[integral.slot] += area(lane, integral, time);
+  note_current_peaks(lane, time);
+  for (const LanePeak& peak : plan_.peaks) peak.slots.set({saved.slots.data()}, peak.slots.get(table_.state(lane)));
   own(lane).clocks.save(table_.state(lane), time, saved);
   own(lane).schedule.save(time, saved.due);
 }
 
-void LaneDriver::read_integrals(std::size_t lane, double time) {
+void LaneDriver::read_accumulated(std::size_t lane, double time) {
   for (const LaneIntegral& integral : std::span(plan_.integrals).first(plan_.recorded_integrals))
     at(integral.slot, lane) += area(lane, integral, time);
+  note_current_peaks(lane, time);
+}
+
+void LaneDriver::note_current_peaks(std::size_t lane, double time) {
+  if (plan_.peaks.empty()) return;
+  const State state = table_.state(lane);
+  const double from = state[plan_.draw.previous_time];
+  for (const LanePeak& peak : plan_.peaks) {
+    if (peak.in_time) peak.in_time->search(peak.slots, from, time, false, state, peak.element);
+    if (!peak.in_time) peak.slots.note_current(state, state[peak.value], from, time);
+  }
+  if (leaps_) leaps_->settle_peaks(lane, seats_[lane]);
+}
+
+void LaneDriver::note_peaks(Row from, Row to) {
+  for (const LanePeak& peak : plan_.peaks)
+    if (!peak.in_time) table_.kernels().note_peak(peak, from, to, table_.rows());
 }
 
 void LaneDriver::close(std::size_t lane, double time, Status status) {
@@ -163,6 +182,7 @@ void LaneDriver::step_all(LaneMask leaping) {
   plan_.scatters ? scatter() : kernels.apply(log_.is_used() ? plan_.logged_changes : plan_.changes, rows);
   draw_token_uniforms(plan_, kernels, rows);
   table_.run(plan_.after_firing);
+  if (!plan_.peaks.empty()) note_peaks(plan_.draw.previous_time, slot::time);
   if (!plan_.delays.empty()) move_clocks();
   if (log_.is_used()) {
     LaneMask fired = live_ & ~kernels.equal(plan_.outcome, 0, rows);
@@ -292,9 +312,10 @@ bool LaneDriver::pass_target(std::size_t lane) {
 }
 
 double LaneDriver::area(std::size_t lane, const LaneIntegral& integral, double to) {
-  const double from = at(plan_.draw.previous_time, lane);
+  const double from = std::max(at(plan_.draw.previous_time, lane), integral.since);
+  if (!(to > from)) return 0;
   if (integral.in_time) return integral.in_time->over(from, to, table_.state(lane), integral.element);
-  return to > from ? at(integral.integrand, lane) * (to - from) : 0;
+  return at(integral.integrand, lane) * (to - from);
 }
 
 std::unique_ptr<DriverPlan> plan_lane_driver(Net& net, std::string& why_not) {

@@ -20,7 +20,7 @@ class LaneDriver final : public RowDriver {
   LaneDriver(const Net& net, const LanePlan& plan);
 
   void start(std::size_t lane, const PathStart& start) override;
-  void read_integrals(std::size_t lane, double time) override;
+  void read_accumulated(std::size_t lane, double time) override;
   void close(std::size_t lane, double time, Status status) override;
 
  private:
@@ -75,6 +75,8 @@ class LaneDriver final : public RowDriver {
 
   // Tells the job if the lane's time has passed its target. Returns whether it goes on.
   bool pass_target(std::size_t lane);
+  void note_peaks(Row from, Row to);
+  void note_current_peaks(std::size_t lane, double time);
   double area(std::size_t lane, const LaneIntegral& integral, double to);
 
   // Lanes that are set aside go on computing, as empty lanes do, and then they get their rows back.

@@ -37,6 +37,10 @@ void LaneDriver::step_singles(LaneMask leaping) {
 
 void LaneDriver::leap(LaneMask leaping) {
   const LaneMask unsure = leaps_->draw() & leaping;
+  if (!plan_.peaks.empty()) {
+    note_peaks(slot::time, plan_.leaps->end);
+    leaps_->put_off_peaks(live_ & leaping & ~unsure, seats_);
+  }
   for_each_live(unsure, [&](std::size_t lane) { leaps_->fire_in_order(lane, seats_[lane], log_.of(lane)); });
   if (log_.is_used() || plan_.leaps->dealing.is_needed())
     for_each_live(leaping & ~unsure, [&](std::size_t lane) { leaps_->deal(lane, seats_[lane], log_.of(lane)); });

@@ -183,7 +183,20 @@ class Planner {
       plan_.integrates_in_time |= in_time != nullptr;
       for (std::uint32_t k = 0; k < derived.count; ++k) {
         const NodeId body = in_time ? 0 : g_.instance(derived.body, k);
-        plan_.integrals.push_back({derived.first + k, in_time ? 0 : g_.kept(body), k, in_time, body});
+        plan_.integrals.push_back({derived.first + k, in_time ? 0 : g_.kept(body), k, in_time, body, derived.since});
+      }
+    }
+  }
+
+  void plan_peaks() {
+    for (const std::uint32_t id : derived_recorded(net_)) {
+      const Derived& derived = net_.derived[id];
+      if (derived.kind != Derived::Kind::maximum) continue;
+      const auto in_time = derived.body.uses() & uses::time ? std::make_shared<const TimePeak>(derived.body) : nullptr;
+      plan_.integrates_in_time |= in_time != nullptr;
+      for (std::uint32_t k = 0; k < derived.count; ++k) {
+        const NodeId body = g_.instance(derived.body, k);
+        plan_.peaks.push_back({{derived.peak(k), in_time ? 0 : g_.kept(body)}, k, in_time, body});
       }
     }
   }
@@ -205,6 +218,9 @@ class Planner {
     plan_integrals();
     plan_.recorded_integrals = plan_.integrals.size();
     known_jumps_ = plan_drifts(net_, g_, plan_);
+    plan_peaks();
+    for (const LaneIntegral& integral : plan_.integrals) plan_.accumulated_rows.push_back(integral.integrand);
+    for (const LanePeak& peak : plan_.peaks) plan_.accumulated_rows.push_back(peak.value);
     for (const LaneInstruction& instruction : g_.program()) plan_.before.push_back(instruction);
   }
 
@@ -295,7 +311,9 @@ class Planner {
     const NodeId elapsed = op(Op::subtract, g_.time(), g_.row(plan_.draw.previous_time));
     for (const LaneIntegral& integral : plan_.integrals) {
       if (integral.in_time) continue;
-      const NodeId area = op(Op::select, elapsed, op(Op::multiply, g_.row(integral.integrand), elapsed), number(0));
+      const NodeId from = op(Op::max, g_.row(plan_.draw.previous_time), number(integral.since));
+      const NodeId span = integral.since > 0 ? op(Op::max, op(Op::subtract, g_.time(), from), number(0)) : elapsed;
+      const NodeId area = op(Op::select, span, op(Op::multiply, g_.row(integral.integrand), span), number(0));
       g_.assign(integral.slot, op(Op::add, g_.row(integral.slot), area));
     }
     if (plan_.queues) plan_virtual_times(g_, plan_, elapsed);
@@ -317,6 +335,7 @@ class Planner {
                                plan_.moves.acts[1 + j] || moves_clocked(plan_, family_of(instance), instance.row)});
     }
     step_.integrals = plan_.integrals;
+    step_.peaks = plan_.peaks;
     step_.selection = plan_.hazard_selection;
     step_.draw = plan_.draw;
     step_.events = plan_.watch.events;
@@ -361,7 +380,7 @@ std::unique_ptr<LanePlan> plan_lanes(const Net& net, std::string& why_not) {
     for (const auto& formulas : {timing_formulas(family), functional_formulas(family)})
       read.insert(read.end(), formulas.begin(), formulas.end());
   for (const std::uint32_t id : derived_recorded(net))
-    if (net.derived[id].kind == Derived::Kind::integral) read.push_back(&net.derived[id].body);
+    if (net.derived[id].accumulates()) read.push_back(&net.derived[id].body);
   plan->scalar_needs = derived_needed(net, read);
   std::erase_if(plan->scalar_needs,
                 [&](std::uint32_t id) { return of_parameters(net.blocks[net.derived[id].block].uses); });

@@ -103,8 +103,10 @@ struct LanePlan {
   std::vector<ClockedPlace> clocked;
   std::vector<LaneIntegral> integrals;  // those that are recorded, and then those of functionals
   std::size_t recorded_integrals = 0;
+  std::vector<LanePeak> peaks;
+  std::vector<Row> accumulated_rows;                 // the integrands and the peaks' values, which `before` computes
   std::vector<std::pair<std::uint32_t, Row>> jumps;  // a functional's slot, and what the firing adds to it
-  bool integrates_in_time = false;
+  bool integrates_in_time = false;                   // or has a peak in time
   bool draws_variates = false;
 
   std::vector<std::uint32_t> growing;  // the slots that an outcome adds to

@@ -22,18 +22,21 @@ bool LaneDriver::forecast_steps() {
 bool LaneDriver::take_forecast(std::size_t count) {
   double* rows = table_.rows();
   const double *times = forecast_.row(slot::time), &target = rows[plan_.watch.target];
-  const bool logs = log_.is_used(), busy = logs || !plan_.integrals.empty() || !plan_.jumps.empty();
+  const bool logs = log_.is_used(), busy = logs || !plan_.accumulated_rows.empty() || !plan_.jumps.empty();
   for (std::size_t lane = 0; lane < count && (busy || times[count - 1] > target); ++lane) {
     if (times[lane] > target) {
       forecast_.adopt(lane, rows);
       if (!pass_target(0)) return false;
     }
     if (!busy) continue;
-    const double elapsed = times[lane] - forecast_.row(plan_.draw.previous_time)[lane];
+    const double from = forecast_.row(plan_.draw.previous_time)[lane];
     rows[slot::time] = times[lane];
     for (const auto& [functional, jump] : plan_.jumps) rows[functional] += forecast_.row(jump)[lane];
     for (const LaneIntegral& integral : plan_.integrals)
-      if (elapsed > 0) rows[integral.slot] += forecast_.row(integral.integrand)[lane] * elapsed;
+      if (const double elapsed = times[lane] - std::max(from, integral.since); elapsed > 0)
+        rows[integral.slot] += forecast_.row(integral.integrand)[lane] * elapsed;
+    for (const LanePeak& peak : plan_.peaks)
+      peak.slots.note_held({rows}, forecast_.row(peak.value)[lane], from, times[lane]);
     if (logs && forecast_.outcome(lane) != 0) log_outcome(0, forecast_.outcome(lane));
   }
   const std::size_t outcome = forecast_.outcome(count - 1);
@@ -46,7 +49,7 @@ bool LaneDriver::take_forecast(std::size_t count) {
 
 bool LaneDriver::recall_steps() {
   constexpr std::size_t most = 128;
-  const bool clocked = !plan_.delays.empty(), busy = log_.is_used() || !plan_.integrals.empty() || plan_.acts;
+  const bool clocked = !plan_.delays.empty(), busy = log_.is_used() || !plan_.accumulated_rows.empty() || plan_.acts;
   const std::size_t evaluations = markings_.evaluations();
   const std::size_t steps = clocked ? busy ? recall<true, true>(most) : recall<true, false>(most)
                             : busy ? recall<false, true>(most)
@@ -55,7 +58,7 @@ bool LaneDriver::recall_steps() {
   return steps == most;
 }
 
-// Returns how many steps it has taken. A `busy` net has a log, integrals or `do`.
+// Returns how many steps it has taken. A `busy` net has a log, integrals, maxima or `do`.
 template <bool clocked, bool busy>
 std::size_t LaneDriver::recall(std::size_t most) {
   double* const rows = table_.rows();
@@ -88,14 +91,16 @@ std::size_t LaneDriver::recall(std::size_t most) {
     }
     draws_.use(draws);
     rows[slot::time] = time;
-    for (std::size_t k = 0; busy && k < plan_.integrals.size(); ++k)
-      rows[plan_.integrals[k].integrand] = marking[markings_.integrands() + k];
+    for (std::size_t k = 0; busy && k < plan_.accumulated_rows.size(); ++k)
+      rows[plan_.accumulated_rows[k]] = marking[markings_.accumulated() + k];
     rows[plan_.draw.previous_time] = from;
     if (time > rows[plan_.watch.target] && !pass_target(0)) return steps;
 
     plan_.moves.make(outcome, {rows});
-    if (busy)
+    if (busy) {
       for (const LaneIntegral& integral : plan_.integrals) rows[integral.slot] += area(0, integral, time);
+      for (const LanePeak& peak : plan_.peaks) peak.slots.note_held({rows}, rows[peak.value], from, time);
+    }
     if (clocked) clocks.follow_firing(outcome, time);
     if (busy && log_.is_used()) log_outcome(0, outcome);
     if (busy && plan_.moves.acts[outcome]) {

@@ -19,7 +19,7 @@ MarkingCache::MarkingCache(const Net& net, const LanePlan& plan)
     : net_(net),
       plan_(plan),
       runners_(std::max({plan.hazard_selection.count, plan.immediate_selection.count, 1U})),
-      inputs_(integrands() + plan.integrals.size()),
+      inputs_(accumulated() + plan.accumulated_rows.size()),
       size_(inputs_ + plan.lone.inputs.size()),
       room_(std::max(most_numbers, 16 * size_)),
       used_(room_) {}
@@ -79,7 +79,7 @@ const double* MarkingCache::add(LaneTable& table) {
   double* next = marking + sums;
   for (std::size_t j = 0; j < runners_; ++j) *next++ = j < selection.count ? rows[selection.sums + 1 + j] : infinity;
   for (const LaneDelay& delay : plan_.delays) *next++ = rows[delay.wanted];
-  for (const LaneIntegral& integral : plan_.integrals) *next++ = rows[integral.integrand];
+  for (const Row row : plan_.accumulated_rows) *next++ = rows[row];
   for (const Row row : plan_.lone.inputs) *next++ = rows[row];
   return marking;
 }

@@ -13,14 +13,14 @@ class MarkingCache {
     total,          // of its selection: that of the immediates if any is enabled, or else that of the hazards
     hazard,         // infinite if an immediate is enabled, and NaN if the marking needs attention
     first_outcome,  // of its selection
-    sums            // then the wanted clocks, the integrands and the inputs
+    sums            // then the wanted clocks, the accumulated rows and the inputs
   };
 
   MarkingCache(const Net& net, const LanePlan& plan);
 
   std::size_t runners() const { return runners_; }  // running sums in each marking
   std::size_t wanted() const { return sums + runners_; }
-  std::size_t integrands() const { return wanted() + plan_.delays.size(); }
+  std::size_t accumulated() const { return wanted() + plan_.delays.size(); }
 
   // The marking of the table's one lane.
   const double* find(LaneTable& table);

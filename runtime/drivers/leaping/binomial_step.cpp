@@ -29,9 +29,9 @@ Value as_decimal(Value time) {
 }
 
 // The draws of one round, whose rows are taken in turn from the two halves.
-class Round {
+class RoundBuilder {
  public:
-  Round(LaneGraph& g, std::size_t draws) : g_(g) {
+  RoundBuilder(LaneGraph& g, std::size_t draws) : g_(g) {
     const Row count = FiringRows::padded(static_cast<Row>(draws));
     trials_ = {.first = g.add_rows(count),
                .count = count,
@@ -93,7 +93,7 @@ BinomialRounds plan_leavers(LaneGraph& g, const std::map<Row, std::vector<Row>>&
   if (ways_by_source.empty()) return {};
   BinomialRounds plan;
   std::vector<Leavers> groups;
-  Round first(g, ways_by_source.size());
+  RoundBuilder first(g, ways_by_source.size());
   for (const auto& [source, ways] : ways_by_source) {
     const Value tokens{&g, g.row(source)};
     groups.push_back({first.draw_by_hazard(tokens, total_mean(g, ways) / larger(tokens, 1.0)), ways});
@@ -101,7 +101,7 @@ BinomialRounds plan_leavers(LaneGraph& g, const std::map<Row, std::vector<Row>>&
   plan.rounds.push_back(first.finish());
   const auto has_choice = [](const Leavers& group) { return group.ways.size() > 1; };
   while (const auto undecided = static_cast<std::size_t>(std::ranges::count_if(groups, has_choice))) {
-    Round round(g, undecided);
+    RoundBuilder round(g, undecided);
     for (const Leavers& group : std::exchange(groups, {})) {
       if (!has_choice(group)) {
         groups.push_back(group);

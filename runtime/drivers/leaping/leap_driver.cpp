@@ -67,10 +67,13 @@ class LeapDriver final : public SteppedDriver {
 
   void leap() {
     if (plan_.adapts) table_.kernels().draw_uniform(plan_.stream, plan_.uniform, table_.rows());
+    if (!plan_.peaks.empty() && !plan_.crossings.empty())  // an equality that was crossed holds only until now
+      for_each_lane(live_, [&](std::size_t lane) { read_accumulated(lane, at(slot::time, lane)); });
     for_crossings([&](State state) { plan_.crossings.begin_step(state); });
     table_.run(plan_.before);
     while (plan_.review && shortens(*plan_.review)) table_.run(plan_.before);
     check_means();
+    for (const PeakRows& peak : plan_.peaks) table_.kernels().note_peak(peak, slot::time, plan_.end, table_.rows());
     integrate_half();
     if (plan_.gaussian.count > 0) draw_gaussians(plan_.gaussian, plan_.stream, table_);
     if (plan_.poisson.count > 0) draw_poissons(plan_.poisson, plan_.stream, table_);
@@ -168,8 +171,9 @@ class LeapDriver final : public SteppedDriver {
       const State state = table_.state(lane);
       refresh(net_, plan_.integrand_needs, state);
       for (const LaneIntegral& integral : plan_.timed_integrals)
-        state[integral.slot] +=
-            integral.in_time->over(state[slot::time], state[plan_.end], state, integral.element) / 2;
+        if (state[slot::time] >= integral.since)
+          state[integral.slot] +=
+              integral.in_time->over(state[slot::time], state[plan_.end], state, integral.element) / 2;
     });
   }
 

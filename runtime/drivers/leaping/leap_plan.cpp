@@ -45,6 +45,7 @@ class LeapPlanner {
     Row slot;
     NodeId integrand;
     Row at_start;
+    double since;
   };
 
   Value value(NodeId id) { return {&g_, id}; }
@@ -131,7 +132,7 @@ class LeapPlanner {
     return all;
   }
 
-  // Returns all integrands, so that the steps do not depend on which are recorded.
+  // Returns all integrands and the values of maxima, so that the steps do not depend on which are recorded.
   std::vector<NodeId> plan_integrals() {
     std::vector<NodeId> integrands;
     std::vector<const Formula*> timed;
@@ -143,11 +144,18 @@ class LeapPlanner {
       for (std::uint32_t k = 0; k < derived.count; ++k) {
         const NodeId integrand = integrands.emplace_back(g_.instance(derived.body, k));
         if (in_time) {
-          plan_.timed_integrals.push_back({derived.first + k, 0, k, in_time});
+          plan_.timed_integrals.push_back({derived.first + k, 0, k, in_time, 0, derived.since});
         } else {
-          g_.output_in(integrals_.emplace_back(Integral{derived.first + k, integrand, g_.add_rows()}).at_start,
-                       integrand);
+          g_.output_in(
+              integrals_.emplace_back(Integral{derived.first + k, integrand, g_.add_rows(), derived.since}).at_start,
+              integrand);
         }
+      }
+    }
+    for (const std::uint32_t id : plan_.maxima) {
+      for (std::uint32_t k = 0; k < net_.derived[id].count; ++k) {
+        const NodeId value = integrands.emplace_back(g_.instance(net_.derived[id].body, k));
+        plan_.peaks.push_back({net_.derived[id].peak(k), g_.output(value, false)});
       }
     }
     plan_.integrand_needs = derived_needed(net_, timed);
@@ -193,7 +201,9 @@ class LeapPlanner {
     const Value elapsed = row(plan_.end) - value(g_.time());
     for (const Integral& integral : integrals_) {
       const Value area = (row(integral.at_start) + value(integral.integrand)) * (elapsed / 2);
-      g_.assign(integral.slot, (row(integral.slot) + select(elapsed, area, 0.0)).id);
+      const Value counts =
+          integral.since > 0 ? both(elapsed, less(elapsed.like(integral.since), row(plan_.end))) : elapsed;
+      g_.assign(integral.slot, (row(integral.slot) + select(counts, area, 0.0)).id);
     }
     Value posted = row(plan_.total), acting = elapsed.like(0);
     for (std::size_t j = 0; j < plan_.flows.size(); ++j) {
@@ -232,7 +242,7 @@ LeapPlan::LeapPlan(const Net& net, Crossings widened) : SteppedPlan(net), crossi
     const auto varies = [](const Formula& time) { return time.uses() & ~(uses::swept | uses::row); };
     return varies(family.repeat) || std::ranges::any_of(family.at, varies);
   };
-  keeps_in_step = net.method == Method::binomial && net.stop.empty() && instant.immediates.empty() &&
+  keeps_in_step = net.method == Method::binomial && net.stop.empty() && warmup == 0 && instant.immediates.empty() &&
                   instant.stages.empty() && crossings.empty() && std::ranges::none_of(net.families, has_own_times);
   constexpr std::size_t cache_bytes = 512 << 10, fewest_lanes = 8;
   lanes = most_lanes;

@@ -50,6 +50,7 @@ struct LeapPlan : SteppedPlan {
   Row uniform = 0, critical = 0;
   Row weights = 0;  // the first of LeapStep::weights
 
+  std::vector<PeakRows> peaks;
   std::vector<LaneIntegral> timed_integrals;  // those whose integrands use t
   std::vector<std::uint32_t> integrand_needs;
 

@@ -1,5 +1,6 @@
 #include <clockrace/runtime/drivers/ode/ode_driver.hpp>
 
+#include <clockrace/runtime/drivers/ode/smooth_peaks.hpp>
 #include <clockrace/runtime/drivers/ode/solution_checks.hpp>
 #include <clockrace/systems/ode/solver.hpp>
 
@@ -35,6 +36,7 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
         sliding_(plan.sliding, table_),
         forcing_(plan.forcing, table_, net.until()),
         checks_(net, plan, table_),
+        peaks_(net, plan, table_, [this](double time) { load(time); }),
         y_(plan.variables.size()) {}
 
   void start(std::size_t, const PathStart& start) override { launch(start, nullptr); }
@@ -145,6 +147,7 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
     for (const auto& [place, unit] : plan_.units) row(unit) = std::min(1.0, std::max(row(unit), std::abs(row(place))));
     if (history_.reads_the_future())
       throw PathFailure(Status::bad_value, "the delay of a lag() is negative, or not a number");
+    read_accumulated(0, now_);
     const double since = std::exchange(integrated_to_, now_);
     for (const auto& [first, count, integral] : plan_.integrals_in_time)
       for (Row k = 0; k < count; ++k) row(first + k) += integral.over(since, now_, table_.state(0), k);
@@ -235,18 +238,34 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
     if (now_ >= before_jump()) {
       row(slot::time) = now_ = jump_;
       history_.look_up();
+      if (integrated_to_ < plan_.warmup && now_ >= plan_.warmup) {
+        examine();
+        clear_averages();
+      }
       return stop_here(true);
     }
     if (now_ >= solver_.time()) take_step();
     if (now_ >= switch_) switch_ = first_switch();
     const double barrier = std::min({row(plan_.barrier), events_.next(), window_}), time = std::min(switch_, barrier);
+    peaks_.search(now_, time);
     load(time);
     const bool switched = time > now_ && conditions_.passed_any();
     if (switched) plan_.crossings.after_leap(table_.state(0));
     now_ = time;
+    const bool ends_warmup = integrated_to_ < plan_.warmup && now_ >= plan_.warmup;
     examine();
-    if (switched || time >= barrier) return stop_here(time >= window_);
+    if (ends_warmup) clear_averages();
+    if (switched || time >= barrier) return stop_here(time >= window_ || ends_warmup);
     note_conditions();
+  }
+
+  // The solver follows them from the start, like any integral.
+  void clear_averages() {
+    for (const Derived& derived : net_.derived)
+      if (derived.kind == Derived::Kind::integral && derived.since > 0)
+        std::fill_n(&row(derived.first), derived.count, 0);
+    for (const OdePlan::Integral& integral : plan_.integrals)
+      if (integral.is_warmed) row(integral.variable) = 0;
   }
 
   // Fires what is due, and tells the job.
@@ -269,6 +288,7 @@ class OdeDriver final : public SteppedDriver, OdeFluxes {
   Sliding sliding_;
   Forcing forcing_;
   SolutionChecks checks_;
+  SmoothPeaks peaks_;
   std::vector<double> y_;
   double now_ = 0;        // the replicate's time; the table's moves about as the solver tries its steps
   double jump_ = 0;       // the next time at which a formula jumps in the time alone

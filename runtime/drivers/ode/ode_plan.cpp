@@ -107,7 +107,7 @@ class OdePlanner {
       }
       for (std::uint32_t k = 0; k < derived.count; ++k) {
         const Value integrand = value(written_rates_.emplace_back(g_.instance(derived.body, k)));
-        plan_.integrals.push_back({derived.first + k, g_.add_rows()});
+        plan_.integrals.push_back({derived.first + k, g_.add_rows(), 0, derived.since > 0});
         integrands_.push_back(integrand.id);
         add_flux(select(less(magnitude(integrand), infinity), integrand, 0.0).id,
                  {{plan_.integrals.back().variable, 1}}, {});
@@ -156,6 +156,9 @@ class OdePlanner {
     std::vector<NodeId> conditions{g_.make(Op::not_equal, g_.instance_or(0, net_.stop, 0), g_.constant(0))};
     for (std::size_t k = 0; k < plan_.instant.immediates.size(); ++k)
       if (!plan_.instant.fluid[k]) conditions.push_back(is_ready(net_, g_, plan_.instant.immediates[k]));
+    for (const std::uint32_t id : plan_.maxima)
+      for (std::uint32_t k = 0; k < net_.derived[id].count && is_condition(net_.derived[id].body.root().op); ++k)
+        conditions.push_back(g_.instance(net_.derived[id].body, k));
     conditions = lags_.expanded(std::move(conditions));
     conditions.insert(conditions.end(), plan_.triggers.conditions.begin(), plan_.triggers.conditions.end());
     std::vector<NodeId> past_jumps;

@@ -23,6 +23,7 @@ struct OdePlan : SteppedPlan {
   // leaves such values out.
   struct Integral {
     Row slot, variable, integrand;
+    bool is_warmed;  // it begins at the end of the warm-up
   };
 
   // One whose integrand reads nothing that the solver moves.

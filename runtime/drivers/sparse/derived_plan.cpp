@@ -7,6 +7,7 @@
 #include <clockrace/systems/expression/partial_sums.hpp>
 #include <clockrace/systems/expression/product.hpp>
 #include <clockrace/systems/expression/time_integral.hpp>
+#include <clockrace/systems/expression/time_peak.hpp>
 #include <clockrace/systems/firing/firing.hpp>
 #include <clockrace/systems/firing/steps.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
@@ -43,10 +44,10 @@ std::vector<std::uint32_t> derived_to_track(const Net& net, const std::vector<st
     add_step_formulas(family.actions, read);
   }
   for (const std::uint32_t id : recorded)
-    if (net.derived[id].kind == Derived::Kind::integral) read.push_back(&net.derived[id].body);
+    if (net.derived[id].accumulates()) read.push_back(&net.derived[id].body);
   std::vector<std::uint32_t> ids = derived_needed(net, read);
   for (const std::uint32_t id : recorded)
-    if (net.derived[id].kind == Derived::Kind::integral || net.derived[id].total_of != none) ids.push_back(id);
+    if (net.derived[id].accumulates() || net.derived[id].total_of != none) ids.push_back(id);
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   std::erase_if(ids, [&](std::uint32_t id) { return !(net.blocks[net.derived[id].block].uses & uses::changing); });
@@ -106,7 +107,7 @@ std::vector<bool> decisive_blocks(const Net& net) {
   for (const Family& family : net.families)
     for (const Formula* formula : timing_formulas(family)) read.push_back(formula);
   for (const Derived& derived : net.derived)
-    if (derived.kind == Derived::Kind::integral) read.push_back(&derived.body);
+    if (derived.accumulates()) read.push_back(&derived.body);
   for (std::size_t k = 0; k < read.size(); ++k) mark(*read[k], k < always);
   const std::vector<std::uint32_t> ids = derived_needed(net, read);
   for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
@@ -172,7 +173,7 @@ void plan_derived(const Net& net, SparsePlan& plan) {
   derived.weighted.resize(net.derived.size());
   for (const std::uint32_t id : derived.tracked) {
     const Derived& value = net.derived[id];
-    if (value.kind == Derived::Kind::integral) derived.integrals.push_back(id);
+    if (value.accumulates()) derived.accumulated.push_back(id);
     if (value.total_of != none && plan.blocks[value.total_of].total == none) {
       plan.blocks[value.total_of].total = value.block;
       continue;
@@ -180,7 +181,9 @@ void plan_derived(const Net& net, SparsePlan& plan) {
     if (value.kind != Derived::Kind::value)
       derived.first_account[id] = std::exchange(derived.accounts, derived.accounts + value.count);
     if (value.body.uses() & uses::time) {
-      derived.in_time.push_back({id, std::make_shared<const TimeIntegral>(value.body)});
+      DerivedPlan::InTime& in_time = derived.in_time.emplace_back(DerivedPlan::InTime{id});
+      if (value.kind == Derived::Kind::maximum) in_time.peak = std::make_shared<const TimePeak>(value.body);
+      if (!in_time.peak) in_time.integral = std::make_shared<const TimeIntegral>(value.body);
       continue;
     }
     derived.first_term[id] = static_cast<std::uint32_t>(derived.terms.size());

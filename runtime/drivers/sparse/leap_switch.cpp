@@ -21,7 +21,7 @@ LeapSwitch::LeapSwitch(SparseReplicate& replicate, EventLoop& loop)
 
 void LeapSwitch::reset() {
   phase_ = Phase::single_steps;
-  follows_ = r_.log || r_.has_functionals || !world_.plan->derived.integrals.empty();
+  follows_ = r_.log || r_.has_functionals || !world_.plan->derived.accumulated.empty();
   patience_ = least_patience_;
   next_check_ = scope_.families.empty() ? infinity : r_.firings() + std::floor(patience_);
 }
@@ -105,7 +105,7 @@ double LeapSwitch::try_leap(double barrier) {
 // What depends on the order of the firings starts afresh, so that following them changes no path.
 void LeapSwitch::store() {
   const Net& net = *world_.net;
-  for (const std::uint32_t id : world_.plan->derived.integrals) r_.tracked.read_integrals(world_, id, world_.now());
+  for (const std::uint32_t id : world_.plan->derived.accumulated) r_.tracked.read_accumulated(world_, id, world_.now());
   for (const Block& block : net.blocks)
     if (block.kind == Block::Kind::place || block.kind == Block::Kind::counter)
       std::copy_n(leap_->slots() + block.first, block.size, &world_.values[block.first]);

@@ -44,8 +44,8 @@ class SparseDriver final : public Driver {
 
   double events(std::size_t) override { return r_.events(); }
 
-  void read_integrals(std::size_t, double time) override {
-    for (const std::uint32_t id : r_.world.plan->derived.integrals) r_.tracked.read_integrals(r_.world, id, time);
+  void read_accumulated(std::size_t, double time) override {
+    for (const std::uint32_t id : r_.world.plan->derived.accumulated) r_.tracked.read_accumulated(r_.world, id, time);
   }
 
   void close(std::size_t, double time, Status status) override {
@@ -97,10 +97,10 @@ class SparseDriver final : public Driver {
 
   void save_own(std::size_t lane, double time, ReplicateState& saved) override {
     r_.world.now() = time;
-    read_integrals(lane, time);
-    for (const std::uint32_t id : r_.world.plan->derived.integrals) {
-      const Derived& integral = net_.derived[id];
-      std::copy_n(slots_ + integral.first, integral.count, &saved.slots[integral.first]);
+    read_accumulated(lane, time);
+    for (const std::uint32_t id : r_.world.plan->derived.accumulated) {
+      const Derived& derived = net_.derived[id];
+      std::copy_n(slots_ + derived.first, derived.slots(), &saved.slots[derived.first]);
     }
     saved.is_initial = !r_.clocks.has_reviewed();
     r_.clocks.save(r_.world, saved);

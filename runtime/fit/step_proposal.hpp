@@ -23,10 +23,10 @@ struct Spread {
 // Of a sample with a column for each value.
 Spread spread_of(const Eigen::MatrixXd& sample);
 
-class Proposal {
+class StepProposal {
  public:
   // At first the reference law is like the prior.
-  explicit Proposal(std::size_t dimensions);
+  explicit StepProposal(std::size_t dimensions);
 
   const Spread& spread() const { return spread_; }
   void fit(std::span<const Point> sample);

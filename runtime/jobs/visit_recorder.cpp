@@ -1,7 +1,8 @@
-#include <clockrace/runtime/jobs/observation_recorder.hpp>
+#include <clockrace/runtime/jobs/visit_recorder.hpp>
 
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/jobs/block_job.hpp>
+#include <clockrace/runtime/jobs/outcome_writer.hpp>
 #include <clockrace/runtime/jobs/tally_writer.hpp>
 #include <clockrace/systems/expression/derived.hpp>
 #include <clockrace/systems/observations/observer.hpp>
@@ -12,21 +13,22 @@
 namespace clockrace {
 namespace {
 
-class ObservationRecorder final : public BlockJob {
+class VisitRecorder final : public BlockJob {
  public:
-  ObservationRecorder(const Net& net, const DriverPlan& driver, const SamplePlan& samples, const Timeline& timeline,
-                      const FittedPaths* fitted)
+  VisitRecorder(const Net& net, const DriverPlan& driver, const SamplePlan& samples, const Timeline& timeline,
+                const FittedPaths* fitted)
       : BlockJob(net, driver),
         timeline_(timeline),
         fitted_(fitted),
         writer_(net, samples),
+        outcomes_(net, samples.outcomes),
         observer_(net),
         seats_(driver.lanes()),
         followers_(derived_parameters(net, uses::swept)) {
     if (!net.layout.tallies.empty()) tallies_.emplace(net.layout);
     for (const std::uint32_t id : derived_recorded(net))
-      for (std::uint32_t k = 0; net.derived[id].kind == Derived::Kind::integral && k < net.derived[id].count; ++k)
-        integrals_.push_back(net.derived[id].first + k);
+      for (std::uint32_t k = 0; net.derived[id].accumulates() && k < net.derived[id].slots(); ++k)
+        accumulated_.push_back(net.derived[id].first + k);
   }
 
   bool run(const BlockRequest& request, ResultBlock& block) override {
@@ -42,7 +44,7 @@ class ObservationRecorder final : public BlockJob {
  private:
   struct Seat {
     std::size_t visit = 0, samples = 0;  // the next, and how many are stored
-    std::vector<double> origins;
+    std::vector<double> origins, batch_totals;
     Variates variates;  // of the observations
     TallySheet* tallies = nullptr;
 
@@ -80,6 +82,7 @@ class ObservationRecorder final : public BlockJob {
     const std::uint64_t path = block_->first + path_in(lane);
     PathStart start = path_start(lane, timeline_.visits[0].time);
     seat.visit = seat.samples = seat.pauses = 0;
+    seat.batch_totals.clear();
     seat.repeated = fitted_ ? &fitted_path(path) : nullptr;
     if (fitted_) start.address.scenario = fitted_->shares.fitted[fit_of(path)];
     seat.variates.seed(derive_stream(start.address, Purpose::observation));
@@ -130,12 +133,16 @@ class ObservationRecorder final : public BlockJob {
     Seat& seat = own(lane);
     check_repetition(lane, visit, visit.time);
     pause(lane, visit.time);
-    seat.repeated = nullptr;
+    take_own_values(lane, {seat.paused.slots.data()});
+  }
+
+  void take_own_values(std::size_t lane, State state) {
+    own(lane).repeated = nullptr;
     const std::uint64_t path = block_->first + path_in(lane);
     const std::vector<double> swept = swept_values(net_, scenario_of(path));
     for (std::size_t k = 0; k < swept.size(); ++k)
-      if (fitted_->shares.is_foreseen[fit_of(path)][k]) seat.paused.slots[net_.swept_slots[k]] = swept[k];
-    refresh(net_, followers_, {seat.paused.slots.data()});
+      if (fitted_->shares.is_foreseen[fit_of(path)][k]) state[net_.swept_slots[k]] = swept[k];
+    refresh(net_, followers_, state);
   }
 
   // The steps of a solver may differ with what is scheduled after the data, and so its last digits.
@@ -152,11 +159,11 @@ class ObservationRecorder final : public BlockJob {
   State copy_of(std::size_t lane, double as_of, double time) {
     const State state = driver_->state(lane);
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) slots_[slot] = state[slot];
-    if (!integrals_.empty()) {
+    if (!accumulated_.empty()) {
       state[slot::time] = as_of;
-      driver_->read_integrals(lane, as_of);
+      driver_->read_accumulated(lane, as_of);
       state[slot::time] = slots_[slot::time];
-      for (const std::uint32_t slot : integrals_) std::swap(slots_[slot], state[slot]);
+      for (const std::uint32_t slot : accumulated_) std::swap(slots_[slot], state[slot]);
     }
     slots_[slot::time] = time;
     return {slots_.data()};
@@ -177,17 +184,25 @@ class ObservationRecorder final : public BlockJob {
                          &block_->paths[observation.recorded][sample * observation.variable.elements]);
     }
     observer_.pass(visit, state, seat.origins.data());
+    if (visit.batch != none)
+      outcomes_.write_batch(state, seat.tallies, visit.batch, seat.batch_totals, *block_, path_in(lane));
   }
 
   void stop(std::size_t lane, double time) override {
-    for (const Seat& seat = own(lane); seat.visit < timeline_.visits.size(); record(lane, time))
-      if (seat.repeated && seat.visit == timeline_.pauses.back())
+    const Seat& seat = own(lane);
+    while (seat.visit < timeline_.visits.size()) {
+      if (seat.repeated && seat.visit == timeline_.pauses.back()) {
         check_repetition(lane, timeline_.visits[seat.visit], time);
+        take_own_values(lane, driver_->state(lane));
+      }
+      record(lane, time);
+    }
     finish(lane, Status::stopped, time);
   }
 
   void finish(std::size_t lane, Status status, double time) {
     const std::size_t path = path_in(lane);
+    if (!net_.outcomes.empty()) outcomes_.write(*driver_, lane, time, *block_, path);
     driver_->close(lane, time, status);
     if (net_.functionals > 0) record_functionals(net_, driver_->state(lane), *block_, path);
     if (tallies_) tallies_->finish_path(driver_->seat(lane), path);
@@ -207,19 +222,20 @@ class ObservationRecorder final : public BlockJob {
   const Timeline& timeline_;
   const FittedPaths* fitted_;
   SampleWriter writer_;
+  OutcomeWriter outcomes_;
   std::optional<TallyWriter> tallies_;
   Observer observer_;
   std::vector<Seat> seats_;
-  std::vector<std::uint32_t> followers_;  // the derived values that follow swept parameters
-  std::vector<std::uint32_t> integrals_;  // slots
-  std::vector<double> slots_;             // scratch
+  std::vector<std::uint32_t> followers_;    // the derived values that follow swept parameters
+  std::vector<std::uint32_t> accumulated_;  // slots
+  std::vector<double> slots_;               // scratch
 };
 
 }  // namespace
 
-std::unique_ptr<Worker> make_observation_recorder(const Net& net, const DriverPlan& driver, const SamplePlan& samples,
-                                                  const Timeline& timeline, const FittedPaths* fitted) {
-  return std::make_unique<ObservationRecorder>(net, driver, samples, timeline, fitted);
+std::unique_ptr<Worker> make_visit_recorder(const Net& net, const DriverPlan& driver, const SamplePlan& samples,
+                                            const Timeline& timeline, const FittedPaths* fitted) {
+  return std::make_unique<VisitRecorder>(net, driver, samples, timeline, fitted);
 }
 
 }  // namespace clockrace

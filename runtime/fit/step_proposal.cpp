@@ -1,4 +1,4 @@
-#include <clockrace/runtime/fit/proposal.hpp>
+#include <clockrace/runtime/fit/step_proposal.hpp>
 
 #include <Eigen/Cholesky>
 
@@ -28,13 +28,13 @@ Spread spread_of(const Eigen::MatrixXd& sample) {
   return spread;
 }
 
-Proposal::Proposal(std::size_t dimensions) {
+StepProposal::StepProposal(std::size_t dimensions) {
   const auto size = static_cast<Eigen::Index>(dimensions);
   spread_ = {Eigen::VectorXd::Zero(size), Eigen::MatrixXd::Identity(size, size)};
 }
 
 // A sample of a few points that repeat says little, and leaves the shape as it was, but narrower.
-void Proposal::fit(std::span<const Point> sample) {
+void StepProposal::fit(std::span<const Point> sample) {
   Eigen::MatrixXd columns(spread_.centre.size(), std::ssize(sample));
   std::vector<std::uint64_t> seeds;
   for (const Point& point : sample) {
@@ -51,17 +51,17 @@ void Proposal::fit(std::span<const Point> sample) {
 }
 
 // Noise alone refuses about half of the steps.
-void Proposal::adapt_step(double acceptance, bool has_noise) {
+void StepProposal::adapt_step(double acceptance, bool has_noise) {
   const double wanted = has_noise ? 0.18 : 0.3;
   step_ = std::clamp(step_ * std::exp(2 * (acceptance - wanted)), 0.01, 1.0);
 }
 
-double Proposal::squared_distance(const Normals& normals) const {
+double StepProposal::squared_distance(const Normals& normals) const {
   return spread_.root.triangularView<Eigen::Lower>().solve(as_vector(normals) - spread_.centre).squaredNorm();
 }
 
 // A t law is a normal one with a random scale. This draws the scale given the point, and then keeps that normal law.
-Normals Proposal::near(const Normals& from, Variates& variates) const {
+Normals StepProposal::near(const Normals& from, Variates& variates) const {
   const Eigen::Index size = spread_.centre.size();
   const double chi_square = normal_vector(size + degrees_of_freedom, variates).squaredNorm();
   const double scale = std::sqrt((degrees_of_freedom + squared_distance(from)) / chi_square);
@@ -70,19 +70,19 @@ Normals Proposal::near(const Normals& from, Variates& variates) const {
                     step_ * scale * noise);
 }
 
-Normals Proposal::anywhere(Variates& variates) const {
+Normals StepProposal::anywhere(Variates& variates) const {
   const double scale = std::sqrt(degrees_of_freedom / normal_vector(degrees_of_freedom, variates).squaredNorm());
   return as_normals(spread_.centre + scale * (spread_.root * normal_vector(spread_.centre.size(), variates)));
 }
 
 // The log of the density that is sampled, over that of the reference law.
-double Proposal::log_weight(const Point& point, double power) const {
+double StepProposal::log_weight(const Point& point, double power) const {
   const double exponent = static_cast<double>(spread_.centre.size() + degrees_of_freedom) / 2;
   return power * point.log_likelihood - as_vector(point.normals).squaredNorm() / 2 +
          exponent * std::log1p(squared_distance(point.normals) / degrees_of_freedom);
 }
 
-bool Proposal::accepts(const Point& from, const Point& to, double power, Variates& variates) const {
+bool StepProposal::accepts(const Point& from, const Point& to, double power, Variates& variates) const {
   return to.log_likelihood > -infinity && log_weight(to, power) - log_weight(from, power) > -variates.exponential();
 }
 
