@@ -107,8 +107,8 @@ class FileRun {
     } else if (folder_.output_exists() && (!folder_.may_replace() || was_published())) {
       const FinishedResult finished(options_.output);
       if (!options_.seed) use_seed(finished.identity.seed);
-      const bool is_of_this_study =
-          finished.lineage == lineage(record_) && finished.identity.shard.count + options_.shard.count == 0;
+      const bool is_of_this_study = finished.extension_fingerprint == extension_fingerprint(record_) &&
+                                    finished.identity.shard.count + options_.shard.count == 0;
       if (!is_of_this_study) adopt(finished.identity, options_.output);
       if (finished.replicates == record_.layout.replicates) return confirm_finished(finished);
       extend(finished);

@@ -13,7 +13,8 @@ FinishedResult::FinishedResult(const std::filesystem::path& output) {
     const h5::Lock lock;
     const h5::Handle file = h5::open_file(output);
     identity = read_identity(file);
-    if (h5::has_attribute(file, "lineage")) lineage = h5::number_attribute(file, "lineage");
+    if (h5::has_attribute(file, "extension_fingerprint"))
+      extension_fingerprint = h5::number_attribute(file, "extension_fingerprint");
     replicates = h5::shape_of(h5::open_dataset(file, "replicate")).at(0);
     tally.failed = h5::number_attribute(file, "failed_replicates");
     if (tally.failed > 0) tally.first_failure = Failure{0, h5::text_attribute(file, "first_failure")};

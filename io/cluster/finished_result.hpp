@@ -10,7 +10,7 @@ struct FinishedResult {
   explicit FinishedResult(const std::filesystem::path& output);
 
   Identity identity;
-  std::optional<std::uint64_t> lineage;  // which 0.1.0 did not store
+  std::optional<std::uint64_t> extension_fingerprint;  // which 0.1.0 did not store
   std::uint64_t replicates = 0;
   Tally tally;  // of which only `failed` and its message are known
 };

@@ -309,7 +309,10 @@ Table read_csv(const std::string& file, std::string_view text, std::size_t least
 
 Table read_columns(const std::string& file, std::string_view text) {
   const Layout layout = find_layout(file, text, 2);
-  return read_csv(file, text, layout.separator == ' ' ? 2 : 1);
+  // The spaces of "2020-03-01 12:00" part no columns, which shows in a header of one word.
+  const bool lacks_header =
+      layout.titles > 0 && (is_value(layout.rows[0].cells[0]) || is_value(layout.rows[0].cells.back()));
+  return read_csv(file, text, layout.separator == ' ' && !lacks_header ? 2 : 1);
 }
 
 }  // namespace clockrace

@@ -11,14 +11,17 @@ double half_width(const Estimate& estimate) {
   return std::max(estimate.high - estimate.mean, estimate.mean - estimate.low);
 }
 
-// Values that are all equal may yet hide a rare event, so they count as exact only when they are many.
+// Values that are all equal may yet hide a rare event, so they count as exact only when they are many. A sample that
+// lacks its long tail looks precise too soon, so Student's interval counts only once enough replicates carry it.
 double replicates_needed(const Estimate& estimate, const Precision& precision, std::uint64_t replicates) {
-  constexpr double enough_equal = 4096;
+  constexpr double enough_equal = 4096, enough_hits = 128;
   const double wanted = precision.half_width * (precision.is_relative ? std::abs(estimate.mean) : 1);
   if (!(wanted > 0)) return INFINITY;
   if (estimate.doubt == Doubt::no_spread) return enough_equal;
   if (std::isnan(estimate.low)) return INFINITY;
-  return static_cast<double>(replicates) * std::pow(half_width(estimate) / wanted, 2);
+  const double for_width = std::pow(half_width(estimate) / wanted, 2);
+  const double for_hits = estimate.hits > 0 && !looks_binary(estimate) ? enough_hits / estimate.hits : 0;
+  return static_cast<double>(replicates) * std::max(for_width, for_hits);
 }
 
 std::string describe(const Estimate& estimate) {

@@ -72,7 +72,7 @@ class MetadataWriter {
     h5::write_attribute(file_, "summary_only", record_.summary_only);
     if (!layout_.fit.empty()) h5::write_attribute(file_, "fit_method", layout_.fit);
     if (layout_.sobol_points > 0) h5::write_attribute(file_, "sobol_points", layout_.sobol_points);
-    h5::write_attribute(file_, "lineage", lineage(record_));
+    h5::write_attribute(file_, "extension_fingerprint", extension_fingerprint(record_));
   }
 
   void write_study_axes(Range paths) {

@@ -75,7 +75,7 @@ std::uint64_t fingerprint(const StudyRecord& record) {
 }
 
 // Only a lone replicate has batches.
-std::uint64_t lineage(StudyRecord record) {
+std::uint64_t extension_fingerprint(StudyRecord record) {
   record.layout.replicates = 0;
   std::erase_if(record.layout.extras, [](const Variable& extra) { return extra.name.starts_with(batch_group); });
   std::erase_if(record.layout.axes, [](const Axis& axis) { return axis.name == batch_axis; });

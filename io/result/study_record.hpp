@@ -24,7 +24,7 @@ struct StudyRecord {
 std::uint64_t fingerprint(const StudyRecord& record);
 
 // Equal for two runs of which one has all the other's replicates.
-std::uint64_t lineage(StudyRecord record);
+std::uint64_t extension_fingerprint(StudyRecord record);
 
 struct Identity {
   std::uint64_t fingerprint = 0, seed = 0;

@@ -78,8 +78,9 @@ void run_program(const LaneProgram& program, double* rows) {
       case Op::negate: CLOCKRACE_EACH(hn::Neg(a));
       case Op::abs: CLOCKRACE_EACH(hn::Abs(a));
       case Op::sqrt: CLOCKRACE_EACH(hn::Sqrt(a));
-      case Op::floor: CLOCKRACE_EACH(hn::Floor(a));
-      case Op::ceil: CLOCKRACE_EACH(hn::Ceil(a));
+      // The portable target's own lose the sign of a zero.
+      case Op::floor: CLOCKRACE_EACH(hn::CopySign(hn::Floor(a), a));
+      case Op::ceil: CLOCKRACE_EACH(hn::CopySign(hn::Ceil(a), a));
       case Op::checked: CLOCKRACE_EACH(hn::IfThenElse(hn::Lt(a, zero), hn::Set(d, NAN), a));
       case Op::add:
         if (!x.terms.empty()) {

@@ -1,5 +1,6 @@
 """The example studies, and the models and commands in the manual, do what is said of them."""
 
+import csv
 import os
 import re
 import shlex
@@ -143,7 +144,7 @@ def follow(clockrace, page):
 
 
 @pytest.mark.parametrize(
-    "page", ["models.md", "indices.md", "tokens.md", "tallies.md", "fitting.md", "architecture.md"]
+    "page", ["models.md", "indices.md", "tokens.md", "tallies.md", "fitting.md", "studies.md", "architecture.md"]
 )
 def test_a_page_can_be_followed(clockrace, page):
     follow(clockrace, page)
@@ -170,7 +171,9 @@ def test_the_tutorial_finds_what_it_says(clockrace):
     assert_mean(final, 535)
     assert_mean(final < 100, 0.4)
     assert abs(final[final > 100].mean() - 890) < 5
-    assert clockrace.arrays("lockdown.h5")["summary/mean/cases"][:, -1].argmin() == 1
+    assert clockrace.arrays("lockdown.h5")["outcome/cases"].mean(axis=1).argmin() == 1
+    rows = csv.DictReader(clockrace("summary", "causes.h5", "peak", "--format", "csv").stdout.splitlines())
+    assert max(rows, key=lambda row: float(row["mean"]))["estimate"] == "total day"
 
 
 def test_the_stated_limits_are_those_of_the_code():

@@ -158,6 +158,14 @@ TEST_CASE("a path that has stopped is still observed", "[filters]") {
                std::log((by_one / 2 + by_two - by_one) / 4)));
 }
 
+TEST_CASE("a choice among immediates is random, though nothing has a law", "[filters]") {
+  const std::string toml = net("Coin = 0, Heads = 0", R"toml(toss = { reaction = "-> Coin", at = 0.5 }
+      heads = { reaction = "Coin -> Heads", immediate = true }
+      tails = { reaction = "Coin ->", immediate = true, weight = 3 })toml",
+                               "observations.y = 'binomial(n=Heads, p=1)'");
+  CHECK(filtered(with_data(toml, "time,y\n1,1\n")).log_likelihood == Approx(std::log(0.25)).margin(0.2));
+}
+
 TEST_CASE("what no particle fits is named, and a failure is an error", "[filters]") {
   const LikelihoodEstimate estimate = filtered(with_data(sis(), "time,seen\n1,3\n2.5,13\n3,1\n"), 1000);
   CHECK(estimate.log_likelihood == -INFINITY);

@@ -177,6 +177,13 @@ TEST_CASE("a fit says when it has not converged, or cannot start", "[fits]") {
                     Catch::Contains("discrete"));
 }
 
+TEST_CASE("a prior may reach values at which paths explode", "[fits]") {
+  const std::string toml = net("X = 5", "grow = { reaction = 'X -> 2 X', rate = 'r' }",
+                               "parameters.r.draw = 'lognormal(mean=1, sd=3)'\nobservations.y = 'poisson(mean=X)'");
+  const Fit fit(on_driver(with_data(toml, "time,y\n2,9\n4,18\n6,31\n"), "rssa"), 100);
+  CHECK(fit.summary().parameters[0].estimate == Approx(0.3).margin(0.1));
+}
+
 TEST_CASE("scenarios share a fit only if they differ after the data", "[fits]") {
   const auto [rate, more, is_shared] = GENERATE(table<std::string, std::string, bool>({
       {"share", "curb = { at = 5, do = ['share = cut'] }", true},

@@ -99,7 +99,7 @@ TEST_CASE("a bad model file is refused with its line and cause") {
       {"[transitions]\na = { gaurd = 1 }", "m.toml:2: unknown key 'gaurd' in 'a'; did you mean 'guard'?"},
       {"[parameter]", "m.toml:1: unknown key 'parameter'; did you mean 'parameters'?"},
       {"[places]\nS = 1\nS = 2", "m.toml:3:"},
-      {"[places]\nS = 2024-01-01", "m.toml:2: 'S' must be a number"},
+      {"[places]\nS = 12:30:00", "m.toml:2: 'S' must be a number"},
       {"[transitions]\na = 'S -> I'", "'a' must be a table"},
       {"[transitions]\na = { immediate = 'yes' }", "must be true or false"},
       {"[transitions]\na = { rate = '' }", "'rate' is empty"},

@@ -50,7 +50,12 @@ def _frame(table: IO[bytes]) -> Any:
 
 
 def summary(
-    result: Result, /, *names: str, quantiles: Sequence[float] = (0.025, 0.5, 0.975), versus: Any = None, **selection: Any
+    result: Result,
+    /,
+    *names: str,
+    quantiles: Sequence[float] = (0.025, 0.5, 0.975),
+    versus: Any = None,
+    **selection: Any,
 ) -> Any:
     """Means with their 95% intervals, as the DataFrame of `clockrace summary`. Its attrs["notes"] has the notes.
 
@@ -77,7 +82,13 @@ def export(result: Result, /, *names: str, rows: str = "paths", **selection: Any
 
 
 def plot(
-    result: Result, output: str | os.PathLike[str], /, *names: str, figure: str = "", force: bool = False, **selection: Any
+    result: Result,
+    output: str | os.PathLike[str],
+    /,
+    *names: str,
+    figure: str = "",
+    force: bool = False,
+    **selection: Any,
 ) -> None:
     """Write the report to a file that ends in .html, or a figure to one that ends in .svg."""
     path = Path(output)

@@ -139,7 +139,15 @@ class HeldResult: ...
 
 class Selection:
     def __init__(
-        self, names: list[str], indices: list[str], times: str, scenarios: str, replicates: str, where: str, sums: str, /
+        self,
+        names: list[str],
+        indices: list[str],
+        times: str,
+        scenarios: str,
+        replicates: str,
+        where: str,
+        sums: str,
+        /,
     ) -> None: ...
 
 def summary(

@@ -48,7 +48,9 @@ def _warn(text: str) -> None:
     warnings.warn(text, RuntimeWarning, stacklevel=4)
 
 
-def _dataset(output: FilePath | None, arrays: _Arrays, attributes: Mapping[str, Any], held: _core.HeldResult | None) -> xr.Dataset:
+def _dataset(
+    output: FilePath | None, arrays: _Arrays, attributes: Mapping[str, Any], held: _core.HeldResult | None
+) -> xr.Dataset:
     return _result.open_result(output or "") if held is None else _result.in_memory(arrays, attributes, held)
 
 
@@ -167,7 +169,12 @@ class Model:
         return self._loaded.explain(_overrides(parameters, run_keys))
 
     def run(
-        self, parameters: Mapping[str, ArrayLike] | None = None, *, output: FilePath | None = None, draws: Any = None, **options: Any
+        self,
+        parameters: Mapping[str, ArrayLike] | None = None,
+        *,
+        output: FilePath | None = None,
+        draws: Any = None,
+        **options: Any,
     ) -> xr.Dataset:
         """Simulate, in memory or into the file `output`, which then backs the Dataset.
 
@@ -200,7 +207,9 @@ class Model:
         _result.warn_of_summaries(result.variables)
         return result
 
-    def arrays(self, parameters: Mapping[str, ArrayLike] | None = None, *, draws: Any = None, **options: Any) -> dict[str, NDArray[Any]]:
+    def arrays(
+        self, parameters: Mapping[str, ArrayLike] | None = None, *, draws: Any = None, **options: Any
+    ) -> dict[str, NDArray[Any]]:
         """As `run` in memory, but with plain NumPy arrays by name, which cost less to set up."""
         arrays, _, _ = self._run(self._with_draws(draws).run, parameters, None, **options)
         named = {_result.flat_name(path): values for path, (_, values) in arrays.items()}

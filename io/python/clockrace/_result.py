@@ -81,7 +81,9 @@ def assemble(variables: Mapping[str, xr.Variable], attributes: Mapping[str, Any]
     return xr.Dataset({name: array for name, array in variables.items() if name not in swept}, swept, attributes)
 
 
-def in_memory(arrays: Mapping[str, tuple[Sequence[str], Any]], attributes: Mapping[str, Any], held: _core.HeldResult) -> xr.Dataset:
+def in_memory(
+    arrays: Mapping[str, tuple[Sequence[str], Any]], attributes: Mapping[str, Any], held: _core.HeldResult
+) -> xr.Dataset:
     import xarray as xr
 
     variable: Callable[..., xr.Variable] = xr.Variable  # whose constructor has no annotations
