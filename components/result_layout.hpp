@@ -58,6 +58,7 @@ struct Precision {
   std::string of;
   double half_width = 0;
   bool is_relative = false;
+  std::uint64_t step = 1;  // a round has a multiple of it, so that every row of a table of draws counts alike
 };
 
 // The scenarios for Sobol indices are blocks of points: the samples A and B, A again, and then for each parameter A

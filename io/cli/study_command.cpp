@@ -42,7 +42,7 @@ std::string describe_answer(const Estimate& estimate) {
   if (std::isnan(estimate.mean)) return "undefined";
   std::string text = fmt::format("{}{:<12.6g}", estimate.count > 1 ? "mean " : "", estimate.mean);
   if (!std::isnan(estimate.low)) text += fmt::format(" 95% interval {:.6g} to {:.6g}", estimate.low, estimate.high);
-  if (estimate.undefined > 0) text += fmt::format(", without {} undefined", with_commas(estimate.undefined));
+  if (estimate.undefined > 0) text += fmt::format(" (without {} undefined)", with_commas(estimate.undefined));
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 

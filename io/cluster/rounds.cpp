@@ -16,7 +16,7 @@ namespace {
 
 using End = RunReport::End;
 
-constexpr std::uint64_t first_round = 128;
+constexpr std::uint64_t first_round = 128, many_replicates = 4096;
 constexpr double largest_pilot = 1e9;  // bytes
 
 // A pilot is not meant to be the last round, and so need not be stored.
@@ -49,6 +49,7 @@ class Rounds {
   RunReport lead() {
     Round round = first();
     while (true) {
+      round.replicates = std::min(divide_up(round.replicates, precision_.step) * precision_.step, most_);
       const ResizedStudy study(simulator_, round.replicates);
       const bool is_aside = round.is_pilot && can_run_aside(study.layout());
       const RunOptions options = is_aside ? pilot_options() : options_;
@@ -67,6 +68,9 @@ class Rounds {
                                           counted(round.replicates, "replicate"), check.widest));
         return report;
       }
+      if (check.needed == INFINITY && round.replicates >= many_replicates && !std::exchange(has_warned_, true))
+        options_.watch.warn(fmt::format("after {}, {}; unless that changes, the run goes on to {}",
+                                        counted(round.replicates, "replicate"), check.widest, with_commas(most_)));
       round = is_met ? Round{round.replicates} : next_round(round.replicates, check.needed, most_);
     }
   }
@@ -120,7 +124,7 @@ class Rounds {
   std::uint64_t most_;
   RunOptions options_;
   RoundMessenger* ranks_;
-  bool has_output_ = false;
+  bool has_output_ = false, has_warned_ = false;
 };
 
 }  // namespace

@@ -68,6 +68,13 @@ bool has_batches(ResultReader& reader, const Quantity& quantity) {
 
 void use_batch_means(ResultReader& reader, const Quantity& quantity, std::uint64_t scenario,
                      std::optional<std::uint64_t> versus, Cells cells, std::vector<Estimate>& estimates) {
+  const auto has_stopped = [&](std::uint64_t path) {
+    return reader.read("outcome/status", {path, path + 1})[0] == static_cast<double>(Status::stopped);
+  };
+  if (has_stopped(scenario) || (versus && has_stopped(*versus))) {
+    for (Estimate& estimate : estimates) withhold(estimate, Doubt::stopped_early);
+    return;
+  }
   ByBatch terms = terms_of(reader, quantity, scenario, cells);
   if (versus) terms -= terms_of(reader, quantity, *versus, cells);
   for (std::size_t i = 0; i < cells.size(); ++i)

@@ -4,6 +4,7 @@
 #include <clockrace/runtime/model/dates.hpp>
 #include <clockrace/systems/expression/evaluate.hpp>
 #include <clockrace/systems/expression/functions.hpp>
+#include <clockrace/systems/messages/wording.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -78,8 +79,10 @@ Condition::Term Condition::bind_call(const Syntax& syntax) const {
   for (const auto& [name, op] : named_functions())
     if (name == syntax.name && arity(op) == std::ssize(arguments))
       return apply(op, bind(arguments[0]), arguments.size() > 1 ? bind(arguments[1]) : Term());
-  refuse(fmt::format("there is no function {}() of so many numbers; what needs the whole path must be in [outcomes]",
-                     syntax.name));
+  refuse(
+      fmt::format("it has no function {}() of {}; what needs the whole path must be in [outcomes], and "
+                  "'x != x' says that x is undefined",
+                  syntax.name, counted(arguments.size(), "number")));
 }
 
 Condition::Term Condition::bind_name(const Syntax& syntax) const {

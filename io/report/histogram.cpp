@@ -41,18 +41,18 @@ class Lattice {
 
 }  // namespace
 
-Bins::Bins(double least, double greatest, std::optional<double> step) {
-  constexpr std::size_t histogram_bins = 40;
+Bins::Bins(double least, double greatest, std::optional<double> step, std::uint64_t values) {
+  const double most = std::clamp(std::round(1.5 * std::sqrt(static_cast<double>(values))), 10.0, 40.0);
   if (!std::isfinite(greatest - least)) return;
   if (least == greatest) only_value = least;
   if (only_value || (step && *step > 1 && *step == std::floor(*step) && greatest - least < 3 * *step)) step = 1;
   if (!step) {
     first = least;
-    width = (greatest - least) / histogram_bins;
-    count = histogram_bins;
+    width = (greatest - least) / most;
+    count = static_cast<std::size_t>(most);
     return;
   }
-  const double steps = std::round((greatest - least) / *step), in_a_bin = std::ceil((steps + 1) / histogram_bins);
+  const double steps = std::round((greatest - least) / *step), in_a_bin = std::ceil((steps + 1) / most);
   first = least - *step / 2;
   width = in_a_bin * *step;
   count = static_cast<std::size_t>(steps / in_a_bin) + 1;
@@ -77,7 +77,7 @@ std::vector<Bins> common_bins(const std::vector<Sample>& samples) {
   }
   std::vector<Bins> bins;
   for (std::size_t cell = 0; cell < samples[0].cells; ++cell)
-    bins.emplace_back(ends[2 * cell], ends[2 * cell + 1], lattices[cell].step());
+    bins.emplace_back(ends[2 * cell], ends[2 * cell + 1], lattices[cell].step(), samples[0].most_rows);
   return bins;
 }
 

@@ -9,7 +9,7 @@ namespace clockrace {
 // Equal bins from `least` to `greatest`. If the values are a whole number of steps apart, as counts and their ratios to
 // one total are, each bin holds as many of those.
 struct Bins {
-  Bins(double least, double greatest, std::optional<double> step);
+  Bins(double least, double greatest, std::optional<double> step, std::uint64_t values);
 
   std::size_t of(double value) const;
   double edge(std::size_t k) const { return first + static_cast<double>(k) * width; }

@@ -17,6 +17,7 @@ enum class Doubt {
   degenerate_weights,
   no_paths,
   correlated_batches,
+  stopped_early,
   unpaired,
   no_variance,
   not_differentiable,

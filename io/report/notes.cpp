@@ -42,6 +42,9 @@ Wording wording_of(Doubt doubt) {
     case Doubt::unpaired:
       return {"not paired",
               "weighted means over different replicates are not paired, so their difference has no interval"};
+    case Doubt::stopped_early:
+      return {"stopped early",
+              "a lone replicate has batch means only if it reaches the horizon; remove `stop`, or run several"};
     case Doubt::no_variance:
       return {"no variance",
               "a mean that varies no more over the ranges than by chance has no Sobol indices; if it should vary, run "
@@ -84,10 +87,13 @@ std::string failures_sentence(std::uint64_t failed) {
   return fmt::format("{} failed replicates are left out, which may bias the rest", failed);
 }
 
-std::string condition_sentence(const ResultContents& contents, const ResultSelection& selection, std::uint64_t kept) {
-  const std::uint64_t all = selection.scenarios.size() * contents.replicates;
-  return fmt::format("{} of {} ({:.3g}%) have {}", with_commas(kept), counted(all, "replicate"),
-                     100 * static_cast<double>(kept) / static_cast<double>(all), selection.where);
+// Under a proposal their share is not the condition's chance.
+std::string condition_sentence(ResultReader& reader, const ResultSelection& selection, std::uint64_t kept) {
+  const std::uint64_t all = selection.scenarios.size() * reader.contents().replicates;
+  const std::string share = reader.has("outcome/log_weight")
+                                ? "sampled under the proposal"
+                                : fmt::format("({:.3g}%)", 100 * static_cast<double>(kept) / static_cast<double>(all));
+  return fmt::format("{} of {} {} have {}", with_commas(kept), counted(all, "replicate"), share, selection.where);
 }
 
 std::string Notes::add(const Quantity& quantity, const Estimate& estimate) {

@@ -26,7 +26,7 @@ std::string undefined_sentence(const std::string& name, std::uint64_t most_repli
 std::string failures_sentence(std::uint64_t failed);
 
 // How many of the selected scenarios' replicates meet the condition.
-std::string condition_sentence(const ResultContents& contents, const ResultSelection& selection, std::uint64_t kept);
+std::string condition_sentence(ResultReader& reader, const ResultSelection& selection, std::uint64_t kept);
 
 // Empty unless the weights are degenerate.
 std::string degeneracy_sentence(double effective_size, std::uint64_t replicates);

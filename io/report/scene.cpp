@@ -27,7 +27,7 @@ Scene::Scene(ResultReader& result, const SelectionText& text)
       counts(estimator.count(selection.scenarios)),
       has_names(!text.names.empty()),
       has_indices(result.contents().sobol_points > 0 && text.scenarios.empty()) {
-  if (!selection.where.empty()) condition = condition_sentence(result.contents(), selection, counts.kept);
+  if (!selection.where.empty()) condition = condition_sentence(result, selection, counts.kept);
   // The other blocks of points only repeat or mix these.
   if (has_indices) selection.scenarios = Positions({0, result.contents().sobol_points});
   scenarios = result.contents().swept.size() > 1 ? selection.scenarios.sample(std::size(palette))
@@ -93,6 +93,7 @@ void Scene::leave_out_constants(Figure& figure) const {
   std::vector<std::string> constants;
   for (const Panel& panel : figure.panels)
     if (panel.constant) constants.push_back(fmt::format("{} is {:.6g}", panel.title, *panel.constant));
+  constants.erase(std::unique(constants.begin(), constants.end()), constants.end());
   if (!constants.empty())
     figure.caption += fmt::format(" Not drawn, as they never vary: {}.", fmt::join(constants, "; "));
   std::erase_if(figure.panels, is_constant);

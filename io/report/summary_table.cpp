@@ -35,7 +35,7 @@ class SummaryTable {
     choose_estimands();
     choose_times();
     if (failed > 0) notice(failures_sentence(failed));
-    if (!selection_.where.empty()) notice(condition_sentence(reader.contents(), selection_, kept));
+    if (!selection_.where.empty()) notice(condition_sentence(reader, selection_, kept));
     if (estimator_.weighted()) notice(weights_sentence(reader, selection_.scenarios));
     for (const std::string& sentence : level_sentences(reader, selection_.scenarios)) notice(sentence);
     if (const std::string caution = convergence_sentence(reader, selection_.scenarios); !caution.empty())

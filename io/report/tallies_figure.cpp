@@ -7,7 +7,7 @@
 namespace clockrace {
 namespace {
 
-// Rises that are too small to see are put off until they add up.
+// Rises that are too small to see are put off until they add up, so a long tail does not take the whole axis.
 ChartSeries distribution_function(const TallyHistogram& histogram, std::string_view colour) {
   constexpr double least_rise = 1.0 / 500;
   ChartSeries steps{{Style::Mark::line, colour}};
@@ -16,12 +16,17 @@ ChartSeries distribution_function(const TallyHistogram& histogram, std::string_v
   for (std::size_t bin = 0; bin < histogram.values.size(); ++bin) {
     so_far += histogram.counts[bin];
     const double share = so_far / total;
-    if (bin > 0 && share < 1 && share - drawn < least_rise) continue;
+    if (bin > 0 && share - drawn < least_rise) continue;
     steps.x.insert(steps.x.end(), 2, histogram.values[bin]);
     steps.y.insert(steps.y.end(), {drawn, share});
     drawn = share;
   }
   return steps;
+}
+
+// The table has all there is to say of a share.
+bool is_of_a_share(const ChartSeries& steps) {
+  return std::ranges::all_of(steps.x, [](double x) { return x == 0 || x == 1; });
 }
 
 // Whether the values are positive, and the greatest would crowd half of them against the axis.
@@ -39,7 +44,7 @@ bool needs_log_scale(const std::vector<ChartSeries>& all) {
 }  // namespace
 
 Figure tallies_figure(Scene& scene) {
-  Figure figure{"Tallies", "The share of all the replicates' values that are at most each value."};
+  Figure figure{"Tallies", "The share of all the replicates' values that are at most each value, up to 99.8% or more."};
   for (const Subject& subject : scene.subjects) {
     if (subject.quantity.kind != Quantity::Kind::tally) continue;
     if (!scene.selection.where.empty()) {
@@ -53,7 +58,8 @@ Figure tallies_figure(Scene& scene) {
         panel.series.push_back(distribution_function(
             read_histogram(scene.reader, subject.quantity, scene.scenarios[i], element), palette[i]));
       panel.log_x = needs_log_scale(panel.series);
-      figure.panels.push_back(std::move(panel));
+      if (scene.has_names || !std::ranges::all_of(panel.series, is_of_a_share))
+        figure.panels.push_back(std::move(panel));
     }
   }
   figure.legend = scene.scenario_legend();

@@ -3,12 +3,15 @@
 #include <clockrace/components/interruption.hpp>
 #include <clockrace/runtime/compiler/sets.hpp>
 #include <clockrace/runtime/compiler/sweep.hpp>
+#include <clockrace/runtime/model/setting.hpp>
 #include <clockrace/runtime/model/table_margins.hpp>
 #include <clockrace/systems/messages/naming.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <boost/algorithm/string.hpp>
+
+#include <set>
 
 namespace clockrace {
 namespace {
@@ -94,6 +97,40 @@ std::vector<std::size_t> columns_of_elements(const Compilation& c, const Block& 
   return found;
 }
 
+// A parameter that the run itself varies, and from which this one is derived. A column would cut that tie.
+std::optional<std::string> varied_source(const Compilation& c, const std::string& name) {
+  std::set<std::string> seen{name};
+  std::vector<Syntax> pending;
+  const auto look_into = [&](const Symbol& symbol) {
+    if (const Text& value = c.description.parameters[symbol.declaration].value)
+      pending.push_back(parse_expression(value));
+  };
+  look_into(c.symbols.at(name));
+  while (!pending.empty()) {
+    Syntax syntax = std::move(pending.back());
+    pending.pop_back();
+    std::ranges::move(syntax.children, std::back_inserter(pending));
+    const auto found = syntax.kind == Syntax::Kind::name ? c.symbols.find(syntax.name) : c.symbols.end();
+    if (found == c.symbols.end() || found->second.kind != Symbol::Kind::parameter || !seen.insert(syntax.name).second)
+      continue;
+    const Symbol& source = found->second;
+    if (source.roles & (uses::swept | uses::assigned | uses::tuned) ||
+        was_set(c.description.parameters[source.declaration]))
+      return syntax.name;
+    look_into(source);
+  }
+  return std::nullopt;
+}
+
+// Empty if the parameter takes its columns.
+std::string cause_of_disuse(const Compilation& c, const std::string& name) {
+  const Symbol& symbol = c.symbols.at(name);
+  if (was_set(c.description.parameters[symbol.declaration])) return "their parameter has been set";
+  if (symbol.roles & uses::swept) return "their parameter is swept";
+  const std::optional<std::string> source = varied_source(c, name);
+  return source ? fmt::format("their parameter follows '{}', which is set or varied", *source) : "";
+}
+
 void note_unused(Compilation& c, const std::vector<DrawColumn>& columns, std::string_view cause) {
   constexpr std::size_t most_listed = 12;
   const Table& table = *c.description.draws;
@@ -124,10 +161,10 @@ void declare_given_draws(Compilation& c) {
     Symbol& symbol = c.symbols.at(name);
     if (symbol.roles & uses::tuned)
       throw InputError({table.file()}, fmt::format("'{}' has a score or a proposal, and so cannot be drawn", name));
-    const bool is_set = c.description.parameters[symbol.declaration].value.source.file == "--set " + name;
-    symbol.is_given = !is_set && !(symbol.roles & uses::swept);
+    const std::string cause = cause_of_disuse(c, name);
+    symbol.is_given = cause.empty();
     if (symbol.is_given) symbol.roles |= uses::drawn;
-    if (!symbol.is_given) note_unused(c, own, is_set ? "their parameter has been set" : "their parameter is swept");
+    if (!symbol.is_given) note_unused(c, own, cause);
   }
 }
 

@@ -28,8 +28,8 @@ Term average(Compilation& c, const Scope& scope, const Term& body) {
   integral.since = c.net.warmup;
   integral.is_average = true;
   const Term time = c.term(c.graph.load(0, slot::time, uses::time));
-  const Term span = c.apply(Op::max, c.apply(Op::subtract, time, {c.net.warmup}), {0});
-  return c.apply(Op::divide, add(c, std::move(integral)), span);
+  const Term mean = c.apply(Op::divide, add(c, std::move(integral)), c.apply(Op::subtract, time, {c.net.warmup}));
+  return c.apply(Op::select, c.apply(Op::less, {c.net.warmup}, time), mean, {NAN});
 }
 
 // The peak's value and its time. Each is NaN until there has been a value.

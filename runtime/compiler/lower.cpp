@@ -102,8 +102,8 @@ Compilation lower_shape(const ModelDescription& description) {
   Compilation c(description);
   declare_names(c);
   declare_study(c);
-  declare_given_draws(c);
   declare_transitions(c);
+  declare_given_draws(c);
   lower_sweep(c);
   define_shape(c, scope_of("the model", {description.file}));
   declare_token_kinds(c);

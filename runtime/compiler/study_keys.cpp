@@ -215,6 +215,9 @@ void lower_run(Compilation& c) {
   const double most = std::floor(limits::paths / static_cast<double>(net.layout.scenarios));
   const double usual = std::min(usual_replicates(c.description), most);
   net.layout.replicates = static_cast<std::uint64_t>(whole_number(c, scope, run.replicates, "replicates", usual, most));
+  if (const SharedTable& draws = c.description.draws; draws && net.layout.replicates < draws->rows())
+    c.warnings.push_back(fmt::format("{}: only the first {} of its {} draws are used, one for each replicate",
+                                     draws->file(), net.layout.replicates, draws->rows()));
   net.max_events = whole_number(c, scope, run.max_events, "max_events", net.max_events, infinity);
   net.max_hazard = positive_number(c, scope, run.max_hazard, "max_hazard", net.max_hazard);
   net.tolerance = positive_number(c, scope, run.tolerance, "tolerance", net.tolerance);
@@ -234,6 +237,7 @@ void lower_precision(Compilation& c) {
     scope.fail(fmt::format("the result will have no '{}'{}", name, suggestion(name, names)));
   const Text& width = run.relative ? run.relative : run.absolute;
   c.net.layout.precision = {name, positive_number(c, scope, width, "precision", 0), static_cast<bool>(run.relative)};
+  if (c.description.draws) c.net.layout.precision->step = c.description.draws->rows();
 }
 
 }  // namespace clockrace

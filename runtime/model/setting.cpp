@@ -16,6 +16,8 @@ bool is_swept(const SweepDescription& sweep, const std::string& name) {
          (sweep.table && std::ranges::count(sweep.table->header(), name) > 0);
 }
 
+Source source_of_setting(const std::string& name) { return {"--set " + name}; }
+
 }  // namespace
 
 Setting::Setting(std::string parameter, std::string expression)
@@ -24,7 +26,7 @@ Setting::Setting(std::string parameter, double number) : Setting(std::move(param
 
 void set_parameter(ModelDescription& model, const Setting& setting) {
   const std::string& name = setting.name;
-  const Source source{"--set " + name};
+  const Source source = source_of_setting(name);
   const auto named = [&](const auto& entry) { return entry.name.text == name; };
   const auto parameter = std::ranges::find_if(model.parameters, named);
   if (parameter == model.parameters.end()) {
@@ -40,6 +42,10 @@ void set_parameter(ModelDescription& model, const Setting& setting) {
   parameter->value = {setting.value, source};
   parameter->draw = {};
   parameter->table = nullptr;
+}
+
+bool was_set(const ParameterDescription& parameter) {
+  return parameter.value.source.file == source_of_setting(parameter.name.text).file;
 }
 
 }  // namespace clockrace

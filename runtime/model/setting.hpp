@@ -16,5 +16,6 @@ struct Setting {
 
 // Throws InputError on an unknown name, or a parameter that the model sweeps.
 void set_parameter(ModelDescription& model, const Setting& setting);
+bool was_set(const ParameterDescription& parameter);
 
 }  // namespace clockrace

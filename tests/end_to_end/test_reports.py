@@ -353,7 +353,7 @@ def test_the_report_in_a_browser(clockrace):
     command += ["--no-sandbox"] if os.geteuid() == 0 else []
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     seen = json.loads(html.unescape(re.search("<pre>(.*?)</pre>", shown)[1]))
-    assert seen["headings"] == ["Paths", "Final values", "Sweep", "Estimates", "How it was run"]
+    assert seen["headings"] == ["Outcomes", "Sweep", "Paths", "Final values", "Estimates", "How it was run"]
     assert {f"N[{label}, 2]" for label in LABELS} < set(seen["titles"])
     assert (seen["foreign"], seen["blank"], seen["clipped"], seen["colliding"]) == (0, 0, 0, [])
 

@@ -125,6 +125,36 @@ def test_draws_must_be_whole_and_may_be_a_result(clockrace):
     np.testing.assert_array_equal(clockrace.arrays("out.h5")["lam"], clockrace.arrays("prior.h5")["lam"])
 
 
+def test_a_precision_weighs_every_draw_alike(clockrace):
+    study = [
+        "run",
+        clockrace.write("m.toml", AGES),
+        "--draws",
+        clockrace.write("d.csv", "cut\n" + "1\n" * 300 + "2\n" * 300),
+    ]
+    clockrace(*study, "--precision", "last=2%", "--seed", 1, "-o", "out.h5")
+    assert clockrace.arrays("out.h5")["cut"].mean() == 1.5
+    assert "only the first 9 of its 600 draws" in clockrace(*study, "-n", 9, "-o", "few.h5").stderr
+
+
+def test_a_draw_does_not_cut_a_parameter_off_from_a_sweep(clockrace):
+    model = clockrace.write("m.toml", AGES.replace("value = 3", 'value = "3 * cut"') + "sweep.grid.cut = [1, 2]")
+    done = clockrace("run", model, "--draws", clockrace.write("d.csv", "cut,lam[1],lam[2]\n1,3,3\n"), "-o", "out.h5")
+    assert "follows 'cut'" in done.stderr
+    assert clockrace.arrays("out.h5")["pace"][:, 0, 0, 0].tolist() == [3, 6]
+
+
+def test_a_lone_replicate_that_stops_has_no_batch_means(clockrace):
+    model = clockrace.write("m.toml", BUSY + '[outcomes]\nload = "average(X)"')
+    clockrace("run", model, "--until", 50, "--stop", "count(come) > 4.9e5", "-o", "out.h5")
+    rows = table(clockrace, "out.h5", "load")
+    assert rows.note.item() == "stopped early" and rows.se.isna().all()
+
+
+def test_dates_that_xarray_cannot_hold_stay_numbers():
+    assert Model.from_string(AGES).run(start="1665-06-01").time.values.tolist() == [0, 1, 2]
+
+
 def test_where_and_sum_are_what_numpy_gives(clockrace):
     said = clockrace("run", clockrace.write("m.toml", AGES), "-n", 500, "--seed", 1, "-o", "out.h5").stderr
     assert "from 3 to 3" in said
@@ -158,7 +188,7 @@ def test_dates_go_from_the_model_to_every_reader(clockrace):
     with xr.open_dataset(clockrace.folder / "out.h5") as result:
         assert result.I.sel(time="2020-03-11").mean() == pytest.approx(rows["mean"][1])
     clockrace("plot", "out.h5", "I", "-o", "paths.svg")
-    assert "Mar" in (clockrace.folder / "paths.svg").read_text()
+    assert ">2020-03-05<" in (clockrace.folder / "paths.svg").read_text()
     assert "time 0 has no date" in clockrace("check", "sir.toml", "--until", "2020-04-20", status=2).stderr
 
 

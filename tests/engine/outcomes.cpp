@@ -109,6 +109,26 @@ TEST_CASE("outcomes pass over the markings within an instant, and end with the r
   CHECK(outcome(paths, "crest")[0] == Approx(37.5));
 }
 
+TEST_CASE("an observable has the value so far", "[outcomes]") {
+  const std::string driver = GENERATE_COPY(from_range(drivers), "tau", "ode");
+  const std::size_t replicates = GENERATE(1, 70);
+  CAPTURE(driver, replicates);
+  const Paths paths =
+      run(net("X = 2", "add = { reaction = '-> 4 X', at = 1.5 }\ntake = { reaction = '5 X ->', at = 2.5 }",
+              R"toml(run = { until = 3, every = 1, warmup = 1 }
+      [observables]
+      peak = "maximum(X)"
+      day = "time_of_minimum(X)"
+      alarmed = "first_time(X > 3) < 2"
+      load = "average(X)"
+      )toml"),
+          driver, {replicates});
+  CHECK(same_bits(paths.path("peak"), {NAN, 2, 6, 6}));
+  CHECK(same_bits(paths.path("day"), {NAN, 1, 1, 2.5}));
+  CHECK(paths.path("alarmed") == Values{0, 0, 1, 1});
+  CHECK(coarse(paths.path("load")) == coarse({NAN, NAN, 4, 3.75}));
+}
+
 TEST_CASE("the rate equations peak between their steps", "[outcomes]") {
   const Paths paths =
       run(net("A = 1, B = 0", "make = { reaction = 'A -> B', rate = 1 }\nlose = { reaction = 'B ->', rate = 2 }",

@@ -39,7 +39,8 @@ def _selection(
     replicate: Any = None,
 ) -> _core.Selection:
     indices = [_listed({name: members}) for name, members in (index or {}).items()]
-    return _core.Selection([*names], indices, *map(_listed, (time, scenario, replicate)), where, _listed(sum))
+    times, scenarios, replicates, sums = map(_listed, (time, scenario, replicate, sum))
+    return _core.Selection([*names], indices, times, scenarios, replicates, where, sums)
 
 
 def _frame(table: IO[bytes]) -> Any:

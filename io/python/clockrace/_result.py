@@ -75,7 +75,9 @@ def assemble(variables: Mapping[str, xr.Variable], attributes: Mapping[str, Any]
     variables = dict(variables)
     for name in {"time", "data.time"} & variables.keys() if "start" in attributes else ():
         offsets = np.round(variables[name].values * MILLISECONDS_IN_DAY).astype("m8[ms]")
-        variables[name] = variables[name].copy(data=np.datetime64(attributes["start"], "ns") + offsets)
+        dates = np.datetime64(attributes["start"], "ms") + offsets
+        if (dates.astype("M8[ns]").astype("M8[ms]") == dates).all():  # xarray's dates are from 1678 to 2262
+            variables[name] = variables[name].copy(data=dates.astype("M8[ns]"))
     # Of the arrays outside the groups, only the swept parameters have the scenario as their one axis.
     swept = {name: array for name, array in variables.items() if array.dims == ("scenario",) and "." not in name}
     return xr.Dataset({name: array for name, array in variables.items() if name not in swept}, swept, attributes)

@@ -91,7 +91,6 @@ class Widening {
   using Site = std::pair<Formula*, std::uint32_t>;  // with its rows
   using Rule = std::function<std::optional<NodeId>(NodeId, std::uint32_t)>;
 
-  static bool is_condition(Op op) { return op >= Op::less && op <= Op::either; }
   Value value(NodeId id) { return {&g_, id}; }
   Shape shape(NodeId id) { return shapes_.of(g_.extract(id)); }
   bool is_zero(NodeId id) const { return g_.value_of(id) == 0.0; }

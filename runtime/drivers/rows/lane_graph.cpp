@@ -78,7 +78,7 @@ NodeId LaneGraph::slot(std::uint32_t block, std::uint32_t slot) {
   for (const std::uint32_t id : owner.derived) {
     const Derived& derived = net_.derived[id];
     const std::uint32_t k = slot - derived.first;
-    if (k >= derived.count) continue;
+    if (k >= derived.slots()) continue;
     if (derived.kind == Derived::Kind::value) {
       value = instance(derived.body, k);
     } else if (derived.kind == Derived::Kind::sum) {
