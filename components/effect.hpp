@@ -7,13 +7,14 @@
 
 namespace clockrace {
 
-// A firing that only adds constants to a few slots, which nothing but brackets watch, and adds at most one anonymous
-// token.
+// A firing that only adds constants to a few slots, which nothing but brackets, integrals and maxima watch, and adds
+// at most one anonymous token.
 struct Effect {
   std::array<std::uint32_t, 4> slots{};
   std::array<float, 4> changes{};
   PoolId pool;
   bool possible = false;
+  bool accumulates = false;  // one of those integrals or maxima reads a slot
 };
 
 // The effects of a whole family, if each of its slots either is the same in every row or keeps its distance from a key.
@@ -24,7 +25,11 @@ struct SlidingEffect {
 
   Effect at(std::uint32_t key) const {
     const auto slot = [&](std::size_t k) { return base.slots[k] + (slides[k] & key); };
-    return {{slot(0), slot(1), slot(2), slot(3)}, base.changes, base.pool + (pool_slides & key), base.possible};
+    return {{slot(0), slot(1), slot(2), slot(3)},
+            base.changes,
+            base.pool + (pool_slides & key),
+            base.possible,
+            base.accumulates};
   }
 };
 

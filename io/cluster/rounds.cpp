@@ -68,7 +68,8 @@ class Rounds {
                                           counted(round.replicates, "replicate"), check.widest));
         return report;
       }
-      if (check.needed == INFINITY && round.replicates >= many_replicates && !std::exchange(has_warned_, true))
+      if (check.is_zero && check.needed == INFINITY && round.replicates >= many_replicates &&
+          !std::exchange(has_warned_, true))
         options_.watch.warn(fmt::format("after {}, {}; unless that changes, the run goes on to {}",
                                         counted(round.replicates, "replicate"), check.widest, with_commas(most_)));
       round = is_met ? Round{round.replicates} : next_round(round.replicates, check.needed, most_);

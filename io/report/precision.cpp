@@ -45,9 +45,11 @@ PrecisionCheck check_precision(ResultReader& reader, const Precision& precision)
           for (std::size_t i = 0; i < cells.size(); ++i) {
             const double needed = replicates_needed(estimates[i], precision, contents.replicates);
             if (needed <= check.needed) continue;
-            check = {needed, fmt::format("{}{} {}", selection.title(quantity, cells[i] % quantity.elements),
-                                         contents.scenarios > 1 ? fmt::format(" in scenario {}", scenario) : "",
-                                         describe(estimates[i]))};
+            check = {needed,
+                     fmt::format("{}{} {}", selection.title(quantity, cells[i] % quantity.elements),
+                                 contents.scenarios > 1 ? fmt::format(" in scenario {}", scenario) : "",
+                                 describe(estimates[i])),
+                     !(std::abs(estimates[i].mean) > 0)};
           }
         });
   }

@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <set>
 
 namespace clockrace {
 
@@ -15,9 +16,10 @@ using namespace std::chrono_literals;
 Growth growth_of(const Net& net, State state, const std::vector<double>& start) {
   double total = 0, most = 0;
   std::uint32_t leading_block = none, leading_slot = 0;
+  std::set<std::string_view> places;  // hidden stages bear their place's name, and hold its tokens over again
   for (std::uint32_t b = 0; b < net.blocks.size(); ++b) {
     const Block& block = net.blocks[b];
-    if (block.kind != Block::Kind::place) continue;
+    if (block.kind != Block::Kind::place || !places.insert(block.name).second) continue;
     for (std::uint32_t slot = block.first; slot < block.first + block.size; ++slot) {
       const double gain = state[slot] - start[slot];
       total += gain;

@@ -117,6 +117,12 @@ TrackedValues::Update TrackedValues::next(World& world, std::uint32_t which) {
   return {};
 }
 
+[[gnu::flatten]] void TrackedValues::accumulate_readers(World& world, const Effect& effect) {
+  const SparsePlan& plan = *world.plan;
+  for (const std::uint32_t slot : effect.slots)
+    for (const std::uint32_t reader : plan.readers[slot]) next(world, reader - plan.first_term_reader);
+}
+
 void TrackedValues::integrate_in_time(World& world) {
   for (const DerivedPlan::InTime& in_time : world.plan->derived.in_time) {
     for (std::uint32_t k = 0; k < world.net->derived[in_time.derived].count; ++k) {

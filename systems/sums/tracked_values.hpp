@@ -47,6 +47,9 @@ class TrackedValues {
     }
   }
 
+  // After an effect, whose slots only integrals and maxima read.
+  void accumulate_readers(World& world, const Effect& effect);
+
   // Before the state changes: integrates up to now what depends on the time.
   void integrate_in_time(World& world);
   // Stores in their slots the integrals or maxima of one derived value up to a time that is not before the last firing.

@@ -86,6 +86,8 @@ def test_a_precision_that_is_out_of_reach_says_so(clockrace):
     study = ["run", "sir.toml", "--precision", "R=0.001", "-n", 300, "--seed", 1]
     assert "precision was not reached" in clockrace(*study, "-o", "out.h5").stderr
     assert clockrace.arrays("out.h5")["replicate"].size == 300
+    never = ["run", clockrace.write("m.toml", AGES), "--precision", "idle=1%", "-n", 20000, "-o", "idle.h5"]
+    assert "the run goes on to 20,000" in clockrace(*never).stderr
     assert "shard" in clockrace(*study, "--shard", "0/2", "-o", "shard.h5", status=2).stderr
 
 

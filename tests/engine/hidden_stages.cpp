@@ -1,5 +1,8 @@
 // Erlang and phase-type delays as stages, against the same delays as clocks.
+#include <clockrace/runtime/compiler/lower.hpp>
+#include <clockrace/runtime/drivers/flows/hidden_stages.hpp>
 #include <clockrace/runtime/likelihood.hpp>
+#include <clockrace/runtime/study/path_probe.hpp>
 
 #include "catch.hpp"
 #include "comparison.hpp"
@@ -92,4 +95,15 @@ TEST_CASE("tokens that need an identity keep their clocks", "[leaps]") {
       !has_stages(run("places = { A = 5000, B = 0 }\nrun.until = 1\n"
                       "transitions.go = { reaction = 'A -> B', delay = 'erlang(shape=2, rate=1)' " +
                       more)));
+}
+
+TEST_CASE("stages do not make a closed population seem to grow", "[leaps]") {
+  const ModelDescription model = described(R"toml(places = { S = 10, I = 0 }
+      transitions.infect = { reaction = "S -> I", rate = 1 }
+      transitions.recover = { reaction = "I -> S", delay = "erlang(shape=2, mean=1)" }
+      run.until = 1)toml");
+  const Net net = with_hidden_stages(lower_values(lower_shape(model)).net, [](auto...) { return true; }).value().net;
+  std::vector<double> slots = net.initial;
+  for (const Arc& arc : net.families[0].arcs) slots[arc.place[0]] += arc.change[0];
+  CHECK(growth_of(net, {slots.data()}, net.initial).tokens == 0);
 }

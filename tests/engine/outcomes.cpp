@@ -83,6 +83,20 @@ TEST_CASE("so they are where the model leaps", "[outcomes]") {
   check_against_log(driver, 100000, replicates);
 }
 
+TEST_CASE("the outcomes of a large family's total are the same without effects", "[outcomes][shortcuts]") {
+  const std::string timing = GENERATE("rate = 1", "delay = 'weibull(shape=2, scale=1)'");
+  const ModelDescription model = described(net("A = { for = 'i in site', initial = 1 }, B.for = 'i in site'",
+                                               "rise = { for = 'i in site', reaction = 'A[i] -> B[i]', rate = 1 }\n"
+                                               "fall = { for = 'i in site', reaction = 'B[i] ->', " +
+                                                   timing + " }",
+                                               "sets.site = '1..70000'\nrun = { times = [3], record = [] }\n"
+                                               "outcomes = { peak = 'maximum(sum(B))', load = 'average(sum(B))' }"));
+  const Paths quick = run(model, "rssa"),
+              plain = run(edited(model, [](auto&x) { x.shortcuts.switch_off(Shortcut::effects); }), "rssa");
+  CHECK(outcome(quick, "peak")[0] > 25000);
+  CHECK(same_paths(quick, plain));
+}
+
 TEST_CASE("outcomes pass over the markings within an instant, and end with the replicate", "[outcomes]") {
   const std::string driver = GENERATE_COPY(from_range(drivers), "tau");
   INFO(driver);

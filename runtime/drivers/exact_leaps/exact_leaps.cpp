@@ -95,7 +95,7 @@ void ExactLeaps::deal(std::size_t lane, std::size_t seat, EventLog* log) {
 
 // No two stretches of a path with firings begin at one time and after as many events.
 Stretch ExactLeaps::stretch_of(std::size_t seat, State state, double from, double to) const {
-  const std::uint64_t at_time = detail::SplitMix(seats_[seat].dealing_key, std::bit_cast<std::uint64_t>(from)).bits();
+  const std::uint64_t at_time = detail::SplitMix::mix(seats_[seat].dealing_key + std::bit_cast<std::uint64_t>(from));
   return {from, to, at_time + std::bit_cast<std::uint64_t>(state[plan_.events])};
 }
 

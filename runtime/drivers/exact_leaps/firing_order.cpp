@@ -24,12 +24,15 @@ double heads_in(std::size_t tosses, SplitMix& words) {
 }  // namespace
 
 double sum_of(std::span<const double> values) {
-  std::array<double, 4> sums{};
-  std::size_t k = 0;
-  for (; k + sums.size() <= values.size(); k += sums.size())
-    sums = {sums[0] + values[k], sums[1] + values[k + 1], sums[2] + values[k + 2], sums[3] + values[k + 3]};
-  return std::accumulate(values.begin() + static_cast<std::ptrdiff_t>(k), values.end(),
-                         (sums[0] + sums[1]) + (sums[2] + sums[3]));
+  constexpr std::size_t side_by_side = 16;
+  const std::size_t whole = values.size() / side_by_side * side_by_side;
+  const double rest = std::accumulate(values.begin() + static_cast<std::ptrdiff_t>(whole), values.end(), 0.0);
+  if (whole == 0) return rest;
+  std::array<double, side_by_side> sums{};
+  for (std::size_t first = 0; first < whole; first += side_by_side)
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < side_by_side; ++k) sums[k] += values[first + k];
+  return std::reduce(sums.begin(), sums.end(), rest);
 }
 
 // The search for a peak wants short stretches. Whatever needs every firing is quicker with long ones. The choice must

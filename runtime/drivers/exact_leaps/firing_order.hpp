@@ -34,7 +34,7 @@ class FiringOrder {
   UniformSorter sorter_;
 };
 
-// Four sums side by side do not wait for one another.
+// Sums side by side do not wait for one another.
 double sum_of(std::span<const double> values);
 
 }  // namespace clockrace

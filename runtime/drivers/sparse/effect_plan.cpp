@@ -18,14 +18,25 @@ class EffectBuilder {
   bool add_move(std::uint32_t block_id, std::uint32_t slot, std::uint32_t slides, double change) {
     const BlockPlan& block = plan_.blocks[block_id];
     if (std::abs(change) > 1e6 || block.is_weighed || !add(slot, slides, change)) return false;
-    if (block.total != none &&
-        (plan_.blocks[block.total].has_readers || !add(net_.blocks[block.total].first, 0, change)))
-      return false;
+    if (block.total != none) {
+      const std::uint32_t total = net_.blocks[block.total].first;
+      if (!admit_readers(total) || !add(total, 0, change)) return false;
+    }
     if (!block.first_pool || (block.anonymous && change < 0)) return true;
     if (!block.anonymous || change != 1 || std::exchange(adds_token_, true)) return false;
     made_.base.pool = block.first_pool + (slot - net_.blocks[block_id].first);
     made_.pool_slides = slides;
     return true;
+  }
+
+  // An effect may have those that change nothing in their turn.
+  bool admit_readers(std::uint32_t slot) {
+    const auto accumulates = [&](std::uint32_t reader) {
+      return reader >= plan_.first_term_reader &&
+             net_.derived[plan_.derived.terms[reader - plan_.first_term_reader].derived].accumulates();
+    };
+    made_.base.accumulates |= !plan_.readers[slot].empty();
+    return std::ranges::all_of(plan_.readers[slot], accumulates);
   }
 
   SlidingEffect finish(std::uint32_t family) {
@@ -66,7 +77,7 @@ Effect effect_of(const Net& net, const SparsePlan& plan, Instance instance) {
   for (const Move& move : plan.families[instance.family].moves) {
     const std::uint32_t slot = move.place[instance.row];
     const double change = move.change[instance.row];
-    if (change != 0 && !(plan.readers[slot].empty() && builder.add_move(move.place.block, slot, 0, change))) return {};
+    if (change != 0 && !(builder.admit_readers(slot) && builder.add_move(move.place.block, slot, 0, change))) return {};
   }
   return builder.finish(instance.family).base;
 }

@@ -145,6 +145,7 @@ inline void SparseReplicate::count_event(const Instance& instance) {
   }
   if (world.journal.complete())
     for (const std::uint32_t slot : effect.slots) world.journal.note(slot);
+  if (effect.accumulates) tracked.accumulate_readers(world, effect);
   if (room < 0) leave_brackets(effect, instance);
   if (has_functionals && (has_contacts || !drifts.few()))
     for (const std::uint32_t slot : effect.slots) notify_functionals(slot);
