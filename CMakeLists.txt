@@ -3,6 +3,7 @@ project(clockrace VERSION 0.1.0 DESCRIPTION "A simulator of clocks that race to 
 
 option(CLOCKRACE_TESTS "Define the test and benchmark targets" ${PROJECT_IS_TOP_LEVEL})
 option(CLOCKRACE_PYTHON "Build the Python module" OFF)
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which speeds a whole build but slows a small one" ON)
 set(CLOCKRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -31,9 +32,25 @@ find_package(hwy CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 find_package(xtensor CONFIG REQUIRED)
 
-# Nearly every source reads these. .ci/run lints without them, and so finds a missing include.
+# Nearly every source reads these.
 set(common_headers <algorithm> <cmath> <functional> <map> <memory> <optional> <set> <span> <string> <unordered_map>
                    <vector> <fmt/format.h>)
+
+# In a unity build, joins the target's sources folder by folder. A source stays apart if it includes itself for each
+# instruction set, or flattens a function, which would then take in the whole folder.
+function(clockrace_join_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE -Wno-subobject-linkage)  # GCC takes the joined sources for headers
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} stays_apart REGEX "hwy/foreach_target.h|gnu::flatten")
+    if(NOT stays_apart)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
 
 # Makes the current folder the library clockrace::NAME, whose headers are <clockrace/NAME/...>.
 function(clockrace_layer name)
@@ -41,6 +58,7 @@ function(clockrace_layer name)
   file(MAKE_DIRECTORY ${include}/clockrace)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include}/clockrace/${name} SYMBOLIC)
   add_library(clockrace_${name} STATIC ${ARGN})
+  clockrace_join_folders(clockrace_${name})
   add_library(clockrace::${name} ALIAS clockrace_${name})
   set_target_properties(clockrace_${name} PROPERTIES EXPORT_NAME ${name})
   if(NOT name STREQUAL components)

@@ -7,6 +7,7 @@
 #include <clockrace/components/error.hpp>
 #include <clockrace/components/formula.hpp>
 #include <clockrace/components/ids.hpp>
+#include <clockrace/components/infinity.hpp>
 #include <clockrace/components/law.hpp>
 #include <clockrace/components/memory.hpp>
 #include <clockrace/components/method.hpp>
@@ -23,8 +24,6 @@ namespace clockrace {
 
 class LawForm;
 struct CountLaw;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // Every whole number up to this is a double, and so is the next.
 constexpr double largest_count = 0x1p53 - 1;
@@ -176,10 +175,10 @@ struct Wait {
 };
 
 // Formulas see a token in a view: a block into which its numbers are copied first. Its other attributes follow these.
-namespace view {
+namespace view_slot {
 constexpr std::uint32_t arrival = 0;  // in its place
 constexpr std::uint32_t id = 1;
-}  // namespace view
+}  // namespace view_slot
 
 struct TokenKind {
   std::string name;

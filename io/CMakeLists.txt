@@ -16,6 +16,7 @@ target_link_libraries(clockrace_io PUBLIC clockrace::runtime hdf5::hdf5
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(clockrace ${command_sources})
+set_target_properties(clockrace PROPERTIES UNITY_BUILD OFF)  # each command has the same names
 target_link_libraries(clockrace PRIVATE clockrace::io CLI11::CLI11)
 # Parsing a command line needs no speed, and CLI11 compiles three times faster without it.
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -13,6 +13,7 @@ foreach(folder systems runtime engine io)
   string(REPLACE engine io layer ${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
+  clockrace_join_folders(test_${folder})
   target_include_directories(test_${folder} PRIVATE .)
   target_precompile_headers(test_${folder} PRIVATE ${common_headers} catch.hpp)
   target_compile_options(test_${folder} PRIVATE -O0)
@@ -22,7 +23,7 @@ foreach(folder systems runtime engine io)
   add_dependencies(tests test_${folder})
 endforeach()
 
-set_source_files_properties(engine/statistics.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)  # it is optimised
+set_source_files_properties(engine/statistics.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)  # it is optimised
 
 # Makes each source in FOLDER the program PREFIX_<its name>, which links the io layer only if it includes it.
 function(clockrace_programs folder prefix result)

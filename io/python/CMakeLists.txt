@@ -12,6 +12,7 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 pybind11_add_module(clockrace_python MODULE NO_EXTRAS ${sources})
+clockrace_join_folders(clockrace_python)
 target_link_libraries(clockrace_python PRIVATE clockrace::io)
 # The bindings are not where time goes. The layers' symbols stay apart from those of other modules.
 target_compile_options(clockrace_python PRIVATE -O1)

@@ -13,7 +13,6 @@ namespace {
 
 using Kind = Quantity::Kind;
 
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t values_at_once = 1 << 20;
 constexpr std::size_t cells_at_once = 2048;  // each may need a histogram
 
@@ -192,9 +191,9 @@ std::vector<Estimate> Estimator::value(const Quantity& quantity, std::uint64_t s
 std::vector<Estimate> Estimator::stored_means(const Quantity& quantity, std::uint64_t scenario, Cells cells) {
   std::vector<Estimate> all;
   for (CellMoments& moments : stored(quantity, scenario, cells)) {
-    moments.error = not_a_number;
-    if (quantity.parts) moments.sd = not_a_number;
-    all.push_back({moments, not_a_number, not_a_number, Doubt::no_paths});
+    moments.error = NAN;
+    if (quantity.parts) moments.sd = NAN;
+    all.push_back({moments, NAN, NAN, Doubt::no_paths});
   }
   return all;
 }
@@ -236,15 +235,15 @@ std::vector<Estimate> Estimator::difference(const Quantity& quantity, std::uint6
   for (const CellMoments& moments : moments_of(batched(cells.size(), differences(quantity, scenario, versus, cells))))
     all.push_back(intervals_.of(moments, support_of(quantity)));
   if (quantity.kind == Kind::tally)
-    for (Estimate& estimate : all) estimate.sd = not_a_number;
+    for (Estimate& estimate : all) estimate.sd = NAN;
   if (!weighted_) return all;
   const std::vector<Estimate> own = value(quantity, scenario, cells), base = value(quantity, versus, cells);
   for (std::size_t i = 0; i < all.size(); ++i) {
-    all[i].sd = not_a_number;
+    all[i].sd = NAN;
     all[i].effective_size = std::min(own[i].effective_size, base[i].effective_size);
     if (all[i].undefined > 0) {
       all[i].mean = own[i].mean - base[i].mean;
-      all[i].error = not_a_number;
+      all[i].error = NAN;
       withhold(all[i], Doubt::unpaired);
     }
     if (own[i].doubt == Doubt::degenerate_weights || base[i].doubt == Doubt::degenerate_weights)
@@ -298,7 +297,7 @@ std::vector<Estimate> Estimator::gradient(const Quantity& quantity, std::uint64_
     const bool is_smooth = !has_corner[all.size()];
     if (!is_smooth || moments.count < values.count) moments = {values.count, values.undefined};
     Estimate& estimate = all.emplace_back(intervals_.of(moments, weighted_ ? Support::weighted : Support::real));
-    estimate.sd = not_a_number;
+    estimate.sd = NAN;
     withhold(estimate, is_smooth ? doubt_about(values, support_of(quantity)) : Doubt::not_differentiable);
   }
   return all;
@@ -346,7 +345,7 @@ Estimates Estimator::estimate(const Quantity& quantity, std::uint64_t scenario, 
     use_batch_means(reader_, quantity, scenario, estimand.versus, cells, estimates.cells);
   if (!contents_.fit.empty())
     allow_for_chains(quantity, {scenario, estimand.versus.value_or(scenario)}, estimates.cells);
-  estimates.quantiles.resize(cells.size() * levels.size(), not_a_number);
+  estimates.quantiles.resize(cells.size() * levels.size(), NAN);
   return estimates;
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 using Kind = Quantity::Kind;
 
-constexpr std::uint64_t values_at_once = 1 << 18, events_at_once = 1 << 15;
+constexpr std::uint64_t exported_at_once = 1 << 18, events_at_once = 1 << 15;
 
 // The selected paths that meet any condition, as runs of at most `most` within one scenario.
 template <class Visit>
@@ -31,9 +31,9 @@ void for_each_run(const ResultSelection& selection, const Estimator& estimator, 
   for (const Range scenarios : selection.scenarios.ranges())
     for (std::uint64_t scenario = scenarios.first; scenario < scenarios.end; ++scenario)
       for (const Range some : selection.replicates.ranges())
-        for (std::uint64_t first = some.first; first < some.end; first += values_at_once)
+        for (std::uint64_t first = some.first; first < some.end; first += exported_at_once)
           visit_met(
-              {scenario * replicates + first, scenario * replicates + std::min(first + values_at_once, some.end)});
+              {scenario * replicates + first, scenario * replicates + std::min(first + exported_at_once, some.end)});
 }
 
 // What a replicate has of a tally is its statistics.
@@ -224,9 +224,9 @@ void export_paths(ResultReader& reader, const SelectionText& text, RowFormat for
   for (const Quantity& quantity : quantities) {
     const std::vector<std::uint64_t> elements = selection.elements(quantity);
     const std::uint64_t rows =
-        values_at_once / std::clamp<std::uint64_t>(elements.size() * times.size(), 1, values_at_once);
+        exported_at_once / std::clamp<std::uint64_t>(elements.size() * times.size(), 1, exported_at_once);
     for_each_run(selection, estimator, replicates, rows, [&](Range paths) {
-      for_each_cell_group(quantity, times, elements, values_at_once,
+      for_each_cell_group(quantity, times, elements, exported_at_once,
                           [&](Cells cells) { write_rows(quantity, paths, cells); });
     });
   }
@@ -248,7 +248,7 @@ void export_outcomes(ResultReader& reader, const SelectionText& text, RowFormat 
   RowWriter writer(out, format, headings);
   const std::uint64_t replicates = reader.contents().replicates;
   std::vector<std::vector<double>> values(quantities.size());
-  for_each_run(selection, estimator, replicates, divide_up(values_at_once, headings.size()), [&](Range paths) {
+  for_each_run(selection, estimator, replicates, divide_up(exported_at_once, headings.size()), [&](Range paths) {
     for (std::size_t q = 0; q < quantities.size(); ++q)
       estimator.read(quantities[q].array, quantities[q], paths, elements[q], values[q]);
     for (std::uint64_t row = 0; row < paths.size(); ++row) {

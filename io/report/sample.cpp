@@ -1,5 +1,6 @@
 #include <clockrace/io/report/sample.hpp>
 
+#include <clockrace/components/infinity.hpp>
 #include <clockrace/io/report/batch_cells.hpp>
 
 #include <algorithm>
@@ -10,8 +11,6 @@
 namespace clockrace {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t search_bytes = std::size_t{96} << 20;  // for all the windows of one pass
 constexpr std::size_t fewest_bins = 32, most_bins = 4096;
 
@@ -156,10 +155,7 @@ class Window {
 class QuantileSearch {
  public:
   QuantileSearch(const Sample& sample, std::span<const double> levels)
-      : sample_(sample),
-        levels_(levels),
-        windows_(sample.cells),
-        found_(sample.cells * 2 * levels.size(), not_a_number) {}
+      : sample_(sample), levels_(levels), windows_(sample.cells), found_(sample.cells * 2 * levels.size(), NAN) {}
 
   std::vector<double> run() {
     for (auto& windows : windows_) windows.emplace_back(-infinity, infinity, 0, sample_.most_rows);

@@ -34,7 +34,7 @@ Scene::Scene(ResultReader& result, const SelectionText& text)
                                                  : selection.scenarios.list(std::size(palette));
   std::vector<Quantity> quantities =
       text.names.empty() ? selection.usual_quantities(counts.stopped > 0) : selection.quantities();
-  std::ranges::stable_partition(quantities, [&](const Quantity& quantity) {
+  std::stable_partition(quantities.begin(), quantities.end(), [&](const Quantity& quantity) {
     return is_fitted(quantity) || std::ranges::count(result.contents().data, quantity.name) > 0;
   });
   const std::size_t each = std::clamp<std::size_t>(most_panels / quantities.size(), 3, most_elements);

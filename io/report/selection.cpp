@@ -1,5 +1,6 @@
 #include <clockrace/io/report/selection.hpp>
 
+#include <clockrace/components/infinity.hpp>
 #include <clockrace/io/model/text.hpp>
 #include <clockrace/runtime/language/syntax.hpp>
 #include <clockrace/runtime/model/dates.hpp>
@@ -11,8 +12,6 @@
 
 namespace clockrace {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 Positions from_ranges(std::vector<Range> ranges) {
   std::sort(ranges.begin(), ranges.end(), [](Range a, Range b) { return a.first < b.first; });
@@ -320,7 +319,7 @@ std::vector<Quantity> ResultSelection::usual_quantities(bool any_stopped) const 
     if (quantity.timed()) return !where.empty() && reader_.contents().summary_only;
     return quantity.array.starts_with("outcome/") && !quantity.is_answer();
   });
-  std::ranges::stable_partition(usual, &Quantity::is_answer);
+  std::stable_partition(usual.begin(), usual.end(), std::mem_fn(&Quantity::is_answer));
   return usual.empty() ? std::vector{quantity("outcome/end_time"), quantity("outcome/events")} : usual;
 }
 

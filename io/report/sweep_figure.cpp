@@ -10,7 +10,7 @@ namespace {
 
 using Mark = Style::Mark;
 
-constexpr std::size_t most_points = 10000, most_scattered = 2000, most_panels = 60, most_whiskers = 60;
+constexpr std::size_t most_points = 10000, most_scattered = 2000, most_sweep_panels = 60, most_whiskers = 60;
 
 // A swept parameter that varies over the points shown.
 struct Factor {
@@ -159,16 +159,16 @@ class SweepFigure {
     const Style dots{Mark::points, palette[0], 0.7};
     for (const Response& response : responses)
       for (const Factor& factor : factors_)
-        if (figure_.panels.size() < most_panels)
+        if (figure_.panels.size() < most_sweep_panels)
           figure_.panels.push_back({response.title,
                                     factor.name,
                                     response.label,
                                     {{dots, factor.values, response.mean}},
                                     {},
                                     factor.is_geometric()});
-    if (responses.size() * factors_.size() > most_panels)
-      scene_.omissions.push_back(
-          fmt::format("The sweep shows only its first {} panels; name the quantities that you want.", most_panels));
+    if (responses.size() * factors_.size() > most_sweep_panels)
+      scene_.omissions.push_back(fmt::format(
+          "The sweep shows only its first {} panels; name the quantities that you want.", most_sweep_panels));
     figure_.legend = {{dots, "one scenario"}};
     figure_.caption = "The mean of each scenario against each swept parameter, while the others vary too.";
   }

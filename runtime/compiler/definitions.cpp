@@ -16,9 +16,7 @@
 namespace clockrace {
 namespace {
 
-using Kind = Symbol::Kind;
-
-std::string_view kind_name(Kind kind) {
+std::string_view kind_name(Symbol::Kind kind) {
   constexpr std::string_view names[]{"set", "parameter", "series", "place", "observable"};
   return names[static_cast<int>(kind)];
 }
@@ -28,7 +26,7 @@ Scope scope_for(const Symbol& symbol) {
 }
 
 template <class Descriptions>
-void declare(Compilation& c, const Descriptions& all, Kind kind) {
+void declare(Compilation& c, const Descriptions& all, Symbol::Kind kind) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     const std::string& name = all[i].name.text;
     const Symbol symbol{kind, &all[i].name, i};
@@ -178,11 +176,11 @@ void define_place(Compilation& c, Symbol& symbol) {
 
 void define(Compilation& c, Symbol& symbol) {
   switch (symbol.kind) {
-    case Kind::set: return define_set(c, symbol);
-    case Kind::parameter: return define_parameter(c, symbol);
-    case Kind::series: return define_series(c, symbol, scope_for(symbol));
-    case Kind::observable: return define_observable(c, symbol);
-    case Kind::place: break;
+    case Symbol::Kind::set: return define_set(c, symbol);
+    case Symbol::Kind::parameter: return define_parameter(c, symbol);
+    case Symbol::Kind::series: return define_series(c, symbol, scope_for(symbol));
+    case Symbol::Kind::observable: return define_observable(c, symbol);
+    case Symbol::Kind::place: break;
   }
   define_place(c, symbol);
 }
@@ -203,19 +201,20 @@ void bind_marking(Compilation& c, Symbol& symbol) {
 }  // namespace
 
 void declare_names(Compilation& c) {
-  declare(c, c.description.sets, Kind::set);
-  declare(c, c.description.parameters, Kind::parameter);
-  declare(c, c.description.series, Kind::series);
-  declare(c, c.description.places, Kind::place);
-  declare(c, c.description.observables, Kind::observable);
+  declare(c, c.description.sets, Symbol::Kind::set);
+  declare(c, c.description.parameters, Symbol::Kind::parameter);
+  declare(c, c.description.series, Symbol::Kind::series);
+  declare(c, c.description.places, Symbol::Kind::place);
+  declare(c, c.description.observables, Symbol::Kind::observable);
   for (std::size_t i = 0; i < c.description.spare_observables.size(); ++i) {
     const Text& name = c.description.spare_observables[i].name;
-    c.symbols.try_emplace(name.text, Symbol{Kind::observable, &name, i, true});
+    c.symbols.try_emplace(name.text, Symbol{Symbol::Kind::observable, &name, i, true});
   }
 }
 
 bool is_outcome(const Compilation& c, const Symbol& symbol) {
-  return symbol.kind == Kind::observable && !symbol.spare && c.description.observables[symbol.declaration].is_outcome;
+  return symbol.kind == Symbol::Kind::observable && !symbol.spare &&
+         c.description.observables[symbol.declaration].is_outcome;
 }
 
 bool is_known(const Compilation& c, const Scope& scope, const std::string& name) {
@@ -246,7 +245,7 @@ Symbol& declared(Compilation& c, const std::string& name, const Scope& scope) {
   return found->second;
 }
 
-Symbol& declared(Compilation& c, const std::string& name, Kind kind, const Scope& scope) {
+Symbol& declared(Compilation& c, const std::string& name, Symbol::Kind kind, const Scope& scope) {
   Symbol& symbol = declared(c, name, scope);
   if (symbol.kind != kind)
     scope.fail(fmt::format("a {} is needed here, not the {} '{}'", kind_name(kind), kind_name(symbol.kind), name));
@@ -260,7 +259,7 @@ Symbol& defined(Compilation& c, const std::string& name, const Scope& scope) {
   return symbol;
 }
 
-Symbol& defined(Compilation& c, const std::string& name, Kind kind, const Scope& scope) {
+Symbol& defined(Compilation& c, const std::string& name, Symbol::Kind kind, const Scope& scope) {
   declared(c, name, kind, scope);
   return defined(c, name, scope);
 }
@@ -270,7 +269,7 @@ Domain elements_over(Compilation& c, const Scope& owner, const Text& indices, st
   const std::vector<Binding> bindings = parse_bindings(indices);
   axes.clear();
   for (const Binding& binding : bindings) {
-    const Symbol& set = defined(c, binding.set, Kind::set, scope);
+    const Symbol& set = defined(c, binding.set, Symbol::Kind::set, scope);
     if (set.relation)
       scope.fail(fmt::format("only transitions, sums and loops range over a relation such as '{}'", binding.set));
     if (c.axis(set.axis).size == 0) scope.fail(fmt::format("the table of '{}' has no rows", binding.set));
@@ -281,7 +280,7 @@ Domain elements_over(Compilation& c, const Scope& owner, const Text& indices, st
 
 void define_shape(Compilation& c, const Scope& scope) {
   for (const auto& [name, symbol] : c.symbols)
-    if (symbol.kind == Kind::set || symbol.kind == Kind::place) defined(c, name, scope);
+    if (symbol.kind == Symbol::Kind::set || symbol.kind == Symbol::Kind::place) defined(c, name, scope);
   for (const ParameterDescription& parameter : c.description.parameters)
     if (parameter.table) defined(c, parameter.name.text, scope);
   for (const SeriesDescription& series : c.description.series)
@@ -296,7 +295,7 @@ void define_marking(Compilation& c, Symbol& place, const Scope& scope) {
 
 void lower_derivatives(Compilation& c) {
   for (auto& [name, symbol] : c.symbols) {
-    if (symbol.kind != Kind::place || !c.description.places[symbol.declaration].derivative) continue;
+    if (symbol.kind != Symbol::Kind::place || !c.description.places[symbol.declaration].derivative) continue;
     const PlaceDescription& variable = c.description.places[symbol.declaration];
     const Domain domain = elements_of(c, symbol, variable.indices);
     const Term slope =

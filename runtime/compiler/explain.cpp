@@ -47,8 +47,8 @@ Phrase load_phrase(const Net& net, const Node& load, std::uint32_t row, int dept
   const std::uint32_t slot = slot_of(load, row);
   if (load.a == 0) return {slot == slot::time ? "t" : "mark"};
   if (load.uses & uses::token) {
-    if (slot == block.first + view::arrival) return {"arrival(" + block.name + ")"};
-    return {block.name + "." + net.token_kinds[block.token_kind].attributes[slot - block.first - view::id]};
+    if (slot == block.first + view_slot::arrival) return {"arrival(" + block.name + ")"};
+    return {block.name + "." + net.token_kinds[block.token_kind].attributes[slot - block.first - view_slot::id]};
   }
   for (const Lag& lag : net.lags)
     if (lag.block == load.a)
@@ -186,7 +186,8 @@ std::string filter_text(const Net& net, const TokenFilter& filter) {
   const Block& place = net.blocks[filter.place.block];
   std::string text = fmt::format("from {} with the weight {}", place.name, formula_text(net, filter.weight));
   if (filter.matches.empty()) return text;
-  return text + ", by matching " + net.token_kinds[place.token_kind].attributes[filter.matches[0].attribute - view::id];
+  return text + ", by matching " +
+         net.token_kinds[place.token_kind].attributes[filter.matches[0].attribute - view_slot::id];
 }
 
 std::string holding_text(const Net& net, const Block& place) {

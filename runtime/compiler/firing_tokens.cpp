@@ -121,7 +121,7 @@ std::uint32_t FiringTokens::view_of_kind(const Scope& scope, std::uint32_t kind,
 
 Term FiringTokens::member(const Scope& scope, const Syntax& member) {
   const Syntax& owner = member.children[0];
-  if (family_.rows == 0) return c_.load(c_.net.token_kinds[0].view, {view::id});
+  if (family_.rows == 0) return c_.load(c_.net.token_kinds[0].view, {view_slot::id});
   if (const std::uint32_t kind = find_token_kind(c_.net, owner.name); kind != none)
     return load_attribute(c_, scope, view_of_kind(scope, kind, member.name), member.name);
   if (owner.name == "new" && !c_.symbols.contains("new")) {
@@ -158,7 +158,7 @@ std::optional<Term> FiringTokens::word(const Scope& scope, const Syntax& syntax)
     scope.fail("`waited` is about one of the reaction's inputs; name it, as in waited(Queue)");
   require_allowed(scope, uses::token | uses::time, "`waited`");
   const Term now{.node = c_.graph.load(0, slot::time, uses::time)};
-  return c_.apply(Op::subtract, now, c_.load(input_of(scope, inputs[0]), {view::arrival}));
+  return c_.apply(Op::subtract, now, c_.load(input_of(scope, inputs[0]), {view_slot::arrival}));
 }
 
 // What `do` adds to a place is new, and what it takes is gone.

@@ -51,14 +51,14 @@ class OneToken final : public TokenNames {
  private:
   Term read(const Scope& scope, const std::string& attribute) {
     const std::uint32_t position = attribute_position(scope, kind_, attribute);
-    if (description_ && position != view::id)
-      define_once(c_, progress_[position - view::id], kind_.attributes[position - view::id], scope,
+    if (description_ && position != view_slot::id)
+      define_once(c_, progress_[position - view_slot::id], kind_.attributes[position - view_slot::id], scope,
                   [&] { define(position); });
     return c_.load(kind_.view, {position});
   }
 
   void define(std::uint32_t position) {
-    const std::string& name = kind_.attributes[position - view::id];
+    const std::string& name = kind_.attributes[position - view_slot::id];
     const Text& text =
         std::ranges::find_if(description_->attributes, [&](auto& x) { return x.name.text == name; })->value;
     Scope scope = scope_of(fmt::format("kind '{}'", kind_.name), text.source).with(text, name, of_a_token);
@@ -130,7 +130,7 @@ std::uint32_t find_token_kind(const Net& net, std::string_view name) {
 }
 
 std::uint32_t add_view(Compilation& c, std::string name, std::uint32_t kind) {
-  const std::size_t size = view::id + (kind == none ? 0 : c.net.token_kinds[kind].attributes.size());
+  const std::size_t size = view_slot::id + (kind == none ? 0 : c.net.token_kinds[kind].attributes.size());
   const std::uint32_t block = c.add_block(Block::Kind::local, std::move(name), size, uses::token);
   c.net.blocks[block].token_kind = kind;
   return block;

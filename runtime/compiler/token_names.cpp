@@ -81,7 +81,7 @@ std::uint32_t attribute_position(const Scope& scope, const TokenKind& kind, cons
   if (found == kind.attributes.end())
     scope.fail(fmt::format("the kind '{}' has no attribute '{}'{}", kind.name, attribute,
                            choices(attribute, kind.attributes)));
-  return view::id + static_cast<std::uint32_t>(found - kind.attributes.begin());
+  return view_slot::id + static_cast<std::uint32_t>(found - kind.attributes.begin());
 }
 
 Term load_attribute(Compilation& c, const Scope& scope, std::uint32_t view, const std::string& attribute) {

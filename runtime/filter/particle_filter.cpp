@@ -158,7 +158,7 @@ bool ParticleFilter::has_noise(bool parameters_given) const {
 
 std::uint64_t ParticleFilter::most_particles() const {
   constexpr double most_numbers = 1 << 25, cost_of_a_clock = 6;
-  double numbers = static_cast<double>(net_.initial.size() + timeline_.pauses.size() / 4);
+  double numbers = static_cast<double>(net_.initial.size()) + static_cast<double>(timeline_.pauses.size()) / 4;
   // Any token may come to have a clock or a record.
   const auto has_clocks = [](const Family& family) { return family.per != none; };
   if (is_exact(net_.method) && (net_.follows_tokens() || std::ranges::any_of(net_.families, has_clocks)))

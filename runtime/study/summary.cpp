@@ -11,8 +11,6 @@
 namespace clockrace {
 namespace {
 
-constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
-
 // Gives each variable its share of a scenario's cells.
 void append(const ResultLayout& layout, const double* cells, SummaryBlock::Statistic& statistic) {
   statistic.resize(layout.paths.size());
@@ -30,15 +28,15 @@ void conclude(const Moments& root, const ResultLayout& layout, SummaryBlock& sum
   summary.effective_size.push_back(root.weight == 0 ? 0 : 1 / root.concentration);
 
   xt::xtensor<double, 1> cells = xt::adapt(root.mean) * (root.weight / count);
-  if (root.weight == 0) cells.fill(root.count > 0 ? 0 : no_value);
-  for (const MissingCell& gap : root.gaps) cells(gap.cell) = gap.weight > 0 ? root.mean[gap.cell] : no_value;
+  if (root.weight == 0) cells.fill(root.count > 0 ? 0 : NAN);
+  for (const MissingCell& gap : root.gaps) cells(gap.cell) = gap.weight > 0 ? root.mean[gap.cell] : NAN;
   append(layout, cells.data(), summary.mean);
 
   const auto freedom = [weighted = log_weight_index(layout).has_value()](const auto& part) {
     const double degrees = weighted ? part.weight * (1 - part.concentration) : part.weight - 1;
-    return degrees > 0 ? degrees : no_value;
+    return degrees > 0 ? degrees : NAN;
   };
-  cells.fill(no_value);
+  cells.fill(NAN);
   if (root.has_squares) {
     xt::noalias(cells) = xt::sqrt(xt::adapt(root.squares) / freedom(root));
     for (const MissingCell& gap : root.gaps) cells(gap.cell) = std::sqrt(root.squares[gap.cell] / freedom(gap));

@@ -12,8 +12,6 @@
 namespace clockrace {
 namespace {
 
-constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
-
 bool cancelled(const BlockRequest& request) {
   return request.cancel && request.cancel->load(std::memory_order_relaxed);
 }
@@ -42,7 +40,7 @@ Replicate::Replicate(const ResultLayout& layout, const BlockRequest& request, Re
       row_(row),
       address_{request.seed, (block.first + row) / layout.replicates, (block.first + row) % layout.replicates} {
   block.events[row] = 0;
-  for (std::size_t v = 0; v < layout.extras.size(); ++v) std::fill(extra(v).begin(), extra(v).end(), no_value);
+  for (std::size_t v = 0; v < layout.extras.size(); ++v) std::fill(extra(v).begin(), extra(v).end(), NAN);
 }
 
 std::span<double> Replicate::extra(std::size_t variable) {
@@ -99,7 +97,7 @@ void Replicate::fail(const char* cause) {
   for (std::size_t v = 0; v < layout_.paths.size(); ++v) {
     const std::size_t elements = layout_.paths[v].elements;
     std::fill_n(block_.paths[v].data() + (row_ * times + next_sample_) * elements, (times - next_sample_) * elements,
-                no_value);
+                NAN);
   }
   end(Status::bad_value, now_);
   const std::string scenario = layout_.scenarios > 1 ? fmt::format(" of scenario {}", address_.scenario) : "";

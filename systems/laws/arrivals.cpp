@@ -46,7 +46,7 @@ int arrive(const Law& law, std::span<double> phase, double gap, Variates& variat
 }
 
 double observe_arrival(const Law& law, std::span<double> phase, double gap, int mark) {
-  if (mark < 0 || mark > mark_count(law)) return -kinds::infinity;
+  if (mark < 0 || mark > mark_count(law)) return -infinity;
   if (phase_size(law) == 0) return 0;
   return matrix::observe_arrival(matrix::table_of(law), phase_at_arrival(law, phase, gap), mark, phase.data());
 }

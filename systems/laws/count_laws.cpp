@@ -15,7 +15,7 @@
 namespace clockrace {
 namespace {
 
-using Values = CountLaw::Values;
+using CountArguments = CountLaw::Values;
 using Nodes = std::span<const NodeId>;
 
 template <class... Numbers>
@@ -28,24 +28,24 @@ bool is_whole(double amount) { return amount == static_cast<double>(static_cast<
 bool is_count(double x, bool whole) { return is_amount(x) && (!whole || is_whole(x)); }
 bool is_probability(double x) { return x >= 0 && x <= 1; }
 bool is_positive(double x) { return x > 0 && x < infinity; }
-double total_of(Values values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+double total_of(CountArguments values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
 // Where there is nothing to draw, the other arguments may be undefined, as p = I / N is in an empty herd.
 
-void check_binomial(Values x, bool whole) {
+void check_binomial(CountArguments x, bool whole) {
   if (x[0] != 0 && !(is_count(x[0], whole) && is_probability(x[1])))
     fail("binomial() has n = {} and p = {}, but n is a count and p lies from 0 to 1", x[0], x[1]);
 }
 
-void check_poisson(Values x, bool) {
+void check_poisson(CountArguments x, bool) {
   if (!is_amount(x[0])) fail("poisson() has the mean {}", x[0]);
 }
 
-void check_bernoulli(Values x, bool) {
+void check_bernoulli(CountArguments x, bool) {
   if (!is_probability(x[0])) fail("bernoulli() has p = {}, but p lies from 0 to 1", x[0]);
 }
 
-void check_negative_binomial(Values x, bool) {
+void check_negative_binomial(CountArguments x, bool) {
   if (x[0] != 0 && !(is_amount(x[0]) && x[1] > 0))
     fail("negative_binomial() has mean = {} and size = {}, but the mean lies from 0 to 2^53 and the size is positive",
          x[0], x[1]);
@@ -54,20 +54,20 @@ void check_negative_binomial(Values x, bool) {
 // Beyond this range the terms of a beta variate overflow.
 bool is_beta_shape(double x) { return x >= 1e-300 && x <= 1e300; }
 
-void check_beta_binomial(Values x, bool whole) {
+void check_beta_binomial(CountArguments x, bool whole) {
   if (x[0] != 0 && !(is_count(x[0], whole) && is_beta_shape(x[1]) && is_beta_shape(x[2])))
     fail("beta_binomial() has n = {}, a = {} and b = {}, but n is a count, and a and b lie from 1e-300 to 1e300", x[0],
          x[1], x[2]);
 }
 
-void check_categorical(Values weights, bool) {
+void check_categorical(CountArguments weights, bool) {
   for (std::size_t k = 0; k < weights.size(); ++k)
     if (!(weights[k] >= 0)) fail("weight {} of categorical() is {}, but must be at least 0", k + 1, weights[k]);
   if (!is_positive(total_of(weights)))
     fail("the weights of categorical() add up to {}, but their sum must be positive and finite", total_of(weights));
 }
 
-void check_multinomial(Values x, bool whole) {
+void check_multinomial(CountArguments x, bool whole) {
   constexpr double rounding = 1e-6;  // of probabilities that were typed as decimals
   if (x[0] == 0) return;
   if (!is_count(x[0], whole)) fail("multinomial() has n = {}, but n is a count", x[0]);
@@ -77,7 +77,7 @@ void check_multinomial(Values x, bool whole) {
     fail("the p of multinomial() add up to {}, but must add up to 1; give every outcome an entry", total);
 }
 
-void check_hypergeometric(Values x, bool whole) {
+void check_hypergeometric(CountArguments x, bool whole) {
   if (!is_count(x[0], whole)) fail("hypergeometric() has n = {}, but n is a count", x[0]);
   for (std::size_t k = 1; k < x.size(); ++k)
     if (!is_count(x[k], whole)) fail("entry {} of counts in hypergeometric() is {}, which is not a count", k, x[k]);
@@ -88,12 +88,12 @@ void check_hypergeometric(Values x, bool whole) {
          total);
 }
 
-double binomial(Values x, Variates& variates) { return x[0] == 0 ? 0 : draw_share(x[0], x[1], variates); }
-double poisson(Values x, Variates& variates) { return draw_poisson(x[0], variates); }
-double bernoulli(Values x, Variates& variates) { return variates.uniform() < x[0]; }
+double binomial(CountArguments x, Variates& variates) { return x[0] == 0 ? 0 : draw_share(x[0], x[1], variates); }
+double poisson(CountArguments x, Variates& variates) { return draw_poisson(x[0], variates); }
+double bernoulli(CountArguments x, Variates& variates) { return variates.uniform() < x[0]; }
 
 // A Poisson count whose mean has a gamma law.
-double negative_binomial(Values x, Variates& variates) {
+double negative_binomial(CountArguments x, Variates& variates) {
   const double mean = x[0], size = x[1];
   if (mean == 0 || size == infinity) return draw_poisson(mean, variates);
   const double rate = mean * (kinds::Gamma<double>{size, 1}.draw(variates) / size);
@@ -101,20 +101,20 @@ double negative_binomial(Values x, Variates& variates) {
   return draw_poisson(rate, variates);
 }
 
-double beta_binomial(Values x, Variates& variates) {
+double beta_binomial(CountArguments x, Variates& variates) {
   return x[0] == 0 ? 0 : draw_share(x[0], kinds::Beta<double>{x[1], x[2], 1}.draw(variates), variates);
 }
 
-double categorical(Values weights, Variates& variates) {
+double categorical(CountArguments weights, Variates& variates) {
   return static_cast<double>(1 + index_at(weights, total_of(weights) * variates.uniform()));
 }
 
-double multinomial(Values x, Variates& variates) {
+double multinomial(CountArguments x, Variates& variates) {
   const double n = x[0], own = x[1], others = total_of(x.subspan(2));
   return n == 0 || others == 0 ? n : draw_share(n, own / (own + others), variates);
 }
 
-double hypergeometric(Values x, Variates& variates) {
+double hypergeometric(CountArguments x, Variates& variates) {
   const double n = x[0], own = x[1], others = total_of(x.subspan(2));
   if (n == 0 || own == 0) return 0;
   const bool whole = is_whole(n) && is_whole(own) && is_whole(others);
@@ -123,34 +123,34 @@ double hypergeometric(Values x, Variates& variates) {
 
 double log_point_mass(double count, double point) { return count == point ? 0 : -infinity; }
 
-double binomial_mass(Values x, double count) {
+double binomial_mass(CountArguments x, double count) {
   return x[0] == 0 ? log_point_mass(count, 0) : log_binomial_mass(count, x[0], x[1]);
 }
-double poisson_mass(Values x, double count) { return log_poisson_mass(count, x[0]); }
-double bernoulli_mass(Values x, double count) { return log_binomial_mass(count, 1, x[0]); }
-double negative_binomial_mass(Values x, double count) { return log_negative_binomial_mass(count, x[0], x[1]); }
+double poisson_mass(CountArguments x, double count) { return log_poisson_mass(count, x[0]); }
+double bernoulli_mass(CountArguments x, double count) { return log_binomial_mass(count, 1, x[0]); }
+double negative_binomial_mass(CountArguments x, double count) { return log_negative_binomial_mass(count, x[0], x[1]); }
 
 // It is the law of one negative binomial count, given its sum with another.
-double beta_binomial_mass(Values x, double count) {
+double beta_binomial_mass(CountArguments x, double count) {
   const double n = x[0], a = x[1], b = x[2];
   if (n == 0 || count > n) return log_point_mass(count, 0);
   return log_negative_binomial_mass(count, n * (a / (a + b)), a) +
          log_negative_binomial_mass(n - count, n * (b / (a + b)), b) - log_negative_binomial_mass(n, n, a + b);
 }
 
-double categorical_mass(Values weights, double count) {
+double categorical_mass(CountArguments weights, double count) {
   if (count < 1 || count > static_cast<double>(weights.size())) return -infinity;
   return std::log(weights[static_cast<std::size_t>(count) - 1] / total_of(weights));
 }
 
-double multinomial_mass(Values x, double count) {
+double multinomial_mass(CountArguments x, double count) {
   const double n = x[0], own = x[1], others = total_of(x.subspan(2));
   if (n == 0 || own == 0) return log_point_mass(count, 0);
   return log_binomial_mass(count, n, own / (own + others));
 }
 
 // It is the law of one binomial count, given its sum with another.
-double hypergeometric_mass(Values x, double count) {
+double hypergeometric_mass(CountArguments x, double count) {
   const double n = x[0], own = x[1], others = total_of(x.subspan(2));
   if (n == 0 || count > n) return log_point_mass(count, 0);
   if (n > own + others) return -infinity;
@@ -182,7 +182,7 @@ NodeId mean_position(Graph& g, Nodes weights) {
   return g.make(Op::divide, sum_of(g, terms), sum_of(g, weights));
 }
 
-void checked_with_first_part(Values, bool) {}
+void checked_with_first_part(CountArguments, bool) {}
 
 }  // namespace
 
@@ -228,7 +228,7 @@ const CountLaw* find_count_law(std::string_view name) {
   return found == all.end() ? nullptr : &*found;
 }
 
-double count_quantile(const CountLaw& law, Values values, double z) {
+double count_quantile(const CountLaw& law, CountArguments values, double z) {
   constexpr double negligible = -45, nearly_all = 1 - 1e-10;
   Graph g;
   std::vector<NodeId> nodes;

@@ -143,11 +143,11 @@ double draw_real_hypergeometric(double marked, double others, double drawn, Vari
 double log_poisson_mass(double count, double mean) { return log_poisson(count, mean, count - mean); }
 
 double log_binomial_mass(double count, double n, double p) {
-  return count > n ? -kinds::infinity : log_binomial(count, n - count, p, 1 - p);
+  return count > n ? -infinity : log_binomial(count, n - count, p, 1 - p);
 }
 
 double log_negative_binomial_mass(double count, double mean, double size) {
-  if (mean == 0 || size == kinds::infinity) return log_poisson_mass(count, mean);
+  if (mean == 0 || size == infinity) return log_poisson_mass(count, mean);
   return log_binomial(count, size, mean / (mean + size), size / (mean + size)) - std::log1p(count / size);
 }
 

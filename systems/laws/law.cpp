@@ -8,7 +8,7 @@
 namespace clockrace {
 namespace {
 
-using kinds::Dual, kinds::infinity, kinds::visit, kinds::Window;
+using kinds::Dual, kinds::visit, kinds::Window;
 
 // A law in double, or a tangent in Dual, as `shift`, `lower`, `upper` and its kind's functions.
 struct Values {

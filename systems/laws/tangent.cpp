@@ -7,7 +7,7 @@
 namespace clockrace {
 namespace {
 
-using kinds::Dual, kinds::infinity;
+using kinds::Dual;
 
 // f = sum(w_i f_i), and the survival likewise.
 class MixtureSlopes final : public TableSlopes {

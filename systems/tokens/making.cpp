@@ -11,7 +11,7 @@ PathFailure blame_making(const TokenKind& kind, const PathFailure& failure) {
 void fail_attribute(const Net& net, std::uint32_t kind, std::uint32_t position) {
   const TokenKind& own = net.token_kinds[kind];
   throw PathFailure(Status::bad_value,
-                    fmt::format("{}.{} would not be a number", own.name, own.attributes[position - view::id]));
+                    fmt::format("{}.{} would not be a number", own.name, own.attributes[position - view_slot::id]));
 }
 
 void fail_order(const Block& place) {

@@ -12,7 +12,7 @@ PathFailure blame_making(const TokenKind& kind, const PathFailure& failure);
 
 // Throws PathFailure unless all that the view shows are numbers.
 inline void check_attributes(const Net& net, const Block& view, State state) {
-  for (std::uint32_t k = view::id; k < view.size; ++k)
+  for (std::uint32_t k = view_slot::id; k < view.size; ++k)
     if (std::isnan(state[view.first + k])) [[unlikely]]
       fail_attribute(net, view.token_kind, k);
 }
@@ -21,7 +21,7 @@ inline void check_attributes(const Net& net, const Block& view, State state) {
 template <class Effects>
 void make_token(const Net& net, std::uint32_t kind, State state, Variates& variates, Effects& effects) {
   const TokenKind& own = net.token_kinds[kind];
-  state[net.blocks[own.view].first + view::id] = ++state[net.tokens_made];
+  state[net.blocks[own.view].first + view_slot::id] = ++state[net.tokens_made];
   try {
     run_steps(net, own.steps, 0, state, variates, effects);
   } catch (const PathFailure& failure) {

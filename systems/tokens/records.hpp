@@ -8,7 +8,7 @@
 namespace clockrace {
 
 // A token's record lies as a view does, but for its first number: that is its `order` in its place.
-constexpr std::uint32_t order_in_record = view::arrival;
+constexpr std::uint32_t order_in_record = view_slot::arrival;
 
 inline double* record_of(World& world, TokenId token) {
   return &world.tokens.records[std::size_t{token.index()} * world.plan->tokens.record_size];
@@ -17,8 +17,8 @@ inline double* record_of(World& world, TokenId token) {
 inline void show_token(World& world, TokenId token, std::uint32_t view_block) {
   const Block& block = world.net->blocks[view_block];
   double* view = &world.values[block.first];
-  for (std::uint32_t k = view::id; k < block.size; ++k) view[k] = record_of(world, token)[k];
-  view[view::arrival] = world.tokens[token].since;
+  for (std::uint32_t k = view_slot::id; k < block.size; ++k) view[k] = record_of(world, token)[k];
+  view[view_slot::arrival] = world.tokens[token].since;
 }
 
 // The order of a pool's tokens: lowest first, and then oldest.

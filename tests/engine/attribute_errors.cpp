@@ -8,7 +8,7 @@ namespace {
 // With three jobs in Q, of the sizes 1, 2 and 3.
 std::string with_go(const std::string& keys) { return jobs("go = { " + keys + " }", "initial = 3"); }
 
-void check_refused(const std::string& toml, const std::string& cause) {
+void check_net_refused(const std::string& toml, const std::string& cause) {
   INFO(toml);
   CHECK_THROWS_WITH(compiled(described(toml)), ContainsSubstring(cause));
 }
@@ -49,8 +49,8 @@ TEST_CASE("a transition is refused if it is unclear about its tokens", "[attribu
       {"reaction = 'Q + R ->', rate = 'R.size', match = 'id'", "only the first input's"},
       {"reaction = 'Q ->', servers = 1, delay = 'map(D0=[[-job.size]], D1=[[job.size]])'", "cannot differ by token"}};
   for (const auto& [keys, cause] : cases) {
-    check_refused(with_go(keys), "transition 'go'");
-    check_refused(with_go(keys), cause);
+    check_net_refused(with_go(keys), "transition 'go'");
+    check_net_refused(with_go(keys), cause);
   }
 }
 
@@ -59,19 +59,20 @@ TEST_CASE("kinds, and the places that hold them, are checked", "[attributes]") {
     return net("Q = { " + place + " }", "in = { reaction = '-> Q', rate = 1 }", tables + "\nrun.until = 1");
   };
   const std::string kind = "tokens.job.size = 1\n";
-  check_refused(model(kind, "holds = 'jab'"), "unknown kind 'jab'");
-  check_refused(model(kind, "order = '1'"), "give the place `holds`");
-  check_refused(model(kind, "holds = 'job', order = 'R.size'"), "write job.size");
-  check_refused(model("tokens.job.id = 1"), "has an `id` already");
-  check_refused(model("tokens.job.t = 1"), "reserved");
-  check_refused(model(kind + "tokens.new.size = 1"), "reserved");
-  check_refused(model(kind + "tokens.Q.size = 1"), "also that of a place");
-  check_refused(model("tokens.job = { a = 'b', b = 'a' }"), "itself");
-  check_refused(model("tokens.job = { a = 'b', b = 1 }\nparameters.b = 1"), "both an attribute and a name");
-  check_refused(model(kind + "observables.x = 'job.size'"), "is about a single token");
-  check_refused(model(kind + "run.method = 'tau'"), "does not follow single tokens");
-  check_refused(model("tokens.job.size = 'k'\nparameters.k = 1\nrun.score = ['k']"), "be biased");
-  check_refused(model("tokens.job.size = \"'x'\"\nsets = { a = ['x', 'y'], b = ['y', 'x'] }"), "is in both the sets");
+  check_net_refused(model(kind, "holds = 'jab'"), "unknown kind 'jab'");
+  check_net_refused(model(kind, "order = '1'"), "give the place `holds`");
+  check_net_refused(model(kind, "holds = 'job', order = 'R.size'"), "write job.size");
+  check_net_refused(model("tokens.job.id = 1"), "has an `id` already");
+  check_net_refused(model("tokens.job.t = 1"), "reserved");
+  check_net_refused(model(kind + "tokens.new.size = 1"), "reserved");
+  check_net_refused(model(kind + "tokens.Q.size = 1"), "also that of a place");
+  check_net_refused(model("tokens.job = { a = 'b', b = 'a' }"), "itself");
+  check_net_refused(model("tokens.job = { a = 'b', b = 1 }\nparameters.b = 1"), "both an attribute and a name");
+  check_net_refused(model(kind + "observables.x = 'job.size'"), "is about a single token");
+  check_net_refused(model(kind + "run.method = 'tau'"), "does not follow single tokens");
+  check_net_refused(model("tokens.job.size = 'k'\nparameters.k = 1\nrun.score = ['k']"), "be biased");
+  check_net_refused(model("tokens.job.size = \"'x'\"\nsets = { a = ['x', 'y'], b = ['y', 'x'] }"),
+                    "is in both the sets");
 }
 
 TEST_CASE("a replicate fails on a token's bad value", "[attributes]") {

@@ -6,7 +6,7 @@ using namespace model_runs;
 
 namespace {
 
-constexpr double least_p = 1e-4;
+constexpr double least_crowd_p = 1e-4;
 
 std::string crowd(std::size_t size, const std::string& places, const std::string& transitions) {
   return net(places + ", Sum = 0, Out = 0", transitions,
@@ -22,8 +22,8 @@ TEST_CASE("a crowd of immediates is drawn by its weights, however often it is he
       go = { for = "i in s", reaction = "X -> Out + i Sum", immediate = true, weight = "i", guard = "Open" })toml");
   const Paths paths = run(toml, "rssa", {300});
   CHECK(paths.last("Out") == std::vector<double>(300, 120));
-  CHECK(statistics::z_test(paths.last("Sum"), 120 * 67) > least_p);
-  CHECK(statistics::z_test(paths.last("Sum"), 120 * 66) < least_p);
+  CHECK(statistics::z_test(paths.last("Sum"), 120 * 67) > least_crowd_p);
+  CHECK(statistics::z_test(paths.last("Sum"), 120 * 66) < least_crowd_p);
   CHECK(same_paths(paths, run(toml, "rssa", {.replicates = 300, .block = 7, .fresh_workers = true})));
 }
 
@@ -50,7 +50,7 @@ TEST_CASE("watching instances fire as those that are always looked at", "[crowds
   INFO(timing << " under " << driver);
   REQUIRE(plain.on_lanes());
   for (const std::string name : {"Sum", "Out", "X", "Y"})
-    CHECK(same_mean(plain.last(name), watching.last(name)) > least_p);
+    CHECK(same_mean(plain.last(name), watching.last(name)) > least_crowd_p);
 }
 
 TEST_CASE("crowds of equals tie by their numbers and weights, with each other and with clocks", "[crowds]") {

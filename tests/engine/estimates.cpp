@@ -15,7 +15,7 @@ using namespace model_runs;
 
 namespace {
 
-const std::string preamble = R"toml(
+const std::string scored_preamble = R"toml(
 [sets]
 site = "0..2"
 [parameters]
@@ -72,7 +72,7 @@ const std::vector<std::string> races{
 // NOLINTEND(bugprone-suspicious-missing-comma)
 
 ModelDescription model_of(const std::string& transitions, const std::string& run_keys = "") {
-  return described(preamble + run_keys + "\n[transitions]\n" + transitions);
+  return described(scored_preamble + run_keys + "\n[transitions]\n" + transitions);
 }
 
 std::vector<double> log_likelihoods(ModelDescription model, double a, const std::vector<EventLog>& logs) {

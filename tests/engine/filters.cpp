@@ -9,7 +9,7 @@
 #include "examples.hpp"
 
 using namespace model_runs;
-namespace laws = boost::math;
+namespace math = boost::math;
 
 namespace {
 
@@ -21,7 +21,7 @@ std::string sis(const std::string& rest = "") {
              "observations.seen = 'binomial(n=I, p=0.7)'\n" + rest);
 }
 
-double binomial_mass(double n, double p, double k) { return k < 0 || k > n ? 0 : pdf(laws::binomial(n, p), k); }
+double binomial_mass(double n, double p, double k) { return k < 0 || k > n ? 0 : pdf(math::binomial(n, p), k); }
 
 // The forward algorithm on the numbers infected, in steps. chance(from, to, start) is that of one step.
 template <class Chance>
@@ -98,7 +98,7 @@ TEST_CASE("particles carry their clocks' ages", "[filters]") {
   const auto [delay, is_weibull] =
       GENERATE(std::pair("weibull(shape=3, scale=2)", true), std::pair("gamma(shape=3, scale=0.6)", false));
   const auto survival = [is_weibull = is_weibull](double time) {
-    return is_weibull ? std::exp(-std::pow(time / 2, 3)) : laws::gamma_q(3, time / 0.6);
+    return is_weibull ? std::exp(-std::pow(time / 2, 3)) : math::gamma_q(3, time / 0.6);
   };
   const double exact = forward(0.25, [&](int from, int to, double start) {
     return binomial_mass(start == 0 ? 12 : from, survival(start + 0.25) / survival(start), to);
@@ -130,14 +130,14 @@ TEST_CASE("threads and short cuts change no estimate", "[filters][shortcuts]") {
 }
 
 TEST_CASE("an observation has its law's density", "[filters]") {
-  const laws::normal normal(4, 2);
+  const math::normal normal(4, 2);
   const auto [law, density] = GENERATE_COPY(table<std::string, double>({
-      {"poisson(mean=X)", pdf(laws::poisson(4), 3)},
-      {"binomial(n=X, p=0.3)", pdf(laws::binomial(4, 0.3), 3)},
-      {"negative_binomial(mean=X, size=2.5)", pdf(laws::negative_binomial(2.5, 2.5 / 6.5), 3)},
+      {"poisson(mean=X)", pdf(math::poisson(4), 3)},
+      {"binomial(n=X, p=0.3)", pdf(math::binomial(4, 0.3), 3)},
+      {"negative_binomial(mean=X, size=2.5)", pdf(math::negative_binomial(2.5, 2.5 / 6.5), 3)},
       {"normal(mean=X, sd=2)", pdf(normal, 3)},
-      {"lognormal(mu=log(X), sigma=0.5)", pdf(laws::lognormal(std::log(4), 0.5), 3)},
-      {"gamma(shape=3, mean=X)", pdf(laws::gamma_distribution<>(3, 4.0 / 3), 3)},
+      {"lognormal(mu=log(X), sigma=0.5)", pdf(math::lognormal(std::log(4), 0.5), 3)},
+      {"gamma(shape=3, mean=X)", pdf(math::gamma_distribution<>(3, 4.0 / 3), 3)},
       {"round(normal(mean=X, sd=2))", cdf(normal, 3.5) - cdf(normal, 2.5)},
       {"max(3, round(normal(mean=X, sd=2)))", cdf(normal, 3.5)},
       {"max(3, normal(mean=X, sd=2))", cdf(normal, 3)},

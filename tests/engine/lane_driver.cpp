@@ -29,7 +29,7 @@ bool identical_paths(const Paths& a, const Paths& b) {
          all(a.extras, b.extras, identical) && all(a.logs, b.logs, same_log);
 }
 
-const std::string epidemic = R"toml(places = { S = 1500, I = 20, R = 0 }
+const std::string small_epidemic = R"toml(places = { S = 1500, I = 20, R = 0 }
     [transitions]
     recover = { reaction = "I -> R", rate = "0.1 * z" }
     wane = { reaction = "R -> S", rate = 0.02 }
@@ -46,9 +46,9 @@ const std::string workshop = R"toml(places = { Q = 3, I = 1, Down = 0 }
 
 // Each is long enough for a lone lane to change its tactics, and has a place I and a parameter z.
 const std::vector<std::string> long_nets{
-    epidemic + R"toml(infect = { reaction = "S + I -> 2 I", rate = "0.3 / 1500" })toml",
-    epidemic + R"toml(infect = { reaction = "S -> I", rate = "0.3 * (I + 1) / 1500 * (1 + 0.9 * cos(t))" })toml",
-    epidemic + R"toml(infect = { reaction = "S -> I", rate = "k * (I / 1500)^0.9" }
+    small_epidemic + R"toml(infect = { reaction = "S + I -> 2 I", rate = "0.3 / 1500" })toml",
+    small_epidemic + R"toml(infect = { reaction = "S -> I", rate = "0.3 * (I + 1) / 1500 * (1 + 0.9 * cos(t))" })toml",
+    small_epidemic + R"toml(infect = { reaction = "S -> I", rate = "k * (I / 1500)^0.9" }
       burst = { rate = 3, do = ["R += poisson(mean=4) + (I > 200)"] }
       jump = { rate = 2, do = ["let n = binomial(n=S, p=0.01)", "S -= n", "I += n"] }
       lock = { at = 10, repeat = 15, do = ["k = 0.7 - k"] }
@@ -66,7 +66,7 @@ const std::vector<std::string> long_nets{
         R"toml(serve = { reaction = "Q ->", delay = "empirical(values=[0.1, 0.3])", servers = 3, guard = "I", memory = "repeat" }
       drop = { reaction = "Q ->", delay = "weibull(shape=2, scale=z)", servers = 5, guard = "Q > 1", memory = "repeat" })toml",
     // So many markings that their cache fills.
-    epidemic + R"toml(infect = { reaction = "S + I -> 2 I", rate = "2 / 1500" }
+    small_epidemic + R"toml(infect = { reaction = "S + I -> 2 I", rate = "2 / 1500" }
       treat = { reaction = "I -> R", delay = "weibull(shape=2, scale=z)", servers = 70 })toml",
 };
 

@@ -12,7 +12,7 @@ Values outcome(const Paths& paths, const std::string& name) {
   return paths.extras.at(std::ranges::find(all, "outcome/" + name, &Variable::name) - all.begin());
 }
 
-std::string epidemic(double people) {
+std::string epidemic_with_outcomes(double people) {
   return net(
       fmt::format("S = {}, I = {}", people, people / 50),
       fmt::format("infect = {{ reaction = 'S + I -> 2 I', rate = {} }}\nrecover = {{ reaction = 'I ->', rate = 1 }}",
@@ -52,8 +52,8 @@ Answers by_log(const EventLog& log, double people) {
 }
 
 void check_against_log(const std::string& driver, double people, std::size_t replicates) {
-  const Paths plain = run(epidemic(people), driver, {replicates}),
-              logged = run(epidemic(people), driver, {replicates, 1, true});
+  const Paths plain = run(epidemic_with_outcomes(people), driver, {replicates}),
+              logged = run(epidemic_with_outcomes(people), driver, {replicates, 1, true});
   for (std::size_t k = 0; k < replicates; ++k) {
     const Answers expected = by_log(logged.logs[k], people);
     for (const Paths* paths : {&plain, &logged}) {

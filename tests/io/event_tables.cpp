@@ -9,7 +9,7 @@ namespace {
 const std::string moves = "day,source,target,n\n2,hill,vale,4\n1,hill,vale,1\n2,hill,vale,4\n3,vale,hill,2\n";
 const std::string moving = "at = 'm.day', reaction = 'm.n S[m.source] -> m.n S[m.target]'";
 
-ModelDescription model_of(const std::string& keys, const std::string& table, const std::string& more = "") {
+ModelDescription model_with_table(const std::string& keys, const std::string& table, const std::string& more = "") {
   const std::string toml = R"toml(
       sets = { herd = ["hill", "vale"], moves = { table = "t.csv" }, pen = "5..6" }
       places = { S = { for = "h in herd", initial = [30, 0] }, P = { for = "p in pen" }, N = 0 }
@@ -20,17 +20,17 @@ ModelDescription model_of(const std::string& keys, const std::string& table, con
 }
 
 double counted(const std::string& condition, const std::string& table) {
-  return run(model_of("at = 1, reaction = '-> N', where = \"" + condition + "\"", table)).last("N")[0];
+  return run(model_with_table("at = 1, reaction = '-> N', where = \"" + condition + "\"", table)).last("N")[0];
 }
 
 }  // namespace
 
 TEST_CASE("each row of a table is an event, in any order and however often", "[events]") {
   const std::string driver = GENERATE("auto", "rssa", "tau", "ode");
-  CHECK(run(model_of(moving, moves), driver).path("S") == std::vector<double>{29, 1, 21, 9, 23, 7});
-  CHECK(run(model_of(moving, "day,source,target,n\n"), driver).last("S")[0] == 30);
+  CHECK(run(model_with_table(moving, moves), driver).path("S") == std::vector<double>{29, 1, 21, 9, 23, 7});
+  CHECK(run(model_with_table(moving, "day,source,target,n\n"), driver).last("S")[0] == 30);
   const std::string digits = "at = 'm.day', priority = '-m', do = ['N = 10 * N + m']";
-  CHECK(run(model_of(digits, moves), driver).last("N")[0] == 2134);
+  CHECK(run(model_with_table(digits, moves), driver).last("N")[0] == 2134);
 }
 
 TEST_CASE("a table of events may come in any form", "[events]") {
@@ -39,23 +39,24 @@ TEST_CASE("a table of events may come in any form", "[events]") {
       "\"\",\"n\",\"note\",\"day\",\"source\",\"target\"\n\"1\",3,\"a, b\",2,\"hill\",\"vale\"\n\"2\",3,,2,hill,vale\n",
       "day source target n\n2 hill vale 3\n2 hill vale 3\n",
       "source,target,day,n\nhill,vale,1,3\nhill,vale,2,3\nAll,,,6\n");
-  CHECK(run(model_of(moving, table)).last("S")[0] == 24);
+  CHECK(run(model_with_table(moving, table)).last("S")[0] == 24);
 }
 
 TEST_CASE("a column is read as its use asks", "[events]") {
-  CHECK(run(model_of("at = 'm.arrival_time', reaction = '-> N'", "Arrival time\n1\n3\n")).path("N") ==
+  CHECK(run(model_with_table("at = 'm.arrival_time', reaction = '-> N'", "Arrival time\n1\n3\n")).path("N") ==
         std::vector<double>{1, 1, 2});
-  CHECK(run(model_of("at = 1, reaction = '-> m.X P[m.X] + P[if(m.X > 5, m.X - 1, m.X)]'", "X,y\n6,0\n5,0\n"))
+  CHECK(run(model_with_table("at = 1, reaction = '-> m.X P[m.X] + P[if(m.X > 5, m.X - 1, m.X)]'", "X,y\n6,0\n5,0\n"))
             .last("P")[0] == 7);
   const std::string table = "kind,source,target\nsale,hill,vale\ncull,hill,\nsale,vale,vale\n";
   CHECK(counted("m.kind == 'sale'", table) == 2);
   CHECK(counted("'' != m.target", table) == 2);
   CHECK(counted("m.source != m.target", table) == 2);
   CHECK(counted("sum(m.target == h for h in herd)", table) == 2);
-  CHECK(run(model_of("at = 1, where = \"m.kind == 'sale'\", reaction = '-> S[m.target]'", table)).last("S", 1)[0] == 2);
+  CHECK(run(model_with_table("at = 1, where = \"m.kind == 'sale'\", reaction = '-> S[m.target]'", table))
+            .last("S", 1)[0] == 2);
   const std::string sold =
       "observables.sold = { for = 'h in herd', value = 'sum(m.n for m in moves if m.source == h)' }";
-  CHECK(run(model_of(moving, moves, sold)).last("sold")[0] == 9);
+  CHECK(run(model_with_table(moving, moves, sold)).last("sold")[0] == 9);
 }
 
 TEST_CASE("a sum or loop joins a table on a column, at the cost of the table", "[events]") {
@@ -79,7 +80,7 @@ TEST_CASE("a sum or loop joins a table on a column, at the cost of the table", "
 
 TEST_CASE("a fault in a table of events is named with its line", "[events]") {
   const auto refused = [](const std::string& keys, const std::string& rows, const std::string& cause) {
-    CHECK_THROWS_WITH(compiled(model_of(keys, moves + rows)), ContainsSubstring(cause));
+    CHECK_THROWS_WITH(compiled(model_with_table(keys, moves + rows)), ContainsSubstring(cause));
   };
   refused(moving, "4,hil,vale,1\n", "t.csv:6: 'hil' in column 'source' is not in the set 'herd'");
   refused(moving, "soon,hill,vale,1\n", "t.csv:6: 'soon' in column 'day' is not a number");
@@ -88,7 +89,7 @@ TEST_CASE("a fault in a table of events is named with its line", "[events]") {
   refused("at = 'm.days'", "", "t.csv has no column 'days'");
   refused("at = 1, where = \"m.source == 'hill'\"", "4,Hill,vale,1\n",
           "t.csv:6: 'Hill' in column 'source' is compared");
-  CHECK_THROWS_WITH(compiled(model_of("at = 'm.a'", "a,a\n1,2\n")), ContainsSubstring("2 columns named 'a'"));
+  CHECK_THROWS_WITH(compiled(model_with_table("at = 'm.a'", "a,a\n1,2\n")), ContainsSubstring("2 columns named 'a'"));
   CHECK_THROWS_WITH(counted("1", "kind,n\nsale,1\nAll,5\n"), ContainsSubstring("may be a total"));
 }
 
@@ -111,7 +112,7 @@ TEST_CASE("a heading's punctuation is no part of its name", "[events]") {
 TEST_CASE("a misspelt label in a table of events draws a warning", "[events]") {
   const auto warnings = [](const std::string& condition, const std::string& labels, const std::string& more = "") {
     const std::string keys = "at = 1, reaction = '-> N', where = \"" + condition + "\"";
-    return compiled(model_of(keys, "n,kind\n" + labels, more))->warnings;
+    return compiled(model_with_table(keys, "n,kind\n" + labels, more))->warnings;
   };
   const auto warns = [&](const std::string& condition, const std::string& labels, const std::string& text) {
     const std::vector<std::string> all = warnings(condition, labels);

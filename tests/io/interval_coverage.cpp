@@ -12,7 +12,7 @@ namespace {
 struct Draw {
   double value, weight = 1;
 };
-using Source = std::function<Draw(std::mt19937_64&)>;
+using DrawSource = std::function<Draw(std::mt19937_64&)>;
 
 constexpr int studies = 400;
 
@@ -21,7 +21,7 @@ struct Record {
   double given = 0, misses = 0, plain_misses = 0;
 };
 
-Record study(const Source& source, std::size_t replicates, Support support, double truth) {
+Record study(const DrawSource& source, std::size_t replicates, Support support, double truth) {
   std::mt19937_64 random(1);
   Intervals intervals;
   Record record;
@@ -48,7 +48,7 @@ constexpr double most_misses = 0.083;
 double poisson(std::mt19937_64& random, double mean) { return std::poisson_distribution<int>(mean)(random); }
 
 // A function of a Poisson count of mean 20, sampled at another mean.
-Source proposed(double mean, const std::function<double(double)>& of) {
+DrawSource proposed(double mean, const std::function<double(double)>& of) {
   return [=](std::mt19937_64& random) {
     const double count = poisson(random, mean);
     return Draw{of(count), std::exp(count * std::log(20 / mean) + mean - 20)};
@@ -67,7 +67,7 @@ TEST_CASE("a share always has an interval, which covers", "[intervals]") {
   const double chance = GENERATE(1e-6, 0.002, 0.006, 0.02, 0.5, 0.997);
   const std::size_t replicates = GENERATE(3, 500);
   CAPTURE(chance, replicates);
-  const Source coin = [&](auto& random) { return Draw{std::bernoulli_distribution(chance)(random) ? 1.0 : 0.0}; };
+  const DrawSource coin = [&](auto& random) { return Draw{std::bernoulli_distribution(chance)(random) ? 1.0 : 0.0}; };
   const Record record = study(coin, replicates, Support::binary, chance);
   CHECK(record.given == Approx(1));
   CHECK(record.misses < most_misses);
@@ -79,13 +79,13 @@ TEST_CASE("a mean that rests on a few replicates has no interval that misses", "
   const double hits = GENERATE(0.5, 3, 10, 20, 40, 150);
   CAPTURE(hits);
   const double rate = hits / 500;
-  const Source cost = [&](auto& random) {
+  const DrawSource cost = [&](auto& random) {
     return Draw{poisson(random, rate) * std::exponential_distribution(0.01)(random)};
   };
-  const Source survivors = [&](auto& random) { return Draw{1000 - poisson(random, rate)}; };
+  const DrawSource survivors = [&](auto& random) { return Draw{1000 - poisson(random, rate)}; };
   const Record plain = study(cost, 500, Support::real, 100 * rate);
   for (const double sign : {1, -1}) {
-    const Source shifted = [&](auto& random) { return Draw{50 + sign * cost(random).value}; };
+    const DrawSource shifted = [&](auto& random) { return Draw{50 + sign * cost(random).value}; };
     CHECK(study(shifted, 500, Support::real, 50 + sign * 100 * rate).given == plain.given);
   }
   for (const Record& record : {plain, study(survivors, 500, Support::whole, 1000 - rate)}) {
@@ -115,15 +115,17 @@ TEST_CASE("degenerate weights give no interval that misses", "[intervals]") {
 }
 
 TEST_CASE("a good proposal for a rare event has an interval, though its weights are degenerate", "[intervals]") {
-  const Source event = proposed(60, [](double count) { return count >= 60; });
+  const DrawSource event = proposed(60, [](double count) { return count >= 60; });
   const Record record = study(event, 2000, Support::weighted, poisson_tail(20, 60));
   CHECK(record.given > 0.95);
   CHECK(record.misses < most_misses);
 }
 
 TEST_CASE("tiny weights and undefined values leave an interval that covers", "[intervals]") {
-  const Source tiny = [](auto& random) { return std::bernoulli_distribution()(random) ? Draw{1, 1e-200} : Draw{0, 2}; };
-  const Source above_twenty = proposed(23, [](double count) { return count > 20 ? count : NAN; });
+  const DrawSource tiny = [](auto& random) {
+    return std::bernoulli_distribution()(random) ? Draw{1, 1e-200} : Draw{0, 2};
+  };
+  const DrawSource above_twenty = proposed(23, [](double count) { return count > 20 ? count : NAN; });
   for (const Record& record :
        {study(tiny, 500, Support::weighted, 0.5e-200),
         study(above_twenty, 500, Support::weighted, 20 * poisson_tail(20, 20) / poisson_tail(20, 21))}) {

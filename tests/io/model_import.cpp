@@ -5,20 +5,15 @@
 #include <sbml/SBMLTypes.h>
 
 #include "catch.hpp"
+#include "sbml_files.hpp"
 
 LIBSBML_CPP_NAMESPACE_USE
 using clockrace::ModelDescription;
 
 namespace {
 
-ModelDescription model_of(const std::string& file, const std::string& text) {
+ModelDescription model_in_file(const std::string& file, const std::string& text) {
   return clockrace::read_model(clockrace::ModelFiles{file, {{file, text}}});
-}
-
-std::string mathml(const std::string& formula) {
-  const std::unique_ptr<ASTNode> math(SBML_parseL3Formula(formula.c_str()));
-  const std::string text = writeMathMLToStdString(math.get());
-  return text.substr(text.find("<math"));
 }
 
 // A -> B in a compartment V, in Level 2, where reactions are reversible unless they say otherwise.
@@ -49,7 +44,7 @@ std::string event(const std::string& trigger) {
 
 // Without what only `ode` runs.
 ModelDescription in_tokens(const std::string& sbml) {
-  ModelDescription model = model_of("m.xml", sbml);
+  ModelDescription model = model_in_file("m.xml", sbml);
   std::erase_if(model.transitions, [](const clockrace::TransitionDescription& transition) {
     if (!transition.form.refusal.empty()) throw std::runtime_error(transition.form.refusal);
     return transition.form.serves == clockrace::ImportedForm::Serves::ode;
@@ -57,7 +52,7 @@ ModelDescription in_tokens(const std::string& sbml) {
   return model;
 }
 
-std::string network(const std::string& reactions, const std::string& parameter = "1 k 2") {
+std::string net_file(const std::string& reactions, const std::string& parameter = "1 k 2") {
   return fmt::format(
       "begin parameters\n{}\nend parameters\nbegin species\n1 A() 5\n2 $B() 1\nend species\n"
       "begin reactions\n{}\nend reactions\n",
@@ -111,32 +106,32 @@ TEST_CASE("SBML that cannot be run as meant is refused by name") {
 }
 
 TEST_CASE("BioNetGen reactions of one shape share a family") {
-  const ModelDescription model = model_of("m.net", network("1 1,1 1 0.5*k #_R1\n2 1,2 0 k\n3 0 1,2 k"));
+  const ModelDescription model = model_in_file("m.net", net_file("1 1,1 1 0.5*k #_R1\n2 1,2 0 k\n3 0 1,2 k"));
   REQUIRE(model.transitions.size() == 2);
   CHECK(model.transitions[0].reaction.text == " -> X[s1]");
   CHECK(model.transitions[1].reaction.text == "X[s1] + X[s2] -> X[s3]");
   const clockrace::Table& rows = *model.sets.back().table;
   CHECK(rows.number(0, 5) == 2);  // A + A
   CHECK(rows.cell(1, 4) == "2");  // the fixed species comes back
-  CHECK(model_of("m.net", network("", "1 in = if(1 && 2, ln(_e), 1e3)")).parameters[0].value.text ==
+  CHECK(model_in_file("m.net", net_file("", "1 in = if(1 && 2, ln(_e), 1e3)")).parameters[0].value.text ==
         "if(1 and 2, log(exp(1)), 1000)");
 }
 
 TEST_CASE("a broken network is refused with its line") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
-      {network("1 1 3 k"), "m.net:9: '3' is not the number of a species"},
-      {network("1 1 2"), "m.net:9: a reaction needs"},
-      {network("1 1 2 kk"), "m.net:9: unknown name 'kk'; did you mean 'k'?"},
-      {network("1 1 2 Sat k k k"), "m.net:9: the rate law 'Sat' cannot have 3 constant(s) and 1 reactant(s)"},
-      {network("1 1 2 MM k k"), "the rate law 'MM' cannot have"},
-      {network("1 1 2 tfun('k.tfun',time)"), "cannot read them from a file"},
-      {network("", "1 k (2"), "m.net:2: a ')' is missing"},
-      {network("", "1 k mratio(1, 2, 3)"), "'mratio'"},
-      {network("", "1 k 1\n2 k 2"), "m.net:3: 'k' is defined twice"},
-      {network("", "1 k " + std::string(9999, '(')), "nested more than"},
+      {net_file("1 1 3 k"), "m.net:9: '3' is not the number of a species"},
+      {net_file("1 1 2"), "m.net:9: a reaction needs"},
+      {net_file("1 1 2 kk"), "m.net:9: unknown name 'kk'; did you mean 'k'?"},
+      {net_file("1 1 2 Sat k k k"), "m.net:9: the rate law 'Sat' cannot have 3 constant(s) and 1 reactant(s)"},
+      {net_file("1 1 2 MM k k"), "the rate law 'MM' cannot have"},
+      {net_file("1 1 2 tfun('k.tfun',time)"), "cannot read them from a file"},
+      {net_file("", "1 k (2"), "m.net:2: a ')' is missing"},
+      {net_file("", "1 k mratio(1, 2, 3)"), "'mratio'"},
+      {net_file("", "1 k 1\n2 k 2"), "m.net:3: 'k' is defined twice"},
+      {net_file("", "1 k " + std::string(9999, '(')), "nested more than"},
       {"begin species\n1 A() 1\n", "m.net:1: 'end species' is missing"},
       {"begin species\n2 A() 1\nend species", "m.net:2: expected species 1"},
       {"begin population maps\n", "the block 'population maps' is not supported"},
   }));
-  CHECK_THROWS_WITH(model_of("m.net", text), ContainsSubstring(message));
+  CHECK_THROWS_WITH(model_in_file("m.net", text), ContainsSubstring(message));
 }

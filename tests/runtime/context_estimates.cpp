@@ -13,7 +13,7 @@ using Path = std::vector<Firing<int>>;
 
 // Three clocks that renew, one of which is aged at the start and changed at every firing. With a script, it follows
 // that path. Returns the path and the sum of its steps' log-likelihoods.
-std::pair<Path, double> run(Context<int>& context, double horizon, const Path& script = {}) {
+std::pair<Path, double> run_context(Context<int>& context, double horizon, const Path& script = {}) {
   const auto enable = [&](int key, int turn, ClockOptions options) {
     const auto law_at = [&](Parameters p) -> PacedLaw {
       if (key == 0) return {laws::exponential(p[0]), {}};
@@ -39,7 +39,7 @@ std::pair<Path, double> run(Context<int>& context, double horizon, const Path& s
 
 double log_likelihood_at(std::vector<double> parameters, const Path& path, double horizon) {
   Context<int> context({.address = {99}, .likelihood = true, .parameters = std::move(parameters)});
-  run(context, horizon, path);
+  run_context(context, horizon, path);
   return context.log_likelihood(horizon);
 }
 
@@ -116,7 +116,7 @@ TEST_CASE("a replay reports the draws that the record lacks") {
 
 TEST_CASE("step likelihoods integrate to 1") {
   Context<int> context({.likelihood = true, .parameters = {0.8, 2}});
-  run(context, 3);
+  run_context(context, 3);
   context.enable(3, laws::uniform(0.5, 4), {.enabling_time = context.time() + 0.25, .pace = {2, 0.5}});
   context.enable(4, laws::empirical({0.5, 1}), {.pace = {1, 2}});
   constexpr double step = 1.0 / 4000;
@@ -133,7 +133,7 @@ TEST_CASE("steps add up to the path, and one pass gives what separate replays gi
   const Sampler sampler = GENERATE(automatic, first_reaction, next_reaction);
   Context<int> context(
       {.samplers = {sampler}, .parameters = {0.8, 2}, .alternatives = {{1.1, 2}, {0.5, 3}}, .scores = {0, 1}});
-  const auto [path, steps] = run(context, 20);
+  const auto [path, steps] = run_context(context, 20);
   REQUIRE(path.size() > 20);
   CHECK(context.log_likelihood(context.time()) == Approx(steps).epsilon(1e-11));
   CHECK(context.log_likelihood(20) == Approx(log_likelihood_at({0.8, 2}, path, 20)).epsilon(1e-11));
@@ -208,9 +208,9 @@ TEST_CASE("weights and scores are unbiased") {
   std::vector<double> weights, differences, by_rate, by_shape;
   for (int i = 0; i < 2000; ++i) {
     proposal.reset(), model.reset();
-    const auto proposed = static_cast<double>(run(proposal, 1.5).first.size());
+    const auto proposed = static_cast<double>(run_context(proposal, 1.5).first.size());
     weights.push_back(std::exp(proposal.log_weights(1.5)[0]));
-    differences.push_back(weights.back() * proposed - static_cast<double>(run(model, 1.5).first.size()));
+    differences.push_back(weights.back() * proposed - static_cast<double>(run_context(model, 1.5).first.size()));
     by_rate.push_back(model.scores(1.5)[0]);
     by_shape.push_back(model.scores(1.5)[1]);
   }

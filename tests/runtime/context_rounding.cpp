@@ -10,7 +10,7 @@ using namespace clockrace;
 
 namespace {
 
-auto any_sampler() {
+auto any_named_sampler() {
   using enum Method;
   return Catch::Generators::values({first_reaction, first_to_fire, next_reaction, direct, composition_rejection, rssa});
 }
@@ -37,7 +37,7 @@ int fire_next(Context<int>& context) {
 }  // namespace
 
 TEST_CASE("a context's clocks win in their true shares below rounding", "[rounding]") {
-  const Sampler sampler = GENERATE(any_sampler());
+  const Sampler sampler = GENERATE(any_named_sampler());
   const auto check = [&](const Law& mine, const Law& theirs, double share) {
     INFO(call_text(mine) << " against " << call_text(theirs) << " under sampler " << static_cast<int>(sampler));
     CHECK(has_share(sampler, share, [&](Context<int>& context) {
@@ -57,7 +57,7 @@ TEST_CASE("a context's clocks win in their true shares below rounding", "[roundi
 }
 
 TEST_CASE("a context's clocks win in their true shares where draws pile up at an end", "[rounding]") {
-  const Sampler sampler = GENERATE(any_sampler());
+  const Sampler sampler = GENERATE(any_named_sampler());
   const double start = GENERATE(0.0, 0.7, 1e7 / 3);
   const auto check = [&](const Law& mine, const Law& theirs, double share, Pace pace = {}) {
     INFO(call_text(mine) << " against " << call_text(theirs) << " from " << start << " under sampler "
@@ -78,7 +78,7 @@ TEST_CASE("a context's clocks win in their true shares where draws pile up at an
 }
 
 TEST_CASE("a context orders draws that pile up at their last age", "[rounding]") {
-  const Sampler sampler = GENERATE(any_sampler());
+  const Sampler sampler = GENERATE(any_named_sampler());
   const double start = GENERATE(0.0, 1e7 / 3);
   INFO("from " << start << " under sampler " << static_cast<int>(sampler));
   const auto against = [](const Law& theirs, Pace pace = {}) {
@@ -121,7 +121,7 @@ TEST_CASE("a context's likelihood finds atoms to within the rounding of ages", "
 }
 
 TEST_CASE("a context adds up brief waits, and keeps brief ages across a change", "[rounding]") {
-  const Sampler sampler = GENERATE(any_sampler());
+  const Sampler sampler = GENERATE(any_named_sampler());
   INFO("sampler " << static_cast<int>(sampler));
   CHECK(has_share(sampler, 3 / std::numbers::e - 1, [](Context<int>& context) {
     context.enable(0, laws::exponential(1e12));

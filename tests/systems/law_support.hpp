@@ -2,6 +2,7 @@
 #pragma once
 
 #include <clockrace/components/error.hpp>
+#include <clockrace/components/infinity.hpp>
 #include <clockrace/systems/laws/law_form.hpp>
 
 #include <algorithm>
@@ -12,8 +13,6 @@
 namespace law_tests {
 
 using namespace clockrace;
-
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 inline Approx within(double expected, double relative) { return Approx(expected).epsilon(relative).scale(0); }
 

@@ -8,7 +8,7 @@ using namespace clockrace;
 
 namespace {
 
-std::vector<Law> continuous_laws() {
+std::vector<Law> clock_laws() {
   return {laws::exponential(0.3), laws::weibull(2, 6), laws::gamma(3, 2), laws::lognormal(2, 0.5),
           laws::uniform(0, 20)};
 }
@@ -19,8 +19,8 @@ double met(const Law& law, double from, double to) { return integrated_hazard(la
 
 TEST_CASE("an aged clock meets exactly its variate, across changes of law, space and pace") {
   const double ratio = GENERATE(1.0, 0.4);
-  for (const Law& first : continuous_laws())
-    for (const Law& second : continuous_laws()) {
+  for (const Law& first : clock_laws())
+    for (const Law& second : clock_laws()) {
       INFO(describe(first) << " to " << describe(second));
       Clock clock = start_clock(first, {}, 10, 1.5, 2.5);
       carry(clock, first, second, {2, ratio}, 11);
@@ -36,7 +36,7 @@ TEST_CASE("an aged clock meets exactly its variate, across changes of law, space
 
 TEST_CASE("a fresh draw implies its survival when a change needs it") {
   const Law defective = laws::piecewise({0, 1}, {0.5, 0}), unit = laws::exponential(1);
-  std::vector<Law> all = continuous_laws();
+  std::vector<Law> all = clock_laws();
   all.insert(all.end(), {defective, laws::never(), laws::fixed(3), laws::empirical({0.2, 2})});
   Variates variates;
   for (const Law& law : all) {

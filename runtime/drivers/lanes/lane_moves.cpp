@@ -64,7 +64,7 @@ void LaneDriver::dequeue(LaneMask lanes, const QueuePlan::Take& take) {
 }
 
 void LaneDriver::log_id(std::size_t lane, std::uint32_t column, Row view) {
-  if (EventLog* log = log_.of(lane); log && column != none) log->add_id(column, at(view + view::id, lane));
+  if (EventLog* log = log_.of(lane); log && column != none) log->add_id(column, at(view + view_slot::id, lane));
 }
 
 void LaneDriver::log_taken(std::size_t lane, std::size_t outcome) {
@@ -83,7 +83,7 @@ void LaneDriver::check_views(LaneMask lanes, Instance instance, const Block& vie
 void LaneDriver::make_tokens(LaneMask lanes, Instance instance, std::uint32_t kind) {
   const TokenKind& made = net_.token_kinds[kind];
   const Block& view = net_.blocks[made.view];
-  for_each_lane(lanes, [&](std::size_t lane) { at(view.first + view::id, lane) = ++at(net_.tokens_made, lane); });
+  for_each_lane(lanes, [&](std::size_t lane) { at(view.first + view_slot::id, lane) = ++at(net_.tokens_made, lane); });
   run_action(lanes, {instance, &made}, plan_.queues->makers[kind], made.steps, 0);
   check_views(lanes, instance, view);
 }

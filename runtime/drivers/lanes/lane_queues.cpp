@@ -30,7 +30,7 @@ void LaneQueues::start(std::size_t seat, State state, Variates& variates) {
 }
 
 double LaneQueues::order_of(const QueuePlan::Queue& queue, Row view, State state) const {
-  for (std::uint32_t k = view::id; view != queue.view && k < view::id + queue.attributes; ++k)
+  for (std::uint32_t k = view_slot::id; view != queue.view && k < view_slot::id + queue.attributes; ++k)
     state[queue.view + k] = state[view + k];
   if (!queue.order_needs.empty()) refresh(net_, queue.order_needs, state);
   return order_in(net_.blocks[queue.block], queue.slot, state);

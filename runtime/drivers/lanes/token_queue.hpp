@@ -32,7 +32,7 @@ class alignas(64) TokenQueue {
     free_ = tokens_[token].newer;
     tokens_[token] = {state[slot::time], newest, 0, arrived_++, static_cast<std::uint32_t>(bag_.size())};
     tokens_[newest].newer = tokens_[0].older = token;
-    for (std::size_t k = 0; k < attributes_; ++k) records_[token * attributes_ + k] = state[view + view::id + k];
+    for (std::size_t k = 0; k < attributes_; ++k) records_[token * attributes_ + k] = state[view + view_slot::id + k];
     if (plan_->has_bag) bag_.push_back(token);
     if (plan_->order) order_.set(token, order, tokens_[token].number);
   }
@@ -49,7 +49,7 @@ class alignas(64) TokenQueue {
 
   std::uint32_t number(Token token) const { return tokens_[token].number; }
   [[gnu::always_inline]] void show(Token token, State state, Row view) const {
-    for (std::size_t k = 0; k < attributes_; ++k) state[view + view::id + k] = records_[token * attributes_ + k];
+    for (std::size_t k = 0; k < attributes_; ++k) state[view + view_slot::id + k] = records_[token * attributes_ + k];
   }
   // An atom that the rounding of times has missed is the clock's own duration.
   double waited(Token token, const QueuePlan::Take& take, double now) const {

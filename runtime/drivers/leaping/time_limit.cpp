@@ -8,7 +8,7 @@ namespace clockrace {
 namespace {
 
 // A hazard in t may move by this share of itself within a step, or by what is worth so few firings.
-constexpr double time_band = 0.1, negligible_firings = 1e-7;
+constexpr double band_in_time = 0.1, negligible_in_time = 1e-7;
 
 // The one factor of a hazard that uses t, which many hazards may share.
 NodeId timed_factor(const Graph& g, NodeId hazard) {
@@ -46,7 +46,7 @@ Value time_excess(const TrialStep& step) {
   Value excess = step.zero;
   for (const NodeId factor : factors) {
     const Band band = band_of(step, factor, 0, 1);
-    excess = larger(excess, band.width - band.low * time_band);
+    excess = larger(excess, band.width - band.low * band_in_time);
   }
   return excess;
 }
@@ -64,7 +64,7 @@ Value time_roughness(const TrialStep& step) {
     const Value bend =
         band_of(step, hazard, 0, 0).low + band_of(step, hazard, 1, 1).low - step.value(step.hazards[j]) * 2;
     const Value uneven = larger(steeper - whole.width * 0.7, magnitude(bend) / 6 - whole.width * 0.02);
-    const Value strays = (whole.width - whole.low * time_band) * step.length - negligible_firings;
+    const Value strays = (whole.width - whole.low * band_in_time) * step.length - negligible_in_time;
     // The driver reports a mean that is not a number.
     const Value mean = step.means[j], defined = mean.apply(Op::equal, mean);
     worst = larger(worst, select(defined, smaller(strays, uneven), 0.0));

@@ -79,7 +79,7 @@ void TokenMoves::make(std::uint32_t kind) { make_token(*r_.world.net, kind, r_.w
 void TokenMoves::read_view(std::uint32_t view_block, double* record) const {
   const Block& block = r_.world.net->blocks[view_block];
   check_attributes(*r_.world.net, block, r_.world.state());
-  for (std::uint32_t k = view::id; k < block.size; ++k) record[k] = r_.world.values[block.first + k];
+  for (std::uint32_t k = view_slot::id; k < block.size; ++k) record[k] = r_.world.values[block.first + k];
 }
 
 void TokenMoves::make_outputs(Instance instance) {
@@ -145,7 +145,7 @@ void TokenMoves::deliver(Instance instance) {
 void TokenMoves::log_taken(std::uint32_t column, PoolId pool) {
   const auto first = std::ranges::find(carried_, pool, &Carried::source);
   if (first != carried_.end())
-    r_.log->add_id(column, record(static_cast<std::size_t>(first - carried_.begin()))[view::id]);
+    r_.log->add_id(column, record(static_cast<std::size_t>(first - carried_.begin()))[view_slot::id]);
 }
 
 void TokenMoves::log_inputs(Instance instance) {
@@ -154,7 +154,7 @@ void TokenMoves::log_inputs(Instance instance) {
   for (std::size_t k = 0; k < chosen_.size(); ++k) {
     const TokenInput& input = family.token_inputs[k];
     if (const std::uint32_t column = family.arcs[input.arc].ids.input; column != none && chosen_[k])
-      r_.log->add_id(column, world.values[world.net->blocks[input.view].first + view::id]);
+      r_.log->add_id(column, world.values[world.net->blocks[input.view].first + view_slot::id]);
   }
   for (const Arc& arc : family.arcs)
     if (arc.ids.input != none && arc.change[instance.row] < 0)
@@ -164,7 +164,7 @@ void TokenMoves::log_inputs(Instance instance) {
 void TokenMoves::log_output(Instance instance, std::uint32_t slot, const double* record) {
   for (const Arc& arc : r_.world.family_of(instance).arcs)
     if (arc.place[instance.row] == slot && arc.change[instance.row] > 0)
-      r_.log->add_id(arc.ids.output, record[view::id]);
+      r_.log->add_id(arc.ids.output, record[view_slot::id]);
 }
 
 void TokenMoves::add_new(std::uint32_t block, std::uint32_t slot) {

@@ -94,7 +94,7 @@ double observe_arrival(const Table& table, const Vector& aged, int mark, double*
   enter(table, aged, mark, phase);
   if (mark == 0 || table.marks() == 1) return 0;
   const double share = mark_weight(table, aged, mark) / mark_weight(table, aged, 0);
-  return share > 0 ? std::log(share) : -kinds::infinity;
+  return share > 0 ? std::log(share) : -infinity;
 }
 
 }  // namespace clockrace::matrix

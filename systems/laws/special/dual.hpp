@@ -1,13 +1,13 @@
 // Forward differentiation for the laws' formulas, which are templates over double and Dual.
 #pragma once
 
+#include <clockrace/components/infinity.hpp>
+
 #include <cmath>
 #include <compare>
 #include <limits>
 
 namespace clockrace::kinds {
-
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 struct Dual {
   double value, slope;
