@@ -9,6 +9,7 @@
 
 LIBSBML_CPP_NAMESPACE_USE
 using clockrace::ModelDescription;
+using sbml_files::mathml;
 
 namespace {
 
