@@ -254,7 +254,7 @@ void ResultColumns::add_events() {
 }
 
 void ResultColumns::check_names() const {
-  std::set<std::string_view> names{"scenario", "replicate", "time", "summary", "outcome", "events"};
+  std::set<std::string> names{"scenario", "replicate", "time", "summary", "outcome", "events"};
   const auto claim = [&](const std::string& name) {
     if (name.empty()) throw InputError("a variable or set of the result has no name");
     if (!names.insert(name).second)

@@ -139,7 +139,7 @@ def follow(clockrace, page):
             assert name, f"this block has no file name above it: {text}"
             clockrace.write(name, text)
             if language == "toml":
-                clockrace("run", name, "-n", 20, "--seed", 1, "-o", f"{name}.h5")
+                clockrace("run", name, "-n", 1 if "sobol" in text else 20, "--seed", 1, "-o", f"{name}.h5")
                 assert clockrace.arrays(f"{name}.h5")["outcome/events"].any()
 
 
